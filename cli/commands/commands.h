@@ -1,0 +1,7 @@
+/* The commands, each defined in the file of its name. */
+#ifndef LUGE_CLI_COMMANDS_COMMANDS_H
+#define LUGE_CLI_COMMANDS_COMMANDS_H
+
+#include "cli/core/args.h"
+
+#endif

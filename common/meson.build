@@ -1,0 +1,6 @@
+# Pure code that the runtime and the command share.
+common_sources = files(
+  'glob.c',
+  'nearest.c',
+  'units.c',
+)

@@ -1,0 +1,45 @@
+/* An executable or library as a file, ELF or Mach-O, for either CPU. Pure: it reads the bytes that
+ * it is given, checks every offset and size in them, and allocates nothing. */
+#ifndef LUGE_PATCHER_BINARY_H
+#define LUGE_PATCHER_BINARY_H
+
+#include "patcher/sled_map.h"
+
+#include <stdbool.h>
+
+enum luge_binary_format { LUGE_BINARY_ELF, LUGE_BINARY_MACHO };
+
+/* Addresses are as linked. Pointers lead into the file's bytes. */
+struct luge_binary {
+	const uint8_t *bytes;
+	size_t size;
+	enum luge_binary_format format;
+	enum luge_cpu cpu;
+	bool is_static;   /* an executable that no dynamic linker loads, static-pie included */
+	bool has_runtime; /* luge is linked into this very file */
+	struct luge_sled_map sleds; /* count is 0 if there is no map */
+	const uint8_t *build_id;    /* the GNU note, or LC_UUID */
+	size_t build_id_size;
+};
+
+struct luge_symbol {
+	const char *name; /* mangled, NUL-ended, without Mach-O's leading underscore */
+	uint64_t address;
+	uint64_t size; /* 0 if the format does not say */
+	bool is_global;
+};
+
+/* Returns NULL, or a constant text that names what is wrong, such as "not an ELF or Mach-O file".
+ */
+const char *luge_binary_parse(struct luge_binary *binary, const void *bytes, size_t size);
+
+/* Calls `visit` for each function that the file defines, from the full symbol table, or else from
+ * the dynamic one. Several may share an address. */
+void luge_binary_each_function(const struct luge_binary *binary,
+			       void (*visit)(const struct luge_symbol *symbol, void *context),
+			       void *context);
+
+/* The file's `size` bytes at `address`, or NULL if it does not hold them all. */
+const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size);
+
+#endif

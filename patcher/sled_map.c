@@ -1,0 +1,53 @@
+#include "patcher/sled_map.h"
+
+#include <string.h>
+
+/* Both addresses in a row are distances from the field that holds them. */
+static uint64_t address_field(const struct luge_sled_map *map, size_t offset)
+{
+	uint64_t distance;
+
+	memcpy(&distance, map->bytes + offset, sizeof distance);
+	return map->address + offset + distance;
+}
+
+struct luge_sled luge_sled_at(const struct luge_sled_map *map, size_t index)
+{
+	const size_t row = index * LUGE_SLED_MAP_ROW;
+
+	return (struct luge_sled){
+		.address = address_field(map, row),
+		.function = address_field(map, row + 8),
+		.kind = map->bytes[row + 16],
+		.always_instrument = map->bytes[row + 17],
+		.version = map->bytes[row + 18],
+	};
+}
+
+size_t luge_sled_run_end(const struct luge_sled_map *map, size_t first)
+{
+	const uint64_t function = luge_sled_at(map, first).function;
+	size_t end = first + 1;
+
+	while (end < map->count && luge_sled_at(map, end).function == function)
+		end++;
+	return end;
+}
+
+ptrdiff_t luge_sled_map_functions(const struct luge_sled_map *map, unsigned *version)
+{
+	ptrdiff_t functions = 0;
+	uint64_t previous = 0;
+
+	for (size_t i = 0; i < map->count; i++) {
+		const struct luge_sled sled = luge_sled_at(map, i);
+
+		if (sled.version != LUGE_SLED_MAP_VERSION) {
+			*version = sled.version;
+			return -1;
+		}
+		functions += !i || sled.function != previous;
+		previous = sled.function;
+	}
+	return functions;
+}

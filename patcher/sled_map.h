@@ -1,0 +1,48 @@
+/* The xray_instr_map section: where the compiler left sleds, and which function owns each. */
+#ifndef LUGE_PATCHER_SLED_MAP_H
+#define LUGE_PATCHER_SLED_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum luge_cpu { LUGE_CPU_X86_64, LUGE_CPU_ARM64 };
+
+enum luge_sled_kind {
+	LUGE_SLED_ENTRY,
+	LUGE_SLED_EXIT,
+	LUGE_SLED_TAIL,
+	LUGE_SLED_ENTRY_ARGUMENT,
+	LUGE_SLED_CUSTOM_EVENT,
+	LUGE_SLED_TYPED_EVENT,
+	LUGE_SLED_KINDS,
+};
+
+enum { LUGE_SLED_MAP_ROW = 32, LUGE_SLED_MAP_VERSION = 2 };
+
+/* `bytes` need not be aligned. `address` is where they stand, in the file's addresses or in the
+ * process's, and the sleds' addresses come out in the same terms. */
+struct luge_sled_map {
+	const uint8_t *bytes;
+	uint64_t address;
+	size_t count;
+};
+
+struct luge_sled {
+	uint64_t address;
+	uint64_t function;
+	uint8_t kind; /* enum luge_sled_kind, unless a newer compiler has more */
+	uint8_t always_instrument;
+	uint8_t version;
+};
+
+/* The addresses are meaningless unless `version` is LUGE_SLED_MAP_VERSION. */
+struct luge_sled luge_sled_at(const struct luge_sled_map *map, size_t index);
+
+/* The index after the last sled of the function that sled `first` belongs to. Functions are
+ * numbered from 1 by such runs, as llvm-xray numbers them. */
+size_t luge_sled_run_end(const struct luge_sled_map *map, size_t first);
+
+/* Returns the number of functions, or -1 with the first unknown version in `*version`. */
+ptrdiff_t luge_sled_map_functions(const struct luge_sled_map *map, unsigned *version);
+
+#endif

@@ -1,0 +1,8 @@
+check = dependency('check', static: meson.is_cross_build())
+
+# Each is a program of its own, tests/unit/NAME_test.c.
+unit_tests = [
+]
+foreach name : unit_tests
+  test(name, executable(name + '_test', name + '_test.c', dependencies: [check, cli_dependency]))
+endforeach
