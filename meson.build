@@ -17,6 +17,7 @@ endif
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DLUGE_VERSION="@0@"'.format(meson.project_version()),
+  '-DLUGE_HOST_CPU=LUGE_CPU_' + host_cpu.to_upper(),
   '-Wshadow',
   '-Wmissing-prototypes',
   '-Wstrict-prototypes',

@@ -9,17 +9,37 @@
 
 enum luge_binary_format { LUGE_BINARY_ELF, LUGE_BINARY_MACHO };
 
-/* Addresses are as linked. Pointers lead into the file's bytes. */
-struct luge_binary {
+/* An object file is recognised and no more: its map means nothing until it has been linked. */
+enum luge_binary_kind { LUGE_BINARY_EXECUTABLE, LUGE_BINARY_LIBRARY, LUGE_BINARY_OBJECT };
+
+/* A stretch of the file, or none if `bytes` is NULL. */
+struct luge_span {
 	const uint8_t *bytes;
 	size_t size;
+};
+
+/* Addresses are as linked. Pointers lead into the file's bytes. */
+struct luge_binary {
+	const uint8_t *bytes; /* of a universal file, only the chosen part */
+	size_t size;
 	enum luge_binary_format format;
+	enum luge_binary_kind kind;
 	enum luge_cpu cpu;
-	bool is_static;   /* an executable that no dynamic linker loads, static-pie included */
-	bool has_runtime; /* luge is linked into this very file */
-	struct luge_sled_map sleds; /* count is 0 if there is no map */
-	const uint8_t *build_id;    /* the GNU note, or LC_UUID */
+	bool is_static;      /* an executable that no dynamic linker loads, static-pie included */
+	bool has_runtime;    /* luge is linked into this very file */
+	bool is_stripped;    /* no local symbols are left */
+	bool lacks_sections; /* ELF without section headers, where no map can be found */
+	bool is_arm64e;
+	bool is_hardened;              /* signed for the hardened runtime of macOS */
+	struct luge_span entitlements; /* the XML in that signature */
+	struct luge_sled_map sleds;    /* count is 0 if there is no map */
+	const uint8_t *build_id;       /* the GNU note, or LC_UUID */
 	size_t build_id_size;
+
+	/* The parser's own. */
+	struct luge_span commands; /* program headers or load commands */
+	struct luge_span symbols;
+	struct luge_span strings;
 };
 
 struct luge_symbol {
@@ -29,15 +49,21 @@ struct luge_symbol {
 	bool is_global;
 };
 
+typedef void luge_symbol_visitor(const struct luge_symbol *symbol, void *context);
+typedef void luge_library_visitor(const char *name, void *context);
+
 /* Returns NULL, or a constant text that names what is wrong, such as "not an ELF or Mach-O file".
- */
+ * Of a universal file it takes the part for this machine's CPU, or else one for the other. */
 const char *luge_binary_parse(struct luge_binary *binary, const void *bytes, size_t size);
 
 /* Calls `visit` for each function that the file defines, from the full symbol table, or else from
  * the dynamic one. Several may share an address. */
-void luge_binary_each_function(const struct luge_binary *binary,
-			       void (*visit)(const struct luge_symbol *symbol, void *context),
+void luge_binary_each_function(const struct luge_binary *binary, luge_symbol_visitor *visit,
 			       void *context);
+
+/* Calls `visit` for each library that the file names as needed. */
+void luge_binary_each_library(const struct luge_binary *binary, luge_library_visitor *visit,
+			      void *context);
 
 /* The file's `size` bytes at `address`, or NULL if it does not hold them all. */
 const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size);
