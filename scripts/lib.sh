@@ -1,0 +1,199 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. Moves to the top of the tree.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Downloads that outlive a build folder.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/luge
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "$0: $*"
+	exit 1
+}
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Runs a command, showing its output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		say "$output"
+		return 1
+	}
+}
+
+# need PACKAGE...: installs the Debian packages that are missing.
+need() {
+	local package missing=()
+	if ! command -v dpkg-query >/dev/null; then
+		say "Not a Debian system; taking it that these are installed: $*"
+		return
+	fi
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	say "Installing: ${missing[*]}"
+	quietly as_root apt-get update
+	quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y \
+		-o DPkg::Lock::Timeout=600 --no-install-recommends "${missing[@]}"
+}
+
+need_build_tools() {
+	need build-essential meson ninja-build pkgconf clang-22 \
+		libcapstone-dev libdw-dev libiberty-dev zlib1g-dev
+}
+
+need_test_tools() {
+	need_build_tools
+	need check python3-pytest python3-pytest-xdist python3-dev clang-14 clang-16 clang-19 \
+		lld-22 llvm-22 libclang-rt-22-dev duktape-dev
+}
+
+# A toolchain on PATH will do if it is recent; else Debian's backport of one.
+need_rust() {
+	local version
+	version=$(rustc --version 2>/dev/null | cut -d. -f2) || true
+	((${version:-0} >= 85)) && cargo clippy --version &>/dev/null &&
+		cargo fmt --version &>/dev/null && return
+	need rustc-web cargo-web rust-web-clippy rustfmt-web
+	PATH=/usr/bin:$PATH
+}
+
+need_node() {
+	command -v npm >/dev/null || need nodejs npm
+}
+
+# once FOLDER COMMAND...: has COMMAND fill $cache/FOLDER, unless the same command already did.
+once() {
+	local folder=$cache/$1
+	shift
+	mkdir -p "$cache"
+	(
+		flock 9
+		[[ $(cat "$folder.made" 2>/dev/null) == "$*" && -d $folder ]] && exit
+		rm -rf "$folder" "$folder.made"
+		"$@"
+		printf '%s\n' "$*" >"$folder.made"
+	) 9>"$folder.lock"
+}
+
+conda_create() {
+	local client
+	client=$(command -v micromamba mamba conda | head -n 1) || true
+	[[ $client ]] || die "micromamba, mamba or conda must be on PATH to install: ${*:2}"
+	say "Installing from conda-forge into $1: ${*:2}"
+	quietly "$client" create -y -p "$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# need_conda FOLDER PACKAGE...: an environment of conda-forge packages in $cache/FOLDER.
+need_conda() {
+	once "$1" conda_create "$cache/$1" "${@:2}"
+}
+
+unpack_debs() {
+	local root=$1 deb
+	local apt=(apt-get -o "Dir::State::Lists=$root/apt/lists" -o "Dir::Cache=$root/apt"
+		-o "Dir::State::status=$root/apt/status" -o "APT::Architecture=$2"
+		-o "APT::Architectures=$2")
+	say "Unpacking into $root: ${*:3}"
+	mkdir -p "$root/apt/lists/partial"
+	: >"$root/apt/status"
+	quietly "${apt[@]}" update
+	(cd "$root/apt" && quietly "${apt[@]}" download "${@:3}")
+	for deb in "$root"/apt/*.deb; do
+		dpkg -x "$deb" "$root"
+	done
+	rm -r "${root:?}/apt"
+}
+
+# need_unpacked FOLDER ARCHITECTURE PACKAGE...: the files of Debian packages in $cache/FOLDER,
+# with nothing installed or run.
+need_unpacked() {
+	once "$1" unpack_debs "$cache/$1" "${@:2}"
+}
+
+# Exports LUGE_TEST_ARM64_ROOT, which holds arm64 libraries, and sets `qemu`.
+need_arm64() {
+	need gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
+	need_unpacked arm64 arm64 check libsubunit-dev libcapstone-dev libiberty-dev zlib1g-dev \
+		libclang-rt-22-dev
+	# A static qemu passes LD_PRELOAD on to its guest without acting on it. Installing the
+	# package would register it with the kernel, so it is only unpacked.
+	need_unpacked qemu "$(dpkg --print-architecture)" qemu-user-static
+	# shellcheck disable=SC2034 # for the caller
+	qemu=$cache/qemu/usr/bin/qemu-aarch64-static
+	export LUGE_TEST_ARM64_ROOT=$cache/arm64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+}
+
+# configure FOLDER [MESON OPTION...]
+configure() {
+	if [[ ! -f $1/build.ninja ]]; then
+		quietly meson setup "$@"
+	elif (($# > 1)); then
+		local word options=()
+		for word in "${@:2}"; do
+			[[ $word == -D* ]] && options+=("$word")
+		done
+		quietly meson configure "$1" "${options[@]}"
+	fi
+}
+
+# build FOLDER [MESON OPTION...]
+build() {
+	say "Building in $1"
+	configure "$@"
+	quietly ninja -C "$1"
+}
+
+# Cross-builds in build/arm64, and exports what makes tests/harness.py use that build.
+build_arm64() {
+	need_arm64
+	mkdir -p build
+	cat >build/arm64.new <<-END
+		[binaries]
+		c = 'aarch64-linux-gnu-gcc'
+		ar = 'aarch64-linux-gnu-ar'
+		strip = 'aarch64-linux-gnu-strip'
+		pkgconfig = 'pkg-config'
+		exe_wrapper = '$qemu'
+		[built-in options]
+		prefer_static = true
+		c_args = ['-idirafter', '$cache/arm64/usr/include']
+		c_link_args = ['-L$cache/arm64/usr/lib/aarch64-linux-gnu']
+		[properties]
+		sys_root = '$cache/arm64'
+		pkg_config_libdir = '$cache/arm64/usr/lib/aarch64-linux-gnu/pkgconfig'
+		[host_machine]
+		system = 'linux'
+		cpu_family = 'aarch64'
+		cpu = 'aarch64'
+		endian = 'little'
+	END
+	cmp -s build/arm64.new build/arm64.ini || cp build/arm64.new build/arm64.ini
+	build build/arm64 --cross-file=build/arm64.ini -Dtests=enabled -Dlibdw=disabled
+	export LUGE_TEST_EMULATOR=$qemu LUGE_TEST_CROSS_BUILD=$PWD/build/arm64
+}
+
+make_macos_sdk() {
+	local sdk=$cache/macos-sdk library
+	need_conda zig zig=0.15.2
+	mkdir -p "$sdk/usr/lib"
+	cp -r "$cache/zig/lib/zig/libc/include/any-macos-any" "$sdk/usr/include"
+	cp "$cache/zig/lib/zig/libc/darwin/libSystem.tbd" "$sdk/usr/lib"
+	for library in c m pthread; do
+		ln -s libSystem.tbd "$sdk/usr/lib/lib$library.tbd"
+	done
+}
+
+# A stand-in for Apple's SDK in $cache/macos-sdk, from the headers that zig ships.
+need_macos_sdk() {
+	once macos-sdk make_macos_sdk
+}

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# unit tests and the command's end-to-end tests under ASan and UBSan
+build_native
+CC=clang-22 build build/sanitize -Dtests=enabled -Db_sanitize=address,undefined -Db_lundef=false \
+	-Dc_args=-fno-sanitize-recover=all
+# A status that no test expects. The command leaves it to exit to free what lives until then.
+export ASAN_OPTIONS=exitcode=99:detect_leaks=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+run_unit_tests build/sanitize
+
+# The command finds the runtime beside itself, and traced programs need the ordinary one.
+mkdir -p build/sanitize-mixed/cli
+cp build/sanitize/cli/luge build/sanitize-mixed/cli/
+for folder in runtime include meson-private meson-uninstalled; do
+	ln -sfn "../$folder" "build/sanitize-mixed/$folder"
+done
+LUGE_TEST_BUILD=$PWD/build/sanitize-mixed run_pytest tests/e2e --ignore=tests/e2e/safety
