@@ -1,10 +1,23 @@
 cli_sources = files(
   'core/args.c',
+  'core/index.c',
   'core/memory.c',
   'core/message.c',
+  'core/output.c',
+  'core/quantity.c',
+  'core/terminal.c',
+  'core/text.c',
 )
 cli_dependencies = []
 cli_arguments = []
+
+libiberty = cc.find_library(
+  'iberty',
+  has_headers: 'libiberty/demangle.h',
+  required: get_option('libiberty'),
+)
+cli_dependencies += libiberty
+cli_sources += files(libiberty.found() ? 'core/demangle_libiberty.c' : 'core/demangle_none.c')
 
 # All but main(), so that unit tests and fuzzers can link it.
 cli_library = static_library(

@@ -1,18 +1,22 @@
 #include "cli/core/message.h"
 
+#include "cli/core/terminal.h"
+#include "cli/core/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
 {
 	char text[4096];
+	char visible[VISIBLE_SIZE(sizeof text)];
 
 	vsnprintf(text, sizeof text, format, arguments);
-	for (char *at = text; *at; at++)
-		if ((unsigned char)*at < ' ' || *at == 0x7f)
-			*at = '?';
-	fprintf(stderr, "luge: %s\n", text);
+	text_make_visible(visible, text, strlen(text));
+	progress_clear();
+	fprintf(stderr, "luge: %s\n", visible);
 }
 
 void remark(const char *format, ...)

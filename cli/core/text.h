@@ -1,0 +1,36 @@
+/* Names and marks are any bytes. These make them safe to show. */
+#ifndef LUGE_CLI_CORE_TEXT_H
+#define LUGE_CLI_CORE_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* The length of the valid UTF-8 character that starts the `size` bytes, with its code point in
+ * `*code`; 0 if none does. */
+size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
+
+/* Valid UTF-8 for a terminal: control characters (C0, C1, and those that reorder text) and invalid
+ * bytes are spelt as \n or \x9b. The caller frees it. */
+__attribute__((returns_nonnull)) char *text_visible(const char *bytes, size_t size);
+
+/* The same, into VISIBLE_SIZE(size) bytes at `out`. */
+#define VISIBLE_SIZE(size) (4 * (size) + 1)
+void text_make_visible(char *out, const char *bytes, size_t size);
+
+/* Writes a NUL-ended text in that form. */
+void text_print(FILE *out, const char *text);
+
+/* The columns that valid UTF-8 takes on a terminal. */
+size_t text_width(const char *text);
+
+/* A function's name made visible and at most `width` columns wide. It gives up parameters, then
+ * template arguments, then its middle. The caller frees it. */
+__attribute__((returns_nonnull)) char *text_fit_name(const char *name, size_t width);
+
+/* Writes a JSON string, quotes included. Invalid bytes become U+FFFD. `<`, `>`, `&`, U+2028 and
+ * U+2029 are escaped too, so it can also stand in a script element. */
+void json_print_bytes(FILE *out, const char *bytes, size_t size);
+void json_print_text(FILE *out, const char *text);
+
+#endif

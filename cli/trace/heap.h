@@ -1,0 +1,29 @@
+/* Allocations by call path and by function. Frees are matched within each process, across its
+ * threads, in order of time. The selectors choose allocations; any thread may free those. */
+#ifndef LUGE_CLI_TRACE_HEAP_H
+#define LUGE_CLI_TRACE_HEAP_H
+
+#include "cli/trace/tree.h"
+
+/* Told the size of a process's heap after each change: one process after another, each in order of
+ * time. `process` is an index into trace.processes. */
+struct heap_watcher {
+	void *context;
+	void (*changed)(void *context, size_t process, uint64_t ns, uint64_t bytes);
+};
+
+struct heap {
+	struct tree tree; /* as from tree_build(), with `heap` set */
+	/* By function, the most that its own allocations held at once in one process. One more, at
+	 * trace.function_count, is for those outside traced calls. */
+	uint64_t *function_peaks;
+	struct heap_use total;
+	uint64_t peak_bytes; /* of the largest process */
+};
+
+/* `watcher` may be NULL. */
+struct heap heap_build(struct trace *trace, const struct heap_watcher *watcher);
+
+void heap_free(struct heap *heap);
+
+#endif

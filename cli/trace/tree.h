@@ -1,0 +1,55 @@
+/* Calls added up by call path, from events or from a `profile` trace, in bounded memory. */
+#ifndef LUGE_CLI_TRACE_TREE_H
+#define LUGE_CLI_TRACE_TREE_H
+
+#include "cli/core/index.h"
+#include "cli/trace/trace.h"
+
+enum {
+	/* Deeper calls are listed side by side at this depth. */
+	TREE_MAX_DEPTH = 1000,
+	/* Further paths are counted by function under a FUNCTION_OTHER_PATHS child of the root. */
+	TREE_MAX_NODES = 400000,
+};
+
+#define ALL_THREADS SIZE_MAX
+
+/* Allocations made in a function or on a path itself, not in its callees. */
+struct heap_use {
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t at_peak_bytes; /* held when the heap of their process was at its largest */
+	uint64_t live_count;    /* never freed */
+	uint64_t live_bytes;
+};
+
+struct tree_node {
+	uint32_t function; /* means nothing in the root */
+	uint32_t parent;
+	uint32_t first_child;  /* 0 if it has none; children are linked by falling total_ns */
+	uint32_t next_sibling; /* 0 after the last */
+	uint32_t depth;        /* 0 in the root */
+	uint64_t calls;
+	uint64_t self_ns;
+	uint64_t total_ns; /* self_ns and the children's totals, exactly */
+};
+
+/* Node 0 is the root, and a parent stands before its children. */
+struct tree {
+	struct tree_node *nodes;
+	size_t count;
+	struct heap_use *heap; /* one for each node, or NULL; the root's is outside traced calls */
+	bool is_folded;        /* one of the limits above was reached */
+	size_t capacity;
+	struct index children;
+};
+
+/* The tree of one thread, or of ALL_THREADS that are selected. For allocations see heap.h. */
+struct tree tree_build(struct trace *trace, size_t thread);
+
+void tree_free(struct tree *tree);
+
+/* The node after `node` in depth-first order, or 0 at the end. Start from 0. */
+uint32_t tree_next(const struct tree *tree, uint32_t node);
+
+#endif
