@@ -8,6 +8,8 @@
 
 /* In the order of `luge --help`. */
 static const struct command *const commands[] = {
+	&cc_command,
+	&cxx_command,
 	NULL,
 };
 

@@ -11,6 +11,27 @@ cli_sources = files(
 cli_dependencies = []
 cli_arguments = []
 
+# Compiling programs, and looking at them as files.
+cli_sources += files(
+  'commands/cc.c',
+  'commands/diagnose.c',
+  'compile/clang.c',
+  'compile/link.c',
+  'core/binary_file.c',
+  'core/locate.c',
+  'core/locate_' + host_os + '.c',
+  'core/program.c',
+  'core/words.c',
+)
+cli_arguments += [
+  '-DLUGE_HOST_OS="@0@"'.format(host_os),
+  '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),
+  '-DLUGE_PREFIX="@0@"'.format(get_option('prefix')),
+  '-DLUGE_BIN_FOLDER="@0@"'.format(get_option('bindir')),
+  '-DLUGE_LIB_FOLDER="@0@"'.format(get_option('libdir')),
+  '-DLUGE_INCLUDE_FOLDER="@0@"'.format(get_option('includedir')),
+]
+
 libiberty = cc.find_library(
   'iberty',
   has_headers: 'libiberty/demangle.h',

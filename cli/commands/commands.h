@@ -4,4 +4,7 @@
 
 #include "cli/core/args.h"
 
+extern const struct command cc_command;
+extern const struct command cxx_command;
+
 #endif

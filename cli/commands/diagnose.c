@@ -1,0 +1,274 @@
+#include "cli/commands/diagnose.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/core/program.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct diagnosis {
+	const struct binary_file *file;
+	const struct luge_binary *binary;
+	finding_printer *print;
+	enum finding worst;
+};
+
+/* The text follows the file's name. */
+__attribute__((format(printf, 3, 4))) static void
+note(struct diagnosis *diagnosis, enum finding finding, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+
+	char *line = format_text("%s %s", diagnosis->file->path, text);
+
+	diagnosis->print(finding, line);
+	free(line);
+	if (finding > diagnosis->worst)
+		diagnosis->worst = finding;
+}
+
+static bool holds(struct luge_span span, const char *text)
+{
+	return span.size && memmem(span.bytes, span.size, text, strlen(text));
+}
+
+/* Rust's standard library names its source files in its panic messages. */
+static bool is_rust(const struct diagnosis *diagnosis)
+{
+	return holds(diagnosis->file->mapping, "library/std/src/");
+}
+
+static void note_own_library(const char *name, void *found)
+{
+	static const char *const standard[] = {
+		"lib[cm].so*",   "libdl.so*",        "librt.so*",     "libpthread.so*",
+		"libutil.so*",   "libgcc_s.so*",     "libstdc++.so*", "libc++*",
+		"libunwind.so*", "libresolv.so*",    "ld-linux*.so*", "libluge*",
+		"*/libluge*",    "/usr/lib/*.dylib", "/System/*",     NULL,
+	};
+
+	*(bool *)found |= !word_matches(name, standard);
+}
+
+static bool may_load_sleds(const struct luge_binary *binary)
+{
+	bool found = false;
+
+	luge_binary_each_library(binary, note_own_library, &found);
+	return found || (!binary->is_static && holds(binary->strings, "dlopen"));
+}
+
+static void explain_missing_sleds(struct diagnosis *diagnosis)
+{
+	const struct luge_binary *binary = diagnosis->binary;
+	const char *cure = is_rust(diagnosis)
+				   ? "build it with 'luge cargo', or add -Zinstrument-xray=always"
+				   : "build it with 'luge cc', or add -fxray-instrument "
+				     "-fxray-instruction-threshold=1 to clang's flags";
+
+	if (binary->kind == LUGE_BINARY_EXECUTABLE && may_load_sleds(binary))
+		note(diagnosis, FINDING_DOUBT,
+		     "has no sleds of its own, so only libraries with sleds are traced; to trace "
+		     "its "
+		     "own functions, %s",
+		     cure);
+	else
+		note(diagnosis, FINDING_FAULT, "has no sleds: %s", cure);
+	if (holds(diagnosis->file->mapping, ".note.gnu.gold-version"))
+		note(diagnosis, FINDING_DOUBT,
+		     "was linked by gold, whose --gc-sections can drop the sled map: link it with "
+		     "bfd "
+		     "or lld");
+}
+
+/* The runtime, and what the toolchain adds to every program. */
+static bool is_support(const struct luge_symbol *function)
+{
+	static const char *const names[] = {
+		"luge_*", "_[!ZR]*", "*register_tm_clones", "frame_dummy", "call_weak_fn", NULL,
+	};
+
+	return word_matches(function->name, names);
+}
+
+/* Counts the functions without sleds that seem to be the program's own. A stretch of local ones
+ * next to a support function is taken to come from the same source file. */
+static size_t count_left_out(const struct binary_file *file, const bool *has_sleds)
+{
+	size_t count = 0;
+	size_t locals = 0;
+	bool follows_support = false;
+
+	for (size_t i = 0; i < file->function_count; i++) {
+		const struct luge_symbol *function = &file->functions[i];
+		const bool support = !has_sleds[i] && is_support(function);
+
+		if (!has_sleds[i] && !support && !function->is_global) {
+			locals++;
+			continue;
+		}
+		if (!support)
+			count += !has_sleds[i] + (follows_support ? 0 : locals);
+		follows_support = support;
+		locals = 0;
+	}
+	return count + (follows_support ? 0 : locals);
+}
+
+static void check_threshold(struct diagnosis *diagnosis)
+{
+	const struct binary_file *file = diagnosis->file;
+	const struct luge_sled_map *map = &file->binary.sleds;
+	bool *has_sleds = allocate(file->function_count + 1, sizeof *has_sleds);
+	size_t traced = 0;
+	bool any_forced = false;
+	bool main_left_out = false;
+	bool has_prebuilt_code = file->binary.is_static;
+
+	for (size_t i = 0; i < map->count; i = luge_sled_run_end(map, i), traced++) {
+		const struct luge_sled sled = luge_sled_at(map, i);
+		const struct luge_symbol *function = binary_file_function(file, sled.function);
+
+		any_forced |= sled.always_instrument;
+		if (function)
+			has_sleds[function - file->functions] = true;
+	}
+	for (size_t i = 0; i < file->function_count; i++) {
+		main_left_out |= !has_sleds[i] && !strcmp(file->functions[i].name, "main");
+		has_prebuilt_code |=
+			!strcmp(file->functions[i].name, "__sanitizer_set_report_path");
+	}
+
+	const size_t left_out = count_left_out(file, has_sleds);
+
+	/* Linked-in libraries, which never have sleds, would swamp the count. */
+	if (is_rust(diagnosis)) {
+		if (!any_forced)
+			note(diagnosis, FINDING_DOUBT,
+			     "has sleds only in functions above rustc's size threshold: use "
+			     "-Zinstrument-xray=always");
+	} else if (has_prebuilt_code ? main_left_out : left_out > traced) {
+		note(diagnosis, FINDING_DOUBT,
+		     "has sleds in only %zu of its %zu functions; clang leaves out those below a "
+		     "size "
+		     "threshold unless given -fxray-instruction-threshold=1",
+		     traced, traced + left_out);
+	}
+	free(has_sleds);
+}
+
+static void check_sleds(struct diagnosis *diagnosis)
+{
+	char *problem = binary_file_map_problem(diagnosis->file);
+
+	if (problem) {
+		diagnosis->print(FINDING_FAULT, problem);
+		diagnosis->worst = FINDING_FAULT;
+	} else if (diagnosis->binary->lacks_sections) {
+		note(diagnosis, diagnosis->binary->has_runtime ? FINDING_DOUBT : FINDING_FAULT,
+		     "has no section headers, by which luge finds sleds and names: strip it "
+		     "without "
+		     "--strip-sections");
+	} else if (diagnosis->binary->sleds.count) {
+		check_threshold(diagnosis);
+	} else {
+		explain_missing_sleds(diagnosis);
+	}
+	free(problem);
+}
+
+static void check_privileges(struct diagnosis *diagnosis)
+{
+	struct stat status;
+
+	if (!stat(diagnosis->file->path, &status) &&
+	    ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+	     (status.st_mode & S_ISGID && status.st_gid != getgid())))
+		note(diagnosis, FINDING_FAULT,
+		     "is set-uid or set-gid, so it ignores the environment through which luge "
+		     "starts "
+		     "tracing: trace a copy, or call luge_start()");
+}
+
+static void check_signature(struct diagnosis *diagnosis)
+{
+	const struct luge_span granted = diagnosis->binary->entitlements;
+	const bool may_patch = holds(granted, "cs.allow-unsigned-executable-memory") ||
+			       holds(granted, "cs.disable-executable-page-protection");
+	const bool may_insert = holds(granted, "cs.allow-dyld-environment-variables") &&
+				holds(granted, "cs.disable-library-validation");
+
+	if (diagnosis->binary->is_hardened &&
+	    !(may_patch && (may_insert || diagnosis->binary->has_runtime)))
+		note(diagnosis, FINDING_FAULT,
+		     "is signed for the hardened runtime, which forbids patching code and "
+		     "inserting "
+		     "libraries: sign it again without, by 'codesign --force --sign - FILE'");
+}
+
+static void check_loading(struct diagnosis *diagnosis)
+{
+	const struct luge_binary *binary = diagnosis->binary;
+	const bool on_darwin = !strcmp(LUGE_HOST_OS, "darwin");
+
+	check_privileges(diagnosis);
+	check_signature(diagnosis);
+	if (binary->has_runtime)
+		return;
+	if (binary->is_static)
+		note(diagnosis, FINDING_FAULT,
+		     "is linked statically without the runtime, which cannot be preloaded into it: "
+		     "link it with 'luge cc'");
+	else if (binary->cpu != LUGE_HOST_CPU || on_darwin != (binary->format == LUGE_BINARY_MACHO))
+		note(diagnosis, FINDING_DOUBT,
+		     "is for another CPU or system than this luge's runtime: record it with a luge "
+		     "built for the same");
+}
+
+enum finding diagnose_file(const struct binary_file *file, finding_printer *print)
+{
+	struct diagnosis diagnosis = { file, &file->binary, print, FINDING_NONE };
+
+	if (file->binary.kind == LUGE_BINARY_OBJECT) {
+		note(&diagnosis, FINDING_FAULT, "is an object file: link it first");
+		return diagnosis.worst;
+	}
+	check_sleds(&diagnosis);
+	if (file->binary.is_arm64e)
+		note(&diagnosis, FINDING_FAULT,
+		     "is built for arm64e, which luge cannot trace: build it with -arch arm64");
+	if (file->binary.kind == LUGE_BINARY_EXECUTABLE)
+		check_loading(&diagnosis);
+	return diagnosis.worst;
+}
+
+static void print_remark(enum finding finding, const char *text)
+{
+	(void)finding;
+	remark("%s", text);
+}
+
+bool diagnose_program(const char *path_or_name)
+{
+	char *path = program_find(path_or_name);
+	struct binary_file file;
+
+	if (!path)
+		return false;
+
+	const bool found = !binary_file_open(&file, path) && diagnose_file(&file, print_remark);
+
+	binary_file_close(&file);
+	free(path);
+	return found;
+}

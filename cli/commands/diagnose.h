@@ -1,0 +1,22 @@
+/* Why tracing a program would give an empty trace, judged from its file alone. */
+#ifndef LUGE_CLI_COMMANDS_DIAGNOSE_H
+#define LUGE_CLI_COMMANDS_DIAGNOSE_H
+
+#include "cli/core/binary_file.h"
+
+enum finding {
+	FINDING_NONE,
+	FINDING_DOUBT, /* the trace may be empty, or thinner than expected */
+	FINDING_FAULT, /* it will be empty */
+};
+
+typedef void finding_printer(enum finding finding, const char *text);
+
+/* Gives each finding, with what to do about it, to `print`. Returns the worst. */
+enum finding diagnose_file(const struct binary_file *file, finding_printer *print);
+
+/* Prints as remarks the findings about the program that a command with this first word runs, and
+ * returns whether there were any. It has none about a script, nor a file that it cannot read. */
+bool diagnose_program(const char *path_or_name);
+
+#endif
