@@ -9,8 +9,8 @@
  * __cxa_demangle, which calls malloc; without one they stay mangled. May change errno. */
 const char *luge_demangle(const char *mangled, char *buffer, size_t size);
 
-/* Looks for a C++ library that was loaded after the runtime. It takes the dynamic linker's lock, so
- * the caller must hold none. Does nothing once there is a demangler. */
+/* Looks for a C++ library that the runtime was not linked to. It takes the dynamic linker's lock,
+ * so the caller must hold none. Does nothing once there is a demangler. */
 void luge_demangle_find_cxx(void);
 
 #endif

@@ -1,0 +1,1 @@
+demangle_sources = files('cxx_' + host_os + '.c', 'demangle.c')
