@@ -10,6 +10,7 @@
 static const struct command *const commands[] = {
 	&cc_command,
 	&cxx_command,
+	&list_command,
 	NULL,
 };
 

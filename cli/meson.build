@@ -15,6 +15,7 @@ cli_arguments = []
 cli_sources += files(
   'commands/cc.c',
   'commands/diagnose.c',
+  'commands/list.c',
   'compile/clang.c',
   'compile/link.c',
   'core/binary_file.c',
@@ -23,6 +24,9 @@ cli_sources += files(
   'core/program.c',
   'core/words.c',
 )
+capstone = dependency('capstone', required: get_option('capstone'), include_type: 'system')
+cli_dependencies += capstone
+cli_sources += files(capstone.found() ? 'inspect/decoder_capstone.c' : 'inspect/decoder_none.c')
 cli_arguments += [
   '-DLUGE_HOST_OS="@0@"'.format(host_os),
   '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),

@@ -6,5 +6,6 @@
 
 extern const struct command cc_command;
 extern const struct command cxx_command;
+extern const struct command list_command;
 
 #endif

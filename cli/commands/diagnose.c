@@ -37,15 +37,10 @@ note(struct diagnosis *diagnosis, enum finding finding, const char *format, ...)
 		diagnosis->worst = finding;
 }
 
-static bool holds(struct luge_span span, const char *text)
-{
-	return span.size && memmem(span.bytes, span.size, text, strlen(text));
-}
-
 /* Rust's standard library names its source files in its panic messages. */
 static bool is_rust(const struct diagnosis *diagnosis)
 {
-	return holds(diagnosis->file->mapping, "library/std/src/");
+	return binary_file_holds(diagnosis->file, "library/std/src/");
 }
 
 static void note_own_library(const char *name, void *found)
@@ -65,7 +60,7 @@ static bool may_load_sleds(const struct luge_binary *binary)
 	bool found = false;
 
 	luge_binary_each_library(binary, note_own_library, &found);
-	return found || (!binary->is_static && holds(binary->strings, "dlopen"));
+	return found || (!binary->is_static && span_holds(binary->strings, "dlopen"));
 }
 
 static void explain_missing_sleds(struct diagnosis *diagnosis)
@@ -84,7 +79,7 @@ static void explain_missing_sleds(struct diagnosis *diagnosis)
 		     cure);
 	else
 		note(diagnosis, FINDING_FAULT, "has no sleds: %s", cure);
-	if (holds(diagnosis->file->mapping, ".note.gnu.gold-version"))
+	if (binary_file_holds(diagnosis->file, ".note.gnu.gold-version"))
 		note(diagnosis, FINDING_DOUBT,
 		     "was linked by gold, whose --gc-sections can drop the sled map: link it with "
 		     "bfd "
@@ -203,10 +198,10 @@ static void check_privileges(struct diagnosis *diagnosis)
 static void check_signature(struct diagnosis *diagnosis)
 {
 	const struct luge_span granted = diagnosis->binary->entitlements;
-	const bool may_patch = holds(granted, "cs.allow-unsigned-executable-memory") ||
-			       holds(granted, "cs.disable-executable-page-protection");
-	const bool may_insert = holds(granted, "cs.allow-dyld-environment-variables") &&
-				holds(granted, "cs.disable-library-validation");
+	const bool may_patch = span_holds(granted, "cs.allow-unsigned-executable-memory") ||
+			       span_holds(granted, "cs.disable-executable-page-protection");
+	const bool may_insert = span_holds(granted, "cs.allow-dyld-environment-variables") &&
+				span_holds(granted, "cs.disable-library-validation");
 
 	if (diagnosis->binary->is_hardened &&
 	    !(may_patch && (may_insert || diagnosis->binary->has_runtime)))
@@ -252,7 +247,7 @@ enum finding diagnose_file(const struct binary_file *file, finding_printer *prin
 	return diagnosis.worst;
 }
 
-static void print_remark(enum finding finding, const char *text)
+void remark_finding(enum finding finding, const char *text)
 {
 	(void)finding;
 	remark("%s", text);
@@ -266,7 +261,7 @@ bool diagnose_program(const char *path_or_name)
 	if (!path)
 		return false;
 
-	const bool found = !binary_file_open(&file, path) && diagnose_file(&file, print_remark);
+	const bool found = !binary_file_open(&file, path) && diagnose_file(&file, remark_finding);
 
 	binary_file_close(&file);
 	free(path);

@@ -12,6 +12,8 @@ enum finding {
 
 typedef void finding_printer(enum finding finding, const char *text);
 
+finding_printer remark_finding;
+
 /* Gives each finding, with what to do about it, to `print`. Returns the worst. */
 enum finding diagnose_file(const struct binary_file *file, finding_printer *print);
 

@@ -106,6 +106,23 @@ const struct luge_symbol *binary_file_function(const struct binary_file *file, u
 	return bsearch(&key, file->functions, file->function_count, sizeof key, by_address);
 }
 
+const char *binary_file_platform(const struct binary_file *file)
+{
+	if (file->binary.format == LUGE_BINARY_MACHO)
+		return file->binary.cpu == LUGE_CPU_ARM64 ? "arm64 macOS" : "x86_64 macOS";
+	return file->binary.cpu == LUGE_CPU_ARM64 ? "arm64 Linux" : "x86_64 Linux";
+}
+
+bool span_holds(struct luge_span span, const char *text)
+{
+	return span.size && memmem(span.bytes, span.size, text, strlen(text));
+}
+
+bool binary_file_holds(const struct binary_file *file, const char *text)
+{
+	return span_holds(file->mapping, text);
+}
+
 char *binary_file_map_problem(const struct binary_file *file)
 {
 	unsigned version;

@@ -20,6 +20,13 @@ void binary_file_close(struct binary_file *file);
 /* The function that starts at `address`, or NULL. */
 const struct luge_symbol *binary_file_function(const struct binary_file *file, uint64_t address);
 
+/* Such as "arm64 macOS". */
+const char *binary_file_platform(const struct binary_file *file);
+
+/* Whether `text` stands anywhere in the file, or in a part of it. */
+bool binary_file_holds(const struct binary_file *file, const char *text);
+bool span_holds(struct luge_span span, const char *text);
+
 /* NULL, or why the sled map cannot be read, allocated. */
 char *binary_file_map_problem(const struct binary_file *file);
 

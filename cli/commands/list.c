@@ -1,0 +1,238 @@
+/* luge list: the functions that have sleds, in the order and with the ids of llvm-xray. */
+#include "cli/commands/commands.h"
+#include "cli/commands/diagnose.h"
+#include "cli/core/demangle.h"
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/core/output.h"
+#include "cli/core/quantity.h"
+#include "cli/core/terminal.h"
+#include "cli/core/text.h"
+#include "cli/inspect/decoder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FLAG_DISASM = 1 };
+enum { BYTES_COLUMN = 33, LONGEST_INSTRUCTION = 15, NARROWEST_NAME = 20 };
+
+/* One function's rows in the map. */
+struct run {
+	size_t id;
+	size_t first;
+	size_t end;
+	uint64_t address;
+};
+
+static const char *kind_name(unsigned kind)
+{
+	static const char *const names[LUGE_SLED_KINDS] = {
+		[LUGE_SLED_ENTRY] = "entry",         [LUGE_SLED_EXIT] = "exit",
+		[LUGE_SLED_TAIL] = "tail",           [LUGE_SLED_ENTRY_ARGUMENT] = "entry+arg",
+		[LUGE_SLED_CUSTOM_EVENT] = "custom", [LUGE_SLED_TYPED_EVENT] = "typed",
+	};
+
+	return kind < LUGE_SLED_KINDS ? names[kind] : "unknown";
+}
+
+/* As in a trace, one without a symbol goes by its module and address. */
+static char *name_at(const struct binary_file *file, uint64_t address)
+{
+	const struct luge_symbol *symbol = binary_file_function(file, address);
+	const char *slash = strrchr(file->path, '/');
+
+	if (!symbol)
+		return format_text("%s+0x%" PRIx64, slash ? slash + 1 : file->path, address);
+
+	char *name = demangle(symbol->name);
+
+	return name ? name : format_text("%s", symbol->name);
+}
+
+/* `taken` columns of the line are used. A pipe gets the whole name. */
+static void print_name(const struct binary_file *file, uint64_t address, size_t taken)
+{
+	const size_t width = terminal_width();
+	char *name = name_at(file, address);
+
+	if (width >= taken + NARROWEST_NAME) {
+		char *fitted = text_fit_name(name, width - taken);
+
+		fputs(fitted, stdout);
+		free(fitted);
+	} else {
+		text_print(stdout, name);
+	}
+	free(name);
+}
+
+static void print_row(const struct binary_file *file, const struct run *run)
+{
+	size_t counts[LUGE_SLED_KINDS + 1] = { 0 };
+
+	for (size_t i = run->first; i < run->end; i++) {
+		const uint8_t kind = luge_sled_at(&file->binary.sleds, i).kind;
+
+		counts[kind < LUGE_SLED_KINDS ? kind : LUGE_SLED_KINDS]++;
+	}
+
+	const int taken =
+		printf("%6zu  %#11" PRIx64 "  %5zu  %4zu  %4zu  %5zu  ", run->id, run->address,
+		       counts[LUGE_SLED_ENTRY] + counts[LUGE_SLED_ENTRY_ARGUMENT],
+		       counts[LUGE_SLED_EXIT], counts[LUGE_SLED_TAIL],
+		       counts[LUGE_SLED_CUSTOM_EVENT] + counts[LUGE_SLED_TYPED_EVENT]);
+
+	print_name(file, run->address, taken);
+	putchar('\n');
+}
+
+/* Where the symbol gives no size, the function is taken to reach the next one, or failing that to
+ * end with its last sled. */
+static uint64_t end_of(const struct binary_file *file, const struct run *run)
+{
+	const struct luge_symbol *symbol = binary_file_function(file, run->address);
+
+	if (symbol && symbol->size)
+		return symbol->address + symbol->size;
+	if (symbol && symbol + 1 < file->functions + file->function_count)
+		return symbol[1].address;
+	return luge_sled_at(&file->binary.sleds, run->end - 1).address +
+	       (file->binary.cpu == LUGE_CPU_ARM64 ? 36 : 11);
+}
+
+/* Returns its size, or 0 if the file has no code there. It may not reach beyond `limit`. */
+static size_t print_instruction(const struct binary_file *file, uint64_t address, uint64_t limit)
+{
+	const bool is_arm64 = file->binary.cpu == LUGE_CPU_ARM64;
+	const size_t least = is_arm64 ? 4 : 1;
+	struct luge_span code = { .size = limit - address };
+	struct instruction instruction;
+
+	if (code.size > LONGEST_INSTRUCTION)
+		code.size = LONGEST_INSTRUCTION;
+	while (code.size >= least &&
+	       !(code.bytes = luge_binary_at(&file->binary, address, code.size)))
+		code.size--;
+	if (!code.bytes)
+		return 0;
+	if (!decoder_read(code, address, &instruction))
+		instruction = (struct instruction){ .size = least, .text = "(unknown)" };
+
+	int taken = printf("  %8" PRIx64 "  ", address);
+	const int column = taken + (is_arm64 ? 13 : BYTES_COLUMN);
+
+	for (size_t i = 0; i < instruction.size; i++)
+		taken += printf("%02x ", code.bytes[i]);
+	taken += printf("%*s%s", taken < column ? column - taken : 0, "", instruction.text);
+	if (instruction.target && binary_file_function(file, instruction.target)) {
+		fputs(" <", stdout);
+		print_name(file, instruction.target, taken + 3);
+		putchar('>');
+	}
+	putchar('\n');
+	return instruction.size;
+}
+
+/* Decoding starts afresh at each sled, in case an instruction before it was not understood. */
+static void print_code(const struct binary_file *file, uint64_t from, uint64_t to)
+{
+	for (size_t size = 1; from < to && size; from += size)
+		size = print_instruction(file, from, to);
+}
+
+static void print_disassembly(const struct binary_file *file, const struct run *run)
+{
+	const uint64_t end = end_of(file, run);
+	uint64_t at = run->address;
+
+	printf("%s%s", run->first ? "\n" : "", terminal_style(STYLE_BOLD));
+	print_name(file, run->address, printf("%zu ", run->id) + 1);
+	printf(":%s\n", terminal_style(STYLE_PLAIN));
+	for (size_t i = run->first; i < run->end; i++) {
+		const struct luge_sled sled = luge_sled_at(&file->binary.sleds, i);
+		const bool is_within = sled.address >= at && sled.address < end;
+
+		if (is_within) {
+			print_code(file, at, sled.address);
+			at = sled.address;
+		}
+		printf("  %s; %s sled at %#" PRIx64 "%s\n", terminal_style(STYLE_CYAN),
+		       kind_name(sled.kind), sled.address, terminal_style(STYLE_PLAIN));
+	}
+	print_code(file, at, end);
+}
+
+static int list_file(const struct binary_file *file, bool disassemble)
+{
+	const struct luge_sled_map *map = &file->binary.sleds;
+	const char *problem = binary_file_map_problem(file);
+	struct run run = { 0 };
+
+	if (problem)
+		fail("%s", problem);
+	if (!map->count) {
+		diagnose_file(file, remark_finding);
+		return EXIT_FAILED;
+	}
+	if (disassemble)
+		decoder_start(file->binary.cpu);
+	else
+		printf("%s    id      address  entry  exit  tail  event  function%s\n",
+		       terminal_style(STYLE_BOLD), terminal_style(STYLE_PLAIN));
+	while (run.end < map->count) {
+		run = (struct run){ run.id + 1, run.end, luge_sled_run_end(map, run.end),
+				    luge_sled_at(map, run.end).function };
+		(disassemble ? print_disassembly : print_row)(file, &run);
+		output_check(stdout);
+	}
+	fflush(stdout);
+	remark("%s function%s with %s sled%s, for %s", show_count(run.id).text, plural(run.id),
+	       show_count(map->count).text, plural(map->count), binary_file_platform(file));
+	return EXIT_DONE;
+}
+
+static int run_list(struct args *args)
+{
+	const char *path = NULL;
+	const char *value;
+	bool disassemble = false;
+	struct binary_file file;
+
+	for (int id; (id = args_next(args, &value));) {
+		if (id == FLAG_DISASM)
+			disassemble = true;
+		else if (path)
+			fail_usage("list takes one binary, and '%s' is a second", value);
+		else
+			path = value;
+	}
+	if (!path)
+		fail_usage("name an executable or library; see 'luge list --help'");
+
+	const char *problem = binary_file_open(&file, path);
+
+	if (problem)
+		fail("cannot read %s: %s", path, problem);
+
+	const int status = list_file(&file, disassemble);
+
+	binary_file_close(&file);
+	return status;
+}
+
+static const struct flag flags[] = {
+	{ .id = FLAG_DISASM, .name = "disasm", .help = "show each function's code, sleds marked" },
+	{ 0 },
+};
+
+const struct command list_command = {
+	.name = "list",
+	.usage = "[--disasm] BINARY",
+	.summary = "List the functions of a binary that can be traced",
+	.details =
+		"BINARY is an executable or library, ELF or Mach-O, for x86_64 or arm64. Each row\n"
+		"counts one function's sleds by kind. The ids are those of llvm-xray.",
+	.flags = { flags },
+	.run = run_list,
+};
