@@ -1,10 +1,15 @@
-# Pure code that the runtime and the command share.
+# What the runtime and the command share. It needs only libc, and never allocates.
 common_sources = files(
+  'channel.c',
   'glob.c',
   'nearest.c',
   'rust/legacy.c',
   'rust/parser.c',
   'rust/punycode.c',
   'rust/v0.c',
+  'new_trace.c',
+  'options.c',
+  'options_text.c',
   'units.c',
+  host_os / 'channel_socket.c',
 )

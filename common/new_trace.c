@@ -1,0 +1,198 @@
+#include "common/new_trace.h"
+
+#include "common/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 16, SUFFIX_ROOM = 32 };
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t luge_monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t luge_random_id(void)
+{
+	uint64_t id = 0;
+
+	if (getentropy(&id, sizeof id))
+		id = read_clock(CLOCK_REALTIME) * 0x9e3779b97f4a7c15 + (uint64_t)getpid();
+	return id | 1;
+}
+
+bool luge_within_size_limit(uint64_t size)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur;
+}
+
+static int expand(char path[PATH_MAX], const char *pattern, pid_t pid)
+{
+	size_t used = 0;
+
+	if (*pattern != '/') {
+		if (!getcwd(path, PATH_MAX - 1))
+			return -errno;
+		used = strlen(path);
+		path[used++] = '/';
+	}
+	for (; *pattern; pattern++) {
+		char piece[256] = { *pattern };
+
+		if (*pattern == '%' && pattern[1] && strchr("ph%", pattern[1])) {
+			pattern++;
+			if (*pattern == 'p')
+				snprintf(piece, sizeof piece, "%d", (int)pid);
+			else if (*pattern == 'h')
+				gethostname(piece, sizeof piece - 1);
+		}
+		if (used + strlen(piece) + SUFFIX_ROOM >= PATH_MAX)
+			return -ENAMETOOLONG;
+		used += (size_t)snprintf(path + used, PATH_MAX - used, "%s", piece);
+	}
+	return 0;
+}
+
+/* Replaces the link that is the first `size` bytes of the path by what it points to. */
+static int splice_link(char path[PATH_MAX], size_t size, const char *link)
+{
+	char target[PATH_MAX];
+	const ssize_t got = readlink(link, target, sizeof target);
+
+	if (got <= 0)
+		return -errno;
+
+	const size_t kept = target[0] == '/' ? 0 : (size_t)(strrchr(link, '/') - link) + 1;
+	const size_t rest = strlen(path + size) + 1;
+
+	if (kept + (size_t)got + rest + SUFFIX_ROOM > PATH_MAX)
+		return -ENAMETOOLONG;
+	memmove(path + kept + got, path + size, rest);
+	memcpy(path + kept, target, (size_t)got);
+	return 0;
+}
+
+static int resolve_links(char path[PATH_MAX], const char **cause)
+{
+	char prefix[PATH_MAX];
+	struct stat status;
+	int links = 0;
+
+	for (size_t size = 0; path[size];) {
+		size += 1 + strcspn(path + size + 1, "/");
+		snprintf(prefix, sizeof prefix, "%.*s", (int)size, path);
+		if (lstat(prefix, &status) || !S_ISLNK(status.st_mode))
+			continue;
+		if (status.st_uid != geteuid() && status.st_uid != 0) {
+			*cause = "it leads through another user's symlink";
+			return -EPERM;
+		}
+
+		const int error = ++links > MOST_LINKS ? -ELOOP : splice_link(path, size, prefix);
+
+		if (error)
+			return error;
+		size = 0;
+	}
+	if (lstat(path, &status) || S_ISREG(status.st_mode))
+		return 0;
+	*cause = S_ISDIR(status.st_mode) ? "it is a directory" : "it is not a regular file";
+	return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
+}
+
+static int write_header(const struct luge_new_trace *trace)
+{
+	const uint64_t now = luge_monotonic_ns();
+	struct luge_file_header header = {
+		.version = LUGE_FORMAT_VERSION,
+		.header_size = sizeof header,
+		.run_id = trace->run_id,
+		.clock_source = LUGE_CLOCK_MONOTONIC,
+		.start = { now, now },
+		.start_unix_ns = read_clock(CLOCK_REALTIME),
+		.end = sizeof header,
+	};
+
+	memcpy(header.magic, LUGE_MAGIC, sizeof header.magic);
+	if (!luge_within_size_limit(sizeof header))
+		return -EFBIG;
+
+	const ssize_t written = pwrite(trace->fd, &header, sizeof header, 0);
+
+	if (written < 0)
+		return -errno;
+	return written == sizeof header ? 0 : -ENOSPC;
+}
+
+static int create(struct luge_new_trace *trace)
+{
+	char fresh[PATH_MAX + SUFFIX_ROOM];
+	char old[PATH_MAX + SUFFIX_ROOM];
+
+	trace->run_id = luge_random_id();
+	snprintf(fresh, sizeof fresh, "%s.%08" PRIx32, trace->path,
+		 (uint32_t)(trace->run_id >> 32));
+	snprintf(old, sizeof old, "%s" LUGE_OLD_SUFFIX, trace->path);
+	trace->fd = open(fresh, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (trace->fd < 0)
+		return -errno;
+
+	int error = write_header(trace);
+
+	/* The .old file goes first: renaming over it would make ext4 write the other one out. */
+	trace->displaced = !error && !access(trace->path, F_OK);
+	if (trace->displaced)
+		unlink(old);
+	if (!error && rename(trace->path, old) && errno != ENOENT)
+		error = -errno;
+	if (!error && rename(fresh, trace->path))
+		error = -errno;
+	if (error) {
+		unlink(fresh);
+		close(trace->fd);
+	}
+	return error;
+}
+
+void luge_new_trace_undo(const struct luge_new_trace *trace)
+{
+	char old[PATH_MAX + SUFFIX_ROOM];
+
+	snprintf(old, sizeof old, "%s" LUGE_OLD_SUFFIX, trace->path);
+	if (!trace->displaced || rename(old, trace->path))
+		unlink(trace->path);
+}
+
+int luge_new_trace(struct luge_new_trace *trace, const char *pattern, pid_t pid,
+		   char problem[LUGE_PROBLEM_SIZE])
+{
+	const char *cause = NULL;
+	int error = expand(trace->path, pattern, pid);
+
+	if (!error)
+		error = resolve_links(trace->path, &cause);
+	if (!error)
+		error = create(trace);
+	if (error)
+		snprintf(problem, LUGE_PROBLEM_SIZE, "cannot write the trace to '%.160s': %s",
+			 pattern, cause ? cause : strerror(-error));
+	return error;
+}

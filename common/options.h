@@ -1,0 +1,96 @@
+/* The options of a recording. One table drives LUGE_OPTIONS, luge_start(), the flags of
+ * `luge record` and its --help. Nothing here allocates. */
+#ifndef LUGE_COMMON_OPTIONS_H
+#define LUGE_COMMON_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LUGE_DEFAULT_OUTPUT "luge.trace"
+
+enum luge_option_id {
+	LUGE_OPTION_OUTPUT,
+	LUGE_OPTION_ONLY,
+	LUGE_OPTION_SKIP,
+	LUGE_OPTION_MAX_SIZE,
+	LUGE_OPTION_RING,
+	LUGE_OPTION_WHEN,
+	LUGE_OPTION_BUDGET,
+	LUGE_OPTION_PROFILE,
+	LUGE_OPTION_CONTROL,
+	LUGE_OPTION_ALLOC,
+	LUGE_OPTION_PUBLIC_COUNT,
+	/* Not for people: it tells a process that `output` exists, and is its run's to join. */
+	LUGE_OPTION_RUN = LUGE_OPTION_PUBLIC_COUNT,
+	LUGE_OPTION_COUNT,
+};
+
+struct luge_option {
+	const char *name;
+	char letter;
+	const char *value; /* what --help calls it; NULL for a switch */
+	const char *help;
+};
+
+extern const struct luge_option luge_option_table[LUGE_OPTION_COUNT];
+
+enum {
+	LUGE_MAX_PATTERNS = 512,
+	LUGE_MAX_TRIGGERS = 7,
+	LUGE_OPTIONS_POOL = 32768,
+	LUGE_OPTIONS_TEXT = 2 * LUGE_OPTIONS_POOL, /* room for luge_options_format() */
+	LUGE_PROBLEM_SIZE = 256,
+};
+
+struct luge_pattern {
+	enum luge_option_id option; /* only, skip or when */
+	uint32_t glob;              /* in the pool */
+	uint64_t slower_than_ns;
+};
+
+struct luge_options {
+	uint32_t output; /* in the pool; 0 if none was named */
+	uint64_t max_size;
+	uint64_t ring;
+	uint64_t budget; /* in millionths */
+	bool profile;
+	bool control;
+	bool alloc;
+	uint64_t run_id;
+	uint64_t run_key; /* if not 0, `luge record` lends the open file to whoever shows this */
+	uint32_t pattern_count;
+	uint32_t pool_used;
+	struct luge_pattern patterns[LUGE_MAX_PATTERNS];
+	char pool[LUGE_OPTIONS_POOL];
+};
+
+void luge_options_init(struct luge_options *options);
+
+/* These three return false, and describe the first problem, for what they had to ignore. */
+
+/* `value` is NULL where none was given. */
+bool luge_options_set(struct luge_options *options, enum luge_option_id id, const char *value,
+		      char problem[LUGE_PROBLEM_SIZE]);
+
+/* Reads `name=value` items, separated by spaces, with shell-like quotes; then finishes. */
+bool luge_options_parse(struct luge_options *options, const char *text,
+			char problem[LUGE_PROBLEM_SIZE]);
+
+/* Settles what one option means for another. */
+bool luge_options_finish(struct luge_options *options, char problem[LUGE_PROBLEM_SIZE]);
+
+/* Writes text that parses to the same options, or to those that a person set. Returns false if it
+ * did not fit. */
+bool luge_options_format(const struct luge_options *options, bool with_run, char *text,
+			 size_t size);
+
+static inline const char *luge_options_output(const struct luge_options *options)
+{
+	return options->output ? options->pool + options->output : LUGE_DEFAULT_OUTPUT;
+}
+
+/* How many patterns `option` was given. */
+uint32_t luge_options_count(const struct luge_options *options, enum luge_option_id option);
+
+#endif
