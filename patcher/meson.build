@@ -5,3 +5,8 @@ patcher_pure_sources = files(
   'macho.c',
   'sled_map.c',
 )
+
+# For the process that they run in.
+patcher_includes = include_directories(host_cpu)
+patcher_sources = files('island.c', 'patch.c')
+subdir(host_os)

@@ -1,29 +1,5 @@
 #include "patcher/sled_map.h"
 
-#include <string.h>
-
-/* Both addresses in a row are distances from the field that holds them. */
-static uint64_t address_field(const struct luge_sled_map *map, size_t offset)
-{
-	uint64_t distance;
-
-	memcpy(&distance, map->bytes + offset, sizeof distance);
-	return map->address + offset + distance;
-}
-
-struct luge_sled luge_sled_at(const struct luge_sled_map *map, size_t index)
-{
-	const size_t row = index * LUGE_SLED_MAP_ROW;
-
-	return (struct luge_sled){
-		.address = address_field(map, row),
-		.function = address_field(map, row + 8),
-		.kind = map->bytes[row + 16],
-		.always_instrument = map->bytes[row + 17],
-		.version = map->bytes[row + 18],
-	};
-}
-
 size_t luge_sled_run_end(const struct luge_sled_map *map, size_t first)
 {
 	const uint64_t function = luge_sled_at(map, first).function;

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum luge_cpu { LUGE_CPU_X86_64, LUGE_CPU_ARM64 };
 
@@ -35,8 +36,28 @@ struct luge_sled {
 	uint8_t version;
 };
 
+/* Both addresses in a row are distances from the field that holds them. */
+static inline uint64_t luge_sled_address_field(const struct luge_sled_map *map, size_t offset)
+{
+	uint64_t distance;
+
+	memcpy(&distance, map->bytes + offset, sizeof distance);
+	return map->address + offset + distance;
+}
+
 /* The addresses are meaningless unless `version` is LUGE_SLED_MAP_VERSION. */
-struct luge_sled luge_sled_at(const struct luge_sled_map *map, size_t index);
+static inline struct luge_sled luge_sled_at(const struct luge_sled_map *map, size_t index)
+{
+	const size_t row = index * LUGE_SLED_MAP_ROW;
+
+	return (struct luge_sled){
+		.address = luge_sled_address_field(map, row),
+		.function = luge_sled_address_field(map, row + 8),
+		.kind = map->bytes[row + 16],
+		.always_instrument = map->bytes[row + 17],
+		.version = map->bytes[row + 18],
+	};
+}
 
 /* The index after the last sled of the function that sled `first` belongs to. Functions are
  * numbered from 1 by such runs, as llvm-xray numbers them. */

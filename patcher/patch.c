@@ -1,0 +1,226 @@
+#include "patcher/patch.h"
+
+#include "native_encoder.h"
+#include "patcher/island.h"
+
+#include <errno.h>
+
+/* Above this many functions, opening the whole image costs less than finding their pages. */
+enum { FEW_FUNCTIONS = 64 };
+
+int luge_patch_unit_init(struct luge_patch_unit *unit, unsigned *version)
+{
+	const struct luge_sled_map sleds = unit->sleds;
+	struct luge_patch_function *functions = unit->functions;
+	struct luge_range code = { UINTPTR_MAX, 0 };
+	uint64_t previous = 0;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < sleds.count; i++) {
+		const struct luge_sled sled = luge_sled_at(&sleds, i);
+
+		if (sled.version != LUGE_SLED_MAP_VERSION) {
+			*version = sled.version;
+			return -ENOTSUP;
+		}
+		if (!i || sled.function != previous)
+			functions[count++] = (struct luge_patch_function){ .first_sled = i };
+		previous = sled.function;
+		code.start = sled.address < code.start ? sled.address : code.start;
+		code.end = sled.address > code.end ? sled.address : code.end;
+	}
+	code.end += LUGE_SLED_SIZE;
+	functions[count].first_sled = (uint32_t)sleds.count;
+	unit->count = count;
+	unit->code = code;
+	unit->targets = (struct luge_targets){ 0 };
+	unit->refused = 0;
+	unit->witness = 0;
+	return 0;
+}
+
+static struct luge_range overlap(struct luge_range a, struct luge_range b)
+{
+	return (struct luge_range){ a.start > b.start ? a.start : b.start,
+				    a.end < b.end ? a.end : b.end };
+}
+
+/* One pass over the functions whose sleds lie in `range`, which is all code. */
+struct pass {
+	struct luge_patch_unit *unit;
+	struct luge_sled_map sleds;
+	struct luge_targets targets;
+	struct luge_range range;
+	struct luge_code_window window;
+};
+
+static bool holds(struct luge_range range, uint64_t sled)
+{
+	return sled >= range.start && sled + LUGE_SLED_SIZE <= range.end;
+}
+
+static bool must_change(const struct pass *pass, const struct luge_patch_function *function)
+{
+	return function->wanted != function->route && function->state != LUGE_SLEDS_REFUSED &&
+	       holds(pass->range, luge_sled_at(&pass->sleds, function->first_sled).address);
+}
+
+static bool all_pristine(const struct pass *pass, const struct luge_patch_function *function)
+{
+	for (uint32_t i = function->first_sled; i < function[1].first_sled; i++) {
+		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
+
+		if (sled.kind >= LUGE_SLED_KINDS || !holds(pass->range, sled.address) ||
+		    !luge_encoder_is_pristine(luge_code_at(&pass->window, sled.address),
+					      sled.address, sled.kind))
+			return false;
+	}
+	return true;
+}
+
+static void write_bodies(const struct pass *pass, uint32_t index)
+{
+	static const uint32_t tag_bits[] = { [LUGE_SLED_ENTRY] = 1,
+					     [LUGE_SLED_EXIT] = 2,
+					     [LUGE_SLED_TAIL] = 3,
+					     [LUGE_SLED_ENTRY_ARGUMENT] = 1 | LUGE_TAG_ARGUMENT };
+	struct luge_patch_unit *unit = pass->unit;
+	struct luge_patch_function *function = &unit->functions[index];
+	const uint32_t tag = (unit->first_id + index) << 2;
+	const uint32_t end = function[1].first_sled;
+
+	if (!all_pristine(pass, function)) {
+		function->state = LUGE_SLEDS_REFUSED;
+		unit->refused++;
+		return;
+	}
+	for (uint32_t i = function->first_sled; i < end; i++) {
+		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
+
+		if (sled.kind >= LUGE_SLED_CUSTOM_EVENT)
+			continue;
+		luge_encoder_write_body(luge_code_at(&pass->window, sled.address), sled.address,
+					sled.kind, &pass->targets, tag | tag_bits[sled.kind]);
+		unit->witness = i + 1;
+	}
+	function->state = LUGE_SLEDS_READY;
+}
+
+/* The entry comes first in the map. It is switched on last and off first, so that a call whose
+ * entry was seen is as likely as can be to show its exit too. */
+static void set_routes(const struct pass *pass, struct luge_patch_function *function)
+{
+	const enum luge_route route = function->wanted;
+	const uint32_t count = function[1].first_sled - function->first_sled;
+	const uint32_t step = route == LUGE_ROUTE_OFF ? 1 : -1U;
+	uint32_t index = function->first_sled + (route == LUGE_ROUTE_OFF ? 0 : count - 1);
+
+	for (uint32_t i = 0; i < count; i++, index += step) {
+		const struct luge_sled sled = luge_sled_at(&pass->sleds, index);
+
+		luge_encoder_set_route(luge_code_at(&pass->window, sled.address), sled.address,
+				       sled.kind, &pass->targets, route);
+	}
+	function->route = (uint8_t)route;
+}
+
+static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
+		    struct luge_range range, bool dense)
+{
+	struct luge_patch_function *functions = unit->functions;
+	struct luge_code_window window;
+	const int error = luge_code_open(&window, range, dense);
+	bool any_body = false;
+
+	if (error)
+		return error;
+
+	const struct pass pass = { unit, unit->sleds, unit->targets, range, window };
+
+	for (uint32_t i = first; i < end; i++) {
+		if (functions[i].state == LUGE_SLEDS_UNTOUCHED &&
+		    must_change(&pass, &functions[i])) {
+			write_bodies(&pass, i);
+			any_body = true;
+		}
+	}
+	if (any_body)
+		luge_code_publish(&window);
+	for (uint32_t i = first; i < end; i++)
+		if (must_change(&pass, &functions[i]))
+			set_routes(&pass, &functions[i]);
+	return luge_code_close(&window);
+}
+
+/* Returns how many functions must change, counting no further than FEW_FUNCTIONS + 1, and gives a
+ * range around their sleds. */
+static uint32_t find_changes(const struct luge_patch_unit *unit, uint32_t first, uint32_t end,
+			     struct luge_range *range)
+{
+	uint32_t changes = 0;
+
+	*range = (struct luge_range){ UINTPTR_MAX, 0 };
+	for (const struct luge_patch_function *function = unit->functions + first;
+	     function < unit->functions + end; function++) {
+		if (function->wanted == function->route || function->state == LUGE_SLEDS_REFUSED)
+			continue;
+		if (++changes > FEW_FUNCTIONS) {
+			*range = unit->code;
+			break;
+		}
+		for (uint32_t i = function->first_sled; i < function[1].first_sled; i++) {
+			const uintptr_t address = luge_sled_at(&unit->sleds, i).address;
+
+			if (address < range->start)
+				range->start = address;
+			if (address + LUGE_SLED_SIZE > range->end)
+				range->end = address + LUGE_SLED_SIZE;
+		}
+	}
+	return changes;
+}
+
+/* Whether this is the first patching, and of nearly everything. */
+static bool is_dense(const struct luge_patch_unit *unit, uint32_t first, uint32_t end)
+{
+	const uint32_t step = (end - first) / FEW_FUNCTIONS + 1;
+
+	if (unit->witness || end - first < unit->count)
+		return false;
+	for (uint32_t i = first; i < end; i += step)
+		if (unit->functions[i].wanted == LUGE_ROUTE_OFF)
+			return false;
+	return unit->code.end - unit->code.start < (uintptr_t)unit->count * 2048;
+}
+
+int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
+		     const struct luge_targets *trampolines)
+{
+	const struct luge_image *image = unit->image;
+	struct luge_range changed;
+	int error = 0;
+
+	if (!find_changes(unit, first, end, &changed))
+		return 0;
+	if (!unit->targets.general)
+		error = luge_island_for(overlap(unit->code, image->span), trampolines,
+					&unit->targets);
+	/* A sled that the map puts outside the image's code is never touched. */
+	for (size_t i = 0; !error && i < LUGE_IMAGE_CODE_RANGES; i++) {
+		const struct luge_range range = overlap(changed, image->code[i]);
+
+		if (range.start < range.end)
+			error = apply_in(unit, first, end, range, is_dense(unit, first, end));
+	}
+	return error;
+}
+
+bool luge_patch_was_undone(const struct luge_patch_unit *unit)
+{
+	if (!unit->witness)
+		return false;
+
+	const struct luge_sled sled = luge_sled_at(&unit->sleds, unit->witness - 1);
+
+	return luge_encoder_is_pristine((const uint8_t *)sled.address, sled.address, sled.kind);
+}
