@@ -1,0 +1,138 @@
+#include "runtime/event/append.h"
+
+#include "runtime/clock.h"
+#include "runtime/event/aside.h"
+#include "runtime/record/refill.h"
+#include "runtime/thread.h"
+
+enum { ARGUMENT_WORDS = 4, REFILLS_BEFORE_GIVING_UP = 64 };
+
+struct reservation {
+	volatile uint32_t *record; /* NULL if there is no room to be had */
+	uint32_t time;             /* never 0 */
+};
+
+/* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
+ * has cut in since the cursor was read. */
+static struct reservation try_reserve(struct luge_local *local, uint32_t words)
+{
+	for (;;) {
+		uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
+		const uint64_t now = luge_clock_ticks();
+		const uint32_t generation =
+			atomic_load_explicit(&luge_hot.generation, memory_order_relaxed);
+
+		if ((uint16_t)cursor < CURSOR_ROOM + words - LUGE_ENTRY_WORDS ||
+		    ((uint32_t)(now >> 32) ^ generation) !=
+			    atomic_load_explicit(&local->epoch, memory_order_relaxed))
+			return (struct reservation){ 0 };
+		if (atomic_compare_exchange_strong_explicit(
+			    &local->cursor, &cursor, cursor + CURSOR_STEP((uint64_t)words),
+			    memory_order_relaxed, memory_order_relaxed))
+			return (struct reservation){ (uint32_t *)(uintptr_t)(cursor >> 16),
+						     (uint32_t)now | !(uint32_t)now };
+	}
+}
+
+static bool is_losing(struct luge_local *local, const struct luge_recording *recording)
+{
+	const struct luge_writer *writer = luge_writer_of(local->thread, recording);
+
+	return writer && writer->is_losing;
+}
+
+static struct reservation reserve(struct luge_recording *recording, uint32_t words,
+				  uint32_t *abandoned)
+{
+	struct luge_local *local = luge_os_local();
+	struct reservation got = { 0 };
+
+	if (is_losing(local, recording))
+		return got;
+	if (!abandoned && !local->vforking)
+		got = try_reserve(local, words);
+	for (int i = 0; !got.record && i < REFILLS_BEFORE_GIVING_UP; i++) {
+		struct luge_refill refill = { words, i ? NULL : abandoned, luge_clock_ticks(),
+					      false };
+
+		luge_aside(luge_refill, &refill);
+		if (!refill.done)
+			break;
+		got = try_reserve(local, words);
+	}
+	return got;
+}
+
+/* An event that comes as the recording ends is not lost from it. */
+static void count_loss(struct luge_recording *recording, uint64_t *counter)
+{
+	if (luge_recording_active == recording)
+		luge_recording_count(counter, 1);
+}
+
+void luge_append_event(struct luge_recording *recording, uint32_t tag, uint32_t position,
+		       uint64_t argument, uint32_t *abandoned)
+{
+	const bool is_entry = (tag & 3) == LUGE_KIND_ENTRY;
+	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
+	const uint32_t head = tag & ~LUGE_TAG_TRAITS;
+	const struct reservation got =
+		reserve(recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0),
+			abandoned);
+	volatile uint32_t *record = got.record;
+
+	if (!record) {
+		count_loss(recording, &recording->file.header->lost);
+		return;
+	}
+	if (is_entry) {
+		record[0] = head;
+		record[2] = position;
+	} else {
+		record[0] =
+			head | (position * LUGE_POSITION_HASH &
+				atomic_load_explicit(&luge_hot.check_mask, memory_order_relaxed));
+	}
+	record[1] = got.time;
+	if (has_argument) {
+		record += LUGE_ENTRY_WORDS;
+		record[0] = luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
+		record[2] = (uint32_t)argument;
+		record[3] = (uint32_t)(argument >> 32);
+		record[1] = got.time;
+	}
+}
+
+void luge_append_record(enum luge_record_type type, const uint32_t *words, uint32_t count,
+			const void *bytes, size_t size)
+{
+	struct luge_recording *recording = luge_recording_active;
+
+	if (!recording || recording->options.profile || luge_os_local()->inside)
+		return;
+
+	const uint32_t total = 2 + count + (uint32_t)((size + 3) / 4);
+	const struct reservation got = reserve(recording, total, NULL);
+	volatile uint32_t *record = got.record;
+
+	if (!record) {
+		count_loss(recording, &recording->file.header->lost_records);
+		return;
+	}
+	record[0] = luge_other_head(type, total);
+	for (uint32_t i = 0; i < count; i++)
+		record[2 + i] = words[i];
+	for (size_t i = 0; i < size; i++)
+		((volatile uint8_t *)(record + 2 + count))[i] = ((const uint8_t *)bytes)[i];
+	record[1] = got.time;
+}
+
+void luge_append_pause(uint64_t since)
+{
+	const struct luge_recording *recording = luge_recording_active;
+	struct luge_local *local = luge_os_local();
+	struct luge_refill refill = { .since = since };
+
+	if (recording && !local->inside && luge_writer_of(local->thread, recording))
+		luge_aside(luge_refill, &refill);
+}

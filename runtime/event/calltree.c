@@ -1,0 +1,232 @@
+#include "runtime/event/calltree.h"
+
+enum {
+	/* The last slots are for counting new paths by function alone. */
+	PATH_SLOTS = LUGE_CALLTREE_SLOTS - LUGE_CALLTREE_SLOTS / 8,
+	/* Further apart than this, two positions are taken to be on different stacks. */
+	LARGEST_FRAME = 1 << 20,
+	NEAR_OUTERMOST = 1 << 12,
+	FOREIGN_CALLS_SEARCHED = 64,
+};
+
+/* In a node's scratch. */
+struct __attribute__((may_alias)) links {
+	uint32_t number;
+	uint32_t next_in_bucket; /* 1 + a slot, or 0 */
+};
+
+static struct links *links_of(struct luge_profile_node *node)
+{
+	return (struct links *)(void *)node->scratch;
+}
+
+static struct luge_profile_node *node_in(const struct luge_calltree *tree, uint32_t slot)
+{
+	return &tree->memory->slots[slot];
+}
+
+static uint32_t top_slot(const struct luge_calltree *tree)
+{
+	return tree->depth ? tree->memory->calls[tree->depth - 1].slot : tree->root_slot;
+}
+
+/* Returns 1 + its slot, or 0. The count is raised last, so that a crash shows only whole nodes. */
+static uint32_t new_node(struct luge_calltree *tree, uint32_t parent, uint32_t id)
+{
+	if (tree->next_slot == tree->end_slot && tree->grow)
+		tree->grow(tree);
+	if (tree->next_slot == tree->end_slot)
+		return 0;
+
+	struct luge_profile_node *node = node_in(tree, tree->next_slot);
+
+	node->parent = parent;
+	node->id = id;
+	links_of(node)->number = tree->count++;
+	atomic_signal_fence(memory_order_release);
+	if (tree->part_count)
+		++*tree->part_count;
+	return ++tree->next_slot;
+}
+
+void luge_calltree_plant(struct luge_calltree *tree)
+{
+	tree->root_slot = new_node(tree, 0, 0) - 1;
+}
+
+static uint32_t child_of(struct luge_calltree *tree, uint32_t slot, uint32_t id, bool may_add)
+{
+	const uint32_t parent = links_of(node_in(tree, slot))->number;
+	uint32_t *bucket = &tree->memory->buckets[(parent * 0x9e3779b1U + id * 0x85ebca6bU) >> 16];
+
+	for (uint32_t link = *bucket; link;) {
+		struct luge_profile_node *node = node_in(tree, link - 1);
+
+		if (node->parent == parent && node->id == id)
+			return link;
+		link = links_of(node)->next_in_bucket;
+	}
+
+	const uint32_t link = may_add ? new_node(tree, parent, id) : 0;
+
+	if (link) {
+		links_of(node_in(tree, link - 1))->next_in_bucket = *bucket;
+		*bucket = link;
+	}
+	return link;
+}
+
+/* A call at or below the new one's position was left without an exit, if both are on one stack. */
+static void drop_unwound(struct luge_calltree *tree, uint32_t position)
+{
+	const struct luge_calltree_event *calls = tree->memory->calls;
+	const uint32_t above_outermost = position - calls[0].position;
+
+	if (tree->depth && above_outermost > NEAR_OUTERMOST && above_outermost < 1U << 31)
+		return;
+	while (tree->depth && position - calls[tree->depth - 1].position < 64U * LARGEST_FRAME)
+		tree->depth--;
+}
+
+static unsigned enter(struct luge_calltree *tree, const struct luge_calltree_event *event)
+{
+	drop_unwound(tree, event->position);
+
+	uint32_t link = child_of(tree, top_slot(tree), event->id, tree->next_slot < PATH_SLOTS);
+
+	if (!link) {
+		const uint32_t others = child_of(tree, tree->root_slot, 0, true);
+
+		link = others ? child_of(tree, others - 1, event->id, true) : 0;
+	}
+	if (!link)
+		return 2; /* its exit will find no call to close */
+	node_in(tree, link - 1)->calls++;
+	if (tree->depth < LUGE_CALLTREE_DEPTH) {
+		struct luge_calltree_event *call = &tree->memory->calls[tree->depth++];
+
+		call->ticks = tree->last_ticks;
+		call->id = event->id;
+		call->position = event->position;
+		call->slot = link - 1;
+	}
+	return 0;
+}
+
+static void close_call(struct luge_calltree *tree, const struct luge_calltree_event *call)
+{
+	struct luge_profile_node *node = node_in(tree, call->slot);
+	const uint64_t ticks = tree->last_ticks - call->ticks;
+
+	if (!node->exits++ || ticks < node->min_ticks)
+		node->min_ticks = ticks;
+	if (ticks > node->max_ticks)
+		node->max_ticks = ticks;
+	if (tree->ended)
+		tree->ended(tree, call->id, ticks);
+}
+
+/* An exit that matches no open call began before the tree did, or on a stack that was left. */
+static void leave(struct luge_calltree *tree, const struct luge_calltree_event *event)
+{
+	unsigned foreign = 0;
+
+	for (uint32_t depth = tree->depth; depth && foreign < FOREIGN_CALLS_SEARCHED; depth--) {
+		const struct luge_calltree_event *call = &tree->memory->calls[depth - 1];
+		const uint32_t below = event->position - call->position;
+
+		if (!below && call->id == event->id) {
+			close_call(tree, call);
+			tree->depth = depth - 1;
+			return;
+		}
+		foreign += below >= 64U * LARGEST_FRAME;
+	}
+}
+
+static unsigned apply(struct luge_calltree *tree, const struct luge_calltree_event *event)
+{
+	const uint64_t now = event->ticks - tree->paused;
+	unsigned lost = 0;
+
+	if (now > tree->last_ticks) {
+		if (tree->depth)
+			node_in(tree, top_slot(tree))->self_ticks += now - tree->last_ticks;
+		tree->last_ticks = now;
+	}
+	if (event->kind == LUGE_KIND_ENTRY)
+		lost = enter(tree, event);
+	else
+		leave(tree, event);
+	if (tree->current)
+		*tree->current = links_of(node_in(tree, top_slot(tree)))->number;
+	return lost;
+}
+
+/* Everything here is between a thread and its own signal handlers, so compiler fences are enough.
+ */
+static void set_busy(struct luge_calltree *tree, uint32_t position)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	atomic_store_explicit(&tree->busy_position, position, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static unsigned drain(struct luge_calltree *tree)
+{
+	uint32_t queued = atomic_load_explicit(&tree->queued, memory_order_relaxed);
+	unsigned lost = 0;
+
+	while (queued) {
+		for (; tree->dequeued < queued && tree->dequeued < LUGE_CALLTREE_QUEUE;
+		     tree->dequeued++)
+			lost += apply(tree, &tree->memory->queue[tree->dequeued]);
+		if (atomic_compare_exchange_strong(&tree->queued, &queued, 0))
+			queued = tree->dequeued = 0;
+	}
+	return lost;
+}
+
+/* A handler runs below the event that it cut in on, or on another stack. An event just above that
+ * one shows that the handler has left by longjmp. */
+static bool is_busy(const struct luge_calltree *tree, uint32_t position)
+{
+	const uint32_t busy = atomic_load_explicit(&tree->busy_position, memory_order_relaxed);
+	const bool is_full = tree->queued >= LUGE_CALLTREE_QUEUE;
+
+	return busy && position - (busy & ~1U) >= (is_full ? 1U << 31 : NEAR_OUTERMOST);
+}
+
+unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
+			   uint32_t position, uint64_t ticks)
+{
+	const struct luge_calltree_event event = { ticks, id, position, kind, 0 };
+
+	if (is_busy(tree, position)) {
+		const uint32_t place = tree->queued++;
+
+		if (place >= LUGE_CALLTREE_QUEUE)
+			return 1;
+		tree->memory->queue[place] = event;
+		return 0;
+	}
+	set_busy(tree, position | 1);
+
+	unsigned lost = drain(tree);
+
+	lost += apply(tree, &event);
+	for (;;) {
+		set_busy(tree, 0);
+		if (!atomic_load_explicit(&tree->queued, memory_order_relaxed))
+			return lost;
+		set_busy(tree, position | 1);
+		lost += drain(tree);
+	}
+}
+
+void luge_calltree_unwind(struct luge_calltree *tree)
+{
+	drain(tree);
+	tree->depth = 0;
+	set_busy(tree, 0);
+}

@@ -1,0 +1,60 @@
+/* What the trampolines share with C. Assembly includes this too. */
+#ifndef LUGE_RUNTIME_HOT_H
+#define LUGE_RUNTIME_HOT_H
+
+/* Offsets in struct luge_local and struct luge_hot. */
+#define LOCAL_CURSOR 0
+#define LOCAL_FAST_EPOCH 8
+#define HOT_GENERATION 0
+#define HOT_CHECK_MASK 4
+
+/* A cursor is the address of the next record, shifted left by 16, over a count of the words that
+ * are left. The count starts above CURSOR_ROOM, so that bit is set exactly while a record fits. One
+ * addition, which no signal can split, therefore reserves a record and tells whether it may. */
+#define CURSOR_ROOM 0x8000
+#define CURSOR_STEP(words) (((words) << 18) - (words))
+
+/* LUGE_POSITION_HASH, spelt for the assembler. */
+#define POSITION_HASH 0x1e3779b1
+
+/* The largest page of any system that we run on. */
+#define HOT_PAGE 65536
+
+#ifndef __ASSEMBLER__
+
+#include "common/format.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A thread's own state. All zero sends it down the slow path. It stands at a fixed distance from
+ * the thread pointer. Only its thread and that thread's signal handlers touch it. */
+struct luge_local {
+	_Atomic uint64_t cursor;
+	/* An event may be appended while the high half of its time, xor the generation, equals the
+	 * epoch. The trampolines read the copy, which is 0 while every event must go through C. */
+	_Atomic uint32_t fast_epoch;
+	_Atomic uint32_t epoch;
+	struct luge_thread *thread;
+	volatile uint16_t inside; /* the runtime is running: the events that it causes are not the
+				     program's */
+	volatile bool vforking;   /* a child of vfork may be the one that is running */
+};
+
+/* Alone on its page, so that the kernel can wipe it in the child of any kind of fork. */
+struct luge_hot {
+	/* Changing it sends every thread's next event down the slow path. Never 0 until wiped. */
+	_Atomic uint32_t generation;
+	_Atomic uint32_t check_mask;
+	char rest_of_page[HOT_PAGE - 8];
+};
+
+extern struct luge_hot luge_hot __attribute__((visibility("hidden")));
+
+_Static_assert(offsetof(struct luge_local, fast_epoch) == LOCAL_FAST_EPOCH, "as in the assembly");
+_Static_assert(offsetof(struct luge_hot, check_mask) == HOT_CHECK_MASK, "as in the assembly");
+_Static_assert(POSITION_HASH == LUGE_POSITION_HASH, "as in the format");
+
+#endif
+#endif

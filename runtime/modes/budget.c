@@ -1,0 +1,227 @@
+#include "runtime/modes/budget.h"
+
+#include "common/new_trace.h"
+#include "runtime/clock.h"
+#include "runtime/engine.h"
+#include "runtime/record/selection.h"
+#include "runtime/switching.h"
+
+#include <time.h>
+
+enum {
+	MS = 1000000,
+	/* How often it looks: soon after a change, and seldom while all is calm. */
+	SHORTEST_PERIOD = 2 * MS,
+	LONGEST_PERIOD = 32 * MS,
+	/* Shorter stretches of work say too little, unless they are far over the budget. */
+	LEAST_WORK = 10 * MS,
+	FIRST_RETRY_MS = 1000,
+	MOST_DOUBLINGS = 9,
+	GRADES = 128,
+	SAMPLED_DEPTH = 256,
+};
+
+/* In a real program an event also evicts cache lines and stalls the pipeline, which the timing of
+ * the trampoline alone does not show. */
+#define REAL_COST_FACTOR 1.25
+
+/* Throttling aims at this part of the budget, and functions are tried again only below it. */
+#define AIM 0.6
+
+void luge_budget_sample(struct luge_recording *recording, const struct luge_block *block)
+{
+	const uint32_t *words = luge_block_words(block);
+	const uint32_t id_mask = ~luge_exit_check_mask(block->chunk->id_bits);
+	uint32_t entered[SAMPLED_DEPTH] = { 0 };
+	uint32_t depth = 0;
+	uint32_t events = 0;
+
+	for (uint32_t at = 0; at + 1 < block->used; at += luge_record_words(words[at])) {
+		const uint32_t kind = words[at] & 3;
+
+		events += kind != LUGE_KIND_OTHER;
+		if (kind == LUGE_KIND_ENTRY)
+			entered[depth++ % SAMPLED_DEPTH] = words[at + 1];
+		else if (kind != LUGE_KIND_OTHER)
+			luge_budget_count_call((words[at] & id_mask) >> 2,
+					       depth ? words[at + 1] -
+							       entered[--depth % SAMPLED_DEPTH]
+						     : UINT32_MAX);
+	}
+	recording->sampled_events += events;
+}
+
+/* One look at the time since the last. */
+struct review {
+	struct luge_recording *recording;
+	uint32_t now_ms;
+	double excess; /* the share of the calls that must go; 0 if none must */
+	bool may_retry;
+	uint64_t calls_by_grade[GRADES];
+	struct luge_switch_log log;
+};
+
+static struct {
+	uint64_t serial; /* of the recording that the rest is about */
+	uint64_t cpu_ns;
+	uint64_t period;
+	uint32_t next_retry_ms;
+} state;
+
+static uint64_t process_cpu_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Higher for a function that is called more and does less: twice the logarithm of its calls over
+ * their mean length. */
+static unsigned grade_of(const struct luge_cost *cost)
+{
+	const uint64_t calls = cost->calls;
+	const uint64_t score = calls ? (calls << 16) / (cost->ticks / calls + 1) : 0;
+	const unsigned bits = 63 - (unsigned)__builtin_clzll(score | 2);
+
+	return calls ? 2 * bits + (unsigned)(score >> (bits - 1) & 1) : 0;
+}
+
+static bool may_throttle(unsigned use)
+{
+	return luge_use_records(use) && !(use & LUGE_USE_PROTECTED);
+}
+
+/* The lowest grade that has to go. Functions too rare to matter are spared even if that leaves the
+ * budget broken, as when the protected ones alone exceed it. */
+static unsigned choose_grade(struct review *review)
+{
+	const enum luge_slot slot = review->recording->slot;
+	uint64_t total = 0;
+	uint64_t gone = 0;
+	uint64_t candidates = 0;
+	unsigned grade = GRADES;
+
+	for (struct luge_module *module = NULL; (module = luge_module_next(module));) {
+		const struct luge_cost *costs = module->costs;
+
+		for (uint32_t i = 0; costs && i < module->unit.count; i++) {
+			if (!costs[i].calls)
+				continue;
+			total += costs[i].calls;
+			if (!may_throttle(module->uses[i].recording[slot]))
+				continue;
+			candidates += costs[i].calls;
+			review->calls_by_grade[grade_of(&costs[i])] += costs[i].calls;
+		}
+	}
+	while (grade > 1 && (double)gone < review->excess * (double)total &&
+	       candidates - gone > total / 256)
+		gone += review->calls_by_grade[--grade];
+	return grade;
+}
+
+static void throttle(struct review *review, struct luge_module *module, uint32_t index)
+{
+	struct luge_cost *cost = &module->costs[index];
+	const uint32_t doublings = cost->strikes < MOST_DOUBLINGS ? cost->strikes : MOST_DOUBLINGS;
+
+	module->uses[index].recording[review->recording->slot] |= LUGE_USE_THROTTLED;
+	cost->retry_ms = review->now_ms + (FIRST_RETRY_MS << doublings);
+	cost->strikes++;
+	luge_switch_log_add(&review->log, module->unit.first_id + index);
+}
+
+static void review_module(struct review *review, struct luge_module *module, unsigned grade)
+{
+	for (uint32_t i = 0; i < module->unit.count; i++) {
+		volatile uint8_t *use = &module->uses[i].recording[review->recording->slot];
+		struct luge_cost *cost = &module->costs[i];
+
+		if (cost->calls) {
+			if (may_throttle(*use) && grade_of(cost) >= grade)
+				throttle(review, module, i);
+			cost->calls = cost->ticks = 0;
+		} else if (review->may_retry && *use & LUGE_USE_THROTTLED &&
+			   (int32_t)(review->now_ms - cost->retry_ms) >= 0) {
+			*use &= (uint8_t)~LUGE_USE_THROTTLED;
+			luge_switch_log_add(&review->log, module->unit.first_id + i);
+			state.period = SHORTEST_PERIOD;
+		}
+	}
+}
+
+static void review_modules(void *context)
+{
+	struct review *review = context;
+	const unsigned grade = review->excess > 0 ? choose_grade(review) : GRADES;
+
+	review->log.recording = review->recording;
+	review->log.state = review->excess > 0 ? LUGE_SWITCH_THROTTLED : LUGE_SWITCH_RESUMED;
+	for (struct luge_module *module = NULL; (module = luge_module_next(module));) {
+		if (!module->costs)
+			module->costs =
+				luge_os_allocate(module->unit.count * sizeof(struct luge_cost));
+		if (module->costs)
+			review_module(review, module, grade);
+	}
+	luge_switch_log_flush(&review->log);
+	if (grade < GRADES || review->may_retry)
+		luge_switch_all();
+}
+
+static void weigh(struct luge_recording *recording)
+{
+	const uint64_t cpu_ns = process_cpu_ns();
+	const double spent = (double)(cpu_ns - state.cpu_ns);
+	const double event_ns = recording->file.header->event_cost_ps * REAL_COST_FACTOR / 1000;
+	const double cost = (double)recording->sampled_events * event_ns +
+			    (double)recording->paused_ticks / luge_clock_ticks_per_ns();
+	/* The estimate may exceed the time spent, but some of that time was the program's. */
+	const double work = spent - cost > spent / 8 ? spent - cost : spent / 8;
+	const double allowed = work * (double)recording->options.budget / 1e6;
+	const bool is_new = state.serial != recording->serial;
+	struct review review = { .recording = recording,
+				 .now_ms = (uint32_t)(luge_monotonic_ns() / MS) };
+
+	state.period = state.period < LONGEST_PERIOD ? state.period * 2 : LONGEST_PERIOD;
+	if (is_new) {
+		state.serial = recording->serial;
+		state.period = SHORTEST_PERIOD;
+		state.next_retry_ms = review.now_ms;
+	} else if (spent < LEAST_WORK && (spent < MS || cost < 4 * allowed)) {
+		return;
+	} else if (cost > allowed) {
+		review.excess = 1 - AIM * allowed / cost;
+		state.period = SHORTEST_PERIOD;
+	} else if (cost < AIM * allowed && (int32_t)(review.now_ms - state.next_retry_ms) >= 0) {
+		review.may_retry = true;
+		state.next_retry_ms = review.now_ms + FIRST_RETRY_MS;
+	}
+	luge_modules_hold(NULL, review_modules, &review);
+	recording->sampled_events = recording->paused_ticks = 0;
+	state.cpu_ns = process_cpu_ns();
+}
+
+static bool is_wanted(void)
+{
+	const struct luge_recording *recording = luge_recording_active;
+
+	return recording && recording->options.budget;
+}
+
+static void step(void)
+{
+	struct luge_engine_hold hold;
+
+	if (!luge_engine_enter(&hold)) {
+		if (is_wanted())
+			weigh(luge_recording_active);
+		luge_engine_leave(&hold);
+	}
+	luge_service_sleep(&luge_budget_service, state.period ? state.period : LONGEST_PERIOD);
+}
+
+struct luge_service luge_budget_service = {
+	.name = "luge budget", .is_wanted = is_wanted, .step = step, LUGE_SERVICE_LOCKS
+};

@@ -1,0 +1,72 @@
+/* What each OS provides beyond POSIX, in its folder. Functions that return an int return 0 or
+ * -errno. None may call malloc or take a lock unless it says so. Its os_port.h adds, inline and fit
+ * to run straight from a sled (see cpu.h):
+ *
+ *   luge_os_local()                        this thread's struct luge_local
+ *   luge_os_errno()                        the address of this thread's errno
+ *   LUGE_OS_CALLS_KEEP_VECTORS             whether the next three are fit for that too
+ *   luge_os_block_signals(&luge_signals)   all that are not faults; gives the mask before
+ *   luge_os_restore_signals(&luge_signals)
+ *   luge_os_allocate(size)                 zeroed pages, or NULL; munmap frees them
+ *
+ * and its asm_port.h the assembler's spellings. */
+#ifndef LUGE_RUNTIME_OS_H
+#define LUGE_RUNTIME_OS_H
+
+#include "os_port.h"
+
+#include <pthread.h>
+#include <sys/types.h>
+
+enum { LUGE_THREAD_NAME_SIZE = 32 };
+
+/* Once, before anything in os_port.h is used. Gives the distance of struct luge_local from the
+ * thread pointer. */
+int luge_os_init(intptr_t *local_offset);
+
+/* Has luge_image_loaded() called for each library loaded from now on, before its constructors. */
+void luge_os_watch_images(void);
+
+/* Whether an image ahead of ours has the runtime too. That copy then does all the work. */
+bool luge_os_is_second_copy(void);
+
+/* Whether the program runs with more rights than whoever set its environment. */
+bool luge_os_is_privileged(void);
+
+/* The slot of the environment that holds "NAME=...", given "NAME=", or NULL. */
+char **luge_os_environment_slot(const char *prefix);
+
+/* Copies the arguments, each ended by NUL, as far as they fit. Returns their size. */
+size_t luge_os_command_line(char *text, size_t size);
+
+/* Whether the counter is steady and the same on every core. */
+bool luge_os_counter_is_trusted(void);
+
+/* The monotonic clock, without running any code that the program could have put in its way. */
+uint64_t luge_os_monotonic_ns(void);
+
+/* Where the OS can, the child of any fork finds these pages zeroed. */
+void luge_os_wipe_on_fork(void *pages, size_t size);
+
+/* A hint that a file will be written in this range. It does not change the file's size. */
+void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size);
+
+uint32_t luge_os_thread_id(void);
+bool luge_os_thread_is_alive(uint32_t tid);
+
+/* Whether the process has no threads but those that `*own` counts, the caller among them. */
+bool luge_os_only_threads_left(const _Atomic unsigned *own);
+
+/* Leaves `name` alone if the thread has gone. */
+void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE]);
+void luge_os_name_this_thread(const char *name);
+
+/* Whether pthread_setspecific() on this key never allocates. */
+bool luge_os_key_is_preallocated(pthread_key_t key);
+
+/* Sends the calls that loaded images make to vfork, and to the functions that name a thread,
+ * through luge_cpu_vfork() and luge_thread_renamed(). Called again after each load, with the engine
+ * held. It may do nothing: traces are then less exact, as docs/safety.md says. */
+void luge_os_hook_calls(void);
+
+#endif

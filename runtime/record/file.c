@@ -1,0 +1,255 @@
+#include "runtime/record/file.h"
+
+#include "common/channel.h"
+#include "common/new_trace.h"
+#include "runtime/clock.h"
+#include "runtime/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { LOAN_TIMEOUT_MS = 2000, EXPECT_FROM = 1 << 20, EXPECT_AT_MOST = 4 << 20 };
+
+static bool read_header(int fd, struct luge_file_header *header)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	       pread(fd, header, sizeof *header, 0) == sizeof *header &&
+	       !memcmp(header->magic, LUGE_MAGIC, sizeof header->magic) &&
+	       header->version == LUGE_FORMAT_VERSION && header->end >= sizeof *header;
+}
+
+static int keep_if_of_run(const struct luge_file *file, int fd)
+{
+	struct luge_file_header header;
+
+	if (fd < 0 || (read_header(fd, &header) && header.run_id == file->run_id))
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+static int open_as(const struct luge_file *file, const char *suffix)
+{
+	char path[PATH_MAX + sizeof LUGE_OLD_SUFFIX];
+
+	snprintf(path, sizeof path, "%s%s", file->path, suffix);
+
+	const int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+
+	return keep_if_of_run(file, fd < 0 ? -errno : fd);
+}
+
+/* For a process that has changed its user or its root since the file was made. */
+static int borrow(const struct luge_file *file)
+{
+	const int channel = luge_channel_connect(LUGE_CHANNEL_RUN, file->run_id);
+	struct luge_message answer;
+	char text[1];
+	int fd = -1;
+
+	if (channel < 0)
+		return channel;
+	if (!luge_channel_send(channel, LUGE_MESSAGE_BORROW, file->run_key, NULL, -1))
+		luge_channel_receive(channel, &answer, text, sizeof text, &fd, LOAN_TIMEOUT_MS);
+	close(channel);
+	return keep_if_of_run(file, fd);
+}
+
+int luge_file_find(const struct luge_file *file)
+{
+	const int by_path = *file->path ? open_as(file, "") : -EBADF;
+	int fd = by_path;
+
+	if (fd < 0 && *file->path)
+		fd = open_as(file, LUGE_OLD_SUFFIX);
+	if (fd < 0 && file->run_key)
+		fd = borrow(file);
+	return fd < 0 ? by_path : fd;
+}
+
+void luge_unmap_to_blank(void *pages, size_t size)
+{
+	(void)mmap(pages, size, PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANON | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+static bool map_over(void *pages, size_t size, int fd, uint64_t offset)
+{
+	if (mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)offset) !=
+	    MAP_FAILED)
+		return true;
+
+	const int error = errno;
+
+	luge_unmap_to_blank(pages, size);
+	errno = error;
+	return false;
+}
+
+int luge_file_open(struct luge_file *file, int fd)
+{
+	struct luge_file_header header;
+	int error = 0;
+
+	if (!file->header)
+		file->header = luge_os_allocate(sizeof header);
+	if (!file->header)
+		error = -ENOMEM;
+	else if (!read_header(fd, &header))
+		error = -EINVAL;
+	else if (!map_over(file->header, sizeof header, fd, 0))
+		error = -errno;
+	if (error) {
+		close(fd);
+		return error;
+	}
+	file->run_id = header.run_id;
+	file->expected = 0;
+	luge_descriptor_watch(&file->descriptor, luge_descriptor_raise(fd));
+	return 0;
+}
+
+void luge_file_close(struct luge_file *file)
+{
+	luge_unmap_to_blank(file->header, sizeof *file->header);
+	luge_descriptor_close(&file->descriptor);
+}
+
+int luge_file_descriptor(struct luge_file *file)
+{
+	int known = file->descriptor.number;
+
+	if (luge_descriptor_is(&file->descriptor, known))
+		return known;
+
+	int fd = luge_file_find(file);
+
+	if (fd < 0)
+		return -1;
+	fd = luge_descriptor_raise(fd);
+	/* Another thread may have opened it meanwhile, even under the old number. */
+	if ((fd == known || !luge_descriptor_is(&file->descriptor, known)) &&
+	    atomic_compare_exchange_strong(&file->descriptor.number, &known, fd))
+		return fd;
+	if (fd != known)
+		close(fd);
+	return known;
+}
+
+/* The header's counters are only counters: nothing is published through them, so relaxed does. */
+uint32_t luge_file_new_serial(struct luge_file *file)
+{
+	return __atomic_add_fetch(&file->header->last_serial, 1, __ATOMIC_RELAXED);
+}
+
+struct luge_chunk luge_file_chunk(const struct luge_file *file, enum luge_chunk_type type,
+				  size_t size)
+{
+	return (struct luge_chunk){ LUGE_CHUNK_MAGIC, type, (uint32_t)size, file->process,
+				    luge_clock_pair() };
+}
+
+static enum luge_loss take_room(struct luge_file *file, size_t size, uint64_t alignment,
+				uint64_t *offset)
+{
+	uint64_t end = __atomic_load_n(&file->header->end, __ATOMIC_RELAXED);
+
+	do {
+		*offset = (end + alignment - 1) & ~(alignment - 1);
+		if (*offset < end || *offset + size > file->header->max_size)
+			return LUGE_LOSS_MAX_SIZE;
+		if (!luge_within_size_limit(*offset + size))
+			return LUGE_LOSS_SIZE_LIMIT;
+	} while (!__atomic_compare_exchange_n(&file->header->end, &end, *offset + size, false,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return LUGE_LOSS_NONE;
+}
+
+static void look_ahead(struct luge_file *file, int fd, uint64_t offset, size_t size)
+{
+	const uint64_t ahead = offset / 4 < EXPECT_AT_MOST ? offset / 4 : EXPECT_AT_MOST;
+
+	if (offset < EXPECT_FROM || offset + size <= file->expected)
+		return;
+	file->expected = offset + size + ahead;
+	luge_os_expect_writes(fd, offset, size + ahead);
+}
+
+static enum luge_loss write_parts(int fd, struct iovec parts[2], uint64_t offset)
+{
+	while (parts[0].iov_len || parts[1].iov_len) {
+		const ssize_t written = pwritev(fd, parts, 2, (off_t)offset);
+
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written <= 0)
+			return !written || errno == ENOSPC || errno == EDQUOT ? LUGE_LOSS_DISK_FULL
+			       : errno == EFBIG                               ? LUGE_LOSS_SIZE_LIMIT
+									      : LUGE_LOSS_IO_ERROR;
+		offset += (uint64_t)written;
+		for (size_t i = 0, left = (size_t)written; i < 2; i++) {
+			const size_t done = left < parts[i].iov_len ? left : parts[i].iov_len;
+
+			parts[i] = (struct iovec){ (char *)parts[i].iov_base + done,
+						   parts[i].iov_len - done };
+			left -= done;
+		}
+	}
+	return LUGE_LOSS_NONE;
+}
+
+enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t head_size,
+				const void *body, size_t body_size)
+{
+	struct iovec parts[] = { { (void *)head, head_size }, { (void *)body, body_size } };
+	const int fd = luge_file_descriptor(file);
+	uint64_t offset;
+	const enum luge_loss loss =
+		fd < 0 ? LUGE_LOSS_NO_ACCESS
+		       : take_room(file, head_size + body_size, LUGE_CHUNK_ALIGN, &offset);
+
+	if (loss)
+		return loss;
+	look_ahead(file, fd, offset, head_size + body_size);
+	return write_parts(fd, parts, offset);
+}
+
+enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size)
+{
+	struct iovec parts[] = { { pages, size }, { NULL, 0 } };
+	const int fd = luge_file_descriptor(file);
+	uint64_t offset;
+	enum luge_loss loss = fd < 0 ? LUGE_LOSS_NO_ACCESS
+				     : take_room(file, size, (uint64_t)getpagesize(), &offset);
+
+	if (!loss)
+		loss = write_parts(fd, parts, offset);
+	if (!loss && !map_over(pages, size, fd, offset))
+		loss = LUGE_LOSS_NO_MEMORY;
+	return loss;
+}
+
+const char *luge_loss_text(enum luge_loss loss)
+{
+	switch (loss) {
+	case LUGE_LOSS_MAX_SIZE:
+		return "it has reached max_size";
+	case LUGE_LOSS_DISK_FULL:
+		return "the disk is full";
+	case LUGE_LOSS_SIZE_LIMIT:
+		return "it has reached the file size limit";
+	case LUGE_LOSS_NO_ACCESS:
+		return "the program closed it and can no longer open it";
+	case LUGE_LOSS_NO_MEMORY:
+		return "there is no memory to map it";
+	default:
+		return "writing to it failed";
+	}
+}

@@ -1,0 +1,23 @@
+/* The names of a module's functions, read from its file. Needs luge_modules_hold(). */
+#ifndef LUGE_RUNTIME_RECORD_NAMES_H
+#define LUGE_RUNTIME_RECORD_NAMES_H
+
+#include "runtime/module.h"
+#include "runtime/record/file.h"
+
+struct luge_names {
+	const struct luge_module *module;
+	const char **mangled; /* for each function; NULL where it has no name */
+	uint32_t symbol_count;
+	bool has_file;
+	struct luge_image_file file;
+};
+
+/* Returns false if there is no memory. A file that has gone only leaves the functions nameless. */
+bool luge_names_open(struct luge_names *names, const struct luge_module *module);
+void luge_names_close(struct luge_names *names);
+
+/* Adds the module's chunk to the trace. */
+enum luge_loss luge_names_write(const struct luge_names *names, struct luge_file *file);
+
+#endif

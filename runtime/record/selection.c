@@ -1,0 +1,168 @@
+#include "runtime/record/selection.h"
+
+#include "common/glob.h"
+#include "runtime/clock.h"
+#include "runtime/demangle/demangle.h"
+#include "runtime/error.h"
+#include "runtime/record/names.h"
+#include "runtime/switching.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { LONGEST_NAME = 8192 };
+
+struct name {
+	const char *mangled;
+	const char *readable;
+};
+
+/* Good until the next call; the engine's lock guards the buffer. */
+static struct name name_of(const struct luge_names *names, uint32_t function)
+{
+	static char buffer[LONGEST_NAME];
+	const char *mangled = names->mangled[function] ? names->mangled[function] : "";
+
+	return (struct name){ mangled, luge_demangle(mangled, buffer, sizeof buffer) };
+}
+
+static bool matches(const char *glob, struct name name)
+{
+	return luge_glob_matches_name(glob, name.readable) || !strcmp(glob, name.mangled);
+}
+
+/* `skip` wins over `only`, and `when` over both. */
+static uint8_t use_by_options(struct luge_recording *recording, struct name name, bool has_only)
+{
+	const struct luge_options *options = &recording->options;
+	unsigned use = has_only ? 0 : LUGE_USE_SELECTED;
+	unsigned trigger = 0;
+	unsigned triggers_seen = 0;
+	bool skipped = false;
+
+	for (uint32_t i = 0; i < options->pattern_count; i++) {
+		const struct luge_pattern *pattern = &options->patterns[i];
+
+		triggers_seen += pattern->option == LUGE_OPTION_WHEN;
+		if (!matches(options->pool + pattern->glob, name))
+			continue;
+		recording->matched[i] = true;
+		if (pattern->option == LUGE_OPTION_SKIP)
+			skipped = true;
+		else
+			use = LUGE_USE_SELECTED | LUGE_USE_PROTECTED;
+		if (pattern->option == LUGE_OPTION_WHEN && !trigger)
+			trigger = triggers_seen;
+	}
+	return skipped && !trigger ? 0 : (uint8_t)(use | trigger << LUGE_USE_TRIGGER_SHIFT);
+}
+
+void luge_select_module(struct luge_recording *recording, struct luge_module *module)
+{
+	const bool has_only = luge_options_count(&recording->options, LUGE_OPTION_ONLY);
+	const enum luge_slot slot = recording->slot;
+	struct luge_names names;
+
+	if (!luge_names_open(&names, module)) {
+		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
+		return;
+	}
+	if (module->described[slot] != recording->file.run_id) {
+		const enum luge_loss loss = luge_names_write(&names, &recording->file);
+
+		if (loss)
+			luge_recording_lose(recording, loss);
+		module->described[slot] = recording->file.run_id;
+	}
+	for (uint32_t i = 0; i < module->unit.count; i++) {
+		module->uses[i].recording[slot] =
+			recording->options.pattern_count
+				? use_by_options(recording, name_of(&names, i), has_only)
+				: LUGE_USE_SELECTED;
+		if (names.mangled[i] && !strcmp(names.mangled[i], "clock_gettime"))
+			luge_clock_avoid_libc();
+	}
+	luge_names_close(&names);
+}
+
+void luge_switch_log_flush(struct luge_switch_log *log)
+{
+	struct luge_file *file = &log->recording->file;
+	const size_t size = log->count * sizeof *log->ids;
+
+	if (!log->count)
+		return;
+
+	const struct luge_switch_chunk head = {
+		luge_file_chunk(file, LUGE_CHUNK_SWITCH, sizeof head + size), log->state, log->count
+	};
+
+	luge_file_append(file, &head, sizeof head, log->ids, size);
+	log->count = 0;
+}
+
+void luge_switch_log_add(struct luge_switch_log *log, uint32_t id)
+{
+	log->ids[log->count++] = id;
+	if (log->count == sizeof log->ids / sizeof *log->ids)
+		luge_switch_log_flush(log);
+}
+
+static int mark_matches(struct luge_switch_log *log, struct luge_module *module, const char *glob,
+			bool wanted)
+{
+	const unsigned switches = LUGE_USE_SELECTED | LUGE_USE_THROTTLED | LUGE_USE_PROTECTED;
+	struct luge_names names;
+	int count = 0;
+
+	if (!luge_names_open(&names, module))
+		return luge_fail(-ENOMEM, "there is no memory to read the functions' names");
+	for (uint32_t i = 0; i < module->unit.count; i++) {
+		volatile uint8_t *use = &module->uses[i].recording[log->recording->slot];
+
+		if (!matches(glob, name_of(&names, i)))
+			continue;
+		count++;
+		if (luge_use_records(*use) != wanted)
+			luge_switch_log_add(log, module->unit.first_id + i);
+		*use = (uint8_t)((*use & ~switches) |
+				 (wanted ? LUGE_USE_SELECTED | LUGE_USE_PROTECTED : 0));
+	}
+	luge_names_close(&names);
+	return count;
+}
+
+int luge_select_glob(struct luge_recording *recording, const char *glob, bool wanted)
+{
+	struct luge_switch_log log = { .recording = recording,
+				       .state = wanted ? LUGE_SWITCH_PATCHED
+						       : LUGE_SWITCH_UNPATCHED };
+	int total = 0;
+
+	for (struct luge_module *module = NULL;
+	     total >= 0 && (module = luge_module_next(module));) {
+		const int count = mark_matches(&log, module, glob, wanted);
+
+		total = count < 0 ? count : total + count;
+	}
+	luge_switch_log_flush(&log);
+
+	const int error = luge_switch_all();
+
+	return error ? error : total;
+}
+
+void luge_selection_review(struct luge_recording *recording)
+{
+	const struct luge_options *options = &recording->options;
+
+	if (recording->is_inherited || !luge_module_next(NULL))
+		return;
+	for (uint32_t i = 0; i < options->pattern_count; i++)
+		if (!recording->matched[i])
+			luge_recording_warn(recording,
+					    "%s='%s' matched no function; 'luge list BINARY' "
+					    "shows the names",
+					    luge_option_table[options->patterns[i].option].name,
+					    options->pool + options->patterns[i].glob);
+}

@@ -1,0 +1,21 @@
+/* Beginning and ending a recording. Everything here needs the engine's lock. Functions that return
+ * an int return 0, or -errno with luge_error() set. */
+#ifndef LUGE_RUNTIME_RECORD_SESSION_H
+#define LUGE_RUNTIME_RECORD_SESSION_H
+
+#include "runtime/record/recording.h"
+
+/* Starts the recording, whose `options` are set. It writes to `fd` if that is not -1, or else to
+ * the file of the run that the options name, or else to a new one. */
+int luge_session_start(struct luge_recording *recording, int fd);
+
+/* Leaves the sleds as they were before, and closes the file. It ends even if that fails. */
+int luge_session_stop(struct luge_recording *recording);
+
+/* The process is exiting. The recording goes on, for whatever still runs. */
+void luge_session_exiting(struct luge_recording *recording);
+
+/* In the child of a fork, where nothing else runs and the lock may not be held. */
+void luge_session_forked(struct luge_recording *recording);
+
+#endif
