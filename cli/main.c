@@ -8,10 +8,7 @@
 
 /* In the order of `luge --help`. */
 static const struct command *const commands[] = {
-	&cc_command,
-	&cxx_command,
-	&list_command,
-	NULL,
+	&cc_command, &cxx_command, &record_command, &snap_command, &list_command, NULL,
 };
 
 static void print_overview(FILE *out)

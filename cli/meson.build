@@ -11,6 +11,17 @@ cli_sources = files(
 cli_dependencies = []
 cli_arguments = []
 
+# Recording.
+cli_sources += files(
+  'commands/record.c',
+  'commands/snap.c',
+  'record/flags.c',
+  'record/path.c',
+  'record/remote.c',
+  'record/run.c',
+  'record/supervise.c',
+)
+
 # Compiling programs, and looking at them as files.
 cli_sources += files(
   'commands/cc.c',

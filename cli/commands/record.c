@@ -1,0 +1,61 @@
+#include "cli/record/record.h"
+
+#include "cli/commands/commands.h"
+#include "cli/core/message.h"
+#include "cli/record/remote.h"
+#include "common/units.h"
+
+enum { FLAG_PID = 1, FLAG_FOR };
+
+static const struct flag flags[] = {
+	{ FLAG_PID, "pid", 'p', "PID", "trace this running process, which has control on", false },
+	{ FLAG_FOR, "for", 0, "TIME", "with -p: for this long, or else until Ctrl-C", false },
+	{ 0 },
+};
+
+static int run(struct args *args)
+{
+	static struct luge_options options;
+	uint64_t duration_ns = 0;
+	char **command = NULL;
+	const char *value;
+	pid_t pid = 0;
+
+	luge_options_init(&options);
+	for (int id; !command && (id = args_next(args, &value)) != ARG_END;) {
+		if (id == ARG_OPERAND)
+			command = args->rest - 1;
+		else if (id == FLAG_PID)
+			pid = remote_parse_pid(value);
+		else if (id != FLAG_FOR)
+			record_take_flag(&options, id, value);
+		else if (!luge_parse_time(value, &duration_ns) || !duration_ns)
+			fail_usage("bad value '%s' for --for: expected a time such as 500ms or 2s",
+				   value);
+	}
+	record_finish_flags(&options);
+	if (pid && command)
+		fail_usage("give either a command or -p PID, not both");
+	if (pid) {
+		remote_record(pid, &options, duration_ns);
+		return EXIT_DONE;
+	}
+	if (!command)
+		fail_usage("nothing to record: give a command, as in 'luge record -- ./app'");
+	if (duration_ns)
+		fail_usage("--for goes with -p PID");
+	return record_run(&options, command);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.usage = "[OPTIONS] -- COMMAND [ARGS]\n[OPTIONS] -p PID [--for TIME]",
+	.summary = "Run a command traced, or trace a running process",
+	.details =
+		"The command needs sleds ('luge cc' adds them), but not the runtime, which is\n"
+		"preloaded. It keeps its input, output and signals, and its exit status is ours\n"
+		"(128+N after signal N). All that it forks, execs and loads goes in the one file.\n"
+		"An earlier trace is kept as FILE.old.",
+	.flags = { record_flags, flags },
+	.run = run,
+};

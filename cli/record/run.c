@@ -1,0 +1,165 @@
+/* Starts the command, stands by while it runs, and sums up. */
+#include "cli/commands/diagnose.h"
+#include "cli/core/locate.h"
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/core/program.h"
+#include "cli/record/path.h"
+#include "cli/record/record.h"
+#include "cli/record/supervise.h"
+#include "cli/trace/summary.h"
+#include "common/channel.h"
+#include "common/format.h"
+#include "common/new_trace.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
+
+/* The user's own libraries stay first: a sanitizer's has to be. */
+static void preload_runtime(void)
+{
+	const char *variable =
+		strcmp(LUGE_HOST_OS, "darwin") ? "LD_PRELOAD" : "DYLD_INSERT_LIBRARIES";
+	const char *library = locate_library(LUGE_SHARED_LIBRARY);
+	const char *others = getenv(variable);
+
+	if (strpbrk(library, " :")) {
+		remark("cannot preload %s, as its path has a space or a colon; only programs "
+		       "linked "
+		       "with the runtime are traced",
+		       library);
+	} else if (!others || !strstr(others, library)) {
+		char *list =
+			format_text("%s%s%s", others ? others : "", others ? ":" : "", library);
+
+		setenv(variable, list, 1);
+		free(list);
+	}
+}
+
+/* The file is named after the child's pid, so the child exists first, and waits to be told the
+ * options. It leaves if the file could not be made. */
+_Noreturn static void become_command(int gate, char **command)
+{
+	static char options[LUGE_OPTIONS_TEXT];
+	size_t size = 0;
+	ssize_t got;
+
+	while ((got = read(gate, options + size, sizeof options - 1 - size)) > 0)
+		size += (size_t)got;
+	if (!size)
+		_exit(EXIT_FAILED);
+	close(gate);
+	setenv("LUGE_OPTIONS", options, 1);
+	execvp(command[0], command);
+
+	const int error = errno;
+
+	remark("cannot run '%s': %s", command[0], strerror(error));
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* Returns 0 if it can be run. This comes first, so that a slip does not push the last trace aside.
+ */
+static int check_command(const char *name)
+{
+	char *path = program_find(name);
+	const bool exists = path && !access(path, F_OK);
+	const bool can_run = exists && program_is_runnable(path);
+
+	free(path);
+	if (can_run)
+		return 0;
+	remark("cannot run '%s': %s", name, exists ? "it is not executable" : "no such command");
+	return exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND;
+}
+
+static void send_options(int gate, struct luge_options *options, const struct luge_new_trace *trace)
+{
+	static char text[LUGE_OPTIONS_TEXT];
+	char problem[LUGE_PROBLEM_SIZE];
+
+	options->run_id = trace->run_id;
+	if (!luge_options_set(options, LUGE_OPTION_OUTPUT, trace->path, problem) ||
+	    !luge_options_format(options, true, text, sizeof text))
+		fail("the options are too long");
+	for (size_t sent = 0, size = strlen(text); sent < size;) {
+		const ssize_t more = write(gate, text + sent, size - sent);
+
+		if (more < 0 && errno != EINTR)
+			break;
+		sent += more < 0 ? 0 : (size_t)more;
+	}
+	close(gate);
+}
+
+static bool is_same_file(const char *path, int fd)
+{
+	struct stat named;
+	struct stat held;
+
+	return !stat(path, &named) && !fstat(fd, &held) && named.st_dev == held.st_dev &&
+	       named.st_ino == held.st_ino;
+}
+
+static bool runtime_ran(int fd)
+{
+	struct luge_file_header header;
+
+	return pread(fd, &header, sizeof header, 0) == sizeof header && header.last_serial;
+}
+
+static void sum_up(const struct luge_new_trace *trace, const char *program, uint64_t wall_ns)
+{
+	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
+	const char *path = path_from_here(is_same_file(old, trace->fd) ? old : trace->path);
+
+	if (!is_same_file(path, trace->fd))
+		remark("%s was moved or replaced while the program ran", path);
+	else if (runtime_ran(trace->fd) || !diagnose_program(program))
+		trace_print_summary(path, wall_ns);
+	free(old);
+}
+
+int record_run(struct luge_options *options, char **command)
+{
+	const int refusal = check_command(command[0]);
+	char problem[LUGE_PROBLEM_SIZE];
+	struct luge_new_trace trace;
+	int gate[2];
+
+	if (refusal)
+		return refusal;
+	preload_runtime();
+	if (pipe(gate))
+		fail("cannot start the program: %s", strerror(errno));
+
+	const pid_t child = supervise_fork();
+
+	close(gate[child ? 0 : 1]);
+	if (!child)
+		become_command(gate[0], command);
+	if (luge_new_trace(&trace, luge_options_output(options), child, problem)) {
+		close(gate[1]);
+		waitpid(child, NULL, 0);
+		fail("%s", problem);
+	}
+
+	const struct loan loan = { luge_channel_listen(LUGE_CHANNEL_RUN, trace.run_id),
+				   luge_random_id(), trace.fd };
+	const uint64_t start = luge_monotonic_ns();
+
+	options->run_key = loan.key;
+	send_options(gate[1], options, &trace);
+
+	const int status = supervise(child, &loan);
+
+	sum_up(&trace, command[0], luge_monotonic_ns() - start);
+	return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}

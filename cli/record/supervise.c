@@ -1,0 +1,98 @@
+#include "cli/record/supervise.h"
+
+#include "cli/core/message.h"
+#include "common/channel.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/select.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { REQUEST_TIMEOUT_MS = 200 };
+
+static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
+
+static volatile pid_t supervised;
+static sigset_t mask_before;
+
+/* What a terminal sends has already reached the whole foreground group. */
+static void pass_on(int signal, siginfo_t *info, void *context)
+{
+	const int saved_errno = errno;
+	const bool from_terminal =
+		!info->si_pid && (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH);
+
+	(void)context;
+	if (signal != SIGCHLD && info->si_pid != supervised && !from_terminal)
+		kill(supervised, signal);
+	errno = saved_errno;
+}
+
+pid_t supervise_fork(void)
+{
+	struct sigaction action = { .sa_sigaction = pass_on, .sa_flags = SA_SIGINFO };
+	struct sigaction on_child;
+
+	sigemptyset(&action.sa_mask);
+	sigaddset(&action.sa_mask, SIGCHLD);
+	for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
+		sigaddset(&action.sa_mask, passed_on[i]);
+	sigprocmask(SIG_BLOCK, &action.sa_mask, &mask_before);
+	/* Were it ignored, the child's status could be gone before we ask. */
+	sigaction(SIGCHLD, &action, &on_child);
+	supervised = fork();
+	if (supervised < 0)
+		fail("cannot start the program: %s", strerror(errno));
+	if (!supervised) {
+		sigaction(SIGCHLD, &on_child, NULL);
+		sigprocmask(SIG_SETMASK, &mask_before, NULL);
+		return 0;
+	}
+	for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
+		sigaction(passed_on[i], &action, NULL);
+	/* A closed standard error must not cost the program's exit status. */
+	signal(SIGPIPE, SIG_IGN);
+	return supervised;
+}
+
+static void lend(const struct loan *loan)
+{
+	const int channel = luge_channel_accept(loan->listener);
+	struct luge_message request;
+	char text[1];
+	int fd = -1;
+
+	if (channel < 0)
+		return;
+	if (!luge_channel_receive(channel, &request, text, sizeof text, &fd, REQUEST_TIMEOUT_MS) &&
+	    request.type == LUGE_MESSAGE_BORROW && request.number == loan->key)
+		luge_channel_send(channel, LUGE_MESSAGE_DONE, 0, NULL, loan->file);
+	if (fd >= 0)
+		close(fd);
+	close(channel);
+}
+
+int supervise(pid_t child, const struct loan *loan)
+{
+	const int listener = loan->listener < FD_SETSIZE ? loan->listener : -1;
+	int status = 0;
+
+	sigdelset(&mask_before, SIGCHLD);
+	while (!waitpid(child, &status, WNOHANG)) {
+		fd_set readable;
+
+		FD_ZERO(&readable);
+		if (listener >= 0)
+			FD_SET(listener, &readable);
+		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL, NULL,
+			    &mask_before) > 0)
+			lend(loan);
+	}
+	if (loan->listener >= 0)
+		close(loan->listener);
+	return status;
+}
