@@ -12,6 +12,11 @@ struct luge_range {
 	uintptr_t end;
 };
 
+static inline bool luge_range_holds(struct luge_range range, uintptr_t address)
+{
+	return address >= range.start && address < range.end;
+}
+
 struct luge_code_window {
 	struct luge_range pages;
 	uint8_t *bytes; /* where to write what belongs at pages.start: there, or in a copy */

@@ -44,13 +44,6 @@ static bool has_globs(void)
 	return recording && recording->options.pattern_count;
 }
 
-static void hook_new_images(void *context)
-{
-	(void)context;
-	if (luge_recording_active)
-		luge_os_hook_calls();
-}
-
 void luge_image_loaded(const void *address)
 {
 	struct luge_engine_hold hold;
@@ -67,7 +60,8 @@ void luge_image_loaded(const void *address)
 		luge_find_demangler();
 	if (luge_engine_enter(&hold))
 		return;
-	luge_modules_hold(address, hook_new_images, NULL);
+	luge_modules_hold(address, NULL, NULL);
+	luge_session_hook_calls();
 	luge_engine_leave(&hold);
 	luge_append_pause(since);
 }

@@ -137,7 +137,7 @@ static void find_sleds(const struct luge_image *image, struct luge_image_file *f
 	const uintptr_t start = image->bias + file->binary.sleds.address;
 	const size_t count = file->binary.sleds.count;
 
-	if (start >= image->span.start && start < image->span.end &&
+	if (luge_range_holds(image->span, start) &&
 	    count <= (image->span.end - start) / LUGE_SLED_MAP_ROW)
 		*sleds = (struct luge_sled_map){ (const uint8_t *)start, start, count };
 	luge_image_file_close(file);
@@ -176,7 +176,7 @@ struct scan {
 
 static bool is_initialising(const struct scan *scan, const struct luge_image *image)
 {
-	return scan->initialising >= image->span.start && scan->initialising < image->span.end;
+	return luge_range_holds(image->span, scan->initialising);
 }
 
 /* Images keep their order, so the search begins where the last one ended. */

@@ -69,4 +69,7 @@ bool luge_os_key_is_preallocated(pthread_key_t key);
  * held. It may do nothing: traces are then less exact, as docs/safety.md says. */
 void luge_os_hook_calls(void);
 
+/* Likewise begins or ends appending the records of `alloc`. Returns false if it cannot. */
+bool luge_os_hook_allocations(bool on);
+
 #endif

@@ -94,7 +94,7 @@ bool luge_image_known_sleds(const struct luge_image *image, struct luge_sled_map
 	const uintptr_t start = (uintptr_t)own_map_start;
 	const size_t count = ((uintptr_t)own_map_end - start) / LUGE_SLED_MAP_ROW;
 
-	if (!count || start < image->span.start || start >= image->span.end)
+	if (!count || !luge_range_holds(image->span, start))
 		return false;
 	*sleds = (struct luge_sled_map){ own_map_start, start, count };
 	return true;

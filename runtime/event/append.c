@@ -7,14 +7,9 @@
 
 enum { ARGUMENT_WORDS = 4, REFILLS_BEFORE_GIVING_UP = 64 };
 
-struct reservation {
-	volatile uint32_t *record; /* NULL if there is no room to be had */
-	uint32_t time;             /* never 0 */
-};
-
 /* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
  * has cut in since the cursor was read. */
-static struct reservation try_reserve(struct luge_local *local, uint32_t words)
+static struct luge_reservation try_reserve(struct luge_local *local, uint32_t words)
 {
 	for (;;) {
 		uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
@@ -25,12 +20,12 @@ static struct reservation try_reserve(struct luge_local *local, uint32_t words)
 		if ((uint16_t)cursor < CURSOR_ROOM + words - LUGE_ENTRY_WORDS ||
 		    ((uint32_t)(now >> 32) ^ generation) !=
 			    atomic_load_explicit(&local->epoch, memory_order_relaxed))
-			return (struct reservation){ 0 };
+			return (struct luge_reservation){ 0 };
 		if (atomic_compare_exchange_strong_explicit(
 			    &local->cursor, &cursor, cursor + CURSOR_STEP((uint64_t)words),
 			    memory_order_relaxed, memory_order_relaxed))
-			return (struct reservation){ (uint32_t *)(uintptr_t)(cursor >> 16),
-						     (uint32_t)now | !(uint32_t)now };
+			return (struct luge_reservation){ (uint32_t *)(uintptr_t)(cursor >> 16),
+							  (uint32_t)now | !(uint32_t)now };
 	}
 }
 
@@ -41,11 +36,11 @@ static bool is_losing(struct luge_local *local, const struct luge_recording *rec
 	return writer && writer->is_losing;
 }
 
-static struct reservation reserve(struct luge_recording *recording, uint32_t words,
-				  uint32_t *abandoned)
+static struct luge_reservation reserve(struct luge_recording *recording, uint32_t words,
+				       uint32_t *abandoned)
 {
 	struct luge_local *local = luge_os_local();
-	struct reservation got = { 0 };
+	struct luge_reservation got = { 0 };
 
 	if (is_losing(local, recording))
 		return got;
@@ -76,7 +71,7 @@ void luge_append_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 	const bool is_entry = (tag & 3) == LUGE_KIND_ENTRY;
 	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
 	const uint32_t head = tag & ~LUGE_TAG_TRAITS;
-	const struct reservation got =
+	const struct luge_reservation got =
 		reserve(recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0),
 			abandoned);
 	volatile uint32_t *record = got.record;
@@ -103,28 +98,53 @@ void luge_append_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 	}
 }
 
-void luge_append_record(enum luge_record_type type, const uint32_t *words, uint32_t count,
-			const void *bytes, size_t size)
+struct luge_reservation luge_append_begin(enum luge_record_type type, const uint32_t *words,
+					  uint32_t count, const void *bytes, size_t size)
 {
 	struct luge_recording *recording = luge_recording_active;
 
 	if (!recording || recording->options.profile || luge_os_local()->inside)
-		return;
+		return (struct luge_reservation){ 0 };
 
 	const uint32_t total = 2 + count + (uint32_t)((size + 3) / 4);
-	const struct reservation got = reserve(recording, total, NULL);
+	const struct luge_reservation got = reserve(recording, total, NULL);
 	volatile uint32_t *record = got.record;
 
 	if (!record) {
 		count_loss(recording, &recording->file.header->lost_records);
-		return;
+		return got;
 	}
 	record[0] = luge_other_head(type, total);
 	for (uint32_t i = 0; i < count; i++)
 		record[2 + i] = words[i];
 	for (size_t i = 0; i < size; i++)
 		((volatile uint8_t *)(record + 2 + count))[i] = ((const uint8_t *)bytes)[i];
-	record[1] = got.time;
+	return got;
+}
+
+void luge_append_commit(struct luge_reservation reservation)
+{
+	if (reservation.record)
+		reservation.record[1] = reservation.time;
+}
+
+/* In an order that leaves it void, or padding, after every store. */
+void luge_append_cancel(struct luge_reservation reservation)
+{
+	volatile uint32_t *record = reservation.record;
+
+	if (!record)
+		return;
+	for (uint32_t i = luge_record_words(record[0]) - 1; i > 1; i--)
+		record[i] = luge_other_head(LUGE_RECORD_PAD, 1);
+	record[0] = luge_other_head(LUGE_RECORD_PAD, 1);
+	record[1] = luge_other_head(LUGE_RECORD_PAD, 1);
+}
+
+void luge_append_record(enum luge_record_type type, const uint32_t *words, uint32_t count,
+			const void *bytes, size_t size)
+{
+	luge_append_commit(luge_append_begin(type, words, count, bytes, size));
 }
 
 void luge_append_pause(uint64_t since)

@@ -15,6 +15,17 @@ void luge_append_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 void luge_append_record(enum luge_record_type type, const uint32_t *words, uint32_t count,
 			const void *bytes, size_t size);
 
+struct luge_reservation {
+	volatile uint32_t *record; /* NULL if nothing is to be stored */
+	uint32_t time;             /* never 0 */
+};
+
+/* The same in two steps, for a record that is stamped before it is known to be true. */
+struct luge_reservation luge_append_begin(enum luge_record_type type, const uint32_t *words,
+					  uint32_t count, const void *bytes, size_t size);
+void luge_append_commit(struct luge_reservation reservation);
+void luge_append_cancel(struct luge_reservation reservation);
+
 /* Keeps the time from `since` until now from being charged to any function. */
 void luge_append_pause(uint64_t since);
 

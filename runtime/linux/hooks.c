@@ -34,13 +34,14 @@ luge_callee *luge_before_vfork(void)
 void luge_os_hook_calls(void)
 {
 	static const struct luge_import imports[] = {
-		{ "vfork", luge_cpu_vfork },
-		{ "pthread_setname_np", (luge_callee *)set_name },
+		{ "vfork", luge_cpu_vfork, &real_vfork },
+		{ "pthread_setname_np", (luge_callee *)set_name,
+		  (luge_callee *volatile *)&real_set_name },
 	};
 
 	if (!real_vfork) {
 		real_set_name = pthread_setname_np;
 		real_vfork = (luge_callee *)vfork;
 	}
-	luge_imports_redirect(imports, sizeof imports / sizeof *imports);
+	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);
 }

@@ -14,11 +14,14 @@ extern int find_object(void *address, void *result) __asm__("_dl_find_object")
 struct redirection {
 	const struct luge_import *imports;
 	size_t count;
+	bool to_wrappers;
+	bool found;
 };
 
 struct tables {
 	const struct luge_image *image;
 	struct luge_range read_only; /* the pages that the loader protected after relocating */
+	struct luge_range writable;  /* around the data, those pages included */
 	uint64_t dynamic[DT_NUM];
 	uint64_t relative_count;
 };
@@ -52,6 +55,11 @@ static void read_tables(struct tables *tables)
 			tables->read_only =
 				(struct luge_range){ start & page,
 						     (start + segments[i].p_memsz) & page };
+		if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_W)
+			tables->writable =
+				(struct luge_range){ tables->writable.start ? tables->writable.start
+									    : start,
+						     start + segments[i].p_memsz };
 		if (segments[i].p_type != PT_DYNAMIC)
 			continue;
 		for (const Elf64_Dyn *entry = (const void *)start; entry->d_tag; entry++) {
@@ -67,10 +75,9 @@ static void write_slot(const struct tables *tables, uintptr_t slot, luge_callee 
 {
 	const size_t size = (size_t)getpagesize();
 	void *page = (void *)(slot & ~(size - 1));
-	const bool protected = slot >= tables->read_only.start && slot < tables->read_only.end;
+	const bool protected = luge_range_holds(tables->read_only, slot);
 
-	if (*(luge_callee **)slot == target ||
-	    (protected && mprotect(page, size, PROT_READ | PROT_WRITE)))
+	if (protected && mprotect(page, size, PROT_READ | PROT_WRITE))
 		return;
 	/* Release: a thread that takes the new target sees what was set up for it. */
 	__atomic_store_n((luge_callee **)slot, target, __ATOMIC_RELEASE);
@@ -78,14 +85,40 @@ static void write_slot(const struct tables *tables, uintptr_t slot, luge_callee 
 		mprotect(page, size, PROT_READ);
 }
 
-static bool fills_address_table(uint32_t type)
+static bool redirect_slot(const struct tables *tables, const Elf64_Rela *relocation,
+			  const Elf64_Sym *symbol, const struct luge_import *import,
+			  bool to_wrapper)
 {
-	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
-	       type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT;
+	const uint32_t type = ELF64_R_TYPE(relocation->r_info);
+	const uintptr_t slot = tables->image->bias + relocation->r_offset;
+	const bool is_jump = type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT;
+	const bool is_stub = symbol->st_shndx == SHN_UNDEF && symbol->st_value;
+
+	if (!luge_range_holds(tables->writable, slot) || slot % sizeof slot ||
+	    (is_stub && !is_jump))
+		return false;
+
+	luge_callee *now = *(luge_callee **)slot;
+
+	if (now == import->wrapper) {
+		if (!to_wrapper)
+			write_slot(tables, slot, *import->real);
+		return true;
+	}
+	/* A slot that the lazy binder has yet to fill leads into its own image. Any other may be a
+	 * variable that the program has changed, or be bound to an allocator of the image's own. */
+	const bool is_unbound = is_jump && luge_range_holds(tables->image->span, (uintptr_t)now);
+
+	if (is_stub && !is_unbound)
+		*import->real = now;
+	if (!to_wrapper || (is_unbound ? is_stub : now != *import->real))
+		return false;
+	write_slot(tables, slot, import->wrapper);
+	return true;
 }
 
 static void redirect_in(const struct tables *tables, int tag, size_t first, size_t size,
-			const struct redirection *redirection)
+			struct redirection *redirection)
 {
 	const Elf64_Rela *relocations = (const void *)table_address(tables, tag);
 	const Elf64_Sym *symbols = (const void *)table_address(tables, DT_SYMTAB);
@@ -95,18 +128,13 @@ static void redirect_in(const struct tables *tables, int tag, size_t first, size
 		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
 		const char *name = names + symbol->st_name;
 
-		/* An undefined symbol with a value is a stub that stands for the function in the
-		 * whole process. A target that calls the function would come back through its slot.
-		 */
-		if (!fills_address_table(ELF64_R_TYPE(relocations[i].r_info)) ||
-		    (symbol->st_shndx == SHN_UNDEF && symbol->st_value))
-			continue;
 		for (size_t j = 0; j < redirection->count; j++) {
 			const struct luge_import *import = &redirection->imports[j];
 
 			if (*name == *import->name && !strcmp(name, import->name))
-				write_slot(tables, tables->image->bias + relocations[i].r_offset,
-					   import->target);
+				redirection->found |=
+					redirect_slot(tables, &relocations[i], symbol, import,
+						      redirection->to_wrappers);
 		}
 	}
 }
@@ -122,9 +150,10 @@ static void redirect_image(const struct luge_image *image, void *context)
 	redirect_in(&tables, DT_RELA, tables.relative_count, tables.dynamic[DT_RELASZ], context);
 }
 
-void luge_imports_redirect(const struct luge_import *imports, size_t count)
+bool luge_imports_redirect(const struct luge_import *imports, size_t count, bool to_wrappers)
 {
-	struct redirection redirection = { imports, count };
+	struct redirection redirection = { imports, count, to_wrappers, false };
 
 	luge_images_each(redirect_image, &redirection);
+	return redirection.found;
 }

@@ -7,10 +7,16 @@
 
 struct luge_import {
 	const char *name;
-	luge_callee *target;
+	luge_callee *wrapper;
+	/* What the wrapper calls: the function's address, taken before anything was redirected. A
+	 * program that is not position-independent may make that the address of a stub of its own.
+	 * If the stub has been bound, this is changed to what it leads to; if not, it is left out.
+	 */
+	luge_callee *volatile *real;
 };
 
-/* In every image that has been relocated. The engine must be held. */
-void luge_imports_redirect(const struct luge_import *imports, size_t count);
+/* To the wrappers, or back, in every image that has been relocated. Returns whether any image
+ * imports any of them. The engine must be held. */
+bool luge_imports_redirect(const struct luge_import *imports, size_t count, bool to_wrappers);
 
 #endif

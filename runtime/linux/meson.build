@@ -1,4 +1,11 @@
-runtime_sources += files('hooks.c', 'imports.c', 'loading.c', 'process.c', 'threads.c')
+runtime_sources += files(
+  'allocations.c',
+  'hooks.c',
+  'imports.c',
+  'loading.c',
+  'process.c',
+  'threads.c',
+)
 runtime_includes += include_directories('.', host_cpu)
 
 # Bound at load time: the lazy binder takes much stack, and a lock.

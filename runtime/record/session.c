@@ -126,6 +126,16 @@ static void set_triggers(struct luge_recording *recording)
 	recording->trigger_debt = 0;
 }
 
+bool luge_session_hook_calls(void)
+{
+	const struct luge_recording *recording = luge_recording_active;
+	const bool wants_allocations = recording && recording->options.alloc;
+
+	if (recording)
+		luge_os_hook_calls();
+	return luge_os_hook_allocations(wants_allocations) || !wants_allocations;
+}
+
 /* A live recording comes first. The process's own waits for it, and then goes on. */
 static int switch_to_foremost(void)
 {
@@ -136,6 +146,9 @@ static int switch_to_foremost(void)
 			foremost = &luge_recordings[slot];
 	if (foremost != luge_recording_active)
 		luge_recording_activate(foremost);
+	if (!luge_session_hook_calls())
+		luge_recording_warn(foremost, "allocations are not recorded: that needs a "
+					      "dynamically linked program on Linux");
 	return luge_switch_all();
 }
 
@@ -184,7 +197,6 @@ static void open_recording(void *context)
 		close_recording(change);
 		return;
 	}
-	luge_os_hook_calls();
 	if (luge_module_next(NULL) && !recording->file.header->event_cost_ps)
 		recording->file.header->event_cost_ps = luge_event_cost_ps(&recording->options);
 	luge_recording_note(recording, LUGE_NOTE_STARTED, "");

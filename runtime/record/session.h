@@ -12,6 +12,10 @@ int luge_session_start(struct luge_recording *recording, int fd);
 /* Leaves the sleds as they were before, and closes the file. It ends even if that fails. */
 int luge_session_stop(struct luge_recording *recording);
 
+/* Hooks the calls that the active recording needs to hear of, in every image, and unhooks the
+ * allocator if it does not. Returns false if it wants allocations and cannot have them. */
+bool luge_session_hook_calls(void);
+
 /* The process is exiting. The recording goes on, for whatever still runs. */
 void luge_session_exiting(struct luge_recording *recording);
 
