@@ -1,0 +1,43 @@
+"""Counts and times, against judges that are not ours."""
+import os
+import signal
+from collections import Counter
+
+import pytest
+from harness import EMULATOR, ROOT, TARGET_FLAGS, build, record, run
+
+from .verdict import SOURCES, assert_adds_up, printed, program
+
+DUKTAPE = ["-I/usr/share/duktape", "-no-pie", "-Wl,--wrap=gettimeofday", "-lm"]
+
+
+@pytest.mark.parametrize("clock", ["counter", "monotonic"])
+@pytest.mark.parametrize("killed", [False, True], ids=["exits", "killed"])
+def test_sleep_reads_within_one_percent_of_the_monotonic_clock(clock, killed):
+    trace = record(program("sleep.c"), "nap", *["killed"] * killed, env={"LUGE_CLOCK": clock},
+                   status=128 + signal.SIGKILL if killed else 0)
+    [[inside, outside]] = printed(trace.stdout, "slept")
+    assert 100e6 <= inside
+    assert 0.99 * inside <= trace.row("nap")["total_ns"] <= 1.01 * outside
+
+
+def test_duktape_counts_equal_those_of_a_handler_under_llvms_runtime():
+    engine = build("/usr/share/duktape/duktape.c", "-O1", "-c", name="duktape.o", runtime=False)
+    script = "var rounds = 1;" + (ROOT / "bench/workload.js").read_text()
+    root = os.environ.get("LUGE_TEST_ARM64_ROOT")
+    resources = ["-resource-dir", f"{root}/usr/lib/llvm-22/lib/clang/22"] if EMULATOR else []
+    run("clang-22", *TARGET_FLAGS, *resources, "-O2", "-D_GNU_SOURCE", "-DWITH_HANDLER",
+        "-fxray-instrument", "-fxray-modes=none", SOURCES / "duktape_counts.c", engine, *DUKTAPE,
+        "-o", "judge")
+    judged = run("./judge", "counted_script", script).stdout
+    symbols = [line.split() for line in run("llvm-nm-22", "-U", "judge").stdout.splitlines()]
+    names = {int(address, 16): name for address, kind, name in symbols if kind in "tT"}
+    expected = Counter()
+    for address, entries in printed(judged, "entries"):
+        expected[names[address]] += entries
+
+    trace = record(program("duktape_counts.c", engine, *DUKTAPE), "script", script)
+    assert printed(trace.stdout, "result") == printed(judged, "result")
+    assert len(expected) > 300
+    assert trace.counts() == expected
+    assert_adds_up(trace)

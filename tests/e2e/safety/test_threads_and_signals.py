@@ -1,0 +1,74 @@
+"""Traced code may run at any moment of a thread's life, and in any signal handler."""
+import pytest
+from harness import EMULATOR, build_library
+
+from .verdict import (MANY, SOURCES, X86_64, every_way_to_store, linked_and_preloaded, printed,
+                      program, record_complete)
+
+
+@every_way_to_store
+@pytest.mark.parametrize("scenario", [
+    "storm", "storm_on_alternate_stack", "handlers_outlast_a_buffer", "handlers_jump_out",
+    "nested_in_threads", pytest.param("at_every_instruction", marks=X86_64)])
+def test_signal_handlers_lose_nothing(scenario, way):
+    record_complete(program("signals.c"), scenario, **way)
+
+
+@pytest.mark.parametrize("scenario", [
+    "while_threads_start_and_end", pytest.param("long_handler_at_each_instruction", marks=X86_64),
+    pytest.param("jump_at_each_instruction", marks=X86_64)])
+def test_signal_at_the_worst_moment_loses_nothing(scenario):
+    record_complete(program("signals.c"), scenario)
+
+
+@pytest.mark.parametrize("options", ["", "--control", "--ring 64M --when work>1s"])
+def test_signal_mask_is_kept_and_no_signal_is_stolen(options):
+    record_complete(program("signals.c"), "mask_is_kept", options=options.split())
+
+
+@every_way_to_store
+@pytest.mark.parametrize("scenario", ["many_at_once", "cancellation_pending", "key_destructors",
+                                      "smallest_stack", "nearly_full_stack 1024"])
+def test_thread_loses_nothing(scenario, way):
+    record_complete(program("threads.c"), *scenario.split(), **way)
+
+
+def test_asynchronous_cancellation_leaves_the_runtime_working():
+    record_complete(program("threads.c"), "cancelled_anywhere")
+
+
+def test_short_threads_cost_flat_memory_and_little_file():
+    # qemu keeps memory for each thread that ever ran.
+    count = 2000 if EMULATOR else 20000
+    trace = record_complete(program("threads.c"), "churn", count)
+    [[kib, mappings]] = printed(trace.stdout, "growth")
+    assert EMULATOR or kib < 8192
+    assert mappings < 200
+    assert trace.path.stat().st_size < 5000 * count
+    assert len(trace.report["threads"]) == count
+
+
+def test_names_set_late_appear():
+    trace = record_complete(program("threads.c"), "late_names")
+    assert {thread["name"] for thread in trace.report["threads"]} == {
+        "named-last", "named-asleep", "named-main"}
+
+
+@linked_and_preloaded
+def test_constructors_destructors_and_exit_handlers_are_traced(linked):
+    library = build_library(SOURCES / "lifetime.cpp", "-DLIBRARY", runtime=linked)
+    trace = record_complete(program("lifetime.cpp", "-Wl,--no-as-needed", library, runtime=linked))
+    assert {name: trace.calls(f"library_in_{name}") for name in [
+        "constructor", "destructor", "exit_handler", "thread_destructor"]} == {
+        "constructor": 11, "destructor": MANY + 1, "exit_handler": 1, "thread_destructor": 2}
+
+
+@linked_and_preloaded
+@pytest.mark.parametrize("flags", [[], ["-DMANY_KEYS"]], ids=["few keys", "many keys"])
+def test_programs_own_malloc_is_traced_and_never_reentered(flags, linked):
+    record_complete(program("own_malloc.c", "-fno-builtin", *flags, runtime=linked), "allocations")
+
+
+@pytest.mark.parametrize("scenario", ["long_jumps", "exceptions", "coroutines"])
+def test_frames_left_without_an_exit_are_counted(scenario):
+    record_complete(program("flow.cpp"), scenario)

@@ -1,0 +1,224 @@
+/* Traced signal handlers that interrupt traced code. */
+#include "scenario.h"
+#include "timer.h"
+
+#include <setjmp.h>
+#include <stdatomic.h>
+
+static atomic_long delivered;
+static long calls_per_signal = 1;
+static sigjmp_buf escape;
+
+LEAF(work)
+LEAF(in_handler)
+LEAF(afterwards)
+
+TRACED void handler(int signal)
+{
+	(void)signal;
+	call(in_handler, calls_per_signal);
+	delivered++;
+}
+
+UNTRACED static void expect_all(long work_calls)
+{
+	EXPECT(work, work_calls);
+	EXPECT(handler, delivered);
+	EXPECT(in_handler, delivered * calls_per_signal);
+}
+
+UNTRACED static void storm_until(long signals, int flags, long microseconds)
+{
+	long calls = 0;
+
+	start_timer(handler, flags, microseconds);
+	for (; calls < MANY || delivered < signals; calls += 100)
+		call(work, 100);
+	stop_timer();
+	expect_all(calls);
+}
+
+SCENARIO(storm)
+{
+	storm_until(500, 0, 50);
+}
+
+SCENARIO(storm_on_alternate_stack)
+{
+	static char room[1 << 16];
+
+	CHECK(!sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof room }, NULL));
+	storm_until(500, SA_ONSTACK, 50);
+}
+
+/* Re-arms the timer as it ends, so that the program gets on however slow the machine is. */
+UNTRACED static void long_handler(int signal)
+{
+	handler(signal);
+	if (delivered < 20)
+		start_timer(long_handler, 0, 300);
+	else
+		stop_timer();
+}
+
+SCENARIO(handlers_outlast_a_buffer)
+{
+	long calls = 0;
+
+	calls_per_signal = MANY / 2;
+	start_timer(long_handler, 0, 300);
+	for (; delivered < 20; calls += 100)
+		call(work, 100);
+	expect_all(calls);
+}
+
+static atomic_long worked;
+
+UNTRACED static void *work_until_signalled(void *unused)
+{
+	for (; delivered < 2000; worked += 100)
+		call(work, 100);
+	return unused;
+}
+
+UNTRACED static void *work_briefly(void *unused)
+{
+	call(work, 1);
+	worked++;
+	return unused;
+}
+
+/* Two signals, so that one handler also interrupts the other. */
+UNTRACED static void handle_user_signals(void)
+{
+	const struct sigaction action = { .sa_handler = handler };
+
+	CHECK(!sigaction(SIGUSR1, &action, NULL) && !sigaction(SIGUSR2, &action, NULL));
+}
+
+SCENARIO(nested_in_threads)
+{
+	handle_user_signals();
+	calls_per_signal = 20;
+
+	const pthread_t threads[] = { spawn(work_until_signalled, NULL),
+				      spawn(work_until_signalled, NULL) };
+
+	while (delivered < 2000) {
+		for (int both = 0; both < 4; both++)
+			pthread_kill(threads[both / 2], both % 2 ? SIGUSR1 : SIGUSR2);
+		usleep(20);
+	}
+	join(threads[0]);
+	join(threads[1]);
+	expect_all(worked);
+}
+
+SCENARIO(while_threads_start_and_end)
+{
+	handle_user_signals();
+	for (int i = 0; i < 1000; i++) {
+		const pthread_t thread = spawn(work_briefly, NULL);
+
+		for (int shot = 0; shot < 20; shot++)
+			pthread_kill(thread, shot % 2 ? SIGUSR1 : SIGUSR2);
+		join(thread);
+	}
+	expect_all(worked);
+}
+
+TRACED void jumping_handler(int signal)
+{
+	(void)signal;
+	delivered++;
+	siglongjmp(escape, 1);
+}
+
+SCENARIO(handlers_jump_out)
+{
+	if (!sigsetjmp(escape, 1))
+		start_timer(jumping_handler, 0, 200);
+	while (delivered < 300)
+		call(work, 100);
+	stop_timer();
+	call(afterwards, MANY);
+	EXPECT_OPEN(jumping_handler, delivered, 0);
+	EXPECT(afterwards, MANY);
+}
+
+SCENARIO(mask_is_kept)
+{
+	sigset_t wanted, found;
+
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGUSR1);
+	CHECK(!pthread_sigmask(SIG_SETMASK, &wanted, NULL));
+	call(work, MANY);
+	CHECK(!pthread_sigmask(SIG_SETMASK, NULL, &found));
+	for (int signal = 1; signal < NSIG; signal++)
+		CHECK(sigismember(&found, signal) == (signal == SIGUSR1));
+
+	/* A thread of the runtime's that left it unblocked would take the signal, and die of it. */
+	int taken;
+
+	CHECK(!kill(getpid(), SIGUSR1));
+	usleep(20000);
+	CHECK(!sigwait(&wanted, &taken));
+	EXPECT(work, MANY);
+}
+
+#ifdef __x86_64__
+#include "step.h"
+
+static volatile long step, chosen_step;
+
+UNTRACED static void handle_each_step(void)
+{
+	handler(SIGTRAP);
+}
+
+SCENARIO(at_every_instruction)
+{
+	for (int i = 0; i < 500; i++)
+		step_through(work, handle_each_step);
+	expect_all(500);
+}
+
+UNTRACED static void handle_chosen_step(void)
+{
+	if (step++ == chosen_step)
+		handler(SIGTRAP);
+}
+
+UNTRACED static void jump_at_chosen_step(void)
+{
+	if (step++ == chosen_step)
+		jumping_handler(SIGTRAP);
+}
+
+enum { STEPS = 80 }; /* more than an entry and an exit take */
+
+SCENARIO(long_handler_at_each_instruction)
+{
+	calls_per_signal = MANY / 2;
+	call(work, 1);
+	for (chosen_step = 0; chosen_step < STEPS; chosen_step++) {
+		step = 0;
+		step_through(work, handle_chosen_step);
+	}
+	expect_all(STEPS + 1);
+}
+
+SCENARIO(jump_at_each_instruction)
+{
+	call(work, 1);
+	for (chosen_step = 0; chosen_step < STEPS; chosen_step++) {
+		step = 0;
+		if (!sigsetjmp(escape, 1))
+			step_through(work, jump_at_chosen_step);
+		call(afterwards, MANY / 10);
+	}
+	EXPECT_OPEN(jumping_handler, delivered, 0);
+	EXPECT(afterwards, STEPS * MANY / 10);
+}
+#endif
