@@ -2,6 +2,8 @@ check = dependency('check', static: meson.is_cross_build())
 
 # Each is a program of its own, tests/unit/NAME_test.c.
 unit_tests = [
+  'binary',
+  'rust_demangle',
 ]
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: [check, cli_dependency]))
