@@ -39,3 +39,4 @@ if get_option('command').disable_auto_if(meson.is_subproject()).allowed()
     subdir('tests')
   endif
 endif
+subdir('packaging')

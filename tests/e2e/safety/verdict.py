@@ -49,7 +49,7 @@ def assert_complete(trace):
     assert trace.report["lost"] == 0
     assert_adds_up(trace)
     for pid, name in printed(trace.stdout, "process"):
-        report = json.loads(luge("report", "--json", "--pid", pid, trace.path).stdout)
+        report = json.loads(luge("report", "--json", "--process", pid, trace.path).stdout)
         calls = sum(row["calls"] for row in report["functions"] if row["name"] == name)
         assert calls == expected[name][0], f"{name} in process {pid}"
 
