@@ -4,6 +4,8 @@ check = dependency('check', static: meson.is_cross_build())
 unit_tests = [
   'binary',
   'rust_demangle',
+  'encoder',
+  'options',
 ]
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: [check, cli_dependency]))

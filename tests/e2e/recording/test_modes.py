@@ -1,0 +1,108 @@
+"""`budget`, `profile` and `alloc`."""
+import json
+import signal
+
+import pytest
+from harness import Trace, build, luge, record, run
+
+
+@pytest.fixture
+def phases():
+    return build("recording/phases.c")
+
+
+def assert_expected_counts(trace):
+    expected = [line.split() for line in trace.stdout.splitlines()]
+    assert expected
+    for _, name, entries, _ in expected:
+        assert (trace.calls(name), trace.unfinished(name)) == (int(entries), 0)
+
+
+@pytest.mark.parametrize("mode", [[], ["--profile"]])
+def test_the_budget_follows_the_program_from_phase_to_phase(phases, mode):
+    trace = record(phases, "adapts", options=["--budget", "5%", *mode])
+    assert_expected_counts(trace)
+    throttled = {row["name"] for row in trace.report["functions"] if row["throttled"]}
+    assert throttled == {"parse", "lookup"}
+
+
+def test_a_function_named_in_when_is_never_throttled(phases):
+    trace = record(phases, "protected",
+                   options=["--budget", "1%", "--ring", "1G", "--when", "parse>1min"])
+    assert_expected_counts(trace)
+    assert not trace.row("parse")["throttled"] and trace.row("lookup")["throttled"]
+
+
+def test_functions_named_in_only_are_never_throttled():
+    trace = record(build("recording/server.c"), "one_slow_request",
+                   options=["--budget", "1%", "--only", "parse"])
+    assert trace.counts() == {"parse": 1000000}
+
+
+def test_without_a_budget_the_summary_suggests_one():
+    assert "--budget" in record(build("recording/server.c"), "nested").stderr
+
+
+def shape(trace):
+    return {row["name"]: (row["calls"], row["unfinished"]) for row in trace.report["functions"]}
+
+
+def test_a_profile_counts_what_a_trace_does_in_constant_space(phases):
+    events = record(phases, "mixed", 20, output="events")
+    short = record(phases, "mixed", 20, options=["--profile"], output="short")
+    long = record(phases, "mixed", 1000, options=["--profile"], output="long")
+    assert shape(short) == shape(events)
+    assert shape(long)["fib"] == (1000 * 3 * 465, 0) and shape(long)["give_up"] == (1000, 1000)
+    assert long.path.stat().st_size < 256 << 10
+    assert sum(row["self_ns"] for row in long.report["functions"]) == sum(
+        thread["traced_ns"] for thread in long.report["threads"])
+    assert long.row("fib")["total_ns"] == long.row("fib")["self_ns"]
+    assert "attempt;handle;parse " in luge("export", "--format", "folded", "-o", "-", "long").stdout
+
+
+def test_a_profile_survives_sigkill(phases):
+    trace = record(phases, "mixed", 5, "kill", options=["--profile"], status=128 + signal.SIGKILL)
+    assert trace.calls("fib") == 5 * 3 * 465
+
+
+def test_a_profile_is_exact_under_signals(phases):
+    assert_expected_counts(record(phases, "signals", options=["--profile"]))
+
+
+def test_a_profile_with_too_many_paths_still_counts_exactly(phases):
+    trace = record(phases, "many_paths", options=["--profile"])
+    assert (trace.calls("left"), trace.calls("right")) == (1 << 20, (1 << 20) - 1)
+    assert trace.path.stat().st_size < 65 << 20
+
+
+# count, bytes, peak, live at exit
+KNOWN = {
+    "temporaries": (1000, 100000, 100, 0),
+    "leaks": (2, 3012, 3012, 3012),
+    "grows": (4, 7010, 4000, 4000),
+    "aligned": (3, 896, 896, 0),
+    "objects": (1, 700, 700, 0),
+    "hands_over": (1, 50000, 50000, 0),
+}
+
+
+def heap_use():
+    rows = json.loads(luge("report", "--alloc", "--json").stdout)["functions"]
+    return {row["name"]: (row["allocations"], row["bytes"], row["peak_bytes"], row["live_bytes"])
+            for row in rows if row["name"] in KNOWN}
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-pic", "-no-pie"], ["-fno-plt", "-Wl,-z,now"]])
+def test_known_allocations_are_matched_to_the_byte(flags):
+    record(build("recording/heap.cpp", "-fno-builtin", *flags), options=["--alloc"])
+    assert heap_use() == KNOWN
+
+
+def test_the_allocator_is_wrapped_only_while_alloc_is_on():
+    run(build("recording/heap.cpp", "-fno-builtin"), "alloc")
+    assert heap_use() == KNOWN and Trace().calls("leaks") == 1
+
+
+def test_a_static_program_is_told_that_its_allocations_are_not_seen():
+    trace = record(build("recording/heap.cpp", "-fno-builtin", "-static"), options=["--alloc"])
+    assert "allocations are not recorded" in trace.stderr and trace.calls("leaks") == 1

@@ -1,0 +1,145 @@
+/* A threaded server, for the flight recorder, slow calls and live control. */
+#include "recording/load.h"
+
+TRACED void reload_cache(useconds_t microseconds)
+{
+	usleep(microseconds);
+	KEEP();
+}
+
+TRACED void serve_request(long request)
+{
+	CHECK(handle(request) == request + 1);
+	if (request == 1000)
+		reload_cache(1000000);
+	KEEP();
+}
+
+HELPER void *serve_share(void *index)
+{
+	for (long i = 0; i < 250000; i++)
+		serve_request((intptr_t)index * 250000 + i);
+	return NULL;
+}
+
+SCENARIO(one_slow_request)
+{
+	in_threads(serve_share, 4);
+}
+
+TRACED void long_job(void)
+{
+	reload_cache(200000);
+	call(handle, MANY);
+	KEEP();
+}
+
+SCENARIO(slow_call_outgrows_the_ring)
+{
+	long_job();
+	call(handle, MANY);
+}
+
+SCENARIO(storm)
+{
+	for (int i = 0; i < 200; i++) {
+		reload_cache(1000);
+		call(handle, 2000);
+	}
+}
+
+TRACED void last_words(void)
+{
+	luge_mark("going down");
+	raise(SIGKILL);
+	KEEP();
+}
+
+SCENARIO(killed)
+{
+	call(handle, MANY);
+	last_words();
+}
+
+TRACED void inner_loop(void)
+{
+	call(handle, MANY);
+	KEEP();
+}
+
+TRACED void outer_loop(void)
+{
+	inner_loop();
+	KEEP();
+}
+
+SCENARIO(nested)
+{
+	outer_loop();
+}
+
+HELPER void *serve_briefly(void *unused)
+{
+	call(handle, 50);
+	return unused;
+}
+
+SCENARIO(churn)
+{
+	for (int i = 0; i < 500; i++)
+		in_threads(serve_briefly, 4);
+}
+
+SCENARIO(snapshots)
+{
+	char path[32];
+
+	CHECK(!luge_start("ring=64K"));
+	start_load();
+	for (int i = 0; i < 20; i++) {
+		await_rounds(20);
+		snprintf(path, sizeof path, "snapshot%d", i);
+		CHECK(!luge_snapshot(path, 0));
+	}
+	end_load();
+}
+
+SCENARIO(snapshot_since)
+{
+	CHECK(!luge_start("ring=1M"));
+	call(parse, 1000);
+	usleep(20000);
+
+	const uint64_t since = luge_now();
+
+	usleep(20000);
+	call(lookup, 70);
+	CHECK(!luge_snapshot("recent", since) && !luge_snapshot("all", 0));
+}
+
+/* Answers one-letter questions, until its input ends. */
+SCENARIO(interactive)
+{
+	char question;
+
+	start_load();
+	await_rounds(1);
+	dprintf(1, "%d\n", getpid());
+	while (read(0, &question, 1) == 1) {
+		if (question == 'c')
+			closefrom(3);
+		await_rounds(2);
+		if (question == 'u')
+			print_usage();
+		else
+			dprintf(1, "%d%d%d\n", is_patched(handle), is_patched(parse),
+				is_patched(lookup));
+	}
+	end_load();
+}
+
+SCENARIO(main_thread_leaves)
+{
+	spawn(serve_briefly, NULL);
+	pthread_exit(NULL);
+}

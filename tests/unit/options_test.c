@@ -1,0 +1,195 @@
+/* Options, and the quantities and globs in them. */
+#include "common/glob.h"
+#include "common/options.h"
+#include "common/units.h"
+#include "tests/unit/suite.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct luge_options options;
+static char problem[LUGE_PROBLEM_SIZE];
+
+static bool parse(const char *text)
+{
+	luge_options_init(&options);
+	return luge_options_parse(&options, text, problem);
+}
+
+static const char *glob_at(size_t index)
+{
+	return options.pool + options.patterns[index].glob;
+}
+
+START_TEST(quantities_take_their_usual_spellings)
+{
+	static const struct {
+		bool (*parse)(const char *text, uint64_t *value);
+		const char *text;
+		uint64_t value;
+	} cases[] = {
+		{ luge_parse_size, "4096", 4096 },
+		{ luge_parse_size, "64K", 65536 },
+		{ luge_parse_size, "8MiB", 8 << 20 },
+		{ luge_parse_size, "8 mb", 8 << 20 },
+		{ luge_parse_size, "1.5g", 3ULL << 29 },
+		{ luge_parse_time, "500us", 500000 },
+		{ luge_parse_time, "500\xc2\xb5s", 500000 },
+		{ luge_parse_time, "1.5S", 1500000000 },
+		{ luge_parse_time, ".3ms", 300000 },
+		{ luge_parse_time, "2min", 120000000000 },
+		{ luge_parse_time, "0", 0 },
+		{ luge_parse_percent, "5%", 50000 },
+		{ luge_parse_percent, "0.5", 5000 },
+	};
+
+	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+		uint64_t value = 1;
+
+		ck_assert_msg(cases[i].parse(cases[i].text, &value), "%s", cases[i].text);
+		ck_assert_uint_eq(value, cases[i].value);
+	}
+}
+END_TEST
+
+START_TEST(what_is_no_quantity_is_refused)
+{
+	static const char *const sizes[] = { "",      "K",         "-1",
+					     "1.2.3", "8MiBs",     "1,5M",
+					     "1e6",   "16777216T", "99999999999999999999" };
+	uint64_t value;
+
+	for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+		ck_assert_msg(!luge_parse_size(sizes[i], &value), "%s", sizes[i]);
+	ck_assert(!luge_parse_time("10", &value));
+}
+END_TEST
+
+START_TEST(values_may_be_quoted_and_options_repeated)
+{
+	ck_assert(parse(
+		" output='my file'\tonly=\"a b\" only=c* when='f<int> > 2ms' control=TRUE\n"));
+	ck_assert_str_eq(luge_options_output(&options), "my file");
+	ck_assert_str_eq(glob_at(0), "a b");
+	ck_assert_str_eq(glob_at(1), "c*");
+	ck_assert_str_eq(glob_at(2), "f<int>");
+	ck_assert_uint_eq(options.patterns[2].slower_than_ns, 2000000);
+	ck_assert(options.control);
+	ck_assert_uint_eq(options.ring, 1 << 20);
+	ck_assert_uint_eq(options.max_size, 4ULL << 30);
+}
+END_TEST
+
+START_TEST(the_first_slip_is_named_and_the_rest_still_counts)
+{
+	static const char *const cases[][2] = {
+		{ "ouptut=x", "unknown option 'ouptut'; did you mean 'output'?" },
+		{ "max-size=1M", "did you mean 'max_size'?" },
+		{ "ring=8Q rnig=1", "bad value '8Q' for ring" },
+		{ "ring=1K", "from 64K to 1G" },
+		{ "budget=0%", "for budget" },
+		{ "when=f", "'handle>10ms'" },
+		{ "when=>1s", "for when" },
+		{ "only", "only needs a value" },
+		{ "profile=maybe", "true or false" },
+		{ "profile ring=1M", "does not go with ring" },
+		{ "only='a", "quote that is not closed" },
+	};
+
+	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+		ck_assert_msg(!parse(cases[i][0]), "%s", cases[i][0]);
+		ck_assert_msg(strstr(problem, cases[i][1]), "%s", problem);
+	}
+	ck_assert(!parse("skipp=a output=b"));
+	ck_assert_str_eq(luge_options_output(&options), "b");
+}
+END_TEST
+
+static void random_text(unsigned *seed, char *text, size_t longest, const char *alphabet)
+{
+	const size_t size = 1 + (size_t)rand_r(seed) % longest;
+
+	for (size_t i = 0; i < size; i++)
+		text[i] = alphabet[(size_t)rand_r(seed) % strlen(alphabet)];
+	text[size] = '\0';
+}
+
+START_TEST(any_value_survives_being_passed_on)
+{
+	static char line[LUGE_OPTIONS_TEXT];
+	unsigned seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		char value[16];
+
+		random_text(&seed, value, sizeof value - 1, "ab '\"\t=>\\%");
+		ck_assert(parse("budget=0.25% max_size=65537 when=f>1.5us alloc run=ab.cd"));
+		ck_assert(luge_options_set(&options, LUGE_OPTION_SKIP, value, problem));
+		ck_assert(luge_options_format(&options, true, line, sizeof line));
+		ck_assert_msg(parse(line), "%s", line);
+		ck_assert_str_eq(glob_at(1), value);
+	}
+	ck_assert_uint_eq(options.budget, 2500);
+	ck_assert_uint_eq(options.max_size, 65537);
+	ck_assert_uint_eq(options.patterns[0].slower_than_ns, 1500);
+	ck_assert(options.alloc && options.run_id == 0xab && options.run_key == 0xcd);
+	ck_assert(!luge_options_format(&options, true, line, 10));
+}
+END_TEST
+
+START_TEST(globs_agree_with_the_c_library)
+{
+	static const char *const pieces[] = { "a", "b", "*", "?", "[ab]", "[!a]", "[a-b]", "\\*" };
+	unsigned seed = 2;
+
+	for (int round = 0; round < 20000; round++) {
+		char glob[64] = "";
+		char name[8];
+		char *end = glob;
+
+		for (int i = rand_r(&seed) % 5; i >= 0; i--)
+			end = stpcpy(end, pieces[rand_r(&seed) % 8]);
+		random_text(&seed, name, 5, "abc*");
+		if (luge_glob_matches_name(glob, name) != !fnmatch(glob, name, 0))
+			ck_abort_msg("%s on %s", glob, name);
+	}
+}
+END_TEST
+
+START_TEST(a_name_matches_without_its_trimmings)
+{
+	static const char *const matching[][2] = {
+		{ "ns::parse", "int ns::parse<char>(char const*)" },
+		{ "ns::parse<char>", "int ns::parse<char>(char const*)" },
+		{ "Server::handle", "Server::handle(Request const&) const" },
+		{ "std::vector::push_back",
+		  "std::vector<int, std::allocator<int> >::push_back(int&&)" },
+		{ "name", "name[abi:cxx11]()" },
+		{ "*::helper", "(anonymous namespace)::helper(int)" },
+		{ "Map::operator[](int)", "Map::operator[](int)" },
+		{ "A::operator<<", "A::operator<<(int)" },
+		{ "app::twice", "app::twice::<u32>" },
+	};
+
+	for (size_t i = 0; i < sizeof matching / sizeof *matching; i++)
+		ck_assert_msg(luge_glob_matches_name(matching[i][0], matching[i][1]), "%s",
+			      matching[i][0]);
+	ck_assert(!luge_glob_matches_name("parse", "ns::parse(int)"));
+	ck_assert(!luge_glob_matches_name("f", "f(int)::{lambda()#1}::operator()() const"));
+}
+END_TEST
+
+int main(void)
+{
+	TCase *tests = tcase_create("all");
+
+	tcase_add_test(tests, quantities_take_their_usual_spellings);
+	tcase_add_test(tests, what_is_no_quantity_is_refused);
+	tcase_add_test(tests, values_may_be_quoted_and_options_repeated);
+	tcase_add_test(tests, the_first_slip_is_named_and_the_rest_still_counts);
+	tcase_add_test(tests, any_value_survives_being_passed_on);
+	tcase_add_test(tests, globs_agree_with_the_c_library);
+	tcase_add_test(tests, a_name_matches_without_its_trimmings);
+	return run_suite("options", tests);
+}
