@@ -88,6 +88,10 @@ static bool matches_bare(const char *glob, const char *name, const char *end)
 				continue;
 			}
 			brackets += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
+			/* Rust writes name::<T>. */
+			if (!templates && *at == '<' && size > 2 && bare[size - 1] == ':' &&
+			    at[-2] == ':')
+				size -= 2;
 			templates += *at == '<';
 			if (templates) {
 				templates -= *at == '>' && at[-1] != '-';

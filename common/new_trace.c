@@ -49,7 +49,7 @@ static int expand(char path[PATH_MAX], const char *pattern, pid_t pid)
 	size_t used = 0;
 
 	if (*pattern != '/') {
-		if (!getcwd(path, PATH_MAX - 1))
+		if (getcwd(path, PATH_MAX - 1) != path)
 			return -errno;
 		used = strlen(path);
 		path[used++] = '/';

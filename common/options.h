@@ -20,11 +20,12 @@ enum luge_option_id {
 	LUGE_OPTION_PROFILE,
 	LUGE_OPTION_CONTROL,
 	LUGE_OPTION_ALLOC,
-	LUGE_OPTION_PUBLIC_COUNT,
 	/* Not for people: it tells a process that `output` exists, and is its run's to join. */
-	LUGE_OPTION_RUN = LUGE_OPTION_PUBLIC_COUNT,
+	LUGE_OPTION_RUN,
 	LUGE_OPTION_COUNT,
 };
+
+enum { LUGE_OPTION_PUBLIC_COUNT = LUGE_OPTION_RUN };
 
 struct luge_option {
 	const char *name;

@@ -9,6 +9,8 @@
 static inline uint64_t luge_hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
+		/* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): it loses track of bytes within
+		 * words */
 		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
 	return hash;
 }

@@ -40,5 +40,6 @@ void luge_cpu_probe(void);
 
 /* Stands in for vfork: it calls luge_before_vfork(), then jumps where that says. */
 void luge_cpu_vfork(void);
+luge_callee *luge_before_vfork(void);
 
 #endif

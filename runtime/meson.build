@@ -43,7 +43,7 @@ runtime_dependencies = [dependency('threads'), cc.find_library('dl', required: f
 
 # Whatever flags the builder gives, the runtime has no sleds, and is not checked by a sanitizer or
 # merged with the program by LTO.
-runtime_arguments = cc.get_supported_arguments('-fno-xray-instrument', '-mno-outline-atomics')
+runtime_arguments = cc.get_supported_arguments('-fno-xray-instrument')
 runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
 static_user_link_arguments = []
 

@@ -82,7 +82,7 @@ static inline void luge_arm64_write_body(uint8_t *code, uint64_t pc, enum luge_s
 static inline void luge_arm64_set_route(uint8_t *code, uint64_t pc, enum luge_sled_kind kind,
 					const struct luge_targets *targets, enum luge_route route)
 {
-	uint32_t *words = (uint32_t *)(void *)code;
+	uint32_t *words = (uint32_t *)code;
 
 	if (route != LUGE_ROUTE_OFF && kind < LUGE_SLED_CUSTOM_EVENT) {
 		uint64_t target = kind == LUGE_SLED_ENTRY ? targets->entry : targets->exit;

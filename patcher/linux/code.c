@@ -20,6 +20,7 @@ int luge_code_open(struct luge_code_window *window, struct luge_range range, boo
 	window->pages.start = range.start & ~page_mask;
 	window->pages.end = (range.end + page_mask) & ~page_mask;
 	window->bytes = (uint8_t *)window->pages.start;
+	/* NOLINTNEXTLINE(*MmapWriteExec): other threads go on running these pages */
 	if (mprotect(window->bytes, size_of(window), PROT_READ | PROT_WRITE | PROT_EXEC))
 		return -errno;
 	/* One call copies the pages for much less than a fault on each would cost. */

@@ -62,7 +62,7 @@ static inline bool luge_x86_64_is_pristine(const uint8_t *code, uint64_t pc,
 
 	if (pc % 2 || code[0] != (head & 0xff) || (!is_exit && code[1] != head >> 8))
 		return false;
-	if (kind >= LUGE_SLED_CUSTOM_EVENT || !memcmp(code + 3, "\x0f\x1f\x84\0\0\x02\0\0", 8))
+	if (kind >= LUGE_SLED_CUSTOM_EVENT || !memcmp(code + 2, "\x66\x0f\x1f\x84\0\0\x02\0\0", 9))
 		return true;
 	for (int i = 2; i < LUGE_X86_64_SLED_SIZE; i++)
 		if (!in_a_nop[code[i]])
@@ -103,6 +103,7 @@ static inline void luge_x86_64_write_body(uint8_t *code, uint64_t pc, enum luge_
 static inline void luge_x86_64_set_route(uint8_t *code, uint64_t pc, enum luge_sled_kind kind,
 					 const struct luge_targets *targets, enum luge_route route)
 {
+	uint16_t *place = (uint16_t *)code;
 	uint16_t head = luge_x86_64_compiled_head(kind);
 
 	if (route != LUGE_ROUTE_OFF && kind >= LUGE_SLED_CUSTOM_EVENT) {
@@ -115,7 +116,7 @@ static inline void luge_x86_64_set_route(uint8_t *code, uint64_t pc, enum luge_s
 		head = (uint16_t)(0xe8 | (low ^ (general ? LUGE_X86_64_GENERAL_STEP : 0)) << 8);
 	}
 	/* Relaxed: luge_code_publish() has already shown the body to every core. */
-	__atomic_store_n((uint16_t *)(void *)code, head, __ATOMIC_RELAXED);
+	__atomic_store_n(place, head, __ATOMIC_RELAXED);
 }
 
 /* Writes jumps to `far`, laid out as the trampolines are, and returns them as targets. */

@@ -2,7 +2,6 @@
 
 #include "sve.h"
 
-/* For trampolines.S and preserve.S. */
 intptr_t luge_local_offset;
 uint8_t luge_has_sve;
 

@@ -11,6 +11,10 @@
 
 struct luge_sled_frame;
 
+/* For trampolines.S and preserve.S. */
+extern intptr_t luge_local_offset;
+extern uint8_t luge_has_sve;
+
 static inline uint64_t luge_cpu_counter(void)
 {
 	uint64_t ticks;

@@ -29,7 +29,7 @@ static struct side_stack *take_stack(void)
 	if (!memory)
 		return NULL;
 
-	struct side_stack *stack = (struct side_stack *)(void *)(memory + STACK_SIZE) - 1;
+	struct side_stack *stack = (struct side_stack *)(memory + STACK_SIZE) - 1;
 
 	stack->user = local;
 	stack->next = stacks;

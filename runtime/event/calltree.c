@@ -17,7 +17,7 @@ struct __attribute__((may_alias)) links {
 
 static struct links *links_of(struct luge_profile_node *node)
 {
-	return (struct links *)(void *)node->scratch;
+	return (struct links *)node->scratch;
 }
 
 static struct luge_profile_node *node_in(const struct luge_calltree *tree, uint32_t slot)

@@ -17,7 +17,7 @@ enum {
 
 static struct luge_profile_chunk *first_part(const struct luge_writer *writer)
 {
-	return (struct luge_profile_chunk *)(void *)writer->arena.start;
+	return (struct luge_profile_chunk *)writer->arena.start;
 }
 
 /* Parts double in size, and follow each other in the tree's slots. */
@@ -48,16 +48,18 @@ static void add_part(struct luge_writer *writer, struct luge_recording *recordin
 
 static struct luge_writer *writer_of(struct luge_calltree *tree)
 {
-	return (struct luge_writer *)(void *)((char *)tree - offsetof(struct luge_writer, tree));
+	return (struct luge_writer *)((char *)tree - offsetof(struct luge_writer, tree));
 }
 
 static void grow_aside(void *context, struct luge_quiet *quiet)
 {
 	struct luge_recording *recording = luge_recording_acquire();
+	struct luge_writer *writer =
+		recording ? luge_writer_of(luge_os_local()->thread, recording) : NULL;
 
 	(void)quiet;
-	if (recording && luge_writer_of(luge_os_local()->thread, recording) == context)
-		add_part(context, recording);
+	if (writer && writer == context)
+		add_part(writer, recording);
 	luge_recording_release();
 }
 

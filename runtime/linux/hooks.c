@@ -18,8 +18,6 @@ static int set_name(pthread_t thread, const char *name)
 	return error;
 }
 
-luge_callee *luge_before_vfork(void);
-
 /* The child will run on this thread's memory, so until the parent is seen again each event has to
  * ask which of them it is. */
 luge_callee *luge_before_vfork(void)
@@ -41,6 +39,8 @@ void luge_os_hook_calls(void)
 
 	if (!real_vfork) {
 		real_set_name = pthread_setname_np;
+		/* NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc*): it is the program that calls
+		 * it */
 		real_vfork = (luge_callee *)vfork;
 	}
 	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);

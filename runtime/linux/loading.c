@@ -73,6 +73,7 @@ bool luge_os_is_second_copy(void)
 void image_initialising(void) __asm__("__gmon_start__")
 	__attribute__((weak, visibility("default")));
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): exported under the name above */
 void image_initialising(void)
 {
 	first_listener()(__builtin_return_address(0));

@@ -175,8 +175,7 @@ static enum luge_loss copy_descriptions(struct luge_file *file)
 	if (bytes == MAP_FAILED)
 		return LUGE_LOSS_NO_MEMORY;
 	for (size_t at = sizeof *file->header; !loss && at + sizeof(struct luge_chunk) <= size;) {
-		const struct luge_chunk chunk =
-			*(const struct luge_chunk *)(const void *)(bytes + at);
+		const struct luge_chunk chunk = *(const struct luge_chunk *)(bytes + at);
 		const bool is_whole = chunk.magic == LUGE_CHUNK_MAGIC &&
 				      chunk.size >= sizeof chunk && chunk.size <= size - at;
 

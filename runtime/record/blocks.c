@@ -25,9 +25,9 @@ static size_t ring_block_size(const struct luge_options *options)
 {
 	const size_t share = options->ring / RING_BLOCKS;
 
-	return whole_pages(share < SMALLEST_BLOCK       ? SMALLEST_BLOCK
-			   : share > LUGE_LARGEST_BLOCK ? LUGE_LARGEST_BLOCK
-							: share);
+	if (share > LUGE_LARGEST_BLOCK)
+		return LUGE_LARGEST_BLOCK;
+	return whole_pages(share < SMALLEST_BLOCK ? SMALLEST_BLOCK : share);
 }
 
 static uint32_t most_blocks(const struct luge_options *options)

@@ -76,6 +76,8 @@ int luge_file_find(const struct luge_file *file)
 
 void luge_unmap_to_blank(void *pages, size_t size)
 {
+	/* NOLINTNEXTLINE(bugprone-unused-return-value): if it fails the old pages stay, and are
+	 * safe too */
 	(void)mmap(pages, size, PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANON | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
@@ -182,6 +184,13 @@ static void look_ahead(struct luge_file *file, int fd, uint64_t offset, size_t s
 	luge_os_expect_writes(fd, offset, size + ahead);
 }
 
+static enum luge_loss loss_for(int error)
+{
+	if (error == ENOSPC || error == EDQUOT)
+		return LUGE_LOSS_DISK_FULL;
+	return error == EFBIG ? LUGE_LOSS_SIZE_LIMIT : LUGE_LOSS_IO_ERROR;
+}
+
 static enum luge_loss write_parts(int fd, struct iovec parts[2], uint64_t offset)
 {
 	while (parts[0].iov_len || parts[1].iov_len) {
@@ -190,9 +199,7 @@ static enum luge_loss write_parts(int fd, struct iovec parts[2], uint64_t offset
 		if (written < 0 && errno == EINTR)
 			continue;
 		if (written <= 0)
-			return !written || errno == ENOSPC || errno == EDQUOT ? LUGE_LOSS_DISK_FULL
-			       : errno == EFBIG                               ? LUGE_LOSS_SIZE_LIMIT
-									      : LUGE_LOSS_IO_ERROR;
+			return loss_for(written ? errno : ENOSPC);
 		offset += (uint64_t)written;
 		for (size_t i = 0, left = (size_t)written; i < 2; i++) {
 			const size_t done = left < parts[i].iov_len ? left : parts[i].iov_len;

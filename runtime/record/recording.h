@@ -53,6 +53,7 @@ __attribute__((format(printf, 2, 3))) void luge_recording_warn(struct luge_recor
 void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss);
 
 /* Fit to run straight from a sled. Relaxed, as they are only counters. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
 static inline void luge_recording_count(uint64_t *counter, uint64_t more)
 {
 	__atomic_fetch_add(counter, more, __ATOMIC_RELAXED);

@@ -7,8 +7,6 @@
 /* x87, SSE, AVX, the three parts of AVX-512, and the registers of APX. */
 #define SAVED_STATE 0x800e7U
 
-/* For preserve.S: the parts of SAVED_STATE that are enabled, 0 without xsave; and whether xgetbv
- * can say which of them are in use. */
 uint32_t luge_saved_state;
 uint8_t luge_knows_state_in_use;
 

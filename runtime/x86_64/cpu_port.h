@@ -14,6 +14,11 @@ struct luge_sled_frame {
 	const uint8_t *return_address;
 };
 
+/* For preserve.S: the parts of the state that xsave is to keep, 0 without xsave; and whether xgetbv
+ * can say which of them are in use. */
+extern uint32_t luge_saved_state;
+extern uint8_t luge_knows_state_in_use;
+
 static inline uint64_t luge_cpu_counter(void)
 {
 	return __builtin_ia32_rdtsc();
