@@ -1,0 +1,54 @@
+"""What it costs to read a trace. The traces are Duktape's, whose stacks are deep and varied."""
+from functools import partial
+from pathlib import Path
+
+from measure import (Figure, Word, heading, interleave, peak_mb, report, run, show, show_ratio,
+                     show_value, wall_ms)
+from programs import LUGE, program
+from recording import duktape_line
+
+FORMATS = ["perfetto", "pprof", "chrome", "speedscope", "folded", "flamegraph", "xray"]
+
+
+def record_duktape(path: str, rounds: int) -> int:
+    """Returns the number of events."""
+    run(LUGE, "record", "-o", path, "--", *duktape_line("luge", rounds))
+    return int(report(path)["events"])
+
+
+def reader() -> None:
+    """luge report against llvm-xray account, and its memory"""
+    events = record_duktape("kept.trace", 1)
+    run(*duktape_line("llvm-xray", 1), BENCH_MODE="xray-basic")
+    [log] = Path().glob("xray-log.*")
+    log = log.rename("kept.xray")
+    llvm_events = log.stat().st_size // 32 - 1
+    times = interleave({
+        "luge report": partial(wall_ms, LUGE, "report", "kept.trace"),
+        "llvm-xray account": partial(wall_ms, "llvm-xray-22", "account", "--deduce-sibling-calls",
+                                     "--keep-going", "-m", program("duktape", "llvm-xray"), log)})
+    rates = {name: Figure(count, count).times(1e-3) / time
+             for (name, time), count in zip(times.items(), (events, llvm_events))}
+    heading(f"Read {events:,} events; a second:")
+    for name, rate in rates.items():
+        show(name, rate, "M")
+    show_ratio(rates, "luge report", "llvm-xray account", "at least 10, aim 50")
+    events = record_duktape("large.trace", 80_000_000 // events + 2)
+    show_value(f"memory of luge report, {events:,} events",
+               f"{peak_mb(LUGE, 'report', 'large.trace'):.1f}MB", "at most 100")
+
+
+def linearity() -> None:
+    """the time of each reading command at ten times the events"""
+    small, large = record_duktape("kept1", 1), record_duktape("kept10", 10)
+    commands: dict[str, list[Word]] = {
+        "report": ["report"], "report --tree": ["report", "--tree"],
+        "slowest": ["slowest", "duk__js_execute_bytecode_inner"], "dump": ["dump"],
+        "diff": ["diff"], "view": ["view", "-o", "page.html"],
+        **{f"export {name}": ["export", "--format", name] for name in FORMATS}}
+    print(f"\nTime for {small:,} events and for {large / small:.1f} times as many, one run each")
+    for name, words in commands.items():
+        less, more = (wall_ms("sh", "-c", 'exec "$@" >/dev/null', "sh", LUGE, *words,
+                              *[trace] * (2 if name == "diff" else 1))
+                      for trace in ("kept1", "kept10"))
+        show_value(name, f"{less:.0f}ms {more:.0f}ms {more / less:.1f}x", "about 10 at most")

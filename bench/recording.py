@@ -1,0 +1,169 @@
+"""What tracing costs the program."""
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from measure import (Figure, Word, heading, interleave, report, run, show_all, show_ratio,
+                     show_value, wall_ms)
+from pauses import refill_pauses_us
+from programs import HERE, LUGE, calls_for_uftrace, program
+
+EVENTS_PER_ROUND = 8
+FAST_EVENTS = 20_000_000
+SLOW_EVENTS = 2_000_000
+TO_FILE = "output=luge.trace"
+TO_RING = "output=luge.trace ring=1M"
+DUKTAPE_ROUNDS = 25
+JSON_ROUNDS = 150
+
+
+def event_ns(events: int, *words: Word, threads: int = 1, **env: str) -> Callable[[], float]:
+    return lambda: int(run(*words, events // EVENTS_PER_ROUND, threads, **env)) / events
+
+
+def net_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
+    """The time of the loop by itself is taken off."""
+    figures = interleave({"": event_ns(FAST_EVENTS, program("calls", "none")), **cases})
+    loop = figures.pop("")
+    return {name: figure - loop for name, figure in figures.items()}
+
+
+def record_calls(events: int) -> Path:
+    event_ns(events, program("calls", "luge"), LUGE_OPTIONS=TO_FILE)()
+    assert report()["events"] == events
+    return Path("luge.trace")
+
+
+def luge_cases() -> dict[str, Callable[[], float]]:
+    ours = partial(event_ns, FAST_EVENTS, program("calls", "luge"))
+    return {"floor": event_ns(FAST_EVENTS, program("calls", "floor")),
+            "ring": ours(LUGE_OPTIONS=TO_RING),
+            "file": ours(LUGE_OPTIONS=TO_FILE),
+            "profile": ours(LUGE_OPTIONS=f"{TO_FILE} profile")}
+
+
+def show_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
+    figures = net_event_costs(cases)
+    heading("Cost of an event on a call-dense loop")
+    show_all(figures, "ns")
+    goals = {"ring": "at most 1.15, aim 1.05", "file": "at most 1.5, aim 1.2"}
+    for name in list(figures)[1:]:
+        show_ratio(figures, name, "floor", goals.get(name, ""))
+    return figures
+
+
+def quick() -> None:
+    """luge's events against the floor and nothing else; not part of a whole run"""
+    show_event_costs(luge_cases())
+
+
+def events() -> None:
+    """an event under luge, the floor, LLVM XRay and uftrace"""
+    llvm = partial(event_ns, SLOW_EVENTS, program("calls", "llvm-xray"))
+    figures = show_event_costs({
+        **luge_cases(),
+        "floor, 2 threads": event_ns(FAST_EVENTS, program("calls", "floor"), threads=2),
+        "ring, 2 threads": event_ns(FAST_EVENTS, program("calls", "luge"), threads=2,
+                                    LUGE_OPTIONS=TO_RING),
+        "LLVM basic": llvm(BENCH_MODE="xray-basic"),
+        "LLVM flight recorder": llvm(BENCH_MODE="xray-fdr"),
+        "uftrace": event_ns(SLOW_EVENTS, "uftrace", "record", "--no-libcall", calls_for_uftrace())})
+    show_ratio(figures, "ring, 2 threads", "ring", "at most 1.15")
+    size = record_calls(FAST_EVENTS).stat().st_size
+    show_value("bytes an event, in a file", f"{size / FAST_EVENTS:.2f}", "at most 12")
+
+
+def pauses() -> None:
+    """how long a refill holds a thread up"""
+    found = refill_pauses_us(record_calls(4 * FAST_EVENTS))
+    print(f"\nPauses at the {len(found)} refills of one thread that writes to a file")
+    show_value("median", f"{found[len(found) // 2]:.1f}us")
+    show_value("99th percentile", f"{found[len(found) * 99 // 100]:.1f}us", "aim under 200")
+    show_value("longest", f"{found[-1]:.1f}us")
+
+
+def xray() -> None:
+    """LLVM's modes and an empty handler, on our runtime and on LLVM's"""
+    modes = ["xray-basic", "xray-fdr", "xray-profiling", "handler"]
+    figures = net_event_costs({
+        f"{who} {mode}": event_ns(FAST_EVENTS if mode == "handler" else SLOW_EVENTS,
+                                  program("calls", f"{who.lower()}-xray"), BENCH_MODE=mode)
+        for mode in modes for who in ("luge", "LLVM")})
+    heading("Cost of an event through LLVM's API")
+    show_all(figures, "ns")
+    for mode in modes:
+        show_ratio(figures, f"luge {mode}", f"LLVM {mode}",
+                   "at most 1.5" if mode == "handler" else "at most 0.5")
+
+
+def duktape_line(runtime: str, rounds: int = DUKTAPE_ROUNDS) -> list[Word]:
+    return [program("duktape", runtime), HERE / "workload.js", rounds]
+
+
+def duktape() -> None:
+    """every call of Duktape to a file, against LLVM's flight recorder"""
+    line = partial(duktape_line, rounds=DUKTAPE_ROUNDS // 5)
+    figures = interleave({
+        "untraced": partial(wall_ms, *line("none")),
+        "floor": partial(wall_ms, *line("floor")),
+        "file": partial(wall_ms, *line("luge"), LUGE_OPTIONS=TO_FILE),
+        "LLVM flight recorder": partial(wall_ms, *line("llvm-xray"), BENCH_MODE="xray-fdr")})
+    run(*line("luge"), LUGE_OPTIONS=TO_FILE)
+    heading(f"Duktape, {report()['events']:,} events")
+    show_all(figures, "ms")
+    show_ratio(figures, "file", "untraced")
+    show_ratio(figures, "file", "LLVM flight recorder", "at most 0.333, aim 0.25")
+
+
+def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str) -> None:
+    budgeted: list[Word] = [LUGE, "record", "--budget", "5%", "--", *linked]
+    figures = interleave({"untraced": partial(wall_ms, *untraced),
+                          "switched off": partial(wall_ms, *linked),
+                          "--budget 5%": partial(wall_ms, *budgeted)})
+    heading(title)
+    show_all(figures, "ms")
+    show_ratio(figures, "switched off", "untraced", "at most 1.01")
+    show_ratio(figures, "--budget 5%", "untraced", goal)
+    run(LUGE, "record", "--profile", "-o", "all.trace", "--", *linked)
+    ran = len(report("all.trace")["functions"])
+    run(*budgeted)
+    whole = sum(not row["throttled"] for row in report()["functions"])
+    show_value("functions that ran, traced throughout", f"{whole} of {ran}, {whole / ran:.0%}",
+               "over half")
+
+
+def budget() -> None:
+    """Duktape switched off and under --budget 5%"""
+    show_budget("Duktape", duktape_line("none"), duktape_line("luge"), "at most 1.10, aim 1.05")
+
+
+def json() -> None:
+    """the same for a C++ workload"""
+    show_budget("nlohmann-json", [program("json", "none"), JSON_ROUNDS],
+                [program("json", "luge"), JSON_ROUNDS], "at most 1.10")
+
+
+def patch() -> None:
+    """patching and unpatching 100,000 functions"""
+    def timed(*words: Word) -> float:
+        return int(run(*words)) / 1e6
+
+    ours, theirs = program("patch", "luge"), program("patch", "llvm-xray")
+    figures = interleave({"luge": partial(timed, ours), "LLVM": partial(timed, theirs),
+                          "luge again": partial(timed, ours, "again"),
+                          "LLVM again": partial(timed, theirs, "again")})
+    heading("Patch and unpatch 100,000 functions")
+    show_all(figures, "ms")
+    show_ratio(figures, "luge", "LLVM", "at most 1.0, aim 0.5")
+    show_ratio(figures, "luge again", "LLVM again")
+
+
+def startup() -> None:
+    """recording a program that returns at once"""
+    figures = interleave({
+        "untraced": partial(wall_ms, program("calls", "none"), 1, 1),
+        "luge": partial(wall_ms, LUGE, "record", "--", program("calls", "luge"), 1, 1),
+        "uftrace": partial(wall_ms, "uftrace", "record", calls_for_uftrace(), 1, 1)})
+    heading("Record a program that returns at once")
+    show_all(figures, "ms")
+    show_ratio(figures, "luge", "uftrace", "at most 0.5, aim 0.1")
