@@ -8,6 +8,9 @@
 /* Above this many functions, opening the whole image costs less than finding their pages. */
 enum { FEW_FUNCTIONS = 64 };
 
+/* Differs from every route that can be wanted, so the next pass writes it. */
+enum { ROUTE_UNKNOWN = 0xff };
+
 int luge_patch_unit_init(struct luge_patch_unit *unit, unsigned *version)
 {
 	const struct luge_sled_map sleds = unit->sleds;
@@ -124,12 +127,34 @@ static void set_routes(const struct pass *pass, struct luge_patch_function *func
 	function->route = (uint8_t)route;
 }
 
+/* After a window has failed to close, the writes may or may not be in the code. */
+static void recheck(struct pass pass, uint32_t first, uint32_t end)
+{
+	struct luge_patch_unit *unit = pass.unit;
+
+	pass.window.bytes = (uint8_t *)pass.window.pages.start;
+	for (uint32_t i = first; i < end; i++) {
+		struct luge_patch_function *function = &unit->functions[i];
+
+		if (function->state != LUGE_SLEDS_READY ||
+		    !holds(pass.range, luge_sled_at(&pass.sleds, function->first_sled).address))
+			continue;
+		function->route = ROUTE_UNKNOWN;
+		if (all_pristine(&pass, function)) {
+			function->state = LUGE_SLEDS_UNTOUCHED;
+			function->route = LUGE_ROUTE_OFF;
+		}
+	}
+	if (luge_patch_was_undone(unit))
+		unit->witness = 0;
+}
+
 static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 		    struct luge_range range, bool dense)
 {
 	struct luge_patch_function *functions = unit->functions;
 	struct luge_code_window window;
-	const int error = luge_code_open(&window, range, dense);
+	int error = luge_code_open(&window, range, dense);
 	bool any_body = false;
 
 	if (error)
@@ -149,7 +174,10 @@ static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	for (uint32_t i = first; i < end; i++)
 		if (must_change(&pass, &functions[i]))
 			set_routes(&pass, &functions[i]);
-	return luge_code_close(&window);
+	error = luge_code_close(&window);
+	if (error)
+		recheck(pass, first, end);
+	return error;
 }
 
 /* Returns how many functions must change, counting no further than FEW_FUNCTIONS + 1, and gives a

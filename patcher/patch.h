@@ -37,7 +37,7 @@ struct luge_patch_unit {
 int luge_patch_unit_init(struct luge_patch_unit *unit, unsigned *version);
 
 /* Gives the functions from `first` up to `end` their wanted routes, but for those it must refuse.
- * Returns 0, or -errno with no route changed. */
+ * Returns 0 or -errno, after which a later call tries again. */
 int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 		     const struct luge_targets *trampolines);
 

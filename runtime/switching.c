@@ -46,7 +46,7 @@ static int explain(int error, const struct luge_module *module)
 	return luge_fail(error, "cannot patch %.100s: %s%s", name, strerror(-error),
 			 error == -EACCES || error == -EPERM
 				 ? "; the system forbids writing code (MemoryDenyWriteExecute, "
-				   "SELinux or the like)"
+				   "SELinux, the hardened runtime of macOS or the like)"
 				 : "");
 }
 
