@@ -12,4 +12,5 @@ common_sources = files(
   'options_text.c',
   'units.c',
   host_os / 'channel_socket.c',
+  host_os / 'clock.c',
 )

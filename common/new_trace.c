@@ -15,17 +15,12 @@
 
 enum { MOST_LINKS = 16, SUFFIX_ROOM = 32 };
 
-static uint64_t read_clock(clockid_t clock)
+static uint64_t unix_ns(void)
 {
 	struct timespec now;
 
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t luge_monotonic_ns(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
+	clock_gettime(CLOCK_REALTIME, &now);
+	return luge_timespec_ns(now);
 }
 
 uint64_t luge_random_id(void)
@@ -33,7 +28,7 @@ uint64_t luge_random_id(void)
 	uint64_t id = 0;
 
 	if (getentropy(&id, sizeof id))
-		id = read_clock(CLOCK_REALTIME) * 0x9e3779b97f4a7c15 + (uint64_t)getpid();
+		id = unix_ns() * 0x9e3779b97f4a7c15 + (uint64_t)getpid();
 	return id | 1;
 }
 
@@ -127,7 +122,7 @@ static int write_header(const struct luge_new_trace *trace)
 		.run_id = trace->run_id,
 		.clock_source = LUGE_CLOCK_MONOTONIC,
 		.start = { now, now },
-		.start_unix_ns = read_clock(CLOCK_REALTIME),
+		.start_unix_ns = unix_ns(),
 		.end = sizeof header,
 	};
 

@@ -32,7 +32,8 @@ bool luge_image_known_sleds(const struct luge_image *image, struct luge_sled_map
 
 struct luge_image_file {
 	struct luge_binary binary;
-	uint64_t identity; /* differs once the file has been replaced */
+	struct luge_span mapping; /* the whole file, of which `binary` may be one part */
+	uint64_t identity;        /* differs once the file has been replaced */
 	char path[PATH_MAX];
 };
 

@@ -8,5 +8,5 @@ patcher_pure_sources = files(
 
 # For the process that they run in.
 patcher_includes = include_directories(host_cpu)
-patcher_sources = files('island.c', 'patch.c')
+patcher_sources = files('image_file.c', 'island.c', 'patch.c')
 subdir(host_os)

@@ -38,8 +38,4 @@ void luge_cpu_call_on_stack(void *argument, void (*work)(void *), void *stack_to
 /* A function with patched sleds and nothing else, for timing the fast route. */
 void luge_cpu_probe(void);
 
-/* Stands in for vfork: it calls luge_before_vfork(), then jumps where that says. */
-void luge_cpu_vfork(void);
-luge_callee *luge_before_vfork(void);
-
 #endif

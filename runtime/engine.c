@@ -9,10 +9,11 @@
 #include <errno.h>
 
 /* In bss, so that it is anonymous memory, which is all that the kernel can wipe. */
-_Alignas(HOT_PAGE) struct luge_hot luge_hot;
+_Alignas(LUGE_LARGEST_PAGE) struct luge_hot luge_hot;
 
 static pthread_once_t preparation = PTHREAD_ONCE_INIT;
 static _Atomic bool is_prepared;
+static bool is_second_copy;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct luge_local *_Atomic holder;
 static struct luge_engine_hold hold_across_fork;
@@ -71,9 +72,11 @@ static void prepare(void)
 {
 	const int saved_errno = errno;
 
-	if (!luge_os_is_second_copy() && !luge_os_init(&local_offset)) {
+	luge_note_standard_error();
+	if (luge_os_is_second_copy()) {
+		is_second_copy = true;
+	} else if (!luge_os_init(&local_offset)) {
 		luge_cpu_init();
-		luge_note_standard_error();
 		luge_clock_choose();
 		luge_os_wipe_on_fork(&luge_hot, sizeof luge_hot);
 		luge_engine_new_generation();
@@ -103,8 +106,12 @@ int luge_engine_prepare(void)
 		pthread_once(&preparation, prepare);
 	if (is_prepared)
 		return 0;
+	if (!is_second_copy)
+		return luge_fail(
+			-ENOTSUP,
+			"this system's threads have no place where luge can keep its state");
 	return luge_fail(-EBUSY, "another copy of the runtime is in charge of this process: link "
-				 "libluge.so, or export luge_* from the program");
+				 "the shared runtime, or export luge_* from the program");
 }
 
 int luge_engine_enter(struct luge_engine_hold *hold)

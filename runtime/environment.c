@@ -6,6 +6,7 @@
 #include "runtime/modes/control.h"
 #include "runtime/record/session.h"
 
+#include <errno.h>
 #include <luge.h>
 #include <string.h>
 
@@ -58,8 +59,15 @@ void luge_start_from_environment(void)
 	struct luge_recording *recording = &luge_recordings[LUGE_SLOT_OWN];
 	struct luge_engine_hold hold;
 
-	if (!slot || !(*slot)[strlen(VARIABLE)] || luge_os_is_privileged() ||
-	    luge_engine_enter(&hold))
+	if (!slot || !(*slot)[strlen(VARIABLE)] || luge_os_is_privileged())
+		return;
+
+	const int error = luge_engine_enter(&hold);
+
+	/* Another copy of the runtime acts on the variable itself. */
+	if (error && error != -EBUSY)
+		luge_warn("%s; the program runs untraced", luge_error());
+	if (error)
 		return;
 	if (!recording->is_open)
 		start(slot, recording);

@@ -17,12 +17,10 @@
 /* LUGE_POSITION_HASH, spelt for the assembler. */
 #define POSITION_HASH 0x1e3779b1
 
-/* The largest page of any system that we run on. */
-#define HOT_PAGE 65536
-
 #ifndef __ASSEMBLER__
 
 #include "common/format.h"
+#include "page_port.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -47,7 +45,7 @@ struct luge_hot {
 	/* Changing it sends every thread's next event down the slow path. Never 0 until wiped. */
 	_Atomic uint32_t generation;
 	_Atomic uint32_t check_mask;
-	char rest_of_page[HOT_PAGE - 8];
+	char rest_of_page[LUGE_LARGEST_PAGE - 8];
 };
 
 extern struct luge_hot luge_hot __attribute__((visibility("hidden")));

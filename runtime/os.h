@@ -9,13 +9,14 @@
  *   luge_os_restore_signals(&luge_signals)
  *   luge_os_allocate(size)                 zeroed pages, or NULL; munmap frees them
  *
- * and its asm_port.h the assembler's spellings. */
+ * its page_port.h LUGE_LARGEST_PAGE, and its asm_port.h the assembler's spellings. */
 #ifndef LUGE_RUNTIME_OS_H
 #define LUGE_RUNTIME_OS_H
 
 #include "os_port.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <sys/types.h>
 
 enum { LUGE_THREAD_NAME_SIZE = 32 };
@@ -33,8 +34,19 @@ bool luge_os_is_second_copy(void);
 /* Whether the program runs with more rights than whoever set its environment. */
 bool luge_os_is_privileged(void);
 
+/* NULL until the C library has been initialised. */
+char **luge_os_environment(void);
+
 /* The slot of the environment that holds "NAME=...", given "NAME=", or NULL. */
-char **luge_os_environment_slot(const char *prefix);
+static inline char **luge_os_environment_slot(const char *prefix)
+{
+	const size_t size = strlen(prefix);
+
+	for (char **slot = luge_os_environment(); slot && *slot; slot++)
+		if (!strncmp(*slot, prefix, size))
+			return slot;
+	return NULL;
+}
 
 /* Copies the arguments, each ended by NUL, as far as they fit. Returns their size. */
 size_t luge_os_command_line(char *text, size_t size);
@@ -65,7 +77,7 @@ void luge_os_name_this_thread(const char *name);
 bool luge_os_key_is_preallocated(pthread_key_t key);
 
 /* Sends the calls that loaded images make to vfork, and to the functions that name a thread,
- * through luge_cpu_vfork() and luge_thread_renamed(). Called again after each load, with the engine
+ * through wrappers that tell the runtime of them. Called again after each load, with the engine
  * held. It may do nothing: traces are then less exact, as docs/safety.md says. */
 void luge_os_hook_calls(void);
 

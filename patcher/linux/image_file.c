@@ -1,6 +1,5 @@
 /* Finds the file behind a loaded image: its section headers and symbols are not in memory. */
-#include "patcher/hash.h"
-#include "patcher/image.h"
+#include "patcher/image_file.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -8,11 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_file_of(const struct luge_image *image, const struct luge_binary *binary)
+bool luge_image_is_from(const struct luge_image *image, const struct luge_binary *binary)
 {
 	const Elf64_Ehdr *header = (const void *)binary->bytes;
 	const Elf64_Phdr *segments = image->headers;
@@ -31,32 +28,6 @@ static bool is_file_of(const struct luge_image *image, const struct luge_binary 
 			    0)
 			return false;
 	}
-	return true;
-}
-
-static bool try_path(const struct luge_image *image, const char *path, struct luge_image_file *file)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct stat status;
-	void *bytes = MAP_FAILED;
-
-	if (fd < 0)
-		return false;
-	if (!fstat(fd, &status))
-		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	close(fd);
-	if (bytes == MAP_FAILED)
-		return false;
-	if (luge_binary_parse(&file->binary, bytes, (size_t)status.st_size) ||
-	    !is_file_of(image, &file->binary)) {
-		munmap(bytes, (size_t)status.st_size);
-		return false;
-	}
-
-	const uint64_t marks[] = { status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
-				   (uint64_t)status.st_ctim.tv_nsec };
-
-	file->identity = luge_hash_bytes(image->fingerprint, marks, sizeof marks);
 	return true;
 }
 
@@ -110,17 +81,13 @@ bool luge_image_file_open(const struct luge_image *image, struct luge_image_file
 
 		if (size > 0)
 			file->path[size] = '\0';
-		if (try_path(image, "/proc/self/exe", file))
+		if (luge_image_file_try(image, "/proc/self/exe", file))
 			return true;
 	}
-	if (file->path[0] == '/' && try_path(image, file->path, file))
+	if (file->path[0] == '/' && luge_image_file_try(image, file->path, file))
 		return true;
-	if (mapped_path(image->span.start, file->path) && try_path(image, file->path, file))
+	if (mapped_path(image->span.start, file->path) &&
+	    luge_image_file_try(image, file->path, file))
 		return true;
-	return name && try_path(image, name, file);
-}
-
-void luge_image_file_close(struct luge_image_file *file)
-{
-	munmap((void *)file->binary.bytes, file->binary.size);
+	return name && luge_image_file_try(image, name, file);
 }

@@ -18,6 +18,10 @@ static int set_name(pthread_t thread, const char *name)
 	return error;
 }
 
+/* In vfork.S. It stands in for vfork: it calls luge_before_vfork(), then jumps where that says. */
+void luge_cpu_vfork(void);
+luge_callee *luge_before_vfork(void);
+
 /* The child will run on this thread's memory, so until the parent is seen again each event has to
  * ask which of them it is. */
 luge_callee *luge_before_vfork(void)

@@ -5,6 +5,7 @@ runtime_sources += files(
   'loading.c',
   'process.c',
   'threads.c',
+  host_cpu / 'vfork.S',
 )
 runtime_includes += include_directories('.', host_cpu)
 

@@ -25,14 +25,9 @@ bool luge_os_is_privileged(void)
 	return getauxval(AT_SECURE);
 }
 
-char **luge_os_environment_slot(const char *prefix)
+char **luge_os_environment(void)
 {
-	const size_t size = strlen(prefix);
-
-	for (char **slot = environ; slot && *slot; slot++)
-		if (!strncmp(*slot, prefix, size))
-			return slot;
-	return NULL;
+	return environ;
 }
 
 size_t luge_os_command_line(char *text, size_t size)

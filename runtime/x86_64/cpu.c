@@ -23,9 +23,13 @@ void luge_cpu_init(void)
 	if (!(c & bit_OSXSAVE))
 		return;
 	__asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-	luge_saved_state = a & SAVED_STATE;
+
+	const bool has_avx = a & 4;
+
+	/* The CPU skips the parts that are off, and Darwin turns AVX-512 on only at its first use. */
+	luge_saved_state = SAVED_STATE;
 	__cpuid_count(0xd, 1, a, b, c, d);
-	luge_knows_state_in_use = a >> 2 & 1 && luge_saved_state & 4;
+	luge_knows_state_in_use = a >> 2 & 1 && has_avx;
 }
 
 /* A library learns its TLS offset only when it is loaded, and fetching that would cost the fast

@@ -25,9 +25,10 @@
 	save %rax
 .endm
 
+/* In a macro without parameters, the Mach-O assembler would take $1 for an argument. */
 .macro close_frame
 	restore %rax
-	add $127, %al			/* overflows again if it was set */
+	add $(127), %al			/* overflows again if it was set */
 	sahf
 	restore %rcx
 	restore %rdx
@@ -155,15 +156,6 @@ BEGIN(SYMBOL(luge_cpu_probe))
 	int3
 	.long 2
 END(SYMBOL(luge_cpu_probe))
-
-/* vfork returns twice on one stack, so it must be jumped to, with no frame of ours above it. */
-BEGIN(SYMBOL(luge_cpu_vfork))
-	endbr64
-	save %rax
-	call SYMBOL(luge_before_vfork)
-	restore %rcx
-	jmp *%rax
-END(SYMBOL(luge_cpu_vfork))
 
 	READ_ONLY_DATA
 	.p2align 2
