@@ -197,3 +197,25 @@ make_macos_sdk() {
 need_macos_sdk() {
 	once macos-sdk make_macos_sdk
 }
+
+# build_macos CPU: cross-builds in build/macos-CPU, for arm64 or x86_64.
+build_macos() {
+	local folder=build/macos-$1 family=${1/arm64/aarch64}
+	need_build_tools
+	need lld-22 llvm-22
+	need_macos_sdk
+	mkdir -p build
+	cat >"$folder.ini" <<-END
+		[binaries]
+		c = ['clang-22', '--target=$1-apple-macos12', '-isysroot', '$cache/macos-sdk']
+		c_ld = 'lld'
+		ar = 'llvm-ar-22'
+		strip = 'llvm-strip-22'
+		[host_machine]
+		system = 'darwin'
+		cpu_family = '$family'
+		cpu = '$family'
+		endian = 'little'
+	END
+	build "$folder" --cross-file="$folder.ini" -Dwerror=true -Dc_link_args=-Wl,-fatal_warnings
+}

@@ -1,0 +1,23 @@
+/* A thread's slots are the words that hold its values of the pthread keys. */
+#ifndef LUGE_RUNTIME_THREAD_SLOTS_H
+#define LUGE_RUNTIME_THREAD_SLOTS_H
+
+#include <stdint.h>
+
+/* An address at the same distance from the slots in every thread: here, their own. Before macOS 12
+ * the register also held the number of the core. */
+static inline uintptr_t luge_thread_anchor(void)
+{
+	uintptr_t slots;
+
+	__asm__("mrs %0, tpidrro_el0" : "=r"(slots));
+	return slots;
+}
+
+/* Reads a slot as the trampolines would. */
+static inline uintptr_t luge_thread_slot(uintptr_t index)
+{
+	return ((const volatile uintptr_t *)luge_thread_anchor())[index];
+}
+
+#endif

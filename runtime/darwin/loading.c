@@ -1,0 +1,43 @@
+/* os.h for Darwin: hearing of new libraries, and finding another copy of the runtime. */
+#include "patcher/darwin/images.h"
+#include "runtime/life.h"
+#include "runtime/os.h"
+
+/* Marks the image that holds the runtime. */
+__attribute__((used, section("__DATA,__luge"))) static luge_load_listener *own_listener =
+	luge_image_loaded;
+
+static void find_listener(const struct luge_image *image, void *context)
+{
+	const struct luge_span mark = luge_image_section(image, "__luge");
+	luge_load_listener **found = (luge_load_listener **)context;
+
+	if (!*found && mark.size >= sizeof *found)
+		*found = *(luge_load_listener *const *)mark.bytes;
+}
+
+static luge_load_listener *first_listener(void)
+{
+	luge_load_listener *found = NULL;
+
+	luge_images_each(find_listener, (void *)&found);
+	return found ? found : own_listener;
+}
+
+bool luge_os_is_second_copy(void)
+{
+	return first_listener() != own_listener;
+}
+
+void luge_os_watch_images(void)
+{
+	luge_images_listen(luge_image_loaded);
+}
+
+/* A copy in the program is initialised after the libraries. One that is inserted, or that they
+ * link, comes before them, and starts the other in time for their constructors. */
+__attribute__((constructor)) static void start_first_copy(void)
+{
+	if (luge_os_environment_slot("LUGE_OPTIONS=") && luge_os_is_second_copy())
+		first_listener()(NULL);
+}
