@@ -68,17 +68,22 @@ uint32_t luge_block_measure(const uint32_t *words, uint32_t capacity)
 	return end < capacity ? end : capacity;
 }
 
+/* Finished entries and exits hold no zero, so the records are walked only as far as the last one,
+ * which as a rule is in the first few. */
 static bool has_unfinished_record(const struct luge_block *block)
 {
-	const uint32_t *words = luge_block_words(block);
+	const uint32_t *at = luge_block_words(block);
+	const uint32_t *end = at + block->used;
 
-	/* Entries and exits hold no zero, so most blocks need no walk. */
-	if (!wmemchr((const wchar_t *)words, 0, block->used))
-		return false;
-	for (uint32_t at = 0; at < block->used; at += luge_record_words(words[at]))
-		if (!words[at] ||
-		    (luge_record_words(words[at]) > 1 && at + 1 < block->used && !words[at + 1]))
-			return true;
+	while (at < end) {
+		const void *zero = wmemchr((const wchar_t *)at, 0, (size_t)(end - at));
+
+		if (!zero)
+			break;
+		for (; (const void *)at <= zero; at += luge_record_words(*at))
+			if (!at[0] || (luge_record_words(*at) > 1 && at + 1 < end && !at[1]))
+				return true;
+	}
 	return false;
 }
 
