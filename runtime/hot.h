@@ -7,6 +7,7 @@
 #define LOCAL_FAST_EPOCH 8
 #define HOT_GENERATION 0
 #define HOT_CHECK_MASK 4
+#define HOT_LOOK_AHEAD 8
 
 /* A cursor is the address of the next record, shifted left by 16, over a count of the words that
  * are left. The count starts above CURSOR_ROOM, so that bit is set exactly while a record fits. One
@@ -45,13 +46,21 @@ struct luge_hot {
 	/* Changing it sends every thread's next event down the slow path. Never 0 until wiped. */
 	_Atomic uint32_t generation;
 	_Atomic uint32_t check_mask;
+<<<<<<< Updated upstream
 	char rest_of_page[LUGE_LARGEST_PAGE - 8];
+=======
+	/* On x86_64 entries prefetch this far ahead. In a ring too large for the cache that is the
+	 * next block, which is then quick to blank. */
+	_Atomic uint32_t look_ahead;
+	char rest_of_page[HOT_PAGE - 12];
+>>>>>>> Stashed changes
 };
 
 extern struct luge_hot luge_hot __attribute__((visibility("hidden")));
 
 _Static_assert(offsetof(struct luge_local, fast_epoch) == LOCAL_FAST_EPOCH, "as in the assembly");
 _Static_assert(offsetof(struct luge_hot, check_mask) == HOT_CHECK_MASK, "as in the assembly");
+_Static_assert(offsetof(struct luge_hot, look_ahead) == HOT_LOOK_AHEAD, "as in the assembly");
 _Static_assert(POSITION_HASH == LUGE_POSITION_HASH, "as in the format");
 
 #endif

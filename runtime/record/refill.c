@@ -133,11 +133,15 @@ static void arm(struct luge_writer *writer, struct luge_recording *recording, ui
 	struct luge_local *local = luge_os_local();
 	struct luge_block *block = writer->blocks.current;
 	const uint32_t id_bits = luge_module_id_bits();
+	const uint32_t look_ahead = recording->options.ring ? block->chunk->chunk.size : 0;
 	const uint64_t now = luge_clock_ticks();
 	const uint64_t pause = now > since ? now - since : 0;
 
+	/* A fork has wiped it. */
 	if (!luge_hot.check_mask)
 		luge_hot.check_mask = luge_exit_check_mask(id_bits);
+	if (luge_hot.look_ahead != look_ahead)
+		luge_hot.look_ahead = look_ahead;
 	put_record(block, LUGE_RECORD_EPOCH, now, now >> 32 | (uint64_t)id_bits << 32);
 	put_record(block, LUGE_RECORD_PAUSE, now, pause);
 	if (recording->options.budget)

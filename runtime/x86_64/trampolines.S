@@ -89,6 +89,8 @@ BEGIN(SYMBOL(luge_entry_trampoline))
 	mov %edx, (%rcx)
 	mov %esp, 8(%rcx)
 	mov %eax, 4(%rcx)		/* last: it marks the record as whole */
+	mov SYMBOL(luge_hot) + HOT_LOOK_AHEAD(%rip), %edx
+	prefetcht1 (%rcx, %rdx)
 	close_frame
 END(SYMBOL(luge_entry_trampoline))
 
