@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/core/message.h"
+#include "cli/core/words.h"
 #include "common/nearest.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 
 /* In the order of `luge --help`. */
 static const struct command *const commands[] = {
-	&cc_command, &cxx_command, &record_command, &snap_command, &list_command, NULL,
+	&cc_command, &cxx_command, &record_command, &snap_command, &list_command, &cargo_command, NULL,
 };
 
 static void print_overview(FILE *out)
@@ -59,6 +60,11 @@ static int dispatch(char **words)
 
 int main(int argc, char **argv)
 {
+	/* `cargo luge ARGS` runs `cargo-luge luge ARGS`. */
+	if (argc > 1 && WORD_MATCHES(argv[0], "cargo-luge", "*/cargo-luge") &&
+	    !strcmp(argv[1], "luge"))
+		argv[1] = "cargo";
+
 	const int status = dispatch(argv + (argc > 0));
 
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)

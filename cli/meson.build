@@ -24,6 +24,9 @@ cli_sources += files(
 
 # Compiling programs, and looking at them as files.
 cli_sources += files(
+  'cargo/project.c',
+  'cargo/wrapper.c',
+  'commands/cargo.c',
   'commands/cc.c',
   'commands/diagnose.c',
   'commands/list.c',
@@ -69,3 +72,6 @@ cli_dependency = declare_dependency(
   dependencies: cli_dependencies,
 )
 luge_command = executable('luge', 'main.c', dependencies: cli_dependency, install: true)
+
+# cargo runs `cargo luge` by this name.
+install_symlink('cargo-luge', install_dir: get_option('bindir'), pointing_to: 'luge')

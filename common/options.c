@@ -31,6 +31,7 @@ const struct luge_option luge_option_table[LUGE_OPTION_COUNT] = {
 				  "accept 'luge record -p' and 'luge snap' from this user" },
 	[LUGE_OPTION_ALLOC] = { "alloc", 0, NULL, "record heap allocations too" },
 	[LUGE_OPTION_RUN] = { "run", 0, "ID.KEY", NULL },
+	[LUGE_OPTION_SLEDS_ONLY] = { "sleds_only", 0, NULL, NULL },
 };
 
 void luge_options_init(struct luge_options *options)
@@ -159,6 +160,8 @@ static const char *set_value(struct luge_options *options, enum luge_option_id i
 
 static bool *switch_of(struct luge_options *options, enum luge_option_id id)
 {
+	if (id == LUGE_OPTION_SLEDS_ONLY)
+		return &options->sleds_only;
 	if (id == LUGE_OPTION_PROFILE)
 		return &options->profile;
 	return id == LUGE_OPTION_CONTROL ? &options->control : &options->alloc;

@@ -22,6 +22,8 @@ enum luge_option_id {
 	LUGE_OPTION_ALLOC,
 	/* Not for people: it tells a process that `output` exists, and is its run's to join. */
 	LUGE_OPTION_RUN,
+	/* Nor this: a process that starts without sleds, such as a compiler, stays out of it. */
+	LUGE_OPTION_SLEDS_ONLY,
 	LUGE_OPTION_COUNT,
 };
 
@@ -58,6 +60,7 @@ struct luge_options {
 	bool profile;
 	bool control;
 	bool alloc;
+	bool sleds_only;
 	uint64_t run_id;
 	uint64_t run_key; /* if not 0, `luge record` lends the open file to whoever shows this */
 	uint32_t pattern_count;

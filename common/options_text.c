@@ -158,6 +158,8 @@ bool luge_options_format(const struct luge_options *options, bool with_run, char
 		put_name(&line, LUGE_OPTION_CONTROL);
 	if (options->alloc)
 		put_name(&line, LUGE_OPTION_ALLOC);
+	if (with_run && options->sleds_only)
+		put_name(&line, LUGE_OPTION_SLEDS_ONLY);
 	if (with_run && options->run_id) {
 		put_name(&line, LUGE_OPTION_RUN);
 		put(&line, "%" PRIx64 ".%" PRIx64, options->run_id, options->run_key);

@@ -4,6 +4,7 @@
 #include "runtime/error.h"
 #include "runtime/life.h"
 #include "runtime/modes/control.h"
+#include "runtime/module.h"
 #include "runtime/record/session.h"
 
 #include <errno.h>
@@ -31,6 +32,12 @@ static void pass_on(char **slot, struct luge_recording *recording)
 	*slot = setting;
 }
 
+static bool has_sleds(void)
+{
+	luge_modules_hold(NULL, NULL, NULL);
+	return luge_module_next(NULL);
+}
+
 static void start(char **slot, struct luge_recording *recording)
 {
 	struct luge_options *options = &recording->options;
@@ -42,6 +49,8 @@ static void start(char **slot, struct luge_recording *recording)
 
 	if (!is_good)
 		luge_warn("LUGE_OPTIONS: %s", problem);
+	if (options->sleds_only && !has_sleds())
+		return;
 	if (options->control)
 		luge_control_keep_on();
 	if (options->output || options->ring) {

@@ -23,4 +23,8 @@ void record_finish_flags(struct luge_options *options);
  */
 int record_run(struct luge_options *options, char **command);
 
+/* The same for a tool, such as cargo, that first builds what it runs. Processes without sleds stay
+ * out of the trace, and a build that fails leaves the last trace in its place. */
+int record_run_builder(struct luge_options *options, char **command);
+
 #endif

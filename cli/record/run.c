@@ -13,6 +13,7 @@
 #include "common/new_trace.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -108,11 +109,25 @@ static bool is_same_file(const char *path, int fd)
 	       named.st_ino == held.st_ino;
 }
 
-static bool runtime_ran(int fd)
+/* When the first process joined the run, or 0 if none did. */
+static uint64_t first_join_ns(int fd)
 {
 	struct luge_file_header header;
 
-	return pread(fd, &header, sizeof header, 0) == sizeof header && header.last_serial;
+	if (pread(fd, &header, sizeof header, 0) != sizeof header || !header.last_serial)
+		return 0;
+	return header.start.ns;
+}
+
+/* Takes an empty trace away, and puts back the one that it had pushed aside. */
+static void withdraw(const struct luge_new_trace *trace, bool had_trace)
+{
+	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
+
+	if (is_same_file(trace->path, trace->fd) && (!had_trace || rename(old, trace->path)))
+		unlink(trace->path);
+	remark("no trace was written: nothing with sleds ran");
+	free(old);
 }
 
 static void sum_up(const struct luge_new_trace *trace, const char *program, uint64_t wall_ns)
@@ -122,13 +137,14 @@ static void sum_up(const struct luge_new_trace *trace, const char *program, uint
 
 	if (!is_same_file(path, trace->fd))
 		remark("%s was moved or replaced while the program ran", path);
-	else if (runtime_ran(trace->fd) || !diagnose_program(program))
+	else if (first_join_ns(trace->fd) || !diagnose_program(program))
 		trace_print_summary(path, wall_ns);
 	free(old);
 }
 
-int record_run(struct luge_options *options, char **command)
+static int run(struct luge_options *options, char **command, bool is_builder)
 {
+	const bool had_trace = !access(luge_options_output(options), F_OK);
 	const int refusal = check_command(command[0]);
 	char problem[LUGE_PROBLEM_SIZE];
 	struct luge_new_trace trace;
@@ -159,7 +175,22 @@ int record_run(struct luge_options *options, char **command)
 	send_options(gate[1], options, &trace);
 
 	const int status = supervise(child, &loan);
+	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start;
 
-	sum_up(&trace, command[0], luge_monotonic_ns() - start);
+	if (began)
+		sum_up(&trace, command[0], luge_monotonic_ns() - began);
+	else
+		withdraw(&trace, had_trace);
 	return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int record_run(struct luge_options *options, char **command)
+{
+	return run(options, command, false);
+}
+
+int record_run_builder(struct luge_options *options, char **command)
+{
+	options->sleds_only = true;
+	return run(options, command, true);
 }

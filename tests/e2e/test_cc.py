@@ -97,7 +97,8 @@ def test_partial_link_gets_the_runtime_only_once():
 
 
 def test_runtime_may_also_be_named_by_hand():
-    for flags in [STATIC_RUNTIME], ["-Wl,--whole-archive", STATIC_RUNTIME, "-Wl,--no-whole-archive"]:
+    whole = ["-Wl,--whole-archive", STATIC_RUNTIME, "-Wl,--no-whole-archive"]
+    for flags in [STATIC_RUNTIME], whole:
         cc(SUM, *flags)
         run("./a.out")
 

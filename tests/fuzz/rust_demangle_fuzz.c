@@ -2,6 +2,7 @@
 #include "cli/core/memory.h"
 #include "common/rust/demangle.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -42,7 +42,8 @@ START_TEST(functions_stand_where_the_loader_put_them)
 	ck_assert(global->is_global && !local->is_global);
 	ck_assert_uint_eq(global->address - local->address,
 			  (uintptr_t)main - (uintptr_t)open_own_file);
-	ck_assert_mem_eq(luge_binary_at(&own.binary, global->address, 16), (const void *)main, 16);
+	ck_assert_mem_eq(luge_binary_at(&own.binary, global->address, 16),
+			 (const uint8_t *)(uintptr_t)main, 16);
 	ck_assert_ptr_eq(binary_file_function(&own, global->address), global);
 	ck_assert_ptr_null(binary_file_function(&own, global->address + 1));
 }

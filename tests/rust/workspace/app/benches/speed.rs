@@ -1,0 +1,5 @@
+fn main() {
+    for number in 0..500 {
+        engine::step(number);
+    }
+}

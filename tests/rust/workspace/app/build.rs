@@ -1,0 +1,3 @@
+fn main() {
+    assert_eq!(helper::shared(), 7);
+}
