@@ -50,6 +50,42 @@ cli_arguments += [
   '-DLUGE_INCLUDE_FOLDER="@0@"'.format(get_option('includedir')),
 ]
 
+# Reading traces, and reporting on them.
+cli_sources += files(
+  'commands/report.c',
+  'core/scratch.c',
+  'report/allocations.c',
+  'report/branches.c',
+  'report/call_tree.c',
+  'report/functions.c',
+  'report/overview.c',
+  'report/relatives.c',
+  'report/request.c',
+  'report/table.c',
+  'trace/builder.c',
+  'trace/calls.c',
+  'trace/chunks.c',
+  'trace/cursor.c',
+  'trace/debug_file.c',
+  'trace/file.c',
+  'trace/filter.c',
+  'trace/functions.c',
+  'trace/heap.c',
+  'trace/histogram.c',
+  'trace/parking.c',
+  'trace/profile.c',
+  'trace/selection.c',
+  'trace/stack.c',
+  'trace/stats.c',
+  'trace/summary.c',
+  'trace/trace.c',
+  'trace/tree.c',
+  'trace/walk.c',
+)
+libdw = dependency('libdw', required: get_option('libdw'))
+cli_dependencies += libdw
+cli_sources += files(libdw.found() ? 'trace/source_libdw.c' : 'trace/source_none.c')
+
 libiberty = cc.find_library(
   'iberty',
   has_headers: 'libiberty/demangle.h',

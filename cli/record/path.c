@@ -11,12 +11,3 @@ const char *path_from_here(const char *path)
 
 	return size && !strncmp(path, folder, size) && path[size] == '/' ? path + size + 1 : path;
 }
-
-#include "cli/core/message.h"
-#include "cli/trace/summary.h"
-
-__attribute__((weak)) void trace_print_summary(const char *path, uint64_t wall_ns)
-{
-	(void)wall_ns;
-	remark("wrote %s", path);
-}

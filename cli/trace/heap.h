@@ -26,4 +26,6 @@ struct heap heap_build(struct trace *trace, const struct heap_watcher *watcher);
 
 void heap_free(struct heap *heap);
 
+void heap_use_add(struct heap_use *sum, const struct heap_use *part);
+
 #endif

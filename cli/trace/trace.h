@@ -108,6 +108,9 @@ void trace_close(struct trace *trace);
 /* The demangled name, whole. */
 const char *trace_name(struct trace *trace, uint32_t function);
 
+/* Whether the glob matches the name of the function, or is its symbol. */
+bool trace_matches(struct trace *trace, uint32_t function, const char *glob);
+
 /* The name of the module that holds the function. */
 const char *trace_module_name(const struct trace *trace, uint32_t function);
 

@@ -3,7 +3,7 @@
 #define LUGE_CLI_TRACE_TREE_H
 
 #include "cli/core/index.h"
-#include "cli/trace/trace.h"
+#include "cli/trace/walk.h"
 
 enum {
 	/* Deeper calls are listed side by side at this depth. */
@@ -51,5 +51,25 @@ void tree_free(struct tree *tree);
 
 /* The node after `node` in depth-first order, or 0 at the end. Start from 0. */
 uint32_t tree_next(const struct tree *tree, uint32_t node);
+
+/* Builds a tree from any walk: give tree_enter() and tree_leave() to a visitor, or call them from
+ * one, with depths that count from the root. All zero is ready for use. */
+struct tree_builder {
+	struct tree tree;
+	uint32_t *path; /* the node of each open call, after the root */
+	size_t path_capacity;
+};
+
+void tree_enter(void *builder, const struct trace_call *call, size_t depth);
+void tree_leave(void *builder, const struct trace_call *call, size_t depth);
+
+/* The node of the innermost of `depth` open calls. */
+static inline uint32_t tree_current(const struct tree_builder *builder, size_t depth)
+{
+	return depth ? builder->path[depth] : 0;
+}
+
+/* Sums the totals and links the children. */
+struct tree tree_finish(struct tree_builder *builder);
 
 #endif

@@ -84,4 +84,10 @@ struct walk_totals {
 struct walk_totals trace_walk(struct trace *trace, size_t thread,
 			      const struct trace_visitor *visitor);
 
+/* trace_walk() reads a thread twice the first time, to find the calls that began before its events.
+ * This saves a visitor that can start afresh the first reading: it sets `*is_wrong` if such calls
+ * turned up, and then what the visitor was told must be thrown away. A second try is right. */
+struct walk_totals trace_walk_hastily(struct trace *trace, size_t thread,
+				      const struct trace_visitor *visitor, bool *is_wrong);
+
 #endif

@@ -1,0 +1,96 @@
+#include "cli/report/branches.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/output.h"
+#include "cli/report/report.h"
+#include "cli/trace/private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Past this many levels the indentation starts again, behind the depth in figures. */
+enum { MOST_LEVELS = 16 };
+
+/* Relinks a copy of the tree to hold only the heaviest nodes. A parent ranks before its children,
+ * since it weighs no less and stands before them. */
+static size_t prune(const struct branches *branches, struct tree *kept)
+{
+	const struct tree *tree = branches->tree;
+	struct ranking *ranks = allocate(tree->count, sizeof *ranks);
+	size_t count = 0;
+
+	for (size_t node = 1; node < tree->count; node++) {
+		const uint64_t weight =
+			branches->weights ? branches->weights[node] : tree->nodes[node].total_ns;
+
+		if (weight || !branches->hides_zero)
+			ranks[count++] = (struct ranking){ weight, node };
+	}
+	rank(ranks, count);
+	kept->nodes = allocate(tree->count, sizeof *kept->nodes);
+	for (size_t at = least(count, branches->limit); at--;) {
+		const size_t node = ranks[at].item;
+		const uint32_t parent = tree->nodes[node].parent;
+
+		kept->nodes[node].parent = parent;
+		kept->nodes[node].next_sibling = kept->nodes[parent].first_child;
+		kept->nodes[parent].first_child = (uint32_t)node;
+	}
+	free(ranks);
+	return count;
+}
+
+static char *draw_prefix(const struct tree *kept, uint32_t node, uint32_t depth)
+{
+	const size_t levels = depth < 2 ? 0 : (depth - 2) % MOST_LEVELS + 1;
+	char lines[2 * MOST_LEVELS + 1] = "";
+
+	for (size_t level = levels; level--; node = kept->nodes[node].parent) {
+		const bool goes_on = kept->nodes[node].next_sibling;
+		const bool is_own = level + 1 == levels;
+
+		lines[2 * level] = " |`|"[goes_on + 2 * is_own];
+		lines[2 * level + 1] = is_own ? '-' : ' ';
+	}
+	return depth > MOST_LEVELS + 1 ? format_text("[%u] %s", depth, lines)
+				       : format_text("%s", lines);
+}
+
+size_t branches_draw(const struct branches *branches, struct table *table)
+{
+	struct tree kept = { 0 };
+	const size_t count = prune(branches, &kept);
+
+	for (uint32_t node = 0; (node = tree_next(&kept, node));) {
+		const struct tree_node *whole = &branches->tree->nodes[node];
+		struct row *row = table_add_function(table, branches->trace, whole->function);
+
+		row->prefix = draw_prefix(&kept, node, whole->depth);
+		branches->fill(branches, node, row);
+	}
+	tree_free(&kept);
+	return count;
+}
+
+void branches_print_json(struct trace *trace, const struct tree *tree,
+			 void (*fields)(const struct tree *tree, uint32_t node))
+{
+	uint32_t open = 0;
+
+	putchar('[');
+	for (uint32_t node = 0; (node = tree_next(tree, node));) {
+		const char *separator = "\n";
+
+		for (; open >= tree->nodes[node].depth; open--, separator = ",\n")
+			fputs("]}", stdout);
+		fputs(separator, stdout);
+		json_open_function(trace, tree->nodes[node].function);
+		fields(tree, node);
+		fputs(", \"children\": [", stdout);
+		open++;
+		output_check(stdout);
+	}
+	for (; open; open--)
+		fputs("]}", stdout);
+	putchar(']');
+}

@@ -1,0 +1,97 @@
+#include "cli/core/memory.h"
+#include "cli/report/branches.h"
+#include "cli/report/report.h"
+#include "cli/trace/private.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void print_fields(const struct tree *tree, uint32_t node)
+{
+	const struct tree_node *own = &tree->nodes[node];
+
+	printf(", \"calls\": %" PRIu64 ", \"self_ns\": %" PRIu64 ", \"total_ns\": %" PRIu64,
+	       own->calls, own->self_ns, own->total_ns);
+	if (tree->heap)
+		json_print_heap_use(&tree->heap[node]);
+}
+
+static void fill_times(const struct branches *branches, uint32_t node, struct row *row)
+{
+	const struct tree_node *nodes = branches->tree->nodes;
+
+	row->cells[0] = show_duration(nodes[node].total_ns);
+	row->cells[1] = show_share(nodes[node].total_ns, nodes->total_ns);
+	row->cells[2] = show_duration(nodes[node].self_ns);
+	row->cells[3] = show_count(nodes[node].calls);
+}
+
+static void fill_heap(const struct branches *branches, uint32_t node, struct row *row)
+{
+	const struct heap_use *use = &((const struct heap_use *)branches->context)[node];
+
+	row->cells[0] = show_size(use->bytes);
+	row->cells[1] = show_count(use->count);
+	row->cells[2] = show_size(use->at_peak_bytes);
+	row->cells[3] = show_size(use->live_bytes);
+}
+
+static void draw(const struct branches *branches, const struct column *columns)
+{
+	struct table table = { .columns = columns, .name_title = "Function" };
+	const size_t all = branches_draw(branches, &table);
+	const size_t shown = table.count;
+	bool any_throttled = false;
+
+	for (size_t at = 0; at < shown; at++)
+		any_throttled |= table.rows[at].mark != NULL;
+	table_print(&table);
+	note_limit(shown, all, "path");
+	if (any_throttled)
+		print_note(THROTTLED_NOTE);
+	if (branches->tree->is_folded)
+		print_note("the tree was too deep or too large to keep whole, so some paths are "
+			   "merged");
+}
+
+static void draw_heap(struct branches *branches)
+{
+	static const struct column columns[] = {
+		{ "Bytes", 0 }, { "Count", 0 }, { "At peak", 1 }, { "Live", 0 }, { 0 }
+	};
+	const struct tree *tree = branches->tree;
+	struct heap_use *sums = allocate(tree->count, sizeof *sums);
+	uint64_t *weights = allocate(tree->count, sizeof *weights);
+
+	for (size_t node = tree->count - 1; node; node--) {
+		heap_use_add(&sums[node], &tree->heap[node]);
+		heap_use_add(&sums[tree->nodes[node].parent], &sums[node]);
+		weights[node] = sums[node].bytes + (sums[node].count != 0);
+	}
+	branches->weights = weights;
+	branches->hides_zero = true;
+	branches->fill = fill_heap;
+	branches->context = sums;
+	draw(branches, columns);
+	free(sums);
+	free(weights);
+}
+
+void report_tree(const struct report *report, const struct tree *tree)
+{
+	static const struct column columns[] = {
+		{ "Total", 0 }, { "%", 1 }, { "Self", 0 }, { "Calls", 0 }, { 0 }
+	};
+	struct branches branches = {
+		.trace = report->trace, .tree = tree, .limit = report->limit, .fill = fill_times
+	};
+
+	if (report->is_json) {
+		fputs(",\n\"tree\": ", stdout);
+		branches_print_json(report->trace, tree, print_fields);
+	} else if (tree->heap) {
+		draw_heap(&branches);
+	} else {
+		draw(&branches, columns);
+	}
+}

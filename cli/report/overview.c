@@ -1,0 +1,181 @@
+#include "cli/report/report.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/text.h"
+#include "cli/trace/private.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { THREADS_SHOWN = 10, FRAMES_SHOWN = 4, FRAME_WIDTH = 40 };
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct ranking *a = left;
+	const struct ranking *b = right;
+
+	return a->figure != b->figure ? order_of(b->figure, a->figure) : order_of(a->item, b->item);
+}
+
+void rank(struct ranking *ranks, size_t count)
+{
+	qsort(ranks, count, sizeof *ranks, compare_ranks);
+}
+
+size_t place_in(const char *const *words, const char *word)
+{
+	size_t place = 0;
+
+	while (words[place] && strcmp(words[place], word) != 0)
+		place++;
+	return place;
+}
+
+void note_limit(size_t shown, size_t all, const char *what)
+{
+	if (shown < all)
+		print_note("%s more %s%s; -n 0 shows all", show_count(all - shown).text, what,
+			   plural(all - shown));
+}
+
+static bool is_active(const struct thread_stats *thread)
+{
+	return thread->totals.events || thread->totals.traced_ns;
+}
+
+static void print_json_heading(const struct report *report)
+{
+	const struct trace *trace = report->trace;
+
+	printf("\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ",\n\"warnings\": [",
+	       report->stats.events, trace->lost);
+	for (size_t at = 0; at < trace->warning_count; at++) {
+		fputs(at ? ", " : "", stdout);
+		json_print_text(stdout, trace->warnings[at]);
+	}
+	putchar(']');
+}
+
+void report_heading(const struct report *report)
+{
+	const struct trace *trace = report->trace;
+	const struct stats *stats = &report->stats;
+
+	progress_clear();
+	if (report->is_json) {
+		print_json_heading(report);
+		return;
+	}
+	fputs(terminal_style(STYLE_BOLD), stdout);
+	print_name(trace->process_count && *trace->processes->command ? trace->processes->command
+								      : trace->files->path,
+		   terminal_width() ? terminal_width() : 200);
+	printf("%s\n%s call%s to %s function%s, %s traced", terminal_style(STYLE_PLAIN),
+	       show_count(stats->calls).text, plural(stats->calls),
+	       show_count(stats->function_count).text, plural(stats->function_count),
+	       show_duration(stats->traced_ns).text);
+	if (trace->file_count > 1)
+		printf(", in %zu traces", trace->file_count);
+	else if (!trace->is_profile)
+		printf(" between %s and %s", show_duration(stats->first_ns).text,
+		       show_duration(stats->last_ns).text);
+	if (trace->lost)
+		printf("; %s%s events lost%s", terminal_style(STYLE_RED),
+		       show_count(trace->lost).text, terminal_style(STYLE_PLAIN));
+	fputs("\n\n", stdout);
+}
+
+static void print_json_threads(const struct report *report)
+{
+	const char *separator = "";
+
+	fputs(",\n\"threads\": [", stdout);
+	for (size_t at = 0; at < report->trace->thread_count; at++) {
+		const struct trace_thread *thread = &report->trace->threads[at];
+		const struct thread_stats *stats = &report->stats.threads[at];
+
+		if (!is_active(stats))
+			continue;
+		printf("%s\n  {\"pid\": %u, \"tid\": %u, \"name\": ", separator, thread->pid,
+		       thread->tid);
+		json_print_text(stdout, thread->name);
+		printf(", \"events\": %" PRIu64 ", \"traced_ns\": %" PRIu64 ", \"ended_in\": [",
+		       stats->totals.events, stats->totals.traced_ns);
+		for (size_t frame = 0; frame < least(stats->open_depth, STATS_OPEN_CALLS);
+		     frame++) {
+			fputs(frame ? ", " : "", stdout);
+			json_print_text(stdout, trace_name(report->trace, stats->open[frame]));
+		}
+		fputs("]}", stdout);
+		separator = ",";
+	}
+	putchar(']');
+}
+
+static char *describe_thread(struct trace *trace, const struct trace_thread *thread,
+			     const struct thread_stats *stats)
+{
+	char *text = format_text("%s", *thread->name ? thread->name : "-");
+
+	for (size_t frame = 0; frame < least(stats->open_depth, FRAMES_SHOWN + 1); frame++) {
+		char *name = text_fit_name(
+			frame < FRAMES_SHOWN ? trace_name(trace, stats->open[frame]) : "...",
+			FRAME_WIDTH);
+		char *longer = format_text("%s%s%s", text, frame ? " <- " : ", last in ", name);
+
+		free(name);
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+void report_threads(const struct report *report)
+{
+	static const struct column columns[] = {
+		{ "Traced", 0 }, { "Events", 2 }, { "Pid", 1 }, { "Tid", 0 }, { 0 }
+	};
+	struct trace *trace = report->trace;
+
+	if (report->is_json) {
+		print_json_threads(report);
+		return;
+	}
+
+	struct table table = { .columns = columns, .name_title = "Thread" };
+	struct ranking *ranks = allocate(trace->thread_count, sizeof *ranks);
+	size_t count = 0;
+
+	/* Those that did not finish come first: after a crash, they are what the reader is after.
+	 */
+	for (size_t at = 0; at < trace->thread_count; at++) {
+		const struct thread_stats *stats = &report->stats.threads[at];
+
+		if (is_active(stats))
+			ranks[count++] = (struct ranking){
+				stats->totals.traced_ns + (stats->open_depth ? LATEST_NS : 0), at
+			};
+	}
+	rank(ranks, count);
+
+	const size_t shown = report->limit == SIZE_MAX ? count : least(count, THREADS_SHOWN);
+
+	if (count > 1 || ranks->figure >= LATEST_NS) {
+		for (size_t at = 0; at < shown; at++) {
+			const struct trace_thread *thread = &trace->threads[ranks[at].item];
+			const struct thread_stats *stats = &report->stats.threads[ranks[at].item];
+			struct row *row = table_add(
+				&table, trace_own(trace, describe_thread(trace, thread, stats)));
+
+			row->cells[0] = show_duration(stats->totals.traced_ns);
+			row->cells[1] = show_count(stats->totals.events);
+			snprintf(row->cells[2].text, sizeof row->cells[2].text, "%u", thread->pid);
+			snprintf(row->cells[3].text, sizeof row->cells[3].text, "%u", thread->tid);
+		}
+		putchar('\n');
+		table_print(&table);
+		note_limit(shown, count, "thread");
+	}
+	free(ranks);
+}

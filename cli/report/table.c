@@ -1,0 +1,177 @@
+#include "cli/report/table.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/output.h"
+#include "cli/core/text.h"
+#include "cli/trace/functions.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { GAP = 2, LEAST_NAME = 16, GOOD_NAME = 32, WIDTH_OFF_TERMINAL = 200 };
+
+struct layout {
+	size_t cells[MOST_COLUMNS]; /* 0 for a column that is left out */
+	size_t name;
+	size_t place;
+};
+
+struct row *table_add(struct table *table, const char *name)
+{
+	table->rows = reserve(table->rows, &table->capacity, table->count + 1, sizeof *table->rows);
+	table->rows[table->count] = (struct row){ .name = name };
+	return &table->rows[table->count++];
+}
+
+struct row *table_add_function(struct table *table, struct trace *trace, uint32_t function)
+{
+	struct row *row = table_add(table, trace_name(trace, function));
+
+	row->mark = trace->functions[function].throttled ? THROTTLED_MARK : NULL;
+	return row;
+}
+
+char *function_place(struct trace *trace, uint32_t function)
+{
+	const char *module = trace_module_name(trace, function);
+	unsigned line;
+	const char *file = trace_source(trace, function, &line);
+
+	if (file)
+		return format_text("%s:%u", last_part(file), line);
+	if (trace->functions[function].namesake)
+		return format_text("%s+0x%" PRIx64, module, trace->functions[function].address);
+	return trace->module_count > 2 ? format_text("%s", module) : NULL;
+}
+
+static size_t visible_width(const char *text)
+{
+	char *visible = text_visible(text ? text : "", text ? strlen(text) : 0);
+	const size_t width = text_width(visible);
+
+	free(visible);
+	return width;
+}
+
+static struct layout measure(const struct table *table)
+{
+	struct layout layout = { .name = strlen(table->name_title) };
+
+	for (size_t column = 0; table->columns[column].title; column++)
+		layout.cells[column] = strlen(table->columns[column].title);
+	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
+		for (size_t column = 0; table->columns[column].title; column++)
+			layout.cells[column] =
+				greatest(layout.cells[column], strlen(row->cells[column].text));
+		layout.name = greatest(layout.name, visible_width(row->prefix) +
+							    visible_width(row->name) +
+							    visible_width(row->mark));
+		layout.place = greatest(layout.place, visible_width(row->place));
+	}
+	return layout;
+}
+
+static struct layout fit(const struct table *table)
+{
+	struct layout layout = measure(table);
+	const size_t width = terminal_width() ? terminal_width() : WIDTH_OFF_TERMINAL;
+	size_t used = 0;
+
+	for (size_t column = 0; table->columns[column].title; column++)
+		used += layout.cells[column] + GAP;
+	if (used + least(layout.name, GOOD_NAME + 8) + GAP + layout.place > width)
+		layout.place = 0;
+	used += layout.place ? layout.place + GAP : 0;
+	for (int spare = MOST_COLUMNS; spare; spare--) {
+		for (size_t column = 0; table->columns[column].title; column++) {
+			if (table->columns[column].spare == spare &&
+			    used + least(layout.name, GOOD_NAME - 8) > width) {
+				used -= layout.cells[column] + GAP;
+				layout.cells[column] = 0;
+			}
+		}
+	}
+	layout.name = least(layout.name, greatest(width - least(used, width), LEAST_NAME));
+	return layout;
+}
+
+static void print_row(const struct row *row, const struct layout *layout)
+{
+	const char *plain = terminal_style(STYLE_PLAIN);
+	const char *dim = terminal_style(STYLE_DIM);
+	const size_t around = visible_width(row->prefix) + visible_width(row->mark);
+	char *name = text_fit_name(
+		row->name, greatest(layout->name - least(around, layout->name), LEAST_NAME - 4));
+
+	printf("%s%*s%s%*s", terminal_style(row->style), (int)layout->cells[0], row->cells[0].text,
+	       plain, GAP, "");
+	for (size_t column = 1; column < MOST_COLUMNS; column++)
+		if (layout->cells[column])
+			printf("%*s%*s", (int)layout->cells[column], row->cells[column].text, GAP,
+			       "");
+	printf("%s%s%s%s", dim, row->prefix ? row->prefix : "", plain, name);
+	if (row->mark)
+		printf("%s%s%s", terminal_style(STYLE_YELLOW), row->mark, plain);
+	if (row->place && layout->place) {
+		printf("%*s%s",
+		       (int)(layout->name - least(around + text_width(name), layout->name) + GAP),
+		       "", dim);
+		text_print(stdout, row->place);
+		fputs(plain, stdout);
+	}
+	putchar('\n');
+	free(name);
+}
+
+void table_print(struct table *table)
+{
+	const struct layout layout = fit(table);
+
+	progress_clear();
+	fputs(terminal_style(STYLE_BOLD), stdout);
+	for (size_t column = 0; table->columns[column].title; column++)
+		if (layout.cells[column])
+			printf("%*s%*s", (int)layout.cells[column], table->columns[column].title,
+			       GAP, "");
+	printf("%s%s\n", table->name_title, terminal_style(STYLE_PLAIN));
+	for (size_t at = 0; at < table->count; at++) {
+		print_row(&table->rows[at], &layout);
+		output_check(stdout);
+		free(table->rows[at].prefix);
+		free(table->rows[at].place);
+	}
+	free(table->rows);
+	*table = (struct table){ .columns = table->columns, .name_title = table->name_title };
+}
+
+void print_note(const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	fputs(terminal_style(STYLE_DIM), stdout);
+	text_print(stdout, text);
+	printf("%s\n", terminal_style(STYLE_PLAIN));
+}
+
+void print_name(const char *name, size_t width)
+{
+	char *fitted = text_fit_name(name, width ? width : SIZE_MAX);
+
+	fputs(fitted, stdout);
+	free(fitted);
+}
+
+void json_open_function(struct trace *trace, uint32_t function)
+{
+	fputs("{\"name\": ", stdout);
+	json_print_text(stdout, trace_name(trace, function));
+	fputs(", \"module\": ", stdout);
+	json_print_text(stdout, trace_module_name(trace, function));
+	printf(", \"throttled\": %s", trace->functions[function].throttled ? "true" : "false");
+}

@@ -1,0 +1,59 @@
+/* Aligned columns of figures, then a name, fitted to the terminal. */
+#ifndef LUGE_CLI_REPORT_TABLE_H
+#define LUGE_CLI_REPORT_TABLE_H
+
+#include "cli/core/quantity.h"
+#include "cli/core/terminal.h"
+#include "cli/trace/trace.h"
+
+enum { MOST_COLUMNS = 8 };
+
+struct column {
+	const char *title;
+	int spare; /* on a narrow terminal the highest goes first; 0 always stays */
+};
+
+struct row {
+	struct shown cells[MOST_COLUMNS];
+	enum style style; /* of the first cell */
+	char *prefix;     /* what stands before the name, such as a tree's branches; may be NULL */
+	const char *name;
+	const char *mark; /* follows the name; may be NULL */
+	char *place;      /* shown last if there is room; may be NULL */
+};
+
+/* `columns` ends with a NULL title. */
+struct table {
+	const struct column *columns;
+	const char *name_title;
+	struct row *rows;
+	size_t count;
+	size_t capacity;
+};
+
+/* A new, empty row, valid until the next. The table will free its `prefix` and `place`. */
+struct row *table_add(struct table *table, const char *name);
+
+/* The same for a function, marked if it was throttled. */
+struct row *table_add_function(struct table *table, struct trace *trace, uint32_t function);
+
+/* Where a function is: its source line, or else what tells it from others of its name. */
+char *function_place(struct trace *trace, uint32_t function);
+
+/* Prints the table and empties it. */
+void table_print(struct table *table);
+
+/* Prints a line of small print, made safe for the terminal. */
+__attribute__((format(printf, 1, 2))) void print_note(const char *format, ...);
+
+/* Prints a name in `width` columns at most, or the whole of it if `width` is 0. */
+void print_name(const char *name, size_t width);
+
+/* Starts a JSON object with the fields that say which function it is about. */
+void json_open_function(struct trace *trace, uint32_t function);
+
+#define THROTTLED_MARK " !"
+#define THROTTLED_NOTE \
+	"! throttled by the budget: counts are partial, and callers have the rest of the time"
+
+#endif

@@ -1,0 +1,105 @@
+#include "cli/trace/selection.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "common/units.h"
+
+#include <stdlib.h>
+
+enum { FROM = 1000, TO, THREAD, PROCESS, FUNCTION, MIN_DURATION, BINARY };
+
+const struct flag selection_flags[] = {
+	{ .id = FROM,
+	  .name = "from",
+	  .value = "TIME",
+	  .help = "leave out what came before this time in the trace" },
+	{ .id = TO, .name = "to", .value = "TIME", .help = "leave out what came after it" },
+	{ .id = THREAD,
+	  .name = "thread",
+	  .value = "ID|GLOB",
+	  .help = "only these threads; repeatable" },
+	{ .id = PROCESS,
+	  .name = "process",
+	  .value = "PID|GLOB",
+	  .help = "only these processes; repeatable" },
+	{ .id = FUNCTION,
+	  .name = "function",
+	  .value = "GLOB",
+	  .help = "only these functions and what they call; repeatable" },
+	{ .id = MIN_DURATION,
+	  .name = "min-duration",
+	  .value = "TIME",
+	  .help = "give the time of shorter calls to their callers" },
+	{ .id = BINARY,
+	  .name = "binary",
+	  .value = "PATH",
+	  .help = "names for an LLVM XRay log or a stripped program" },
+	{ 0 },
+};
+
+void word_list_add(struct word_list *list, const char *word)
+{
+	list->words = (const char **)reserve((void *)list->words, &list->capacity, list->count + 1,
+					     sizeof *list->words);
+	list->words[list->count++] = word;
+}
+
+static uint64_t read_time(const char *flag, const char *value)
+{
+	uint64_t ns;
+
+	if (!luge_parse_time(value, &ns))
+		fail_usage("--%s needs a time such as 500us or 1.5s, not '%s'", flag, value);
+	return ns;
+}
+
+bool selection_take(struct selection *selection, int id, const char *value)
+{
+	switch (id) {
+	case ARG_OPERAND:
+		word_list_add(&selection->files, value);
+		break;
+	case THREAD:
+		word_list_add(&selection->threads, value);
+		break;
+	case PROCESS:
+		word_list_add(&selection->processes, value);
+		break;
+	case FUNCTION:
+		word_list_add(&selection->functions, value);
+		break;
+	case FROM:
+		selection->from_ns = read_time("from", value);
+		break;
+	case TO:
+		selection->to_ns = read_time("to", value);
+		break;
+	case MIN_DURATION:
+		selection->min_duration_ns = read_time("min-duration", value);
+		break;
+	case BINARY:
+		selection->binary = value;
+		break;
+	default:
+		return false;
+	}
+	if ((id == TO || selection->to_ns) && selection->to_ns <= selection->from_ns)
+		fail_usage("--to must be later than --from");
+	return true;
+}
+
+bool selection_narrows(const struct selection *selection)
+{
+	return selection->threads.count || selection->processes.count ||
+	       selection->functions.count || selection->from_ns || selection->to_ns ||
+	       selection->min_duration_ns;
+}
+
+void selection_free(struct selection *selection)
+{
+	free((void *)selection->files.words);
+	free((void *)selection->threads.words);
+	free((void *)selection->processes.words);
+	free((void *)selection->functions.words);
+	*selection = (struct selection){ 0 };
+}

@@ -1,0 +1,382 @@
+#include "cli/trace/stack.h"
+
+#include "cli/core/memory.h"
+#include "cli/trace/functions.h"
+
+enum {
+	FAR = 256 << 10,     /* frames further apart than this are taken to be on two stacks */
+	SIGNAL_FRAME = 512,  /* the least that lies between a handler and anything else */
+	MOST_SEGMENTS = 64,  /* that are searched for a position */
+	LOOK_AHEAD = 4096,   /* records */
+	CALLER_SEARCH = 1024 /* positions, which are multiples of 16 apart */
+};
+
+/* Whether `lower` lies below `upper`, by `reach` at most. Positions wrap around. */
+static bool is_below(uint32_t lower, uint32_t upper, uint32_t reach)
+{
+	return upper - lower - 1 < reach;
+}
+
+static struct trace_call *call_of(const struct stack *stack, size_t depth)
+{
+	return &stack->calls.stack[stack->calls.depth - (stack->depth - depth)];
+}
+
+static bool ends(const struct frame *frame, uint32_t head, uint32_t id_bits)
+{
+	const uint32_t differing = exit_head(frame->id, frame->position, id_bits) ^ (head | 1);
+
+	return !(differing & (frame->lacks_position ? ~luge_exit_check_mask(id_bits) : ~0U));
+}
+
+static void push_frame(struct stack *stack, uint32_t id, uint32_t position)
+{
+	if (stack->depth + 2 > stack->capacity)
+		stack->frames = reserve(stack->frames, &stack->capacity, stack->depth + 2,
+					sizeof *stack->frames);
+
+	const struct frame *caller = &stack->frames[stack->depth++];
+	struct frame frame = {
+		.position = position ? position : caller->position - 1,
+		.id = id,
+		.is_switched = id < stack->ids->count && stack->ids->functions[id] & ID_SWITCHED,
+		.lacks_position = !position,
+	};
+
+	frame.reach = frame.is_switched ? 0 : NEAR;
+	frame.base = stack->depth > 1 && is_below(frame.position, caller->position, FAR)
+			     ? caller->base
+			     : (uint32_t)stack->depth;
+	stack->frames[stack->depth] = frame;
+}
+
+void stack_push(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call)
+{
+	push_frame(stack, id, position);
+	calls_enter(&stack->calls, call, stack->now);
+}
+
+/* Whether the frame is the outermost on its stack. Small stacks can lie as close together as large
+ * frames do, but coroutines mostly stop in one function: `yielder`, where the last one did. */
+static bool starts_stack(const struct stack *stack, size_t depth, uint32_t yielder)
+{
+	const struct frame *frame = &stack->frames[depth];
+
+	return frame->base == depth ||
+	       (frame[-1].id == yielder && !is_below(frame->position, frame[-1].position, NEAR));
+}
+
+/* The depth at which the innermost stack starts, looking no further out than `kept`. */
+static size_t stack_start(const struct stack *stack, size_t kept, uint32_t yielder)
+{
+	size_t depth = stack->depth;
+
+	while (depth > kept + 1 && !starts_stack(stack, depth, yielder))
+		depth--;
+	return depth;
+}
+
+static enum apartness apartness_at(const struct stack *stack, size_t depth)
+{
+	const struct frame *frame = &stack->frames[depth];
+
+	if (frame->lacks_position ||
+	    (depth > 1 && is_below(frame->position, frame[-1].position, NEAR)))
+		return SAME_STACK;
+	return depth > 1 && frame->base == depth ? APART : MAYBE_APART;
+}
+
+static struct parking *parking_of(struct stack *stack)
+{
+	if (stack->parking.id_bits != stack->cursor.id_bits) {
+		stack->credit -= stack->parking.count;
+		if (stack->credit < 0)
+			parking_clear(&stack->parking);
+		parking_set_id_bits(&stack->parking, stack->cursor.id_bits);
+	}
+	return &stack->parking;
+}
+
+static void park_above(struct stack *stack, size_t kept, enum apartness most, uint64_t ns)
+{
+	const uint32_t yielder = stack->frames[stack->depth].id;
+
+	while (stack->depth > kept) {
+		const size_t start = stack_start(stack, kept, yielder);
+		const enum apartness apartness = (enum apartness)least(
+			apartness_at(stack, start), start == kept + 1 ? most : APART);
+
+		for (uint32_t inner = 0; stack->depth >= start; stack->depth--) {
+			const struct frame *frame = &stack->frames[stack->depth];
+			const uint64_t serial = call_of(stack, stack->depth)->serial;
+
+			calls_leave(&stack->calls, CALL_LEFT, ns);
+			if (frame->lacks_position) {
+				calls_abandon(&stack->calls, serial);
+				continue;
+			}
+			inner = parking_add(parking_of(stack),
+					    (struct parked_frame){ .serial = serial,
+								   .position = frame->position,
+								   .id = frame->id,
+								   .inner = inner,
+								   .apartness = apartness });
+		}
+	}
+}
+
+void stack_drop(struct stack *stack, size_t kept, enum apartness most)
+{
+	park_above(stack, kept, most, stack->now);
+}
+
+void stack_drop_switched(struct stack *stack)
+{
+	while (stack->frames[stack->depth].is_switched) {
+		const struct function_switch *change =
+			last_switch(stack->process, stack->frames[stack->depth].id, stack->now);
+
+		if (!change ||
+		    (change->state != LUGE_SWITCH_THROTTLED &&
+		     change->state != LUGE_SWITCH_UNPATCHED) ||
+		    call_of(stack, stack->depth)->start_ns > change->time + SWITCH_SLACK_NS)
+			return;
+		stack->before = greatest(stack->before, change->time);
+		park_above(stack, stack->depth - 1, SAME_STACK, stack->before);
+	}
+}
+
+/* Control has gone to another stack. If the innermost function is one that coroutines wait in, then
+ * its own stack is waiting too, and is no caller of what runs now. */
+static void drop_yielded(struct stack *stack)
+{
+	const uint32_t id = stack->frames[stack->depth].id;
+
+	if (stack->depth && index_get(&stack->yielders, id))
+		stack_drop(stack, stack_start(stack, 0, id) - 1, APART);
+}
+
+/* Puts a parked frame back on the stack, under its parked callers. */
+static void resume(struct stack *stack, uint32_t slot)
+{
+	struct parking *parking = &stack->parking;
+	uint32_t next = slot;
+
+	while (parking->slots[next].outer)
+		next = parking->slots[next].outer;
+	for (uint32_t done = 0; done != slot;) {
+		const struct parked_frame frame = parking->slots[next];
+
+		parking_remove(parking, next);
+		push_frame(stack, frame.id, frame.position);
+		calls_resume(&stack->calls, frame.serial, stack->now);
+		done = next;
+		next = frame.inner;
+	}
+}
+
+/* Whether the innermost frame shows life after the call at `position`, which lies above it: then
+ * that call interrupts it from another stack, and did not follow its unwinding. `open` is 1 if the
+ * call has an exit to come, else 0. */
+static bool survives(struct stack *stack, uint32_t position, size_t open)
+{
+	const struct frame *frame = &stack->frames[stack->depth];
+	struct cursor ahead = cursor_fork(&stack->cursor);
+
+	for (int left = LOOK_AHEAD; left && stack->credit > 0; left--, stack->credit--) {
+		const uint32_t *piece = ahead.limit;
+		const uint32_t *record = cursor_record(&ahead);
+
+		if (!record)
+			break;
+		if (ahead.limit != piece)
+			stack->credit -= LOOK_AHEAD;
+		if ((*record & 3) == LUGE_KIND_ENTRY) {
+			if (record[2] == frame->position)
+				return false;
+			if (!open++ && record[2] != position)
+				return is_below(record[2], frame->position, NEAR);
+		} else if ((*record & 3) != LUGE_KIND_OTHER) {
+			if (ends(frame, *record, ahead.id_bits))
+				return true;
+			if (!open--)
+				return false;
+		}
+		cursor_pass(&ahead);
+	}
+	return false;
+}
+
+/* The depth of the innermost frame of the segment that holds the position, given some slack above
+ * and below it; 0 if none does. */
+static size_t find_segment(const struct stack *stack, uint32_t position, uint32_t above,
+			   uint32_t below)
+{
+	size_t top = stack->depth;
+
+	for (int left = MOST_SEGMENTS; top && left; left--) {
+		const struct frame *frame = &stack->frames[top];
+		const uint32_t lowest = frame->position - below;
+
+		if (position - lowest <= stack->frames[frame->base].position + above - lowest)
+			return top;
+		top = frame->base - 1;
+	}
+	return 0;
+}
+
+/* How many frames stay if the segment that ends at `top` is unwound to the position. */
+static size_t frames_above(const struct stack *stack, size_t top, uint32_t position)
+{
+	size_t kept = stack->frames[top].base - 1;
+
+	while (kept < top) {
+		const size_t middle = top - (top - kept) / 2;
+
+		if ((int32_t)(stack->frames[middle].position - position) > 0)
+			kept = middle;
+		else
+			top = middle - 1;
+	}
+	return kept;
+}
+
+/* Handles a call that is plainly on a stack in use: one just below a segment, or in the place of a
+ * frame, where no other stack could be. */
+static bool place_plainly(struct stack *stack, uint32_t position)
+{
+	const size_t top = find_segment(stack, position, SIGNAL_FRAME, NEAR);
+
+	if (!top)
+		return false;
+
+	const size_t kept = frames_above(stack, top, position);
+
+	if (kept < top && position - stack->frames[kept + 1].position > SIGNAL_FRAME)
+		return false;
+	stack_drop(stack, kept, kept < top ? SAME_STACK : APART);
+	return true;
+}
+
+static uint32_t find_parked_caller(const struct stack *stack, uint32_t position)
+{
+	const uint32_t slot = parking_find_caller(&stack->parking, position);
+
+	return slot && (stack->parking.slots[slot].apartness == APART || stack->yielders.count)
+		       ? slot
+		       : 0;
+}
+
+static void place(struct stack *stack, uint32_t position, size_t open)
+{
+	stack_drop_switched(stack);
+	if (!position || (!stack->depth && !stack->parking.count) || place_plainly(stack, position))
+		return;
+	if (find_parked_caller(stack, position)) {
+		drop_yielded(stack);
+
+		/* Parking more can have pushed it out. */
+		const uint32_t slot = find_parked_caller(stack, position);
+
+		if (slot)
+			resume(stack, slot);
+		return;
+	}
+
+	const size_t top = find_segment(stack, position, FAR, FAR);
+	const size_t kept = top ? frames_above(stack, top, position) : stack->depth;
+
+	if (kept == stack->depth || index_get(&stack->yielders, stack->frames[stack->depth].id))
+		drop_yielded(stack);
+	else if (!survives(stack, position, open))
+		stack_drop(stack, kept, APART);
+}
+
+void stack_place(struct stack *stack, uint32_t position)
+{
+	place(stack, position, 1);
+}
+
+void stack_place_point(struct stack *stack, uint32_t position)
+{
+	place(stack, position, 0);
+}
+
+/* The depth of the frame that the exit ends, or 0. */
+static size_t find_frame(struct stack *stack, uint32_t head)
+{
+	const uint32_t function = id_function(stack->ids, exit_id(stack, head));
+	uint32_t unseen = stack->calls.open_counts[function];
+
+	for (size_t depth = stack->depth; depth && unseen; depth--) {
+		if (ends(&stack->frames[depth], head, stack->cursor.id_bits)) {
+			/* A search that succeeds is paid for by the frames that it drops. */
+			stack->credit += (int64_t)(stack->depth - depth);
+			return depth;
+		}
+		if (--stack->credit < -(int64_t)MOST_PARKED * 64 && stack->depth - depth > 64)
+			break;
+		unseen -= call_of(stack, depth)->function == function;
+	}
+	return 0;
+}
+
+static bool resume_for_exit(struct stack *stack, uint32_t head)
+{
+	uint32_t slot = parking_find_exit(parking_of(stack), head);
+
+	if (!slot)
+		return false;
+
+	const struct parked_frame *frame = &stack->parking.slots[slot];
+
+	if (frame->apartness != SAME_STACK) {
+		const uint64_t serial = frame->serial;
+
+		if (!frame->inner)
+			index_set(&stack->yielders, frame->id, 1);
+		drop_yielded(stack);
+		/* Parking more can have pushed it out. */
+		if (!calls_can_resume(&stack->calls, serial))
+			return false;
+	}
+	resume(stack, slot);
+	return true;
+}
+
+bool stack_exit(struct stack *stack, uint32_t head)
+{
+	if (!stack->depth || !ends(&stack->frames[stack->depth], head, stack->cursor.id_bits))
+		stack_drop_switched(stack);
+
+	const size_t depth = find_frame(stack, head);
+
+	if (depth)
+		stack_drop(stack, depth, APART);
+	else if (!resume_for_exit(stack, head))
+		return false;
+	stack->depth--;
+	calls_leave(&stack->calls, exit_flags(head), stack->now);
+	return true;
+}
+
+bool stack_is_inside(struct stack *stack, uint32_t head)
+{
+	/* It stays there after its exit, as the last call that was outermost. */
+	const struct frame *outermost = &stack->frames[1];
+	const uint32_t id_bits = stack->cursor.id_bits;
+	const uint32_t check = head & luge_exit_check_mask(id_bits);
+
+	if (!outermost->base || outermost->lacks_position)
+		return !stack->depth;
+	if (!stack->depth && luge_exit_check(outermost->position, id_bits) != check)
+		return true;
+	/* Frames are in the way. They were unwound if the exit's hash fits a place above them. */
+	if (!stack->depth || stack->credit < 0)
+		return false;
+	stack->credit -= CALLER_SEARCH;
+	for (uint32_t step = 1; step <= CALLER_SEARCH; step++)
+		if (luge_exit_check(outermost->position + step * 16, id_bits) == check)
+			return true;
+	return false;
+}
