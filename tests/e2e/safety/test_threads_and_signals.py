@@ -11,7 +11,7 @@ from .verdict import (MANY, SOURCES, X86_64, every_way_to_store, linked_and_prel
     "storm", "storm_on_alternate_stack", "handlers_outlast_a_buffer", "handlers_jump_out",
     "nested_in_threads", pytest.param("at_every_instruction", marks=X86_64)])
 def test_signal_handlers_lose_nothing(scenario, way):
-    record_complete(program("signals.c"), scenario, **way)
+    record_complete(program("signals.c"), scenario, timeout=40, **way)
 
 
 @pytest.mark.parametrize("scenario", [
