@@ -23,6 +23,7 @@ __attribute__((constructor)) static void patch_to_floor(void)
 	const struct luge_targets targets = { .entry = target, .exit = target };
 	const size_t size = (uintptr_t)__etext - (uintptr_t)__executable_start;
 
+	/* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): this code is on those pages */
 	if (mprotect(__executable_start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
 		abort();
 	for (const struct map_entry *entry = __start_xray_instr_map; entry != __stop_xray_instr_map;

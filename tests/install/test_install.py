@@ -104,8 +104,8 @@ def test_debian_package():
 ], ids=["shared", "static runtime", "static program"])
 @pytest.mark.parametrize("api", ["", "-DWITH_API"], ids=["environment", "api"])
 def test_pkg_config(prefix, flags, libraries, api):
-    run("sh", "-ec", f"clang-22 {' '.join(SLEDS)} {flags} {api} $(pkg-config --cflags luge) -c app.c"
-        f" && cc -Wl,--as-needed app.o {libraries} -o app")
+    run("sh", "-ec", f"clang-22 {' '.join(SLEDS)} {flags} {api} $(pkg-config --cflags luge)"
+        f" -c app.c && cc -Wl,--as-needed app.o {libraries} -o app")
     assert needs_shared_runtime("app") == ("static" not in libraries)
     plugin = build_library("safety/plugin.c", runtime=False)
     for name, count in [("work", 10), ("in_plugin", 1 if flags else 0)]:
