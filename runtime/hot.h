@@ -46,14 +46,10 @@ struct luge_hot {
 	/* Changing it sends every thread's next event down the slow path. Never 0 until wiped. */
 	_Atomic uint32_t generation;
 	_Atomic uint32_t check_mask;
-<<<<<<< Updated upstream
-	char rest_of_page[LUGE_LARGEST_PAGE - 8];
-=======
 	/* On x86_64 entries prefetch this far ahead. In a ring too large for the cache that is the
 	 * next block, which is then quick to blank. */
 	_Atomic uint32_t look_ahead;
-	char rest_of_page[HOT_PAGE - 12];
->>>>>>> Stashed changes
+	char rest_of_page[LUGE_LARGEST_PAGE - 12];
 };
 
 extern struct luge_hot luge_hot __attribute__((visibility("hidden")));
