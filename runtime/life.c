@@ -9,6 +9,7 @@
 #include "runtime/modes/control.h"
 #include "runtime/record/session.h"
 #include "runtime/thread.h"
+#include "runtime/xray/objects.h"
 
 #include <errno.h>
 
@@ -62,6 +63,8 @@ void luge_image_loaded(const void *address)
 		return;
 	luge_modules_hold(address, NULL, NULL);
 	luge_session_hook_calls();
+	if (luge_xray_is_awake())
+		luge_xray_hold(address, NULL, NULL);
 	luge_engine_leave(&hold);
 	luge_append_pause(since);
 }

@@ -48,6 +48,7 @@ runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
 static_user_link_arguments = []
 
 subdir('demangle')
+subdir('xray')
 subdir(host_os)
 
 event_library = static_library(

@@ -40,6 +40,7 @@ struct luge_module {
 	uint64_t identity;               /* of the file; 0 if that is not known */
 	uint64_t described[LUGE_SLOTS];  /* the run whose file has its names */
 	int32_t object;                  /* its number in LLVM's API */
+	bool has_listed_event_sleds;
 	bool is_loaded;
 	bool was_seen; /* by the scan that is under way */
 };

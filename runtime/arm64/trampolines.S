@@ -140,6 +140,7 @@ END(SYMBOL(luge_general_trampoline))
 	stp x2, x3, [sp, #16]
 	str x16, [sp, #32]
 	save_scratch 30
+	mov x3, x30
 	bl \handler
 	restore_scratch 30
 	ldr x16, [sp, #32]

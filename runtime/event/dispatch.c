@@ -4,7 +4,10 @@
 #include "runtime/event/profile.h"
 #include "runtime/thread.h"
 
+enum { LONGEST_EVENT_SLED = 36 };
+
 struct luge_handlers luge_handlers;
+const struct luge_event_sleds *_Atomic luge_event_sleds;
 
 static void record(struct luge_recording *recording, unsigned use, uint32_t tag, uint32_t position,
 		   uint64_t argument, uint32_t *abandoned)
@@ -25,25 +28,37 @@ static void record(struct luge_recording *recording, unsigned use, uint32_t tag,
 }
 
 /* Acquire, paired with the store that installs a handler: it sees what was set up for it. */
-static luge_callee *installed(luge_callee *_Atomic *handler)
+static luge_handler installed(_Atomic luge_handler *handler)
 {
 	return atomic_load_explicit(handler, memory_order_acquire);
 }
 
-static void call_handler(int32_t packed_id, uint32_t tag, uint64_t argument)
+static void call_bare(luge_handler handler, const struct luge_sled_report *report)
+{
+	((luge_bare_handler *)(handler - LUGE_HANDLER_IS_BARE))(report);
+}
+
+static void call_handler(int32_t packed_id, uint32_t tag, uint32_t position, uint64_t argument)
 {
 	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
 	const unsigned kind = has_argument ? LUGE_SLED_ENTRY_ARGUMENT : (tag & 3) - 1;
-	luge_callee *handler = has_argument ? installed(&luge_handlers.argument) : NULL;
-	volatile int *error = luge_os_errno();
+	const luge_handler for_argument = has_argument ? installed(&luge_handlers.argument) : 0;
+	const luge_handler handler = for_argument ? for_argument : installed(&luge_handlers.plain);
 
-	if (!handler && !(handler = installed(&luge_handlers.plain)))
-		return;
+	if (handler & LUGE_HANDLER_IS_BARE) {
+		call_bare(handler, &(struct luge_sled_report){ .kind = (uint8_t)kind,
+							       .has_argument = for_argument != 0,
+							       .position = position,
+							       .packed_id = packed_id,
+							       .value = argument });
+	} else if (handler) {
+		volatile int *error = luge_os_errno();
+		const int saved = *error;
 
-	const int saved = *error;
-
-	luge_cpu_call_at_boundary((uintptr_t)packed_id, kind, argument, handler);
-	*error = saved;
+		luge_cpu_call_at_boundary((uintptr_t)packed_id, kind, argument,
+					  (luge_callee *)handler);
+		*error = saved;
+	}
 }
 
 void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
@@ -65,17 +80,68 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 		       argument, abandoned);
 	if (use->handler)
 		call_handler((int32_t)((uint32_t)module->object << 24 | (index + 1)), tag,
-			     argument);
+			     (uint32_t)(uintptr_t)frame, argument);
 }
 
-static void call_event_handler(luge_callee *handler, uintptr_t a, uintptr_t b, uintptr_t c)
+/* A library that binds to trampolines of its own calls from those, and not from a sled. Any of its
+ * functions may then be the source. */
+static bool is_patched_for_handler(const struct luge_event_sleds *list, uintptr_t caller)
 {
-	if (!handler || luge_os_local()->inside)
+	const uintptr_t linked = caller - list->module->image.bias;
+	uintptr_t nearest = UINTPTR_MAX;
+	bool of_nearest = false;
+	bool any = false;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const bool is_patched = list->module->uses[list->sleds[i].function].handler;
+		const uintptr_t distance = linked - list->sleds[i].address;
+
+		if (distance && distance < nearest) {
+			nearest = distance;
+			of_nearest = is_patched;
+		}
+		any |= is_patched;
+	}
+	return nearest <= LONGEST_EVENT_SLED ? of_nearest : any;
+}
+
+/* Only a recording patches an event sled that LLVM's API has not asked for. */
+static bool is_for_handler(uintptr_t caller)
+{
+	if (!luge_recordings[LUGE_SLOT_OWN].serial && !luge_recordings[LUGE_SLOT_LIVE].serial)
+		return true;
+	for (const struct luge_event_sleds *list = luge_event_sleds; list; list = list->next)
+		if (list->module->is_loaded && luge_range_holds(list->module->image.span, caller))
+			return is_patched_for_handler(list, caller);
+	return false;
+}
+
+static void call_event_handler(enum luge_sled_kind kind, uint64_t type, const void *bytes,
+			       size_t size, uintptr_t caller)
+{
+	const bool is_typed = kind == LUGE_SLED_TYPED_EVENT;
+	const luge_handler handler =
+		installed(is_typed ? &luge_handlers.typed : &luge_handlers.custom);
+
+	if (!handler || luge_os_local()->inside || !is_for_handler(caller))
 		return;
+	if (handler & LUGE_HANDLER_IS_BARE) {
+		call_bare(handler,
+			  &(struct luge_sled_report){
+				  .kind = (uint8_t)kind,
+				  .position = (uint32_t)(uintptr_t)__builtin_frame_address(0),
+				  .size = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX,
+				  .value = type,
+				  .bytes = bytes });
+		return;
+	}
 
 	const int saved = *luge_os_errno();
 
-	luge_cpu_call_saving_all(a, b, c, handler);
+	if (is_typed)
+		luge_cpu_call_saving_all(type, (uintptr_t)bytes, size, (luge_callee *)handler);
+	else
+		luge_cpu_call_saving_all((uintptr_t)bytes, size, 0, (luge_callee *)handler);
 	*luge_os_errno() = saved;
 }
 
@@ -86,19 +152,20 @@ static uint32_t stored_size(const void *bytes, size_t size)
 	return size < LUGE_MAX_PAYLOAD ? (uint32_t)size : LUGE_MAX_PAYLOAD;
 }
 
-void luge_custom_event(const void *bytes, size_t size)
+void luge_custom_event(const void *bytes, size_t size, uintptr_t unused, uintptr_t caller)
 {
 	const uint32_t words[] = { stored_size(bytes, size) };
 
+	(void)unused;
 	luge_append_record(LUGE_RECORD_CUSTOM, words, 1, bytes, words[0]);
-	call_event_handler(installed(&luge_handlers.custom), (uintptr_t)bytes, size, 0);
+	call_event_handler(LUGE_SLED_CUSTOM_EVENT, 0, bytes, size, caller);
 }
 
-void luge_typed_event(uint64_t type, const void *bytes, size_t size)
+void luge_typed_event(uint64_t type, const void *bytes, size_t size, uintptr_t caller)
 {
 	const uint32_t words[] = { (uint32_t)type, (uint32_t)(type >> 32),
 				   stored_size(bytes, size) };
 
 	luge_append_record(LUGE_RECORD_TYPED, words, 3, bytes, words[2]);
-	call_event_handler(installed(&luge_handlers.typed), type, (uintptr_t)bytes, size);
+	call_event_handler(LUGE_SLED_TYPED_EVENT, type, bytes, size, caller);
 }

@@ -3,23 +3,62 @@
 #define LUGE_RUNTIME_EVENT_DISPATCH_H
 
 #include "runtime/cpu.h"
+#include "runtime/module.h"
 
 #include <stdatomic.h>
 
-/* The handlers of LLVM's API, or NULL. They get the functions whose luge_use has `handler` set. */
+/* What a bare handler hears. */
+struct luge_sled_report {
+	uint8_t kind; /* enum luge_sled_kind */
+	bool has_argument;
+	uint32_t position;
+	union {
+		int32_t packed_id;
+		uint32_t size; /* of an event's bytes */
+	};
+	uint64_t value; /* the first argument, or a typed event's type */
+	const void *bytes;
+};
+
+/* A handler of the runtime's own, which is fit to run straight from a sled. */
+typedef void luge_bare_handler(const struct luge_sled_report *report);
+
+/* 0, the address of a program's handler, or that of a bare one plus LUGE_HANDLER_IS_BARE. */
+typedef uintptr_t luge_handler;
+
+#define LUGE_HANDLER_IS_BARE ((luge_handler)1 << 63)
+
+/* The handlers of LLVM's API. They get the functions whose luge_use has `handler` set. */
 struct luge_handlers {
-	luge_callee *_Atomic plain;    /* (packed id, sled kind) */
-	luge_callee *_Atomic argument; /* (packed id, sled kind, first argument) */
-	luge_callee *_Atomic custom;   /* (bytes, size) */
-	luge_callee *_Atomic typed;    /* (type, bytes, size) */
+	_Atomic luge_handler plain;    /* (packed id, sled kind) */
+	_Atomic luge_handler argument; /* (packed id, sled kind, first argument) */
+	_Atomic luge_handler custom;   /* (bytes, size) */
+	_Atomic luge_handler typed;    /* (type, bytes, size) */
 };
 
 extern struct luge_handlers luge_handlers __attribute__((visibility("hidden")));
 
+/* An event sled has no room for a tag, so its function is found by its address. */
+struct luge_event_sleds {
+	const struct luge_event_sleds *next;
+	const struct luge_module *module;
+	size_t count;
+	struct luge_event_sled {
+		uintptr_t address; /* as linked */
+		uint32_t function; /* counted from 0 */
+	} sleds[];
+};
+
+/* One for each module that has any, once there has been a handler for them. It only grows. */
+extern const struct luge_event_sleds *_Atomic luge_event_sleds
+	__attribute__((visibility("hidden")));
+
 /* The frame's address is the event's position. */
 void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
 		     uint32_t *abandoned);
-void luge_custom_event(const void *bytes, size_t size);
-void luge_typed_event(uint64_t type, const void *bytes, size_t size);
+
+/* `caller` is the return address into the sled. A custom event has no third operand. */
+void luge_custom_event(const void *bytes, size_t size, uintptr_t unused, uintptr_t caller);
+void luge_typed_event(uint64_t type, const void *bytes, size_t size, uintptr_t caller);
 
 #endif

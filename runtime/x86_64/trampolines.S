@@ -132,6 +132,7 @@ END(SYMBOL(luge_trampolines_end))
  * and with every register live. */
 .macro event_trampoline handler
 	open_frame
+	mov FRAME(%rsp), %rcx
 	save_scratch
 	call \handler
 	restore_scratch

@@ -1,0 +1,47 @@
+/* The modules as LLVM's API sees them: numbered objects, whose functions it wants patched or not.
+ */
+#ifndef LUGE_RUNTIME_XRAY_OBJECTS_H
+#define LUGE_RUNTIME_XRAY_OBJECTS_H
+
+#include "runtime/module.h"
+
+enum { LUGE_XRAY_OBJECTS = 256, LUGE_XRAY_FUNCTION_BITS = 24 };
+
+/* Takes the engine's lock, numbers the objects that are new, and calls `work`, if any, inside
+ * luge_modules_hold(). Returns false, having done nothing, in a second copy of the runtime.
+ *
+ * LLVM numbers libraries as their constructors run. So if `initialising` lies in a library, the
+ * others are left for their turn. */
+bool luge_xray_hold(const void *initialising, void (*work)(void *context), void *context);
+
+/* Whether that has ever been done. */
+bool luge_xray_is_awake(void);
+
+/* Has each object patched as it gets its number. */
+void luge_xray_patch_on_arrival(void);
+
+/* As of the last hold: one more than the highest number, or 0 if no sled has been seen. */
+size_t luge_xray_object_count(void);
+
+/* Still given after the object has been unloaded. */
+uint32_t luge_xray_function_count(int32_t object);
+
+/* Takes the engine's lock only if an image may have come or gone, since handlers call it often. */
+uintptr_t luge_xray_function_address(int32_t object, int32_t function);
+
+/* The rest need the hold. */
+
+/* NULL unless it is loaded. */
+struct luge_module *luge_xray_object(int32_t object);
+
+/* Sets what LLVM's API wants of the functions from `first` up to `end`, counted from 0. Returns 0,
+ * or -errno after a warning. */
+int luge_xray_switch(struct luge_module *module, uint32_t first, uint32_t end, bool wanted);
+
+/* Whether that has ever been asked to patch. */
+bool luge_xray_has_patched(void);
+
+/* Lets the event path tell, from now on, which function an event sled belongs to. */
+void luge_xray_track_event_sleds(void);
+
+#endif
