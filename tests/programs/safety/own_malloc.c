@@ -3,6 +3,8 @@
  * glibc would allocate for one more. Build with -fno-builtin. */
 #include "scenario.h"
 
+#include <stdatomic.h>
+
 enum { HEADER = 16 };
 
 static _Alignas(HEADER) char arena[16 << 20];

@@ -179,9 +179,11 @@ UNTRACED static void handle_each_step(void)
 
 SCENARIO(at_every_instruction)
 {
-	for (int i = 0; i < 500; i++)
+	long calls = 0;
+
+	for (; delivered < 30000; calls++)
 		step_through(work, handle_each_step);
-	expect_all(500);
+	expect_all(calls);
 }
 
 UNTRACED static void handle_chosen_step(void)

@@ -26,6 +26,8 @@ UNTRACED __attribute__((noinline)) static void step_through(long (*function)(lon
 {
 	const struct sigaction action = { .sa_sigaction = trapped, .sa_flags = SA_SIGINFO };
 
+	/* A frame pointer keeps the unwind information true while the flags are on the stack. */
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
 	on_step = each;
 	CHECK(!sigaction(SIGTRAP, &action, NULL));
 	__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);

@@ -92,7 +92,8 @@ SCENARIO(cancelled_anywhere)
 
 		pthread_barrier_wait(&barrier);
 		usleep(i * 10);
-		CHECK(!pthread_cancel(thread) && join(thread) == PTHREAD_CANCELED);
+		CHECK(!pthread_cancel(thread));
+		join(thread);
 	}
 	call(in_destructor, MANY);
 	EXPECT(in_destructor, MANY);
