@@ -29,6 +29,7 @@ cli_sources += files(
   'commands/cargo.c',
   'commands/cc.c',
   'commands/diagnose.c',
+  'commands/doctor.c',
   'commands/list.c',
   'compile/clang.c',
   'compile/link.c',
@@ -37,13 +38,16 @@ cli_sources += files(
   'core/locate_' + host_os + '.c',
   'core/program.c',
   'core/words.c',
+  'inspect/probe_' + host_cpu + '.c',
+  'inspect/self_test.c',
 )
 capstone = dependency('capstone', required: get_option('capstone'), include_type: 'system')
-cli_dependencies += capstone
+cli_dependencies += [capstone, dependency('threads'), cc.find_library('dl', required: false)]
 cli_sources += files(capstone.found() ? 'inspect/decoder_capstone.c' : 'inspect/decoder_none.c')
 cli_arguments += [
   '-DLUGE_HOST_OS="@0@"'.format(host_os),
   '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),
+  '-DLUGE_PROBE_SECTIONS="cli/inspect/sections_@0@.h"'.format(host_os),
   '-DLUGE_PREFIX="@0@"'.format(get_option('prefix')),
   '-DLUGE_BIN_FOLDER="@0@"'.format(get_option('bindir')),
   '-DLUGE_LIB_FOLDER="@0@"'.format(get_option('libdir')),

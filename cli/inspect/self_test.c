@@ -1,0 +1,221 @@
+#include "cli/inspect/self_test.h"
+
+#include "cli/core/memory.h"
+#include "cli/inspect/probe.h"
+#include "cli/trace/stats.h"
+#include "patcher/sled_map.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COUNTED_TRACE "counted.trace"
+
+enum { PROBLEM_SIZE = 1024, PATIENCE_SECONDS = 60 };
+
+static struct {
+	int (*start)(const char *options);
+	int (*stop)(void);
+	const char *(*error)(void);
+} api;
+
+/* The default ordering: this is a test, and simplicity counts for more than speed. */
+static atomic_bool switching_done;
+static atomic_bool worker_running;
+
+static uint16_t entry_sled_head(void)
+{
+	const struct luge_sled_map map = { probe.map, (uintptr_t)probe.map, 2 };
+
+	return *(const volatile uint16_t *)(uintptr_t)luge_sled_at(&map, 0).address;
+}
+
+static bool probe_works(void)
+{
+	int number = 0;
+
+	for (int i = 0; i < SELF_TEST_CALLS; i++)
+		number = probe.add_one(number);
+	return number == SELF_TEST_CALLS;
+}
+
+static void *keep_calling(void *works)
+{
+	while (!switching_done && *(bool *)works) {
+		*(bool *)works = probe_works();
+		worker_running = true;
+	}
+	return NULL;
+}
+
+/* Each step returns NULL or the problem. */
+static const char *record_calls(const char *options)
+{
+	const uint16_t compiled = entry_sled_head();
+
+	if (api.start(options))
+		return api.error();
+	if (entry_sled_head() == compiled)
+		return "the runtime reported success, but the sled is not patched";
+	if (!probe_works())
+		return "a patched function gave a wrong result";
+	if (api.stop())
+		return api.error();
+	return entry_sled_head() == compiled ? NULL : "the sled was not restored";
+}
+
+static const char *switch_under_load(void)
+{
+	const char *problem = NULL;
+	bool works = true;
+	pthread_t worker;
+
+	if (pthread_create(&worker, NULL, keep_calling, &works))
+		return "cannot start a thread";
+	while (!worker_running)
+		usleep(100);
+	for (int i = 0; i < SELF_TEST_SWITCHES && !problem; i++)
+		problem = record_calls("output=switched.trace ring=64K");
+	switching_done = true;
+	pthread_join(worker, NULL);
+	return problem || works ? problem : "a function gave a wrong result while being patched";
+}
+
+static const char *run_in_child(const char *runtime, const char *folder)
+{
+	unsetenv("LUGE_OPTIONS");
+	unsetenv("XRAY_OPTIONS");
+	alarm(PATIENCE_SECONDS);
+	if (chdir(folder))
+		return strerror(errno);
+
+	void *library = dlopen(runtime, RTLD_NOW);
+
+	if (!library || !(api.start = dlsym(library, "luge_start")) ||
+	    !(api.stop = dlsym(library, "luge_stop")) ||
+	    !(api.error = dlsym(library, "luge_error")))
+		return dlerror();
+
+	const char *problem = record_calls("output=" COUNTED_TRACE);
+
+	return problem ? problem : switch_under_load();
+}
+
+/* In a child, since a system that forbids patching may kill the process rather than refuse. */
+static char *make_trace(const char *runtime, const char *folder)
+{
+	char *shared =
+		mmap(NULL, PROBLEM_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+	char *problem = NULL;
+	int how = 0;
+
+	signal(SIGCHLD, SIG_DFL);
+
+	const pid_t child = shared == MAP_FAILED ? -1 : fork();
+
+	if (!child) {
+		const char *text = run_in_child(runtime, folder);
+
+		snprintf(shared, PROBLEM_SIZE, "%s", text ? text : "");
+		_exit(text != NULL);
+	}
+	if (child < 0 || waitpid(child, &how, 0) < 0)
+		problem = format_text("cannot run the test process: %s", strerror(errno));
+	else if (WIFSIGNALED(how))
+		problem = format_text("the test process was killed: %s", strsignal(WTERMSIG(how)));
+	else if (WEXITSTATUS(how))
+		problem = format_text("%s", *shared ? shared : "the test process failed");
+	if (shared != MAP_FAILED)
+		munmap(shared, PROBLEM_SIZE);
+	return problem;
+}
+
+/* The command may have been built with sleds itself, so the probe is picked out by its count. */
+static char *check_trace(const char *path)
+{
+	struct selection selection = { 0 };
+	char *problem = NULL;
+	bool found = false;
+
+	selection_take(&selection, ARG_OPERAND, path);
+
+	struct trace *trace = trace_try_open(&selection, &problem);
+
+	if (!trace)
+		return problem;
+
+	struct stats stats = stats_build(trace);
+
+	for (size_t i = 0; i < stats.function_count; i++)
+		found |= stats.functions[i].calls == SELF_TEST_CALLS &&
+			 !stats.functions[i].unfinished;
+	if (!found)
+		problem = format_text("%d calls were made, but the trace holds %" PRIu64 " events",
+				      SELF_TEST_CALLS, stats.events);
+	stats_free(&stats);
+	trace_close(trace);
+	return problem;
+}
+
+static enum luge_clock_source clock_of(const char *path)
+{
+	struct luge_file_header header = { 0 };
+	FILE *file = fopen(path, "rb");
+
+	if (file) {
+		if (!fread(&header, sizeof header, 1, file))
+			header.clock_source = 0;
+		fclose(file);
+	}
+	return header.clock_source == LUGE_CLOCK_COUNTER ? LUGE_CLOCK_COUNTER
+							 : LUGE_CLOCK_MONOTONIC;
+}
+
+static void remove_folder(const char *folder)
+{
+	DIR *listing = opendir(folder);
+
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		char *path = format_text("%s/%s", folder, entry->d_name);
+
+		unlink(path);
+		free(path);
+	}
+	closedir(listing);
+	rmdir(folder);
+}
+
+char *self_test_run(const char *runtime, enum luge_clock_source *clock)
+{
+	const char *setting = getenv("TMPDIR");
+	const char *parent = setting && *setting ? setting : "/tmp";
+	char *folder = format_text("%s/luge-doctor-XXXXXX", parent);
+
+	if (!mkdtemp(folder)) {
+		free(folder);
+		return format_text("cannot make a folder in %s: %s", parent, strerror(errno));
+	}
+
+	char *path = format_text("%s/" COUNTED_TRACE, folder);
+	char *problem = make_trace(runtime, folder);
+
+	if (!problem)
+		problem = check_trace(path);
+	*clock = clock_of(path);
+	remove_folder(folder);
+	free(path);
+	free(folder);
+	return problem;
+}
