@@ -61,6 +61,15 @@ static void call_handler(int32_t packed_id, uint32_t tag, uint32_t position, uin
 	}
 }
 
+/* A sled stays patched for a while after it has left the recording, and each refused event still
+ * moves the cursor. With no refill to reset it, its count would wrap and show room again. Relaxed:
+ * only this thread reads these, and at worst a signal handler's refill is done twice. */
+static void close_fast_path(void)
+{
+	atomic_store_explicit(&luge_os_local()->fast_epoch, 0, memory_order_relaxed);
+	atomic_store_explicit(&luge_os_local()->epoch, 0, memory_order_relaxed);
+}
+
 void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
 		     uint32_t *abandoned)
 {
@@ -78,6 +87,8 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 	if (recording && luge_use_records(use->recording[recording->slot]))
 		record(recording, use->recording[recording->slot], tag, (uint32_t)(uintptr_t)frame,
 		       argument, abandoned);
+	else if (abandoned)
+		close_fast_path();
 	if (use->handler)
 		call_handler((int32_t)((uint32_t)module->object << 24 | (index + 1)), tag,
 			     (uint32_t)(uintptr_t)frame, argument);
