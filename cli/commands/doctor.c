@@ -95,8 +95,7 @@ static const char *how_runtime_arrives(const struct luge_binary *binary)
 {
 	if (binary->has_runtime)
 		return "; the runtime is linked in";
-	return binary->kind == LUGE_BINARY_LIBRARY ? ""
-						   : "; 'luge record' will preload the runtime";
+	return binary->kind == LUGE_BINARY_LIBRARY ? "" : "; the runtime is to be preloaded";
 }
 
 static void describe_traceable(const struct binary_file *file)
@@ -111,7 +110,7 @@ static void describe_traceable(const struct binary_file *file)
 		report(FINDING_DOUBT, "binary",
 		       "%s is stripped: without a debug file, functions are named by their address",
 		       file->path);
-	if (!file->binary.has_runtime && binary_file_holds(file, "XRAY_OPTIONS"))
+	if (!file->binary.has_runtime && binary_file_holds(file, "xray_page_size_override"))
 		report(FINDING_DOUBT, "binary",
 		       "%s seems to hold LLVM's XRay runtime, which uses the same sleds: leave "
 		       "that "

@@ -63,8 +63,9 @@ static void pull_in_demangler(const struct clang_plan *plan, struct words *befor
 			continue;
 		words_add(before, "-Wl,-u,__cxa_demangle");
 		if (is_named && !is_static)
-			words_add(after, format_text("-Wl,--push-state,--no-as-needed,%s,--pop-state",
-						     *word));
+			words_add(after,
+				  format_text("-Wl,--push-state,--no-as-needed,%s,--pop-state",
+					      *word));
 		return;
 	}
 }
