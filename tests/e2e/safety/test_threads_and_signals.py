@@ -2,16 +2,23 @@
 import pytest
 from harness import EMULATOR, build_library
 
-from .verdict import (MANY, SOURCES, X86_64, every_way_to_store, linked_and_preloaded, printed,
-                      program, record_complete)
+from .verdict import (MANY, SOURCES, WAYS_TO_STORE, X86_64, every_way_to_store,
+                      linked_and_preloaded, printed, program, record_complete)
 
 
 @every_way_to_store
 @pytest.mark.parametrize("scenario", [
     "storm", "storm_on_alternate_stack", "handlers_outlast_a_buffer", "handlers_jump_out",
-    "nested_in_threads", pytest.param("at_every_instruction", marks=X86_64)])
+    "nested_in_threads"])
 def test_signal_handlers_lose_nothing(scenario, way):
-    record_complete(program("signals.c"), scenario, timeout=40, **way)
+    record_complete(program("signals.c"), scenario, **way)
+
+
+# Not with the monotonic clock: the kernel's code for it starts again if it takes a whole tick.
+@X86_64
+@pytest.mark.parametrize("way", ["file", "ring", "profile"])
+def test_signal_after_every_instruction_loses_nothing(way):
+    record_complete(program("signals.c"), "at_every_instruction", timeout=40, **WAYS_TO_STORE[way])
 
 
 @pytest.mark.parametrize("scenario", [

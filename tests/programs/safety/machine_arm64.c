@@ -19,7 +19,7 @@ uint64_t state_has_sve;
 
 /* The call itself would need a register, so probe() calls one of two functions by name. */
 void probe(bool tail);
-void probed_tail(void);
+__attribute__((weak)) void probed_tail(void);
 void clobber_sve(void);
 
 UNTRACED void machine_prepare(bool wide)

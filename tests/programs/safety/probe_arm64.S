@@ -49,6 +49,7 @@
 	.endr
 	.endm
 
+	.weak probed_leaf, probed_tail /* a program that only clobbers has neither */
 	.globl probe
 probe:
 	sub sp, sp, #176
