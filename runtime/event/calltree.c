@@ -1,5 +1,7 @@
 #include "runtime/event/calltree.h"
 
+#include "runtime/event/aside.h"
+
 enum {
 	/* The last slots are for counting new paths by function alone. */
 	PATH_SLOTS = LUGE_CALLTREE_SLOTS - LUGE_CALLTREE_SLOTS / 8,
@@ -172,19 +174,31 @@ static void set_busy(struct luge_calltree *tree, uint32_t position)
 	atomic_signal_fence(memory_order_seq_cst);
 }
 
+struct draining {
+	struct luge_calltree *tree;
+	unsigned lost;
+};
+
+static void drain_aside(void *context, struct luge_quiet *quiet)
+{
+	struct draining *draining = context;
+	struct luge_calltree *tree = draining->tree;
+
+	(void)quiet;
+	for (uint32_t i = 0; i < tree->queued && i < LUGE_CALLTREE_QUEUE; i++)
+		draining->lost += apply(tree, &tree->memory->queue[i]);
+	tree->queued = 0;
+	set_busy(tree, 0);
+}
+
+/* With signals blocked, or a storm of them could fill the queue faster than it empties. */
 static unsigned drain(struct luge_calltree *tree)
 {
-	uint32_t queued = atomic_load_explicit(&tree->queued, memory_order_relaxed);
-	unsigned lost = 0;
+	struct draining draining = { tree, 0 };
 
-	while (queued) {
-		for (; tree->dequeued < queued && tree->dequeued < LUGE_CALLTREE_QUEUE;
-		     tree->dequeued++)
-			lost += apply(tree, &tree->memory->queue[tree->dequeued]);
-		if (atomic_compare_exchange_strong(&tree->queued, &queued, 0))
-			queued = tree->dequeued = 0;
-	}
-	return lost;
+	if (atomic_load_explicit(&tree->queued, memory_order_relaxed))
+		luge_aside(drain_aside, &draining);
+	return draining.lost;
 }
 
 /* A handler runs below the event that it cut in on, or on another stack. An event just above that
@@ -210,18 +224,14 @@ unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint
 		tree->memory->queue[place] = event;
 		return 0;
 	}
-	set_busy(tree, position | 1);
 
+	/* What is queued by now came earlier, from a handler that cut in on the last event. */
 	unsigned lost = drain(tree);
 
+	set_busy(tree, position | 1);
 	lost += apply(tree, &event);
-	for (;;) {
-		set_busy(tree, 0);
-		if (!atomic_load_explicit(&tree->queued, memory_order_relaxed))
-			return lost;
-		set_busy(tree, position | 1);
-		lost += drain(tree);
-	}
+	set_busy(tree, 0);
+	return lost + drain(tree);
 }
 
 void luge_calltree_unwind(struct luge_calltree *tree)

@@ -55,7 +55,6 @@ struct luge_calltree {
 	uint64_t paused;                /* ticks that are charged to nobody */
 	_Atomic uint32_t busy_position; /* of the event being handled, or 0 */
 	_Atomic uint32_t queued;        /* events of signal handlers that cut in on it */
-	uint32_t dequeued;
 };
 
 /* Makes the root, once the fields above `count` are set and the rest is zero. */

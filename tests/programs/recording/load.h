@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <luge.h>
+#include <stdatomic.h>
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each program includes this */
 LEAF(parse)
