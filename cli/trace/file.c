@@ -129,8 +129,10 @@ static void warn_of_loss(struct trace *trace, const struct trace_file *file, uin
 		trace_warn(trace, "%s lost %s marks, custom events or allocations: %s%s",
 			   file->path, show_count(file->lost_records).text, cause, limit.text);
 	if (file->slow_skipped)
-		trace_warn(trace, "%s lacks the history of %s of its %s slow calls", file->path,
-			   show_count(file->slow_skipped).text, show_count(file->slow_calls).text);
+		trace_warn(trace, "%s lacks the history of %s of its %s slow calls: %s%s",
+			   file->path, show_count(file->slow_skipped).text,
+			   show_count(file->slow_calls).text,
+			   file->loss ? cause : "they came faster than one a second", limit.text);
 }
 
 static void use_stream(struct trace_file *file, FILE *stream)

@@ -61,9 +61,9 @@ static void call_handler(int32_t packed_id, uint32_t tag, uint32_t position, uin
 	}
 }
 
-/* A sled stays patched for a while after it has left the recording, and each refused event still
- * moves the cursor. With no refill to reset it, its count would wrap and show room again. Relaxed:
- * only this thread reads these, and at worst a signal handler's refill is done twice. */
+/* Each refused event still moves the cursor. If no refill follows, as when the sled has just left
+ * the recording, its count would wrap and show room again, so only a refill reopens the path.
+ * Relaxed: only this thread reads these, and at worst a signal handler's refill is done twice. */
 static void close_fast_path(void)
 {
 	atomic_store_explicit(&luge_os_local()->fast_epoch, 0, memory_order_relaxed);
@@ -76,6 +76,8 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 	const uint32_t id = (tag & ~LUGE_TAG_TRAITS) >> 2;
 	const struct luge_module *module = luge_module_of(id);
 
+	if (abandoned)
+		close_fast_path();
 	if (!module || luge_os_local()->inside ||
 	    (tag & LUGE_TAG_CONDITIONAL && !luge_cpu_tail_is_taken(frame)))
 		return;
@@ -87,8 +89,6 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 	if (recording && luge_use_records(use->recording[recording->slot]))
 		record(recording, use->recording[recording->slot], tag, (uint32_t)(uintptr_t)frame,
 		       argument, abandoned);
-	else if (abandoned)
-		close_fast_path();
 	if (use->handler)
 		call_handler((int32_t)((uint32_t)module->object << 24 | (index + 1)), tag,
 			     (uint32_t)(uintptr_t)frame, argument);

@@ -148,9 +148,9 @@ def test_a_hundred_live_recordings_leak_nothing():
                 before = json.loads(server.ask("u"))
             luge("record", "-p", server.pid, "--for", "100ms" if number < 8 else "2ms",
                  "--max-size", "4M", *modes[number % 4])
-        wait_until(lambda: json.loads(server.ask("u"))["descriptors"] <= before["descriptors"])
+        for name in "descriptors", "threads":
+            wait_until(lambda: json.loads(server.ask("u"))[name] <= before[name])
         after = json.loads(server.ask("u"))
-        assert after["threads"] <= before["threads"]
         assert after["mappings"] <= before["mappings"] + 4
         assert after["mapped"] <= before["mapped"] + (512 << 10)
         assert after["resident"] <= before["resident"] + (1 << 20)

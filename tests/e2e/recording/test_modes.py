@@ -87,8 +87,8 @@ KNOWN = {
 
 
 def heap_use():
-    rows = json.loads(luge("report", "--alloc", "--json").stdout)["functions"]
-    return {row["name"]: (row["allocations"], row["bytes"], row["peak_bytes"], row["live_bytes"])
+    rows = json.loads(luge("report", "--alloc", "--json").stdout)["allocations"]
+    return {row["name"]: (row["count"], row["bytes"], row["peak_bytes"], row["live_bytes"])
             for row in rows if row["name"] in KNOWN}
 
 

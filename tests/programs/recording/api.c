@@ -81,6 +81,14 @@ SCENARIO(now)
 	CHECK(before <= between && between <= luge_now());
 }
 
+/* A thread that has been joined can stay listed for a moment. */
+HELPER void print_settled_usage(void)
+{
+	for (int i = 0; i < 1000 && count_entries("/proc/self/task") > 5; i++)
+		usleep(10000);
+	print_usage();
+}
+
 SCENARIO(cycles)
 {
 	static const char *const modes[] = { "", "ring=64K when=handle>1s", "profile",
@@ -89,12 +97,12 @@ SCENARIO(cycles)
 	start_load();
 	for (int cycle = 0; cycle < 1040; cycle++) {
 		if (cycle == 40)
-			print_usage();
+			print_settled_usage();
 		CHECK(!luge_start(modes[cycle % 4]));
 		if (cycle < 40 || cycle % 25 == 0)
 			await_rounds(2);
 		CHECK(!luge_stop());
 	}
-	print_usage();
+	print_settled_usage();
 	end_load();
 }
