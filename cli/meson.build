@@ -56,15 +56,20 @@ cli_arguments += [
 
 # Reading traces, and reporting on them.
 cli_sources += files(
+  'commands/diff.c',
+  'commands/dump.c',
   'commands/report.c',
+  'commands/slowest.c',
   'core/scratch.c',
   'report/allocations.c',
   'report/branches.c',
   'report/call_tree.c',
   'report/functions.c',
   'report/overview.c',
+  'report/points.c',
   'report/relatives.c',
   'report/request.c',
+  'report/slow_calls.c',
   'report/table.c',
   'trace/builder.c',
   'trace/calls.c',
@@ -76,6 +81,7 @@ cli_sources += files(
   'trace/functions.c',
   'trace/heap.c',
   'trace/histogram.c',
+  'trace/llvm_log.c',
   'trace/parking.c',
   'trace/profile.c',
   'trace/selection.c',
@@ -85,6 +91,7 @@ cli_sources += files(
   'trace/trace.c',
   'trace/tree.c',
   'trace/walk.c',
+  'trace/writer.c',
 )
 libdw = dependency('libdw', required: get_option('libdw'))
 cli_dependencies += libdw

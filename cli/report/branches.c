@@ -72,25 +72,39 @@ size_t branches_draw(const struct branches *branches, struct table *table)
 	return count;
 }
 
-void branches_print_json(struct trace *trace, const struct tree *tree,
-			 void (*fields)(const struct tree *tree, uint32_t node))
+const struct column time_columns[] = {
+	{ "Total", 0 }, { "%", 1 }, { "Self", 0 }, { "Calls", 0 }, { 0 }
+};
+
+void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 {
-	uint32_t open = 0;
+	const struct tree_node *nodes = branches->tree->nodes;
 
-	putchar('[');
-	for (uint32_t node = 0; (node = tree_next(tree, node));) {
-		const char *separator = "\n";
+	row->cells[0] = show_duration(nodes[node].total_ns);
+	row->cells[1] = show_share(nodes[node].total_ns, nodes->total_ns);
+	row->cells[2] = show_duration(nodes[node].self_ns);
+	row->cells[3] = show_count(nodes[node].calls);
+}
 
-		for (; open >= tree->nodes[node].depth; open--, separator = ",\n")
-			fputs("]}", stdout);
-		fputs(separator, stdout);
+void branch_print_json(struct trace *trace, const struct tree *tree, uint32_t top,
+		       void (*fields)(const void *context, uint32_t node), const void *context)
+{
+	const uint32_t top_depth = tree->nodes[top].depth;
+
+	for (uint32_t node = top;;) {
+		const uint32_t next = tree_next(tree, node);
+		const uint32_t next_depth = (uint32_t)greatest(tree->nodes[next].depth, top_depth);
+
+		putchar('\n');
 		json_open_function(trace, tree->nodes[node].function);
-		fields(tree, node);
+		fields(context, node);
 		fputs(", \"children\": [", stdout);
-		open++;
+		for (uint32_t depth = tree->nodes[node].depth; depth >= next_depth; depth--)
+			fputs("]}", stdout);
 		output_check(stdout);
+		if (next_depth == top_depth)
+			return;
+		fputs(next_depth <= tree->nodes[node].depth ? "," : "", stdout);
+		node = next;
 	}
-	for (; open; open--)
-		fputs("]}", stdout);
-	putchar(']');
 }

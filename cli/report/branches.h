@@ -20,9 +20,13 @@ struct branches {
 
 size_t branches_draw(const struct branches *branches, struct table *table);
 
-/* Prints the children of the root as a JSON array, each with its "children". `fields` adds members,
- * each after a comma. */
-void branches_print_json(struct trace *trace, const struct tree *tree,
-			 void (*fields)(const struct tree *tree, uint32_t node));
+/* The columns and figures of a tree by time. */
+extern const struct column time_columns[];
+void fill_times(const struct branches *branches, uint32_t node, struct row *row);
+
+/* Prints node `top` as a JSON object, with its "children". `fields` adds members, each after a
+ * comma. */
+void branch_print_json(struct trace *trace, const struct tree *tree, uint32_t top,
+		       void (*fields)(const void *context, uint32_t node), const void *context);
 
 #endif

@@ -6,24 +6,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void print_fields(const struct tree *tree, uint32_t node)
+static void print_fields(const void *context, uint32_t node)
 {
+	const struct tree *tree = context;
 	const struct tree_node *own = &tree->nodes[node];
 
 	printf(", \"calls\": %" PRIu64 ", \"self_ns\": %" PRIu64 ", \"total_ns\": %" PRIu64,
 	       own->calls, own->self_ns, own->total_ns);
 	if (tree->heap)
 		json_print_heap_use(&tree->heap[node]);
-}
-
-static void fill_times(const struct branches *branches, uint32_t node, struct row *row)
-{
-	const struct tree_node *nodes = branches->tree->nodes;
-
-	row->cells[0] = show_duration(nodes[node].total_ns);
-	row->cells[1] = show_share(nodes[node].total_ns, nodes->total_ns);
-	row->cells[2] = show_duration(nodes[node].self_ns);
-	row->cells[3] = show_count(nodes[node].calls);
 }
 
 static void fill_heap(const struct branches *branches, uint32_t node, struct row *row)
@@ -79,19 +70,21 @@ static void draw_heap(struct branches *branches)
 
 void report_tree(const struct report *report, const struct tree *tree)
 {
-	static const struct column columns[] = {
-		{ "Total", 0 }, { "%", 1 }, { "Self", 0 }, { "Calls", 0 }, { 0 }
-	};
 	struct branches branches = {
 		.trace = report->trace, .tree = tree, .limit = report->limit, .fill = fill_times
 	};
 
 	if (report->is_json) {
-		fputs(",\n\"tree\": ", stdout);
-		branches_print_json(report->trace, tree, print_fields);
+		fputs(",\n\"tree\": [", stdout);
+		for (uint32_t node = tree->nodes->first_child; node;
+		     node = tree->nodes[node].next_sibling) {
+			branch_print_json(report->trace, tree, node, print_fields, tree);
+			fputs(tree->nodes[node].next_sibling ? "," : "", stdout);
+		}
+		putchar(']');
 	} else if (tree->heap) {
 		draw_heap(&branches);
 	} else {
-		draw(&branches, columns);
+		draw(&branches, time_columns);
 	}
 }

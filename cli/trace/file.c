@@ -5,6 +5,7 @@
 #include "cli/core/scratch.h"
 #include "cli/core/terminal.h"
 #include "cli/trace/chunks.h"
+#include "cli/trace/llvm_log.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -204,7 +205,14 @@ static char *read_header(struct trace *trace, struct trace_file *file,
 			 struct luge_file_header *header)
 {
 	file_read(file->data, 0, header, sizeof *header);
-	(void)trace;
+	if (llvm_log_recognise((const uint8_t *)header)) {
+		char *error = NULL;
+
+		use_stream(file, llvm_log_convert(trace, file, &error));
+		if (error)
+			return error;
+		file_read(file->data, 0, header, sizeof *header);
+	}
 	return check_header(file, header);
 }
 

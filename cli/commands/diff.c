@@ -1,0 +1,298 @@
+#include "cli/commands/commands.h"
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/core/text.h"
+#include "cli/report/report.h"
+#include "cli/report/request.h"
+#include "common/units.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { JSON = 1, LIMIT, BY, THRESHOLD };
+enum { OLD, NEW, SIDES };
+enum { SELF, TOTAL, CALLS, MEASURES };
+enum { ROWS = 30 };
+
+static const char *const measures[] = {
+	[SELF] = "self", [TOTAL] = "total", [CALLS] = "calls", NULL
+};
+static const char *const fields[] = { [SELF] = "self_ns", [TOTAL] = "total_ns", [CALLS] = "calls" };
+
+static const struct flag flags[] = {
+	{ .id = BY,
+	  .name = "by",
+	  .value = "COLUMN",
+	  .help = "compare self (default), total or calls" },
+	{ .id = THRESHOLD,
+	  .name = "threshold",
+	  .value = "LIMIT",
+	  .help = "exit with 1 if anything grew by more, such as 10% or 5ms" },
+	{ .id = LIMIT,
+	  .name = "limit",
+	  .letter = 'n',
+	  .value = "N",
+	  .help = "this many rows; 0 for all" },
+	{ .id = JSON, .name = "json", .help = "for programs: whole names, times in nanoseconds" },
+	{ 0 },
+};
+
+/* All functions of one name. */
+struct change {
+	const char *name;
+	bool throttled;
+	uint64_t figures[SIDES][MEASURES];
+};
+
+struct diff {
+	size_t measure;
+	size_t limit;
+	bool is_json;
+	const char *threshold;
+	bool is_relative;
+	uint64_t allowed; /* millionths, ns or calls */
+	struct change whole;
+	struct change *changes;
+	size_t count;
+	size_t capacity;
+	struct index by_name;
+};
+
+/* Compilers add suffixes such as .llvm.123 that differ from build to build. */
+static size_t lasting_part(const char *name)
+{
+	const char *suffix = strstr(name, " [clone .llvm.");
+
+	suffix = suffix ? suffix : strstr(name, ".llvm.");
+	return suffix ? (size_t)(suffix - name) : strlen(name);
+}
+
+static void add_side(struct diff *diff, struct trace *trace, int side)
+{
+	struct stats stats = stats_build(trace);
+
+	if (!stats.function_count) {
+		trace_explain_empty(trace);
+		fail("%s has no calls to compare", trace->files->path);
+	}
+	for (const struct function_stats *row = stats.functions;
+	     row < stats.functions + stats.function_count; row++) {
+		const char *name = trace_name(trace, row->function);
+		const uint64_t key = index_hash(0, name, lasting_part(name));
+
+		if (!index_get(&diff->by_name, key)) {
+			diff->changes = reserve(diff->changes, &diff->capacity, diff->count + 1,
+						sizeof *diff->changes);
+			diff->changes[diff->count++].name = name;
+			index_set(&diff->by_name, key, (uint32_t)diff->count);
+		}
+
+		struct change *change = &diff->changes[index_get(&diff->by_name, key) - 1];
+
+		change->throttled |= trace->functions[row->function].throttled;
+		change->figures[side][SELF] += row->self_ns;
+		change->figures[side][TOTAL] += row->total_ns;
+		change->figures[side][CALLS] += row->calls;
+	}
+	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] = stats.traced_ns;
+	diff->whole.figures[side][CALLS] = stats.calls;
+	stats_free(&stats);
+}
+
+static bool has_grown(const struct diff *diff, const struct change *change)
+{
+	return change->figures[NEW][diff->measure] > change->figures[OLD][diff->measure];
+}
+
+static uint64_t distance(const struct diff *diff, const struct change *change)
+{
+	const uint64_t old = change->figures[OLD][diff->measure];
+	const uint64_t new = change->figures[NEW][diff->measure];
+
+	return new > old ? new - old : old - new;
+}
+
+/* In percent, a growth below a hundredth of the whole run does not count: the times of small
+ * functions differ several fold between any two runs. */
+static bool exceeds(const struct diff *diff, const struct change *change)
+{
+	const uint64_t growth = has_grown(diff, change) ? distance(diff, change) : 0;
+
+	if (!diff->threshold || !diff->is_relative)
+		return diff->threshold && growth > diff->allowed;
+	if (change != &diff->whole && diff->measure != CALLS &&
+	    growth < diff->whole.figures[OLD][SELF] / 100)
+		return false;
+	return (double)growth * 1e6 >
+	       (double)diff->allowed * (double)change->figures[OLD][diff->measure];
+}
+
+static void print_json_change(const struct diff *diff, const struct change *change)
+{
+	for (int measure = 0; measure < MEASURES; measure++)
+		printf("\"old_%s\": %" PRIu64 ", \"new_%s\": %" PRIu64 ", ", fields[measure],
+		       change->figures[OLD][measure], fields[measure],
+		       change->figures[NEW][measure]);
+	printf("\"over_threshold\": %s", exceeds(diff, change) ? "true" : "false");
+}
+
+static void add_row(struct table *table, const struct diff *diff, const struct change *change)
+{
+	struct shown (*const show)(uint64_t) = diff->measure == CALLS ? show_count : show_duration;
+	const uint64_t old = change->figures[OLD][diff->measure];
+	const uint64_t new = change->figures[NEW][diff->measure];
+	const char sign = new < old ? '-' : '+';
+	struct row *row = table_add(table, change->name);
+	const size_t size = sizeof row->cells->text;
+
+	snprintf(row->cells[0].text, size, "%c%.30s", sign, show(distance(diff, change)).text);
+	if (old && new)
+		snprintf(row->cells[1].text, size, "%c%.30s", sign,
+			 show_share(distance(diff, change), old).text);
+	else if (old != new)
+		snprintf(row->cells[1].text, size, "%s", new ? "new" : "gone");
+	row->cells[2] = show(old);
+	row->cells[3] = show(new);
+	row->cells[4] = show_count(change->figures[OLD][CALLS]);
+	row->cells[5] = show_count(change->figures[NEW][CALLS]);
+	if (old != new)
+		row->style = new > old ? STYLE_RED : STYLE_GREEN;
+	row->mark = change->throttled ? THROTTLED_MARK : NULL;
+}
+
+static void print_table(const struct diff *diff, const struct ranking *ranks, size_t shown)
+{
+	const struct column columns[] = {
+		{ "Change", 0 },
+		{ "%", 0 },
+		{ diff->measure == TOTAL ? "Old total" : "Old", 0 },
+		{ diff->measure == TOTAL ? "New total" : "New", 0 },
+		{ diff->measure == CALLS ? NULL : "Old calls", 1 },
+		{ "New calls", 1 },
+		{ 0 },
+	};
+	struct table table = { .columns = columns, .name_title = "Function" };
+	bool any_throttled = false;
+
+	add_row(&table, diff, &diff->whole);
+	for (size_t at = 0; at < shown; at++) {
+		add_row(&table, diff, &diff->changes[ranks[at].item]);
+		any_throttled |= diff->changes[ranks[at].item].throttled;
+	}
+	table_print(&table);
+	note_limit(shown, diff->count, "function");
+	if (any_throttled)
+		print_note(THROTTLED_NOTE);
+}
+
+static void print_json(const struct diff *diff, const struct ranking *ranks, size_t shown)
+{
+	putchar('{');
+	print_json_change(diff, &diff->whole);
+	fputs(",\n\"functions\": [", stdout);
+	for (size_t at = 0; at < shown; at++) {
+		const struct change *change = &diff->changes[ranks[at].item];
+
+		printf("%s\n  {\"name\": ", at ? "," : "");
+		json_print_text(stdout, change->name);
+		printf(", \"throttled\": %s, ", change->throttled ? "true" : "false");
+		print_json_change(diff, change);
+		putchar('}');
+	}
+	puts("]}");
+}
+
+static int conclude(const struct diff *diff)
+{
+	struct ranking *ranks = allocate(diff->count, sizeof *ranks);
+	const struct change *worst = NULL;
+	size_t over = 0;
+
+	for (size_t at = 0; at < diff->count; at++)
+		ranks[at] = (struct ranking){ distance(diff, &diff->changes[at]), at };
+	rank(ranks, diff->count);
+	progress_clear();
+	(diff->is_json ? print_json : print_table)(
+		diff, ranks, diff->count < diff->limit ? diff->count : diff->limit);
+	for (size_t at = diff->count; at--;) {
+		if (exceeds(diff, &diff->changes[ranks[at].item])) {
+			worst = &diff->changes[ranks[at].item];
+			over++;
+		}
+	}
+	free(ranks);
+	fflush(stdout);
+	if (worst)
+		remark("%zu function%s grew by more than %s, most of all %s", over, plural(over),
+		       diff->threshold, worst->name);
+	if (exceeds(diff, &diff->whole))
+		remark("the whole run grew by more than %s", diff->threshold);
+	return worst || exceeds(diff, &diff->whole) ? EXIT_FAILED : EXIT_DONE;
+}
+
+static void read_threshold(struct diff *diff)
+{
+	const char *text = diff->threshold;
+
+	diff->is_relative = strchr(text, '%');
+	if (diff->is_relative ? luge_parse_percent(text, &diff->allowed)
+			      : (diff->measure == CALLS ? luge_parse_size
+							: luge_parse_time)(text, &diff->allowed))
+		return;
+	fail_usage("--threshold needs a share such as 10%% or %s, not '%s'",
+		   diff->measure == CALLS ? "a number of calls" : "a time such as 5ms", text);
+}
+
+static int run(struct args *args)
+{
+	struct selection selections[SIDES] = { 0 };
+	struct diff diff = { .whole.name = "[all]" };
+	size_t files = 0;
+	const char *value;
+
+	for (int id; (id = args_next(args, &value));) {
+		if (id == ARG_OPERAND)
+			selection_take(&selections[files++ % SIDES], id, value);
+		else if (selection_take(&selections[OLD], id, value))
+			selection_take(&selections[NEW], id, value);
+		if (id == BY) {
+			request_choice("by", value, measures);
+			diff.measure = place_in(measures, value);
+		}
+		diff.is_json |= id == JSON;
+		diff.limit = id == LIMIT ? request_limit(value) : diff.limit;
+		diff.threshold = id == THRESHOLD ? value : diff.threshold;
+	}
+	if (files != SIDES)
+		fail_usage("name two traces: luge diff OLD NEW");
+	if (diff.threshold)
+		read_threshold(&diff);
+	if (!diff.limit)
+		diff.limit = diff.is_json || !terminal_width() ? SIZE_MAX : ROWS;
+
+	struct trace *traces[SIDES] = { trace_open(&selections[OLD]), NULL };
+
+	traces[NEW] = trace_open(&selections[NEW]);
+	add_side(&diff, traces[OLD], OLD);
+	add_side(&diff, traces[NEW], NEW);
+
+	const int status = conclude(&diff);
+
+	free(diff.changes);
+	index_free(&diff.by_name);
+	trace_close(traces[OLD]);
+	trace_close(traces[NEW]);
+	return status;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.usage = "[OPTIONS] OLD NEW",
+	.summary = "Show what got slower or faster between two traces",
+	.details =
+		"Functions are matched by name, and the largest changes come first. A threshold in "
+		"percent\nignores a function whose growth is under 1% of the old run's time.",
+	.flags = { flags, selection_flags },
+	.run = run,
+};

@@ -1,0 +1,182 @@
+#include "cli/commands/commands.h"
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/core/output.h"
+#include "cli/core/text.h"
+#include "cli/report/points.h"
+#include "cli/report/table.h"
+#include "common/format.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Deeper calls show their depth in figures, so that a line stays short. */
+enum { MOST_INDENTED = 64 };
+
+struct dump {
+	struct trace *trace;
+	char **names; /* by function, once made visible */
+	const struct trace_thread *unannounced;
+	bool is_empty;
+};
+
+static void print_field(const char *label, const char *text)
+{
+	if (!*text)
+		return;
+	printf("  %-9s", label);
+	text_print(stdout, text);
+	putchar('\n');
+}
+
+static void print_file(const struct trace_file *file)
+{
+	static const char *const modes[] = { "ring", "profile", "alloc", "snapshot", "budget" };
+	const time_t seconds = (time_t)(file->start_unix_ns / 1000000000);
+	struct tm parts;
+	char started[64] = "";
+
+	fputs("trace ", stdout);
+	text_print(stdout, file->path);
+	printf(", %s", show_size(file->size).text);
+	for (size_t bit = 0; bit < sizeof modes / sizeof *modes; bit++)
+		if (file->flags >> bit & 1)
+			printf(", %s", modes[bit]);
+	printf(", %" PRIu64 " events lost\n", file->lost);
+	if (seconds && gmtime_r(&seconds, &parts))
+		strftime(started, sizeof started, "%Y-%m-%d %H:%M:%S UTC", &parts);
+	print_field("started", started);
+}
+
+static void print_header(const struct trace *trace)
+{
+	for (size_t at = 0; at < trace->file_count; at++)
+		print_file(&trace->files[at]);
+	for (size_t at = 0; at < trace->process_count; at++) {
+		const struct trace_process *process = &trace->processes[at];
+
+		printf("process %u, child of %u\n", process->pid, process->parent_pid);
+		print_field("command", process->command);
+		print_field("host", process->host);
+		print_field("options", process->options);
+	}
+	for (size_t at = 1; at < trace->module_count; at++) {
+		const struct trace_module *module = &trace->modules[at];
+
+		fputs("module ", stdout);
+		text_print(stdout, module->path);
+		printf(", %u function%s%s", module->function_count, plural(module->function_count),
+		       module->build_id_size ? ", build id " : "");
+		for (size_t byte = 0; byte < module->build_id_size; byte++)
+			printf("%02x", module->build_id[byte]);
+		putchar('\n');
+	}
+}
+
+static void start_line(struct dump *dump, uint64_t ns, size_t depth)
+{
+	const struct trace_thread *thread = dump->unannounced;
+
+	output_check(stdout);
+	if (thread) {
+		printf("\nthread %u of process %u%s", thread->tid, thread->pid,
+		       *thread->name ? ", " : "");
+		text_print(stdout, thread->name);
+		putchar('\n');
+	}
+	dump->unannounced = NULL;
+	dump->is_empty = false;
+	printf("%14s  %*s", show_instant(ns).text,
+	       2 * (int)(depth < MOST_INDENTED ? depth : MOST_INDENTED), "");
+	if (depth > MOST_INDENTED)
+		printf("[%zu] ", depth);
+}
+
+static const char *name_of(struct dump *dump, uint32_t function)
+{
+	if (!dump->names[function]) {
+		const char *name = trace_name(dump->trace, function);
+
+		dump->names[function] = text_visible(name, strlen(name));
+	}
+	return dump->names[function];
+}
+
+static void on_enter(void *context, const struct trace_call *call, size_t depth)
+{
+	start_line(context, call->start_ns, depth);
+	printf("> %s", name_of(context, call->function));
+	if (call->flags & CALL_HAS_ARGUMENT)
+		printf("  argument %" PRIu64 " (0x%" PRIx64 ")", call->argument, call->argument);
+	if (!call_is_counted(call))
+		fputs(call->flags & CALL_RESUMED ? "  (resumed)" : "  (entered earlier)", stdout);
+	putchar('\n');
+}
+
+static const char *ending_of(const struct trace_call *call)
+{
+	if (call->flags & CALL_OPEN)
+		return "  (still running)";
+	if (call->flags & CALL_LEFT)
+		return "  (left without an exit)";
+	return call->flags & CALL_TAIL ? "  (tail call)" : "";
+}
+
+static void on_leave(void *context, const struct trace_call *call, size_t depth)
+{
+	start_line(context, call->end_ns, depth);
+	printf("< %s  %s%s\n", name_of(context, call->function),
+	       show_duration(call->duration_ns).text, ending_of(call));
+}
+
+static void on_point(void *context, const struct trace_point *point, size_t depth)
+{
+	start_line(context, point->ns, depth);
+	fputs("* ", stdout);
+	point_print(point);
+	putchar('\n');
+}
+
+static int run(struct args *args)
+{
+	struct selection selection = { 0 };
+	const char *value;
+
+	for (int id; (id = args_next(args, &value));)
+		selection_take(&selection, id, value);
+
+	struct trace *trace = trace_open(&selection);
+	struct dump dump = { .trace = trace,
+			     .names = (char **)allocate(trace->function_count, sizeof *dump.names),
+			     .is_empty = true };
+	const struct trace_visitor visitor = {
+		.context = &dump, .enter = on_enter, .leave = on_leave, .point = on_point
+	};
+
+	progress_yield_to_output();
+	print_header(trace);
+	for (size_t thread = 0; thread < trace->thread_count; thread++) {
+		dump.unannounced = &trace->threads[thread];
+		trace_walk(trace, thread, &visitor);
+	}
+	if (trace->is_profile)
+		remark("a trace recorded with --profile has no events; see 'luge report --tree'");
+	else if (dump.is_empty)
+		trace_explain_empty(trace);
+	for (size_t function = 0; function < trace->function_count; function++)
+		free(dump.names[function]);
+	free((void *)dump.names);
+	trace_close(trace);
+	return EXIT_DONE;
+}
+
+const struct command dump_command = {
+	.name = "dump",
+	.usage = "[OPTIONS] [FILE...]",
+	.summary = "Print a trace's header, then event by event",
+	.details = "One thread after another, indented by depth, with the seconds since the start.",
+	.flags = { selection_flags },
+	.run = run,
+};

@@ -1,0 +1,209 @@
+#include "cli/commands/commands.h"
+#include "cli/core/message.h"
+#include "cli/core/text.h"
+#include "cli/report/branches.h"
+#include "cli/report/points.h"
+#include "cli/report/report.h"
+#include "cli/report/request.h"
+#include "cli/report/slow_calls.h"
+
+#include <inttypes.h>
+
+enum { JSON = 1, LIMIT };
+enum { CALLS = 5, TREE_ROWS = 20, MARKS_SHOWN = 10, NAME_WIDTH = 60 };
+
+static const struct flag flags[] = {
+	{ .id = LIMIT,
+	  .name = "limit",
+	  .letter = 'n',
+	  .value = "N",
+	  .help = "this many calls; default 5, 0 for all" },
+	{ .id = JSON, .name = "json", .help = "for programs: whole trees, times in nanoseconds" },
+	{ 0 },
+};
+
+static size_t frames_of(const struct bystander *bystander)
+{
+	return bystander->depth < BYSTANDER_FRAMES ? bystander->depth : BYSTANDER_FRAMES;
+}
+
+static void print_json_surroundings(struct trace *trace, const struct slow_call *slow)
+{
+	printf(", \"pid\": %u, \"unfinished\": %s", trace->threads[slow->thread].pid,
+	       slow->call.flags & (CALL_LEFT | CALL_OPEN) ? "true" : "false");
+	if (slow->call.flags & CALL_HAS_ARGUMENT)
+		printf(", \"argument\": %" PRIu64, slow->call.argument);
+	fputs(", \"marks\": [", stdout);
+	for (size_t at = 0; at < slow->mark_count; at++) {
+		const struct trace_point *mark = &slow->marks[at];
+
+		printf("%s{\"kind\": \"%s\", \"time_ns\": %" PRIu64 ", \"text\": ", at ? ", " : "",
+		       point_kind_name(mark->kind), mark->ns);
+		json_print_bytes(stdout, mark->bytes, mark->size);
+		putchar('}');
+	}
+	fputs("], \"other_threads\": [", stdout);
+	for (size_t at = 0; at < slow->bystander_count; at++) {
+		const struct bystander *other = &slow->bystanders[at];
+
+		printf("%s{\"tid\": %u, \"duration_ns\": %" PRIu64 ", \"stack\": [", at ? ", " : "",
+		       trace->threads[other->thread].tid, other->ns);
+		for (size_t frame = 0; frame < frames_of(other); frame++) {
+			fputs(frame ? ", " : "", stdout);
+			json_print_text(stdout, trace_name(trace, other->functions[frame]));
+		}
+		fputs("]}", stdout);
+	}
+	putchar(']');
+}
+
+struct subject {
+	struct trace *trace;
+	const struct slow_call *slow;
+};
+
+static void print_json_fields(const void *context, uint32_t node)
+{
+	const struct subject *subject = context;
+	const struct slow_call *slow = subject->slow;
+	const struct tree_node *own = &slow->tree.nodes[node];
+
+	printf(", \"tid\": %u, \"start_ns\": %" PRIu64 ", \"duration_ns\": %" PRIu64
+	       ", \"self_ns\": %" PRIu64 ", \"calls\": %" PRIu64,
+	       subject->trace->threads[slow->thread].tid, slow->first_starts[node],
+	       node == 1 ? slow->call.duration_ns : own->total_ns, own->self_ns, own->calls);
+	if (node == 1)
+		print_json_surroundings(subject->trace, slow);
+}
+
+static void print_thread(const struct trace_thread *thread)
+{
+	printf("thread %u", thread->tid);
+	if (*thread->name) {
+		fputs(" (", stdout);
+		text_print(stdout, thread->name);
+		putchar(')');
+	}
+}
+
+static void print_surroundings(struct trace *trace, const struct slow_call *slow)
+{
+	for (size_t at = 0; at < slow->mark_count && at < MARKS_SHOWN; at++) {
+		printf("  after %s: ",
+		       show_duration(slow->marks[at].ns - slow->call.start_ns).text);
+		point_print(&slow->marks[at]);
+		putchar('\n');
+	}
+	if (slow->marks_seen > MARKS_SHOWN)
+		print_note("  and %s more", show_count(slow->marks_seen - MARKS_SHOWN).text);
+	for (size_t at = 0; at < slow->bystander_count; at++) {
+		const struct bystander *other = &slow->bystanders[at];
+
+		fputs("  meanwhile ", stdout);
+		print_thread(&trace->threads[other->thread]);
+		printf(" spent %s in ", show_duration(other->ns).text);
+		for (size_t frame = 0; frame < frames_of(other); frame++) {
+			fputs(frame ? " <- " : "", stdout);
+			print_name(trace_name(trace, other->functions[frame]), NAME_WIDTH / 2);
+		}
+		puts(other->depth > BYSTANDER_FRAMES ? " <- ..." : "");
+	}
+}
+
+static void print_call(struct trace *trace, const struct slow_call *slow, size_t number)
+{
+	const struct trace_call *call = &slow->call;
+	struct table table = { .columns = time_columns, .name_title = "Function" };
+	const struct branches branches = {
+		.trace = trace, .tree = &slow->tree, .limit = TREE_ROWS, .fill = fill_times
+	};
+	const size_t paths = branches_draw(&branches, &table);
+
+	printf("\n%s#%zu  %s%s  at %s s in ", terminal_style(STYLE_BOLD), number,
+	       show_duration(call->duration_ns).text, terminal_style(STYLE_PLAIN),
+	       show_instant(call->start_ns).text);
+	print_thread(&trace->threads[slow->thread]);
+	if (call->flags & CALL_HAS_ARGUMENT)
+		printf(", argument %" PRIu64 " (0x%" PRIx64 ")", call->argument, call->argument);
+	puts(call->flags & (CALL_LEFT | CALL_OPEN) ? ", unfinished" : "");
+	table_print(&table);
+	if (paths > TREE_ROWS)
+		print_note("%s more paths; --json has all", show_count(paths - TREE_ROWS).text);
+	if (call->flags & CALL_NO_ENTRY)
+		print_note(call->flags & CALL_TRUE_START
+				   ? "its early history was overwritten, and counts as self time"
+				   : "it began before the events do, so it took longer than this");
+	print_surroundings(trace, slow);
+}
+
+static void print_calls(struct trace *trace, const struct slow_calls *slow, const char *glob)
+{
+	if (!slow->count)
+		return;
+	printf("The slowest %zu of %s call%s of ", slow->count, show_count(slow->seen).text,
+	       plural(slow->seen));
+	print_name(glob, NAME_WIDTH);
+	putchar('\n');
+	for (size_t at = 0; at < slow->count; at++)
+		print_call(trace, &slow->calls[at], at + 1);
+}
+
+static void print_json(struct trace *trace, const struct slow_calls *slow)
+{
+	fputs("{\"calls\": [", stdout);
+	for (size_t at = 0; at < slow->count; at++) {
+		fputs(at ? "," : "", stdout);
+		branch_print_json(trace, &slow->calls[at].tree, 1, print_json_fields,
+				  &(struct subject){ trace, &slow->calls[at] });
+	}
+	puts("]}");
+}
+
+static int run(struct args *args)
+{
+	struct selection selection = { 0 };
+	const char *glob = NULL;
+	const char *value;
+	size_t limit = CALLS;
+	bool is_json = false;
+
+	for (int id; (id = args_next(args, &value));) {
+		if (id == ARG_OPERAND && !glob)
+			glob = value;
+		else if (id == LIMIT)
+			limit = request_limit(value);
+		else if (!selection_take(&selection, id, value))
+			is_json = true;
+	}
+	if (!glob)
+		fail_usage("name a function: luge slowest FUNC [FILE]");
+
+	struct trace *trace = trace_open(&selection);
+
+	trace_require_events(trace, "luge slowest");
+	request_function(trace, glob);
+
+	struct slow_calls slow = slow_calls_find(trace, glob, limit);
+
+	progress_clear();
+	if (!trace->thread_count)
+		trace_explain_empty(trace);
+	else if (!slow.count)
+		remark("no call of '%s' was recorded, or none is selected", glob);
+	if (is_json)
+		print_json(trace, &slow);
+	else
+		print_calls(trace, &slow, glob);
+	slow_calls_free(&slow);
+	trace_close(trace);
+	return EXIT_DONE;
+}
+
+const struct command slowest_command = {
+	.name = "slowest",
+	.usage = "[OPTIONS] FUNC [FILE...]",
+	.summary = "Show the slowest calls of a function, each with what it called",
+	.details = "FUNC is a glob on demangled names. Repeated callees are folded into one row.",
+	.flags = { flags, selection_flags },
+	.run = run,
+};

@@ -1,0 +1,36 @@
+#include "cli/report/points.h"
+
+#include "cli/core/quantity.h"
+#include "cli/core/text.h"
+#include "common/format.h"
+
+#include <inttypes.h>
+
+const char *point_kind_name(enum point_kind kind)
+{
+	static const char *const names[] = {
+		[POINT_MARK] = "mark",   [POINT_CUSTOM] = "custom", [POINT_TYPED] = "typed",
+		[POINT_PAUSE] = "pause", [POINT_GAP] = "gap",       [POINT_ALLOC] = "alloc",
+		[POINT_FREE] = "free",
+	};
+
+	return names[kind];
+}
+
+void point_print(const struct trace_point *point)
+{
+	char visible[VISIBLE_SIZE(LUGE_MAX_PAYLOAD)];
+
+	fputs(point_kind_name(point->kind), stdout);
+	if (point->kind == POINT_TYPED || point->kind == POINT_ALLOC)
+		printf(" %" PRIu64 "%s", point->value,
+		       point->kind == POINT_ALLOC ? " bytes at" : "");
+	if (point->kind == POINT_PAUSE || point->kind == POINT_GAP) {
+		printf(" of %s", show_duration(point->value).text);
+	} else if (point->kind == POINT_ALLOC || point->kind == POINT_FREE) {
+		printf(" 0x%" PRIx64, point->address);
+	} else {
+		text_make_visible(visible, point->bytes, point->size);
+		printf(" \"%s\"", visible);
+	}
+}
