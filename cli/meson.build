@@ -105,6 +105,57 @@ libiberty = cc.find_library(
 cli_dependencies += libiberty
 cli_sources += files(libiberty.found() ? 'core/demangle_libiberty.c' : 'core/demangle_none.c')
 
+# Exports and the page.
+cli_sources += files(
+  'commands/export.c',
+  'commands/view.c',
+  'export/chrome.c',
+  'export/destination.c',
+  'export/flame.c',
+  'export/flamegraph.c',
+  'export/folded.c',
+  'export/labels.c',
+  'export/paths.c',
+  'export/perfetto.c',
+  'export/pprof.c',
+  'export/protobuf.c',
+  'export/slices.c',
+  'export/speedscope.c',
+  'export/xray.c',
+  'view/browser.c',
+  'view/desktop_' + host_os + '.c',
+  'view/page.c',
+  'view/rows.c',
+  'view/timeline.c',
+)
+zlib = dependency('zlib', required: get_option('zlib'), include_type: 'system')
+cli_dependencies += zlib
+cli_sources += files(zlib.found() ? 'export/deflate_zlib.c' : 'export/deflate_none.c')
+embedded_texts = {
+  'flamegraph_style': ['export/palette.css', 'export/flamegraph.css'],
+  'flamegraph_script': ['export/shared.js', 'export/flamegraph.js'],
+  'page_style': ['export/palette.css', 'view/page/page.css'],
+  'page_body': ['view/page/page.html'],
+  'page_script': [
+    'export/shared.js',
+    'view/page/trace.js',
+    'view/page/widgets.js',
+    'view/page/table.js',
+    'view/page/flame.js',
+    'view/page/lanes.js',
+    'view/page/timeline.js',
+    'view/page/main.js',
+  ],
+}
+foreach name, parts : embedded_texts
+  cli_sources += custom_target(
+    input: parts,
+    output: name + '.c',
+    command: [find_program('embed.sh'), name, '@INPUT@'],
+    capture: true,
+  )
+endforeach
+
 # All but main(), so that unit tests and fuzzers can link it.
 cli_library = static_library(
   'luge-cli',

@@ -1,0 +1,127 @@
+#include "cli/export/export.h"
+#include "cli/commands/commands.h"
+#include "cli/core/message.h"
+#include "cli/core/output.h"
+#include "cli/export/destination.h"
+#include "common/nearest.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* One that has both writers adds up paths only when it must. */
+struct format {
+	const char *name;
+	const char *example; /* a name for the file, if the format is not text */
+	bool (*write_calls)(FILE *out, struct trace *trace);
+	void (*write_paths)(FILE *out, const struct paths *paths, enum weight weight);
+};
+
+static const struct format formats[] = {
+	{ "perfetto", "luge.pftrace", export_perfetto, NULL },
+	{ "pprof", "luge.pb.gz", NULL, export_pprof },
+	{ "chrome", NULL, export_chrome, NULL },
+	{ "speedscope", NULL, export_speedscope, export_speedscope_paths },
+	{ "folded", NULL, NULL, export_folded },
+	{ "flamegraph", NULL, NULL, export_flamegraph },
+	{ "xray", "luge.xray", export_xray, NULL },
+};
+
+#define FORMAT_NAMES "perfetto, pprof, chrome, speedscope, folded, flamegraph or xray"
+
+enum { FLAG_FORMAT = 1, FLAG_OUTPUT, FLAG_ALLOC };
+
+static const struct flag flags[] = {
+	{ FLAG_FORMAT, "format", 'f', "FORMAT", "one of those above", false },
+	{ FLAG_OUTPUT, "output", 'o', "OUT", "the file to write; default: standard output", false },
+	{ FLAG_ALLOC, "alloc", 0, NULL, "weigh call paths by bytes allocated, not by time", false },
+	{ 0 },
+};
+
+static const struct format *find_format(const char *name)
+{
+	struct luge_nearest nearest = { .typed = name };
+
+	if (!name)
+		fail_usage("give --format, one of " FORMAT_NAMES);
+	for (size_t at = 0; at < sizeof formats / sizeof *formats; at++) {
+		if (!strcmp(name, formats[at].name))
+			return &formats[at];
+		luge_nearest_offer(&nearest, formats[at].name);
+	}
+	fail_usage("unknown format '%s'; did you mean '%s'? It can be " FORMAT_NAMES, name,
+		   nearest.best);
+}
+
+static void write_paths(FILE *out, struct trace *trace, const struct format *format, bool alloc)
+{
+	if (alloc)
+		require_allocations(trace);
+
+	struct paths paths = paths_build(trace, alloc);
+
+	if (paths.tree.count <= 1)
+		fail_empty(trace);
+	if (paths_caveat(&paths))
+		remark("%s", paths_caveat(&paths));
+	format->write_paths(out, &paths, alloc ? WEIGHT_ALLOCATED_BYTES : WEIGHT_TIME);
+	paths_free(&paths);
+}
+
+static int run(struct args *args)
+{
+	struct selection selection = { 0 };
+	const char *value, *format_name = NULL, *path = NULL;
+	bool alloc = false;
+
+	for (int id; (id = args_next(args, &value));) {
+		if (id == FLAG_FORMAT)
+			format_name = value;
+		else if (id == FLAG_OUTPUT)
+			path = value;
+		else if (id == FLAG_ALLOC)
+			alloc = true;
+		else
+			selection_take(&selection, id, value);
+	}
+
+	const struct format *format = find_format(format_name);
+	const bool merges = selection.files.count > 1;
+
+	if (!format->write_paths && (merges || alloc))
+		fail_usage("%s is for pprof, speedscope, folded and flamegraph, which add calls up",
+			   merges ? "merging traces" : "--alloc");
+
+	struct trace *trace = trace_open(&selection);
+	FILE *out = destination_open(trace, path);
+
+	if (format->example && isatty(fileno(out)))
+		fail_usage("%s is a binary format, not for a terminal; add '-o %s'", format->name,
+			   format->example);
+	if (format->write_paths && (!format->write_calls || merges || alloc || trace->is_profile)) {
+		write_paths(out, trace, format, alloc);
+	} else {
+		trace_require_events(trace, "this format");
+		if (!format->write_calls(out, trace))
+			fail_empty(trace);
+	}
+	output_finish(out);
+	trace_close(trace);
+	return EXIT_DONE;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.usage = "--format FORMAT [-o OUT] [OPTIONS] [FILE...]",
+	.summary = "write a trace in the format of another viewer",
+	.details = "Call by call:\n"
+		   "  perfetto     for Perfetto, with marks and the size of the heap\n"
+		   "  chrome       Chrome's trace event JSON\n"
+		   "  speedscope   for speedscope\n"
+		   "  xray         LLVM XRay's basic log, for llvm-xray\n"
+		   "Added up by call path, from any number of traces:\n"
+		   "  pprof        for pprof, with the sample types calls and wall\n"
+		   "  folded       folded stacks, weighted by self time in nanoseconds\n"
+		   "  flamegraph   an interactive SVG picture",
+	.flags = { flags, selection_flags },
+	.run = run,
+};

@@ -1,0 +1,64 @@
+#include "cli/export/labels.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_TITLE = 400 };
+
+const char *label_name(struct trace *trace, uint32_t label)
+{
+	if (label < trace->function_count)
+		return trace_name(trace, label);
+	return label == pause_label(trace) ? "[luge pause]" : "[outside traced calls]";
+}
+
+const char *label_source(struct trace *trace, uint32_t label, unsigned *line)
+{
+	*line = 0;
+	return label < trace->function_count ? trace_source(trace, label, line) : NULL;
+}
+
+const char *label_text(struct labels *labels, uint32_t label)
+{
+	struct trace *trace = labels->trace;
+
+	if (!labels->texts)
+		labels->texts = allocate(label_count(trace), sizeof *labels->texts);
+	if (!labels->texts[label]) {
+		const bool throttled =
+			label < trace->function_count && trace->functions[label].throttled;
+		const char *name = label_name(trace, label);
+		char *visible = text_visible(name, strlen(name));
+
+		labels->texts[label] =
+			format_text("%s%s", visible, throttled ? " [throttled]" : "");
+		free(visible);
+	}
+	return labels->texts[label];
+}
+
+void labels_free(struct labels *labels)
+{
+	for (size_t at = 0; labels->texts && at < label_count(labels->trace); at++)
+		free(labels->texts[at]);
+	free(labels->texts);
+	labels->texts = NULL;
+}
+
+char *trace_title(const struct trace *trace)
+{
+	const char *command = trace->process_count ? trace->processes[0].command : "";
+	const char *name = *command ? command : trace->files[0].path;
+	char *visible = text_visible(name, strnlen(name, LONGEST_TITLE));
+
+	if (trace->file_count == 1)
+		return visible;
+
+	char *title = format_text("%zu traces: %s, ...", trace->file_count, visible);
+
+	free(visible);
+	return title;
+}

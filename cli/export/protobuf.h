@@ -1,0 +1,33 @@
+/* Protocol buffers' wire format, written into memory that grows. All zero is an empty buffer. */
+#ifndef LUGE_CLI_EXPORT_PROTOBUF_H
+#define LUGE_CLI_EXPORT_PROTOBUF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct buffer {
+	uint8_t *bytes;
+	size_t size;
+	size_t capacity;
+};
+
+/* Room for `size` more bytes, at the end. The caller adds what it uses to `buffer->size`. */
+uint8_t *buffer_room(struct buffer *buffer, size_t size);
+
+void buffer_free(struct buffer *buffer);
+
+/* A bare varint, as in a packed list. */
+void put_varint(struct buffer *buffer, uint64_t value);
+
+void put_number(struct buffer *buffer, unsigned field, uint64_t value);
+void put_bytes(struct buffer *buffer, unsigned field, const void *bytes, size_t size);
+
+/* A string field must be UTF-8, so this writes any bytes as text_visible() spells them. */
+void put_visible(struct buffer *buffer, unsigned field, const char *bytes, size_t size);
+void put_text(struct buffer *buffer, unsigned field, const char *text);
+
+/* What is put between these two is a nested message or a packed list. */
+size_t open_field(struct buffer *buffer, unsigned field);
+void close_field(struct buffer *buffer, size_t opened);
+
+#endif

@@ -1,0 +1,160 @@
+/* The log of LLVM XRay's basic mode, with nanoseconds for ticks. Every entry has its exit, so
+ * llvm-xray has no stack to guess at. */
+#include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/core/output.h"
+#include "cli/export/export.h"
+#include "cli/trace/walk.h"
+
+#include <stdlib.h>
+
+enum { BASIC_VERSION = 3, STEADY_COUNTER = 3, MOST_OBJECTS = 256, OBJECT_SHIFT = 24 };
+enum { RECORD_FUNCTION, RECORD_ARGUMENT };
+enum { KIND_ENTRY, KIND_EXIT, KIND_TAIL, KIND_ENTRY_WITH_ARGUMENT };
+
+struct basic_header {
+	uint16_t version;
+	uint16_t type;
+	uint32_t flags;
+	uint64_t ticks_per_second;
+	uint8_t unused[16];
+};
+
+struct basic_function {
+	uint16_t type;
+	uint8_t cpu;
+	uint8_t kind;
+	uint32_t id;
+	uint64_t time;
+	uint32_t tid;
+	uint32_t pid;
+	uint64_t unused;
+};
+
+struct basic_argument {
+	uint32_t type;
+	uint32_t id;
+	uint32_t tid;
+	uint32_t pid;
+	uint64_t value;
+	uint64_t unused;
+};
+
+struct log {
+	FILE *out;
+	const struct trace *trace;
+	uint32_t *objects; /* by module: XRay's number for it */
+	const struct trace_thread *thread;
+};
+
+static uint32_t write_function(const struct log *log, uint32_t index, uint8_t kind, uint64_t ns)
+{
+	const struct trace_function *function = &log->trace->functions[index];
+	const struct basic_function record = {
+		.type = RECORD_FUNCTION,
+		.kind = kind,
+		.id = log->objects[function->module] << OBJECT_SHIFT | function->number,
+		.time = ns + 1, /* llvm-xray takes 0 for no time */
+		.tid = log->thread->tid,
+		.pid = log->thread->pid,
+	};
+
+	if (!fwrite(&record, sizeof record, 1, log->out))
+		output_check(log->out);
+	return record.id;
+}
+
+static void enter(void *context, const struct trace_call *call, size_t depth)
+{
+	const struct log *log = context;
+	const bool has_argument = call->flags & CALL_HAS_ARGUMENT;
+	const struct basic_argument argument = {
+		.type = RECORD_ARGUMENT,
+		.id = write_function(log, call->function,
+				     has_argument ? KIND_ENTRY_WITH_ARGUMENT : KIND_ENTRY,
+				     call->start_ns),
+		.tid = log->thread->tid,
+		.pid = log->thread->pid,
+		.value = call->argument,
+	};
+
+	(void)depth;
+	if (has_argument)
+		fwrite(&argument, sizeof argument, 1, log->out);
+}
+
+static void leave(void *log, const struct trace_call *call, size_t depth)
+{
+	(void)depth;
+	write_function(log, call->function, call->flags & CALL_TAIL ? KIND_TAIL : KIND_EXIT,
+		       call->end_ns);
+}
+
+static void write_thread(struct log *log, struct trace *trace, size_t thread)
+{
+	log->thread = &trace->threads[thread];
+	trace_walk(trace, thread,
+		   &(struct trace_visitor){ .context = log, .enter = enter, .leave = leave });
+}
+
+static void note_earliest(void *context, const struct trace_call *call, size_t depth)
+{
+	uint64_t *earliest = context;
+
+	(void)depth;
+	if (call->start_ns < *earliest)
+		*earliest = call->start_ns;
+}
+
+/* Returns thread_count if no thread has a call. */
+static size_t earliest_thread(struct trace *trace)
+{
+	size_t first = trace->thread_count;
+	uint64_t earliest = UINT64_MAX;
+	const struct trace_visitor visitor = { .context = &earliest, .enter = note_earliest };
+
+	for (size_t thread = 0; thread < trace->thread_count; thread++) {
+		const uint64_t before = earliest;
+
+		trace_walk(trace, thread, &visitor);
+		if (earliest < before)
+			first = thread;
+	}
+	return first;
+}
+
+static uint32_t *number_objects(const struct trace *trace)
+{
+	uint32_t *objects = allocate(trace->module_count, sizeof *objects);
+	uint32_t count = 0;
+
+	for (size_t at = 0; at < trace->module_count; at++)
+		if (*trace->modules[at].name)
+			objects[at] = count++ % MOST_OBJECTS;
+	if (count > MOST_OBJECTS)
+		remark("XRay's ids tell apart only %d modules; later ones share their numbers",
+		       MOST_OBJECTS);
+	return objects;
+}
+
+bool export_xray(FILE *out, struct trace *trace)
+{
+	static const struct basic_header header = { .version = BASIC_VERSION,
+						    .flags = STEADY_COUNTER,
+						    .ticks_per_second = 1000000000 };
+	/* `llvm-xray account` refuses a record that is older than the first in the file. */
+	const size_t first = earliest_thread(trace);
+
+	if (first == trace->thread_count)
+		return false;
+
+	struct log log = { .out = out, .trace = trace, .objects = number_objects(trace) };
+
+	fwrite(&header, sizeof header, 1, out);
+	write_thread(&log, trace, first);
+	for (size_t thread = 0; thread < trace->thread_count; thread++)
+		if (thread != first)
+			write_thread(&log, trace, thread);
+	free(log.objects);
+	return true;
+}

@@ -1,0 +1,15 @@
+#include "cli/view/browser.h"
+
+#include <stdlib.h>
+
+static bool is_set(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value;
+}
+
+const char *desktop_opener(void)
+{
+	return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") ? "xdg-open" : NULL;
+}

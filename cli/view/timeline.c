@@ -1,0 +1,183 @@
+#include "cli/view/timeline.h"
+
+#include "cli/core/memory.h"
+#include "cli/core/text.h"
+#include "cli/export/slices.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	MOST_SLICES = 800000,
+	MOST_ROWS = 100000, /* far fewer than MOST_SLICES, since a row keeps at least one */
+	MOST_LANES = 10000,
+	SLICES_BETWEEN_MERGES = 8192,
+	FINEST_RESOLUTION_NS = 100,
+	LONGEST_MARK = 300,
+	MOST_MARK_BYTES = 3000000,
+};
+
+/* The next in the series 100, 150, 200, 300, 500, 700, 1000, 1500... */
+static uint64_t next_resolution(uint64_t ns)
+{
+	static const unsigned tenths[] = { 10, 15, 20, 30, 50, 70 };
+
+	for (uint64_t tenth = FINEST_RESOLUTION_NS / 10;; tenth *= 10)
+		for (size_t at = 0; at < sizeof tenths / sizeof *tenths; at++)
+			if (tenths[at] * tenth > ns)
+				return tenths[at] * tenth;
+}
+
+bool timeline_coarsen(struct timeline *timeline)
+{
+	if (timeline->resolution_ns >= timeline->to_ns)
+		return false;
+	timeline->resolution_ns = next_resolution(timeline->resolution_ns);
+	for (size_t at = 0; at < timeline->lane_count; at++)
+		timeline->slice_count -=
+			rows_merge(&timeline->lanes[at].rows, timeline->resolution_ns, true);
+	return true;
+}
+
+static struct rows *current_rows(const struct timeline *timeline)
+{
+	return &timeline->lanes[timeline->lane_count - 1].rows;
+}
+
+static void settle(struct timeline *timeline, bool afresh)
+{
+	timeline->unsettled = 0;
+	timeline->slice_count -=
+		rows_merge(current_rows(timeline), timeline->resolution_ns, afresh);
+	while (timeline->slice_count > MOST_SLICES && timeline_coarsen(timeline))
+		continue;
+}
+
+static void include_time(struct timeline *timeline, uint64_t ns)
+{
+	if (ns < timeline->from_ns)
+		timeline->from_ns = ns;
+	if (ns > timeline->to_ns)
+		timeline->to_ns = ns;
+}
+
+static void begin_slice(void *timeline, const struct trace_call *call, size_t depth)
+{
+	if (!depth)
+		include_time(timeline, call->start_ns);
+}
+
+static void end_slice(void *context, const struct trace_call *call, size_t depth)
+{
+	struct timeline *timeline = context;
+	struct longest_call *longest = &timeline->longest[call->function];
+
+	if (depth >= TIMELINE_MAX_DEPTH) {
+		timeline->is_too_deep = true;
+		return;
+	}
+	include_time(timeline, call->end_ns);
+	if (call->duration_ns > longest->duration_ns)
+		*longest = (struct longest_call){ timeline->lane_count - 1, depth, call->start_ns,
+						  call->end_ns, call->duration_ns };
+	rows_add(current_rows(timeline), depth,
+		 (struct slice){ .start_ns = call->start_ns,
+				 .end_ns = call->end_ns,
+				 .label = call->function,
+				 .is_unfinished = call_is_unfinished(call) });
+	timeline->slice_count++;
+	if (++timeline->unsettled == SLICES_BETWEEN_MERGES)
+		settle(timeline, false);
+}
+
+/* The most that it can take in the page, where JSON may spell a byte with six. */
+static size_t mark_size(const struct mark *mark)
+{
+	return 6 * strlen(mark->text) + 50;
+}
+
+static void drop_every_other_mark(struct timeline *timeline)
+{
+	for (size_t at = 0; at < timeline->mark_count; at++) {
+		const struct mark mark = timeline->marks[at];
+
+		if (at % 2 == 0) {
+			timeline->marks[at / 2] = mark;
+		} else {
+			timeline->mark_bytes -= mark_size(&mark);
+			free(mark.text);
+		}
+	}
+	timeline->mark_count -= timeline->mark_count / 2;
+	timeline->mark_stride *= 2;
+}
+
+static void add_mark(void *context, const struct trace_point *point)
+{
+	struct timeline *timeline = context;
+
+	if (timeline->marks_seen++ % timeline->mark_stride)
+		return;
+
+	char *visible =
+		text_visible(point->bytes, point->size < LONGEST_MARK ? point->size : LONGEST_MARK);
+	const struct mark mark = { timeline->lane_count - 1, point->ns,
+				   format_text("%s%s", visible,
+					       point->size > LONGEST_MARK ? "..." : "") };
+
+	free(visible);
+	include_time(timeline, point->ns);
+	timeline->marks = reserve(timeline->marks, &timeline->mark_capacity,
+				  timeline->mark_count + 1, sizeof mark);
+	timeline->marks[timeline->mark_count++] = mark;
+	timeline->mark_bytes += mark_size(&mark);
+	while (timeline->mark_bytes > MOST_MARK_BYTES)
+		drop_every_other_mark(timeline);
+}
+
+static void add_lane(struct timeline *timeline, struct trace *trace, size_t thread)
+{
+	const struct slice_visitor visitor = { timeline, NULL, begin_slice, end_slice, add_mark };
+	const uint64_t marks_before = timeline->marks_seen;
+
+	timeline->lanes = reserve(timeline->lanes, &timeline->lane_capacity,
+				  timeline->lane_count + 1, sizeof *timeline->lanes);
+	timeline->lanes[timeline->lane_count++] = (struct lane){ .thread = thread };
+	slices_walk(trace, thread, &visitor);
+	settle(timeline, true);
+	timeline->row_count += current_rows(timeline)->depth;
+	if (!current_rows(timeline)->depth && timeline->marks_seen == marks_before)
+		timeline->lane_count--;
+}
+
+struct timeline timeline_build(struct trace *trace)
+{
+	struct timeline timeline = {
+		.mark_stride = 1,
+		.longest = allocate(label_count(trace), sizeof *timeline.longest),
+		.from_ns = UINT64_MAX,
+	};
+
+	for (size_t thread = 0; thread < trace->thread_count; thread++) {
+		if (!trace->threads[thread].selected)
+			continue;
+		if (timeline.lane_count < MOST_LANES && timeline.row_count < MOST_ROWS)
+			add_lane(&timeline, trace, thread);
+		else
+			timeline.threads_left_out++;
+	}
+	if (!timeline.lane_count)
+		timeline.from_ns = 0;
+	return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	for (size_t at = 0; at < timeline->lane_count; at++)
+		rows_free(&timeline->lanes[at].rows);
+	for (size_t at = 0; at < timeline->mark_count; at++)
+		free(timeline->marks[at].text);
+	free(timeline->lanes);
+	free(timeline->marks);
+	free(timeline->longest);
+}
