@@ -219,3 +219,21 @@ build_macos() {
 	END
 	build "$folder" --cross-file="$folder.ini" -Dwerror=true -Dc_link_args=-Wl,-fatal_warnings
 }
+
+npm_install() {
+	say "Installing from npm into $cache/npm: what tests/viewers/package.json lists"
+	mkdir -p "$cache/npm"
+	cp tests/viewers/package.json tests/viewers/package-lock.json "$cache/npm"
+	quietly npm ci --ignore-scripts --prefix "$cache/npm"
+}
+
+# Exports NODE_PATH, which holds the packages of tests/viewers/package.json. They need Node.js 20.
+need_npm_packages() {
+	need_node
+	if (($(node -p 'parseInt(process.versions.node)') < 20)); then
+		need_conda node nodejs=22
+		PATH=$cache/node/bin:$PATH
+	fi
+	once npm npm_install "$(cksum <tests/viewers/package-lock.json)"
+	export NODE_PATH=$cache/npm/node_modules
+}

@@ -3,26 +3,33 @@
 #include "cli/core/program.h"
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has it in no header */
+
 /* In a session of its own and away from the terminal, so that it outlives both this command and
  * its window, and writes in neither. */
-static bool start_detached(const char *program, const char *argument)
+static bool start_detached(char *program, char *argument)
 {
-	const pid_t child = fork();
+	char *const command[] = { program, argument, NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	pid_t child;
 
-	if (child)
-		return child > 0;
+	posix_spawn_file_actions_init(&actions);
+	for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+		posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
-	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	const int error = posix_spawn(&child, program, &actions, &attributes, command, environ);
 
-	for (int descriptor = 0; nothing >= 0 && descriptor <= STDERR_FILENO; descriptor++)
-		dup2(nothing, descriptor);
-	setsid();
-	execl(program, program, argument, (char *)NULL);
-	_exit(127);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&actions);
+	return !error;
 }
 
 bool browser_open(const char *path)
@@ -36,8 +43,7 @@ bool browser_open(const char *path)
 	if (!program && desktop_opener())
 		program = program_find(desktop_opener());
 
-	const bool started = program && program_is_runnable(program) && page &&
-			     !stat(page, &status) && S_ISREG(status.st_mode) &&
+	const bool started = program && page && !stat(page, &status) && S_ISREG(status.st_mode) &&
 			     start_detached(program, page);
 
 	free(program);

@@ -3,11 +3,11 @@
 #include <luge.h>
 #include <pthread.h>
 
-#define NAMED(name)                                                    \
-	__attribute__((noinline, used)) static void name(void)         \
-	{                                                              \
-		for (volatile int step = 0; step < 1000000; step++)    \
-			continue;                                      \
+#define NAMED(name)                                                 \
+	__attribute__((noinline, used)) static void name(void)      \
+	{                                                           \
+		for (volatile int step = 0; step < 1000000; step++) \
+			continue;                                   \
 	}
 
 NAMED(hostile0)

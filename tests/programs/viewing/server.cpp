@@ -13,7 +13,8 @@
 #define CALLED [[gnu::noinline, clang::disable_tail_calls]]
 
 // NOLINTBEGIN(misc-use-internal-linkage): the names are to read as a real program's would
-namespace store {
+namespace store
+{
 CALLED void compute(unsigned steps)
 {
 	for (volatile unsigned step = 0; step < steps * 8000; step = step + 1)
@@ -44,7 +45,8 @@ CALLED void fetch(unsigned key)
 }
 } // namespace store
 
-namespace http {
+namespace http
+{
 CALLED void parse(unsigned request)
 {
 	store::compute(6 + request % 9);

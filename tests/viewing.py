@@ -1,0 +1,76 @@
+"""Traces and small readers that the tests of `luge export` and `luge view` share."""
+import collections
+import json
+import os
+import re
+from pathlib import Path
+
+from harness import Trace, build, cached, luge, record, run
+
+PAUSE = "[luge pause]"
+
+# Each name as a program gives it, and as a viewer shows it.
+HOSTILE = {
+    b"</script><script>alert(1)</script><!--": "</script><script>alert(1)</script><!--",
+    b"<img src=x onerror=alert(2)>]]>&amp;": "<img src=x onerror=alert(2)>]]>&amp;",
+    b"say \"it's\" [u8; 4] \\ %s%n 7": "say \"it's\" [u8; 4] \\ %s%n 7",
+    b"two\nlines\x1b[31m": "two\\nlines\\x1b[31m",
+    b"bad\xff\xc3 good\xc3\xa9": "bad\\xff\\xc3 good\u00e9",
+}
+
+
+def shared_trace(program, *arguments, options=()):
+    """Recorded once in a run."""
+    return Trace(cached("luge.trace", (program, arguments, options), lambda path: record(
+        program, *arguments, options=options, output=path)))
+
+
+def server(*options):
+    return shared_trace(build("viewing/server.cpp", "-g"), 6, options=options)
+
+
+def shape(name, count, *options):
+    return shared_trace(build("viewing/shapes.c"), name, count, options=options)
+
+
+def hostile():
+    """Has each of HOSTILE as a function, as a mark and as an argument of the command."""
+    plain = build("viewing/hostile.c")
+    names = [os.fsdecode(name) for name in HOSTILE]
+    renames = [f"--redefine-sym=hostile{at}={name}" for at, name in enumerate(names)]
+    program = cached("hostile", plain, lambda path: run("llvm-objcopy-22", *renames, plain, path))
+    return shared_trace(program, *names)
+
+
+def export(kind, trace, *flags, name=None):
+    path = Path(name or f"export.{kind}").resolve()
+    luge("export", "--format", kind, "-o", path, *flags, trace.path)
+    return path
+
+
+def column(trace, key):
+    """One figure of `luge report` by function name, where it is not 0."""
+    sums = collections.Counter()
+    for row in trace.report["functions"]:
+        sums[row["name"]] += row[key]
+    return dict(+sums)
+
+
+def read_folded(path):
+    stacks = collections.Counter()
+    for line in path.read_text().split("\n")[:-1]:
+        stack, weight = line.rsplit(" ", 1)
+        stacks[tuple(stack.split(";"))] += int(weight)
+    return stacks
+
+
+def by_innermost(stacks):
+    sums = collections.Counter()
+    for stack, weight in stacks.items():
+        sums[stack[-1]] += weight
+    return dict(sums)
+
+
+def page_data(path):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', Path(path).read_text(),
+                                re.DOTALL)[1])
