@@ -172,4 +172,10 @@ cli_dependency = declare_dependency(
 luge_command = executable('luge', 'main.c', dependencies: cli_dependency, install: true)
 
 # cargo runs `cargo luge` by this name.
+custom_target(
+  output: 'cargo-luge',
+  command: ['ln', '-sf', 'luge', '@OUTPUT@'],
+  depends: luge_command,
+  build_by_default: true,
+)
 install_symlink('cargo-luge', install_dir: get_option('bindir'), pointing_to: 'luge')

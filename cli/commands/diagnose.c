@@ -63,6 +63,14 @@ static bool may_load_sleds(const struct luge_binary *binary)
 	return found || (!binary->is_static && span_holds(binary->strings, "dlopen"));
 }
 
+/* By the note that gold leaves: type 4, the name GNU, then its version. */
+static bool is_linked_by_gold(const struct luge_binary *binary)
+{
+	static const char start[] = "\4\0\0\0GNU\0gold ";
+
+	return memmem(binary->bytes, binary->size, start, sizeof start - 1);
+}
+
 static void explain_missing_sleds(struct diagnosis *diagnosis)
 {
 	const struct luge_binary *binary = diagnosis->binary;
@@ -79,7 +87,7 @@ static void explain_missing_sleds(struct diagnosis *diagnosis)
 		     cure);
 	else
 		note(diagnosis, FINDING_FAULT, "has no sleds: %s", cure);
-	if (binary_file_holds(diagnosis->file, ".note.gnu.gold-version"))
+	if (is_linked_by_gold(binary))
 		note(diagnosis, FINDING_DOUBT,
 		     "was linked by gold, whose --gc-sections can drop the sled map: link it with "
 		     "bfd "

@@ -69,6 +69,12 @@ def test_no_sleds_names_the_flag():
     assert "-fxray-instrument" in record(by_clang()).stderr
 
 
+def test_map_dropped_by_gold():
+    program = by_clang(*SLEDS, *LINK, "-fuse-ld=gold", "-Wl,--gc-sections")
+    assert "linked by gold" in luge("doctor", program, status=1).stdout
+    assert "gold" not in luge("doctor", by_clang(), status=1).stdout
+
+
 def test_libraries_may_hold_the_sleds():
     assert "only libraries" in finding(by_clang(source=SUM.with_name("load.c")), "note")
 

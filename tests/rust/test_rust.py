@@ -79,11 +79,9 @@ def test_several_test_programs_share_one_trace():
     assert [path.name for path in Path().glob("*.trace*")] == ["luge.trace"]
 
 
-def test_bench_spelt_as_a_cargo_subcommand(tmp_path):
-    Path("bin").mkdir()
-    Path("bin/cargo-luge").symlink_to(LUGE)
+def test_bench_spelt_as_a_cargo_subcommand():
     run("cargo", "luge", "-o", "bench.trace", "bench", "--bench", "speed",
-        env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+        env={"PATH": f"{LUGE.parent}:{os.environ['PATH']}"})
     assert Trace("bench.trace").calls("engine::step") == 500
 
 
