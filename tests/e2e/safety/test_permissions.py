@@ -51,6 +51,15 @@ def test_nothing_is_written_through_a_strangers_link(by_recorder, link, target):
     assert not Path("absent").exists()
 
 
+@needs_root
+@both_ways_in
+def test_strangers_link_to_a_folder_is_refused(by_recorder):
+    Path("precious").mkdir()
+    strangers_link("folder", "precious")
+    assert "symlink" in trace_to("folder/luge.trace", by_recorder, status=None).stderr
+    assert not list(Path("precious").iterdir())
+
+
 @both_ways_in
 def test_nothing_is_written_through_a_hard_link(by_recorder):
     Path("precious").write_text("precious")
