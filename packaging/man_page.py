@@ -22,7 +22,7 @@ def describe(command: str) -> Iterator[str]:
         yield f"\\fB{escape(form.removeprefix('usage:').strip())}\\fR"
     yield f".fi\n.PP\n{escape(summary)}."
     for paragraph in paragraphs:
-        flags = re.findall(r"^ +((?:-., )?--\S+(?: \S+)?)  +(.*)", paragraph, re.MULTILINE)
+        flags = re.findall(r"^ +((?:-., )?--\S+(?: [A-Z']\S*)?) +(.*)", paragraph, re.MULTILINE)
         if flags:
             yield from (f".TP\n\\fB{escape(flag)}\\fR\n{escape(text)}" for flag, text in flags)
             continue

@@ -8,6 +8,7 @@ from harness import EMULATOR, ROOT, TARGET_FLAGS, build, record, run
 
 from .verdict import SOURCES, assert_adds_up, printed, program
 
+CLANG_FILES = "/usr/lib/llvm-22/lib/clang/22"
 DUKTAPE = ["-I/usr/share/duktape", "-no-pie", "-Wl,--wrap=gettimeofday", "-lm"]
 
 
@@ -25,7 +26,8 @@ def test_duktape_counts_equal_those_of_a_handler_under_llvms_runtime():
     engine = build("/usr/share/duktape/duktape.c", "-O1", "-c", name="duktape.o", runtime=False)
     script = "var rounds = 1;" + (ROOT / "bench/workload.js").read_text()
     root = os.environ.get("LUGE_TEST_ARM64_ROOT")
-    resources = ["-resource-dir", f"{root}/usr/lib/llvm-22/lib/clang/22"] if EMULATOR else []
+    resources = ["-resource-dir", root + CLANG_FILES, "-isystem", CLANG_FILES + "/include"
+                 ] if EMULATOR else []
     run("clang-22", *TARGET_FLAGS, *resources, "-O2", "-D_GNU_SOURCE", "-DWITH_HANDLER",
         "-fxray-instrument", "-fxray-modes=none", SOURCES / "duktape_counts.c", engine, *DUKTAPE,
         "-o", "judge")

@@ -3,7 +3,7 @@ import errno
 import re
 
 import pytest
-from harness import Trace, record, run
+from harness import EMULATOR, Trace, record, run
 
 from .verdict import (ARM64, X86_64, assert_complete, linked_and_preloaded, printed, program,
                       record_complete)
@@ -27,7 +27,8 @@ def test_patching_from_many_threads(scenario):
 
 @pytest.mark.parametrize("scenario", ["toggle_under_load", "threads_toggle", "fork_meanwhile"])
 def test_patching_for_a_handler_from_many_threads(scenario):
-    run(program("patching_handlers.c"), scenario)
+    # qemu translates the code again after each round.
+    run(program("patching_handlers.c"), scenario, 100 if EMULATOR else 3000)
 
 
 @pytest.mark.parametrize("flags", [

@@ -1,4 +1,5 @@
 """One run is one file, whatever it forks or execs and whatever a daemon does to itself."""
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from .verdict import (MANY, assert_accounted_for, assert_complete, every_way_to_
                       linked_and_preloaded, printed, program, record_complete)
 
 FROM_ENVIRONMENT = {"LUGE_OPTIONS": "output=luge.trace"}
+needs_wiping = pytest.mark.native("qemu accepts MADV_WIPEONFORK and ignores it")
 needs_root = pytest.mark.root("to become another user")
 
 
@@ -16,8 +18,9 @@ def processes():
     return program("processes.c")
 
 
-@pytest.mark.parametrize("how, ending", [("fork", "_exit"), ("fork", "exit"), ("_Fork", "_exit"),
-                                         ("clone", "_exit")])
+@pytest.mark.parametrize("how, ending", [
+    ("fork", "_exit"), ("fork", "exit"), pytest.param("_Fork", "_exit", marks=needs_wiping),
+    pytest.param("clone", "_exit", marks=needs_wiping)])
 @pytest.mark.parametrize("scenario", ["fork", "fork_in_thread"])
 def test_forked_child_has_its_own_events(processes, scenario, how, ending):
     record_complete(processes, scenario, how, ending)
@@ -38,6 +41,7 @@ def test_fork_while_other_threads_start_and_record(processes):
     record_complete(processes, "fork_amid_threads")
 
 
+@pytest.mark.native("qemu turns vfork into a fork that shares no memory")
 @pytest.mark.parametrize("calls_before", [0, 100])
 def test_child_of_vfork_has_its_own_pid(processes, calls_before):
     record_complete(processes, "vfork", calls_before)
@@ -81,10 +85,14 @@ def test_daemon_outlives_the_recorder(processes):
     assert_complete(Trace(done=done))
 
 
+@pytest.mark.native("qemu forgets ignored signals at an exec")
 @linked_and_preloaded
 def test_program_sees_the_same_process_as_untraced(linked):
     binary = program("processes.c", runtime=linked)
-    assert record(binary, "look_around").stdout == run(binary, "look_around").stdout
+    nohup = {"preexec_fn": lambda: [signal.signal(number, signal.SIG_IGN)
+                                    for number in (signal.SIGHUP, signal.SIGINT)]}
+    untraced = run(binary, "look_around", **nohup).stdout
+    assert record(binary, "look_around", **nohup).stdout == untraced
 
 
 def test_earlier_trace_is_kept(processes):

@@ -40,6 +40,8 @@ def test_thread_loses_nothing(scenario, way):
     record_complete(program("threads.c"), *scenario.split(), **way)
 
 
+# An arm64 sled cannot be unwound at every instruction: see docs/safety.md.
+@X86_64
 def test_asynchronous_cancellation_leaves_the_runtime_working():
     record_complete(program("threads.c"), "cancelled_anywhere")
 

@@ -23,7 +23,7 @@ SCENARIO(toggle_under_load)
 {
 	__xray_set_handler(count_event);
 	start_load();
-	for (int i = 0; i < 3000; i++)
+	for (int i = 0; i < atoi(arguments[0]); i++)
 		CHECK(__xray_patch() == PATCH_OK && __xray_unpatch() == PATCH_OK);
 	stop_load();
 	check_no_code_is_writable();
@@ -38,7 +38,7 @@ UNTRACED static void *toggle(void *index)
 {
 	const bool single = (intptr_t)index % 2;
 
-	for (int i = 0; i < 2000 && !stop; i++) {
+	for (int i = 0; i < atoi(arguments[0]) && !stop; i++) {
 		CHECK(usable(single ? __xray_patch_function(1) : __xray_patch()));
 		call(tail, 10);
 		CHECK(usable(single ? __xray_unpatch_function(1) : __xray_unpatch()));

@@ -24,6 +24,20 @@ TRACED long framed(long x)
 	return result;
 }
 
+/* An arm64 sled keeps x30 on the stack for two instructions, of which the function's unwind
+ * information knows nothing. docs/safety.md states that limit. */
+UNTRACED static bool is_amid_a_sled(const uint32_t *pc)
+{
+#ifdef __aarch64__
+	const uint32_t pop = 0xa8c17bf0; /* ldp x16, x30, [sp], #16 */
+
+	return pc[0] == pop || pc[1] == pop;
+#else
+	(void)pc;
+	return false;
+#endif
+}
+
 UNTRACED static void sample(void)
 {
 	void *frames[32];
@@ -33,6 +47,9 @@ UNTRACED static void sample(void)
 	for (int i = 0; i < depth; i++)
 		if (frames[i] == anchor)
 			return;
+	/* The handler, the kernel's way back from it, then the interrupted instruction. */
+	if (depth > 2 && is_amid_a_sled(frames[2]))
+		return;
 	if (!broken++) {
 		memcpy((void *)first_broken, (void *)frames, sizeof frames);
 		first_broken_depth = depth;
