@@ -1,8 +1,5 @@
 #include "runtime/clock.h"
 
-#include "common/new_trace.h"
-#include "runtime/os.h"
-
 #include <string.h>
 
 /* A pair whose readings are further apart than this was interrupted. */
@@ -10,7 +7,6 @@ enum { CLOSE_TICKS = 400, PAIR_TRIES = 4 };
 
 enum luge_clock_source luge_clock_source;
 static struct luge_clock_pair first;
-static _Atomic bool avoid_libc;
 
 void luge_clock_adopt(enum luge_clock_source source)
 {
@@ -29,14 +25,9 @@ void luge_clock_choose(void)
 	luge_clock_adopt(counter ? LUGE_CLOCK_COUNTER : LUGE_CLOCK_MONOTONIC);
 }
 
-void luge_clock_avoid_libc(void)
-{
-	avoid_libc = true;
-}
-
 void luge_clock_read_monotonic(uint64_t *ns)
 {
-	*ns = avoid_libc ? luge_os_monotonic_ns() : luge_monotonic_ns();
+	*ns = luge_os_monotonic_ns();
 }
 
 struct luge_clock_pair luge_clock_pair(void)
@@ -45,15 +36,12 @@ struct luge_clock_pair luge_clock_pair(void)
 	uint64_t best_spread = UINT64_MAX;
 
 	if (luge_clock_source == LUGE_CLOCK_MONOTONIC) {
-		luge_clock_read_monotonic(&best.ns);
+		best.ns = luge_os_monotonic_ns();
 		return (struct luge_clock_pair){ best.ns, best.ns };
 	}
 	for (int i = 0; i < PAIR_TRIES && best_spread > CLOSE_TICKS; i++) {
 		const uint64_t before = luge_cpu_counter();
-		uint64_t ns;
-
-		luge_clock_read_monotonic(&ns);
-
+		const uint64_t ns = luge_os_monotonic_ns();
 		const uint64_t spread = luge_cpu_counter() - before;
 
 		if (!i || spread < best_spread) {

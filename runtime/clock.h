@@ -5,6 +5,7 @@
 
 #include "common/format.h"
 #include "runtime/cpu.h"
+#include "runtime/os.h"
 
 extern enum luge_clock_source luge_clock_source __attribute__((visibility("hidden")));
 
@@ -13,9 +14,6 @@ void luge_clock_choose(void);
 
 /* For a process that joins a run, before it has stamped anything. */
 void luge_clock_adopt(enum luge_clock_source source);
-
-/* The program has a traced clock_gettime of its own, which an event must not call. */
-void luge_clock_avoid_libc(void);
 
 /* A luge_callee. */
 void luge_clock_read_monotonic(uint64_t *ns);
@@ -27,6 +25,8 @@ static inline uint64_t luge_clock_ticks(void)
 
 	if (luge_clock_source == LUGE_CLOCK_COUNTER)
 		return luge_cpu_counter();
+	if (LUGE_OS_CALLS_KEEP_VECTORS)
+		return luge_os_monotonic_ns();
 	luge_cpu_call_saving_all((uintptr_t)&ns, 0, 0, (luge_callee *)luge_clock_read_monotonic);
 	return ns;
 }

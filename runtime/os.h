@@ -54,7 +54,8 @@ size_t luge_os_command_line(char *text, size_t size);
 /* Whether the counter is steady and the same on every core. */
 bool luge_os_counter_is_trusted(void);
 
-/* The monotonic clock, without running any code that the program could have put in its way. */
+/* The monotonic clock, without running any code that the program could have put in its way.
+ * With LUGE_OS_CALLS_KEEP_VECTORS it is fit to run straight from a sled. */
 uint64_t luge_os_monotonic_ns(void);
 
 /* Where the OS can, the child of any fork finds these pages zeroed. */

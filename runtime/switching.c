@@ -11,7 +11,7 @@
 /* Returns whether any function is to be on. */
 static bool choose_routes(struct luge_module *module, uint32_t first, uint32_t end)
 {
-	const struct luge_recording *recording = luge_recording_active;
+	const struct luge_recording *recording = luge_recording_foremost();
 	const bool only_appends =
 		recording && !recording->options.profile && luge_clock_source == LUGE_CLOCK_COUNTER;
 	const size_t slot = recording ? recording->slot : 0;
@@ -59,7 +59,7 @@ int luge_switch_functions(struct luge_module *module, uint32_t first, uint32_t e
 	if (!error)
 		error = luge_patch_apply(&module->unit, first, end, trampolines);
 	if (!refused && module->unit.refused)
-		luge_recording_warn(luge_recording_active,
+		luge_recording_warn(luge_recording_foremost(),
 				    "%u functions of %s are not traced: their sleds hold something "
 				    "unexpected, such as a debugger's breakpoint",
 				    module->unit.refused,

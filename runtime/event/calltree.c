@@ -2,6 +2,8 @@
 
 #include "runtime/event/aside.h"
 
+#include <signal.h>
+
 enum {
 	/* The last slots are for counting new paths by function alone. */
 	PATH_SLOTS = LUGE_CALLTREE_SLOTS - LUGE_CALLTREE_SLOTS / 8,
@@ -201,14 +203,35 @@ static unsigned drain(struct luge_calltree *tree)
 	return draining.lost;
 }
 
-/* A handler runs below the event that it cut in on, or on another stack. An event just above that
- * one shows that the handler has left by longjmp. */
+struct stack_query {
+	uint32_t position;
+	bool is_on_signal_stack;
+};
+
+static void query_signal_stack(void *context, struct luge_quiet *quiet)
+{
+	struct stack_query *query = context;
+	stack_t stack;
+
+	(void)quiet;
+	query->is_on_signal_stack =
+		!sigaltstack(NULL, &stack) && !(stack.ss_flags & SS_DISABLE) &&
+		query->position - (uint32_t)(uintptr_t)stack.ss_sp < stack.ss_size;
+}
+
+/* A handler runs below the event that it cut in on, or on the signal stack. Any other event above
+ * that one shows that the handler has left by longjmp. */
 static bool is_busy(const struct luge_calltree *tree, uint32_t position)
 {
 	const uint32_t busy = atomic_load_explicit(&tree->busy_position, memory_order_relaxed);
-	const bool is_full = tree->queued >= LUGE_CALLTREE_QUEUE;
 
-	return busy && position - (busy & ~1U) >= (is_full ? 1U << 31 : NEAR_OUTERMOST);
+	if (!busy || position - (busy & ~1U) >= 64U * LARGEST_FRAME)
+		return busy;
+
+	struct stack_query query = { position, false };
+
+	luge_aside(query_signal_stack, &query);
+	return query.is_on_signal_stack;
 }
 
 unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,

@@ -16,7 +16,7 @@ enum {
 	LUGE_CALLTREE_SLOTS = 1 << 20, /* of the size of a node */
 	LUGE_CALLTREE_DEPTH = 1 << 20,
 	LUGE_CALLTREE_BUCKETS = 1 << 16,
-	LUGE_CALLTREE_QUEUE = 1 << 18,
+	LUGE_CALLTREE_QUEUE = 1 << 22,
 };
 
 struct luge_calltree_event {

@@ -7,6 +7,7 @@ runtime_sources += files(
   'threads.c',
   host_cpu / 'vfork.S',
 )
+event_sources += files('vdso.c')
 runtime_includes += include_directories('.', host_cpu)
 
 # Bound at load time: the lazy binder takes much stack, and a lock.

@@ -1,13 +1,13 @@
 /* os.h for Linux: the process, its clock and its files. */
 #include "runtime/cpu.h"
 #include "runtime/linux/proc_file.h"
+#include "runtime/linux/vdso.h"
 #include "runtime/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <time.h>
 #include <unistd.h>
 
 _Thread_local struct luge_local luge_thread_local;
@@ -15,6 +15,7 @@ intptr_t luge_errno_distance;
 
 int luge_os_init(intptr_t *local_offset)
 {
+	luge_vdso_init();
 	luge_errno_distance = (intptr_t)&errno - (intptr_t)&luge_thread_local;
 	*local_offset = (intptr_t)&luge_thread_local - (intptr_t)__builtin_thread_pointer();
 	return 0;
@@ -48,14 +49,6 @@ bool luge_os_counter_is_trusted(void)
 		return luge_cpu_counter_is_steady();
 	return !strncmp(sources, "tsc ", 4) || strstr(sources, " tsc ") ||
 	       strstr(sources, "arch_sys_counter");
-}
-
-uint64_t luge_os_monotonic_ns(void)
-{
-	struct timespec now = { 0 };
-
-	luge_system_call(SYS_clock_gettime, CLOCK_MONOTONIC, (long)&now, 0, 0, 0, 0);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 void luge_os_wipe_on_fork(void *pages, size_t size)

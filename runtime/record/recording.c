@@ -15,6 +15,14 @@ struct luge_recording *_Atomic luge_recording_active;
  * gone, or whoever took it away sees the user. */
 static _Atomic unsigned users;
 
+struct luge_recording *luge_recording_foremost(void)
+{
+	for (size_t slot = LUGE_SLOTS; slot; slot--)
+		if (luge_recordings[slot - 1].is_open)
+			return &luge_recordings[slot - 1];
+	return NULL;
+}
+
 struct luge_recording *luge_recording_acquire(void)
 {
 	users++;

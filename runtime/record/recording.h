@@ -32,6 +32,10 @@ extern struct luge_recording luge_recordings[LUGE_SLOTS] __attribute__((visibili
 /* The one that events go to, or NULL. It changes under the engine's lock. */
 extern struct luge_recording *_Atomic luge_recording_active __attribute__((visibility("hidden")));
 
+/* The one that the sleds are to serve, or NULL: a live recording comes first, and the process's own
+ * waits for it. It is the active one, except while they are being switched. */
+struct luge_recording *luge_recording_foremost(void);
+
 /* For work aside: the active recording or NULL, which stays open until it is released. */
 struct luge_recording *luge_recording_acquire(void);
 void luge_recording_release(void);

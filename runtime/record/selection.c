@@ -1,7 +1,6 @@
 #include "runtime/record/selection.h"
 
 #include "common/glob.h"
-#include "runtime/clock.h"
 #include "runtime/demangle/demangle.h"
 #include "runtime/error.h"
 #include "runtime/record/names.h"
@@ -79,8 +78,6 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 			recording->options.pattern_count
 				? use_by_options(recording, name_of(&names, i), has_only)
 				: LUGE_USE_SELECTED;
-		if (names.mangled[i] && !strcmp(names.mangled[i], "clock_gettime"))
-			luge_clock_avoid_libc();
 	}
 	luge_names_close(&names);
 }

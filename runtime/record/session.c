@@ -136,20 +136,22 @@ bool luge_session_hook_calls(void)
 	return luge_os_hook_allocations(wants_allocations) || !wants_allocations;
 }
 
-/* A live recording comes first. The process's own waits for it, and then goes on. */
+/* No recording is active meanwhile, so none gets events from the sleds of another. */
 static int switch_to_foremost(void)
 {
-	struct luge_recording *foremost = NULL;
+	struct luge_recording *foremost = luge_recording_foremost();
 
-	for (size_t slot = 0; slot < LUGE_SLOTS; slot++)
-		if (luge_recordings[slot].is_open)
-			foremost = &luge_recordings[slot];
-	if (foremost != luge_recording_active)
-		luge_recording_activate(foremost);
+	if (foremost == luge_recording_active)
+		return 0;
+	luge_recording_activate(NULL);
+
+	const int error = luge_switch_all();
+
+	luge_recording_activate(foremost);
 	if (!luge_session_hook_calls())
 		luge_recording_warn(foremost, "allocations are not recorded: that needs a "
 					      "dynamically linked program on Linux");
-	return luge_switch_all();
+	return error;
 }
 
 static void image_loaded(struct luge_module *module)

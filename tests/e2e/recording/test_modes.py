@@ -1,5 +1,6 @@
 """`budget`, `profile` and `alloc`."""
 import json
+import re
 import signal
 
 import pytest
@@ -39,8 +40,10 @@ def test_functions_named_in_only_are_never_throttled():
     assert trace.counts() == {"parse": 1000000}
 
 
-def test_without_a_budget_the_summary_suggests_one():
-    assert "--budget" in record(build("recording/server.c"), "nested").stderr
+def test_without_a_budget_the_summary_estimates_the_overhead_and_suggests_one(phases):
+    summary = record(phases, "many_paths").stderr
+    percent = int(re.search(r"overhead \w+ (\d+)%", summary)[1])
+    assert ("--budget" in summary) == (percent >= 10)
 
 
 def shape(trace):
