@@ -85,7 +85,8 @@ const theme = {
   },
   fill(fn) {
     if (fn < 0 || highlight.dims(fn)) return this.dimmed;
-    return this.palette[trace.functions[fn].colour];
+    const { unlisted, colour } = trace.functions[fn];
+    return unlisted ? this.line : this.palette[colour];
   },
 };
 
