@@ -32,6 +32,6 @@ module.exports = [
   {
     // Duktape runs these.
     files: ["bench/**", "tests/programs/**"],
-    languageOptions: { ecmaVersion: 5, sourceType: "script", globals: { rounds: "readonly" } },
+    languageOptions: { ecmaVersion: 5, sourceType: "script" },
   },
 ];

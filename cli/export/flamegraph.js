@@ -11,13 +11,13 @@ const details = document.getElementById("details");
 const { unit } = container.dataset;
 
 /** Callers come before callees, and the first stands for the whole. */
-const frames = Array.from(container.children, (node) => {
+const boxes = Array.from(container.children, (node) => {
   const [depth, left, total, nameLength] = node.dataset.frame.split(" ").map(Number);
   const title = node.querySelector("title").textContent;
   return { node, depth, left, total, title, name: title.slice(0, -nameLength) };
 });
-const frameOfNode = new Map(frames.map((frame) => [frame.node, frame]));
-const [whole] = frames;
+const frameOfNode = new Map(boxes.map((frame) => [frame.node, frame]));
+const [whole] = boxes;
 let focused = whole;
 
 function control(tag, properties) {
@@ -34,7 +34,7 @@ function zoom(target) {
   reset.hidden = target === whole;
   const pixels = container.width.baseVal.value;
   const share = (value) => Math.min(Math.max((value - target.left) / (target.total || 1), 0), 1);
-  for (const { node, depth, left, total } of frames) {
+  for (const { node, depth, left, total } of boxes) {
     const x = share(left);
     const width = share(left + total) - x;
     node.classList.toggle("hidden", width * pixels < NARROWEST_FRAME);
@@ -46,11 +46,11 @@ function zoom(target) {
   }
 }
 
-function find(query) {
+function highlight(query) {
   const matches = compileSearch(query);
   let sum = 0;
   let covered = 0;
-  for (const frame of frames.slice(1)) {
+  for (const frame of boxes.slice(1)) {
     const found = matches?.(frame.name);
     frame.node.classList.toggle("dimmed", found === false);
     // A match inside a match is counted already.
@@ -71,7 +71,7 @@ container.addEventListener("pointerover", (event) => {
 });
 container.addEventListener("pointerleave", () => (details.textContent = ""));
 reset.addEventListener("click", () => zoom(whole));
-search.addEventListener("input", () => find(search.value));
+search.addEventListener("input", () => highlight(search.value));
 addEventListener("resize", () => zoom(focused));
 addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== search) {
@@ -80,7 +80,7 @@ addEventListener("keydown", (event) => {
   } else if (event.key === "Escape") {
     if (!search.value) zoom(whole);
     search.value = "";
-    find("");
+    highlight("");
   }
 });
 zoom(whole);

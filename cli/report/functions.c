@@ -84,18 +84,6 @@ static void print_json_function(const struct report *report, const struct functi
 	putchar('}');
 }
 
-/* A call's duration holds about one event's cost, which is then over half of it. */
-static bool is_too_short(const struct report *report, const struct function_stats *stats)
-{
-	const uint64_t typical_ns = report->stats.has_percentiles
-					    ? stats->p50_ns
-					    : stats->total_ns / greatest(stats->calls, 1);
-	const uint64_t limit_ns = 2 * (uint64_t)report->trace->files->event_cost_ps / 1000;
-
-	return stats->calls && typical_ns < limit_ns &&
-	       stats->self_ns / stats->calls < 2 * limit_ns;
-}
-
 static void print_table(const struct report *report, const struct ranking *ranks, size_t shown)
 {
 	static const struct column columns[] = {
@@ -123,7 +111,7 @@ static void print_table(const struct report *report, const struct ranking *ranks
 		row->style =
 			stats->self_ns >= report->stats.traced_ns / 10 ? STYLE_RED : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);
-		if (!row->mark && is_too_short(report, stats)) {
+		if (!row->mark && stats_too_short(report->trace, &report->stats, stats)) {
 			row->mark = " ~";
 			any_short = true;
 		}

@@ -209,6 +209,20 @@ struct stats stats_build(struct trace *trace)
 	return stats;
 }
 
+/* A call's duration holds about one event's cost, which is then over half of it. */
+bool stats_too_short(const struct trace *trace, const struct stats *stats,
+		     const struct function_stats *function)
+{
+	if (!function->calls)
+		return false;
+
+	const uint64_t typical_ns =
+		stats->has_percentiles ? function->p50_ns : function->total_ns / function->calls;
+	const uint64_t limit_ns = 2 * (uint64_t)trace->files->event_cost_ps / 1000;
+
+	return typical_ns < limit_ns && function->self_ns / function->calls < 2 * limit_ns;
+}
+
 void stats_free(struct stats *stats)
 {
 	for (size_t thread = 0; thread < stats->thread_count; thread++)

@@ -40,6 +40,10 @@ struct stats {
 
 struct stats stats_build(struct trace *trace);
 
+/* Whether most of the function's time is the tracer's own. */
+bool stats_too_short(const struct trace *trace, const struct stats *stats,
+		     const struct function_stats *function);
+
 void stats_free(struct stats *stats);
 
 #endif

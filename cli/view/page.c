@@ -119,6 +119,8 @@ static void write_function(struct page *page, const struct function_stats *stats
 	write_number(json, "self_ns", stats->self_ns);
 	write_number(json, "total_ns", stats->total_ns);
 	write_number(json, "max_ns", stats->max_ns);
+	if (stats_too_short(page->trace, &page->stats, stats))
+		write_number(json, "tiny", true);
 	if (page->stats.has_percentiles) {
 		write_number(json, "p50_ns", stats->p50_ns);
 		write_number(json, "p99_ns", stats->p99_ns);

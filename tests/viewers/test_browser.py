@@ -125,7 +125,7 @@ def test_timeline_zooms_pans_and_tells_of_calls(tab):
 
 
 def test_max_leads_to_the_slowest_call(tab):
-    tab.view(server(), "--thread", "worker-2")
+    tab.view(server(), "--thread", "worker-1")
     tab("click", "tr:has-text('read_from_disk') td button")
     assert tab.tooltip(TIMELINE, 0.5, FIRST_ROW + 3.5 * ROW) == DISK
 

@@ -151,7 +151,9 @@ def test_llvm_xray_agrees_with_the_report():
     log, binary = export("xray", trace), build("viewing/server.cpp", "-g")
     table = run("llvm-xray-22", "account", "--format=csv", "-m", binary, log).stdout
     rows = {",".join(row[9:]): row for row in list(csv.reader(io.StringIO(table)))[1:]}
-    assert {name: int(row[1]) for name, row in rows.items()} == column(trace, "calls")
+    # LLVM's demangler puts no space between two closing brackets.
+    assert {name: int(row[1]) for name, row in rows.items()} == {
+        name.replace(" >", ">"): calls for name, calls in column(trace, "calls").items()}
 
     # The log has no way to leave out the pauses of the runtime.
     (pauses,), = query(export("perfetto", trace),

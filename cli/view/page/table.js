@@ -7,6 +7,7 @@ const ROWS_AT_ONCE = 200;
 
 const BADGES = {
   throttled: "Unpatched for part of the run to keep the budget: its figures are partial",
+  tiny: "So short that most of its time is the tracer's",
 };
 
 class FunctionTable {
@@ -64,7 +65,7 @@ class FunctionTable {
     swatch.style.background = `var(--c${fn.colour})`;
     const badges = Object.entries(BADGES)
       .filter(([key]) => fn[key])
-      .map(([key, title]) => element("span", { className: "badge", title }, key));
+      .map(([key, title]) => element("span", { className: `badge ${key}`, title }));
     return element("span", { title: fn.name }, swatch, ...badges, fn.label);
   }
 
