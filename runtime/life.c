@@ -9,7 +9,7 @@
 #include "runtime/modes/control.h"
 #include "runtime/record/session.h"
 #include "runtime/thread.h"
-#include "runtime/xray/objects.h"
+#include "runtime/xray/life.h"
 
 #include <errno.h>
 
@@ -26,7 +26,7 @@ void luge_life_update_services(void)
 }
 
 /* With nothing in the environment this only looks there. */
-__attribute__((constructor(OUTERMOST))) static void boot(void)
+static void boot(const void *initialising)
 {
 	static bool has_booted;
 	const int saved_errno = errno;
@@ -35,7 +35,13 @@ __attribute__((constructor(OUTERMOST))) static void boot(void)
 		return;
 	has_booted = true;
 	luge_start_from_environment();
+	luge_xray_boot(initialising);
 	errno = saved_errno;
+}
+
+__attribute__((constructor(OUTERMOST))) static void construct(void)
+{
+	boot(NULL);
 }
 
 static bool has_globs(void)
@@ -51,7 +57,7 @@ void luge_image_loaded(const void *address)
 
 	/* The program's libraries are initialised ahead of the runtime, once libc has been. */
 	if (luge_os_environment_slot(""))
-		boot();
+		boot(address);
 	if (!luge_engine_is_prepared())
 		return;
 
@@ -63,8 +69,7 @@ void luge_image_loaded(const void *address)
 		return;
 	luge_modules_hold(address, NULL, NULL);
 	luge_session_hook_calls();
-	if (luge_xray_is_awake())
-		luge_xray_hold(address, NULL, NULL);
+	luge_xray_image_loaded(address);
 	luge_engine_leave(&hold);
 	luge_append_pause(since);
 }
@@ -73,8 +78,9 @@ __attribute__((destructor(OUTERMOST))) static void note_exit(void)
 {
 	struct luge_engine_hold hold;
 
-	if (!luge_recording_active || luge_engine_enter(&hold))
+	if (!luge_engine_is_prepared() || luge_engine_enter(&hold))
 		return;
+	luge_xray_exiting();
 	for (size_t slot = 0; slot < LUGE_SLOTS; slot++)
 		luge_session_exiting(&luge_recordings[slot]);
 	luge_engine_leave(&hold);
@@ -93,6 +99,7 @@ void luge_life_forked(void)
 {
 	luge_recording_forget_users();
 	luge_threads_forked();
+	luge_xray_forked();
 	luge_service_forget(&luge_control_service);
 	luge_service_forget(&luge_budget_service);
 	for (size_t slot = 0; slot < LUGE_SLOTS; slot++)

@@ -85,4 +85,10 @@ void luge_os_hook_calls(void);
 /* Likewise begins or ends appending the records of `alloc`. Returns false if it cannot. */
 bool luge_os_hook_allocations(bool on);
 
+/* Likewise has `before` called ahead of _exit, exec and their kin, which run no exit handlers. */
+void luge_os_hook_exits(void (*before)(void));
+
+/* What the program's __xray_default_options() gives, or NULL if it has none. */
+const char *luge_os_default_xray_options(void);
+
 #endif

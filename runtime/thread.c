@@ -2,6 +2,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/engine.h"
+#include "runtime/xray/life.h"
 
 #include <unistd.h>
 
@@ -46,6 +47,7 @@ static void note_ending(void *argument)
 	luge_quiet_begin(&quiet);
 	luge_engine_notice_fork();
 	refresh_name(thread);
+	luge_xray_thread_ending();
 	thread->is_ending = true;
 	luge_quiet_end(&quiet);
 }

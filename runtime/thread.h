@@ -7,6 +7,7 @@
 #include "runtime/event/watch.h"
 #include "runtime/os.h"
 #include "runtime/record/writer.h"
+#include "runtime/xray/options.h"
 
 struct luge_thread {
 	struct luge_thread *next;
@@ -17,6 +18,7 @@ struct luge_thread {
 	struct luge_writer *armed; /* the one that the thread's cursor belongs to */
 	struct luge_writer writers[LUGE_SLOTS];
 	struct luge_watch watch;
+	struct luge_lane *_Atomic lanes[LUGE_XRAY_MODES];
 };
 
 /* The thread's writer if it is set up for the recording, or NULL. Fit to run from a sled. Acquire,

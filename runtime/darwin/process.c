@@ -1,9 +1,11 @@
 /* os.h for Darwin: the process and its clock, and what is not done here (docs/platforms.md). */
 #include "common/new_trace.h"
 #include "runtime/cpu.h"
+#include "runtime/export.h"
 #include "runtime/os.h"
 
 #include <crt_externs.h>
+#include <luge_xray.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -59,4 +61,20 @@ void luge_os_hook_calls(void)
 bool luge_os_hook_allocations(bool on)
 {
 	return !on;
+}
+
+void luge_os_hook_exits(void (*before)(void))
+{
+	(void)before;
+}
+
+/* dyld binds a weak definition to the program's, if that has one. */
+LUGE_EXPORT __attribute__((weak)) const char *__xray_default_options(void)
+{
+	return NULL;
+}
+
+const char *luge_os_default_xray_options(void)
+{
+	return __xray_default_options();
 }

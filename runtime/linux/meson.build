@@ -1,5 +1,6 @@
 runtime_sources += files(
   'allocations.c',
+  'exits.c',
   'hooks.c',
   'imports.c',
   'loading.c',

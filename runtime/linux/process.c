@@ -61,3 +61,12 @@ void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size)
 {
 	fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
+
+/* Only named, so that the linker exports the program's own. */
+extern const char *default_xray_options(void) __asm__("__xray_default_options")
+	__attribute__((weak, visibility("default")));
+
+const char *luge_os_default_xray_options(void)
+{
+	return default_xray_options ? default_xray_options() : NULL;
+}

@@ -2,7 +2,7 @@
  * with no lock held, since they call back in here. */
 #include "runtime/engine.h"
 #include "runtime/export.h"
-#include "runtime/xray/handlers.h"
+#include "runtime/xray/modes.h"
 
 #include <luge_xray.h>
 #include <string.h>
@@ -42,6 +42,7 @@ static bool is_complete(const XRayLogImpl *calls)
 
 static const struct named_mode *find_mode(const char *name)
 {
+	luge_xray_register_modes();
 	for (const struct named_mode *mode = registered; name && mode; mode = mode->next)
 		if (!strcmp(mode->name, name))
 			return mode;

@@ -1,0 +1,111 @@
+/* The duration and depth filters of xray-basic and xray-fdr. An entry waits on a stack until its
+ * call is known to be kept, so a short call never reaches a buffer. */
+#ifndef LUGE_RUNTIME_XRAY_EVENT_FILTER_H
+#define LUGE_RUNTIME_XRAY_EVENT_FILTER_H
+
+#include "runtime/xray/event/lane.h"
+
+enum {
+	LUGE_FILTER_DEPTH = 1 << 18, /* deeper calls are kept whatever they last */
+	/* Further apart than this, two positions are taken to be on different stacks. */
+	LUGE_FILTER_SAME_STACK = 64 << 20,
+	LUGE_FILTER_NEAR_OUTERMOST = 1 << 12,
+};
+
+struct luge_logged_event {
+	uint64_t ticks;
+	uint64_t argument;
+	int32_t packed_id;
+	uint32_t position;
+	uint8_t kind;
+	bool has_argument;
+};
+
+struct luge_filter {
+	uint64_t threshold; /* in ticks */
+	uint32_t max_depth;
+	uint32_t depth;
+	uint32_t written;   /* the entries of this many calls, from the outermost, are logged */
+	uint32_t inherited; /* this many began before a fork, and are the parent's to log */
+	struct luge_logged_event calls[LUGE_FILTER_DEPTH];
+};
+
+typedef void luge_filter_output(struct luge_lane *lane, const struct luge_logged_event *event);
+
+static inline void luge_filter_begin(struct luge_filter *filter, const struct luge_lane *lane,
+				     uint64_t threshold, uint32_t max_depth)
+{
+	filter->threshold = threshold;
+	filter->max_depth = max_depth;
+	filter->depth = filter->written = filter->inherited =
+		lane->is_inherited ? filter->depth : 0;
+}
+
+/* Logs the entries that are waiting. */
+LUGE_INLINE void luge_filter_keep(struct luge_filter *filter, struct luge_lane *lane,
+				  luge_filter_output *output)
+{
+	while (filter->written < filter->depth && filter->written < filter->max_depth)
+		output(lane, &filter->calls[filter->written++]);
+}
+
+/* Ends the innermost call. Returns whether its entry is in the log. */
+LUGE_INLINE bool luge_filter_pop(struct luge_filter *filter, struct luge_lane *lane, uint64_t ticks,
+				 luge_filter_output *output)
+{
+	const uint32_t index = filter->depth - 1;
+
+	if (ticks - filter->calls[index].ticks >= filter->threshold)
+		luge_filter_keep(filter, lane, output);
+	filter->depth = index;
+	if (filter->written <= index)
+		return false;
+	filter->written = index;
+	if (filter->inherited <= index)
+		return true;
+	filter->inherited = index;
+	return false;
+}
+
+/* A call at or below `position` was left without an exit, if both are on one stack. */
+LUGE_INLINE bool luge_filter_was_unwound(const struct luge_filter *filter, uint32_t position)
+{
+	if (!filter->depth ||
+	    position - filter->calls[filter->depth - 1].position >= LUGE_FILTER_SAME_STACK)
+		return false;
+	return (int32_t)(position - filter->calls[0].position) <= LUGE_FILTER_NEAR_OUTERMOST;
+}
+
+/* For an entry or an exit. An exit whose entry was never seen is logged, as LLVM does. */
+LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *lane,
+				 const struct luge_sled_report *report, uint64_t ticks,
+				 luge_filter_output *output)
+{
+	const bool is_exit = report->kind == LUGE_SLED_EXIT || report->kind == LUGE_SLED_TAIL;
+	const struct luge_logged_event event = {
+		ticks,        report->value,       report->packed_id, report->position,
+		report->kind, report->has_argument
+	};
+
+	while (luge_filter_was_unwound(filter, event.position - is_exit))
+		luge_filter_pop(filter, lane, ticks, output);
+
+	const uint32_t depth = filter->depth;
+
+	if (!is_exit && depth < LUGE_FILTER_DEPTH) {
+		filter->calls[depth] = event;
+		filter->depth = depth + 1;
+		if (!filter->threshold)
+			luge_filter_keep(filter, lane, output);
+	} else if (is_exit && depth && filter->calls[depth - 1].packed_id == event.packed_id &&
+		   (depth < LUGE_FILTER_DEPTH ||
+		    filter->calls[depth - 1].position == event.position)) {
+		if (luge_filter_pop(filter, lane, ticks, output))
+			output(lane, &event);
+	} else if (depth < filter->max_depth) {
+		luge_filter_keep(filter, lane, output);
+		output(lane, &event);
+	}
+}
+
+#endif
