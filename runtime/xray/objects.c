@@ -1,13 +1,11 @@
 #include "runtime/xray/objects.h"
 
-#include "runtime/clock.h"
 #include "runtime/engine.h"
 #include "runtime/error.h"
 #include "runtime/event/dispatch.h"
 #include "runtime/switching.h"
 
 #include <luge.h>
-#include <time.h>
 
 struct object {
 	struct luge_module *_Atomic module; /* NULL once it is known to be unloaded */
@@ -153,8 +151,6 @@ static void give_number(struct luge_module *module)
 		has_warned = true;
 		return;
 	}
-	if (luge_range_holds(module->image.span, (uintptr_t)clock_gettime))
-		luge_clock_avoid_libc();
 	module->object = number;
 	objects[number].functions = module->unit.count;
 	objects[number].module = module;
