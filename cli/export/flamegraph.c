@@ -30,15 +30,17 @@ struct picture {
 /* `text` is valid UTF-8 with no control character. */
 static void write_xml(FILE *out, const char *text)
 {
-	for (; *text; text++) {
-		if (strchr("<>&\"", *text)) {
-			fprintf(out, "&#%d;", *text);
-		} else if (!strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3)) {
-			fputs("&#xfffd;", out); /* XML forbids U+FFFE and U+FFFF */
-			text += 2;
-		} else {
-			putc(*text, out);
-		}
+	for (size_t at = 0, size = strlen(text); at < size;) {
+		uint32_t code = 0;
+		const size_t length = utf8_decode(text + at, size - at, &code);
+
+		if (!length || code == 0xfffe || code == 0xffff)
+			fputs("&#xfffd;", out); /* XML forbids these two */
+		else if (code == '<' || code == '>' || code == '&')
+			fprintf(out, "&#%" PRIu32 ";", code);
+		else
+			fwrite(text + at, 1, length, out);
+		at += length ? length : 1;
 	}
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import finish, luge, luge_line, start, wait_until
+from harness import build, finish, luge, luge_line, record, start, wait_until
 from viewing import (HOSTILE, PAUSE, by_innermost, column, export, hostile, page_data, read_folded,
                      server, shape)
 
@@ -194,3 +194,8 @@ def test_browser_opens_only_for_someone_at_a_screen(launch, flags, variable, ope
     if opens:
         wait_until(lambda: Path("opened").exists() and Path("opened").read_text())
         assert Path("opened").read_text() == f"{Path('luge.html').resolve()}\n"
+
+
+def test_svg_holds_no_character_that_xml_forbids():
+    trace = record(build("viewing/hostile.c"), "\ufffe\uffff")
+    assert "\ufffd\ufffd" in ElementTree.parse(export("flamegraph", trace)).find(SVG + "text").text

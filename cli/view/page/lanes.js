@@ -9,6 +9,7 @@ const LANE_GAP = 5;
 const FOLDED_ROWS = 6;
 /** Narrower slices compete for a column of pixels, which the longest wins. */
 const NARROWEST_SLICE = 2;
+const CROWD = 8;
 /** How near the pointer must come to something thin. */
 const REACH = 3;
 
@@ -193,11 +194,12 @@ class Lanes {
     const { from, to } = this.view;
     const { weight, fn } = this.columns;
     const { scale } = this;
+    const { start, end, length } = row;
     const highlighting = highlight.active;
     weight.fill(0);
-    for (let i = firstIndex(row.end, from); i < row.length && row.start[i] <= to; i++) {
-      const left = (row.start[i] - from) * scale;
-      const size = (row.end[i] - row.start[i]) * scale;
+    for (let i = firstIndex(end, from); i < length && start[i] <= to; i++) {
+      const left = (start[i] - from) * scale;
+      const size = (end[i] - start[i]) * scale;
       if (size >= NARROWEST_SLICE) {
         this.paintSlice(context, row, i, left, left + size, y);
         continue;
@@ -208,6 +210,11 @@ class Lanes {
         if (claim <= weight[column]) continue;
         weight[column] = claim;
         fn[column] = row.fn[i];
+      }
+      // In a crowded column any slice will do, unless one of them may have been searched for.
+      const columnEnd = from + (last + 1) / scale;
+      if (!highlighting && i + CROWD < length && end[i + CROWD] < columnEnd) {
+        i = firstIndex(end, columnEnd) - 1;
       }
     }
     for (let left = 0, right = 1; left < width; left = right++) {
