@@ -18,8 +18,9 @@ def record_duktape(path: str, rounds: int) -> int:
 
 def reader() -> None:
     """luge report against llvm-xray account, and its memory"""
-    events = record_duktape("kept.trace", 1)
-    run(*duktape_line("llvm-xray", 1), BENCH_MODE="xray-basic")
+    rounds = 4
+    events = record_duktape("kept.trace", rounds)
+    run(*duktape_line("llvm-xray", rounds), BENCH_MODE="xray-basic")
     [log] = Path().glob("xray-log.*")
     log = log.rename("kept.xray")
     llvm_events = log.stat().st_size // 32 - 1
@@ -33,7 +34,7 @@ def reader() -> None:
     for name, rate in rates.items():
         show(name, rate, "M")
     show_ratio(rates, "luge report", "llvm-xray account", "at least 10, aim 50")
-    events = record_duktape("large.trace", 80_000_000 // events + 2)
+    events = record_duktape("large.trace", 80_000_000 * rounds // events + 1)
     show_value(f"memory of luge report, {events:,} events",
                f"{peak_mb(LUGE, 'report', 'large.trace'):.1f}MB", "at most 100")
 

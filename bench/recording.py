@@ -13,7 +13,7 @@ FAST_EVENTS = 20_000_000
 SLOW_EVENTS = 2_000_000
 TO_FILE = "output=luge.trace"
 TO_RING = "output=luge.trace ring=1M"
-DUKTAPE_ROUNDS = 25
+DUKTAPE_ROUNDS = 50
 JSON_ROUNDS = 150
 
 
@@ -102,7 +102,7 @@ def duktape_line(runtime: str, rounds: int = DUKTAPE_ROUNDS) -> list[Word]:
 
 def duktape() -> None:
     """every call of Duktape to a file, against LLVM's flight recorder"""
-    line = partial(duktape_line, rounds=DUKTAPE_ROUNDS // 5)
+    line = partial(duktape_line, rounds=15)
     figures = interleave({
         "untraced": partial(wall_ms, *line("none")),
         "floor": partial(wall_ms, *line("floor")),

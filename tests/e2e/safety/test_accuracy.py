@@ -23,7 +23,8 @@ def test_sleep_reads_within_one_percent_of_the_monotonic_clock(clock, killed):
 
 
 def test_duktape_counts_equal_those_of_a_handler_under_llvms_runtime():
-    engine = build("/usr/share/duktape/duktape.c", "-O1", "-c", name="duktape.o", runtime=False)
+    engine = build("/usr/share/duktape/duktape.c", "-O1", "-fno-inline", "-c", name="duktape.o",
+                   runtime=False)
     script = "var rounds = 1;" + (ROOT / "bench/workload.js").read_text()
     root = os.environ.get("LUGE_TEST_ARM64_ROOT")
     resources = ["-resource-dir", root + CLANG_FILES, "-isystem", CLANG_FILES + "/include"
