@@ -1,11 +1,11 @@
-/* Where patched sleds lead. Every register and the flags are kept, and x18 is never named. The sled
- * has pushed x16 and the function's own x30. */
+/* Where patched sleds lead. Every register and the flags are kept. The sled has pushed x16 and
+ * the function's own x30. */
 #include "asm_port.h"
 #include "runtime/hot.h"
 
 #define TAG 8	/* from the sled's return address */
 #define FRAME 32
-#define SCRATCH 128
+#define SCRATCH 144
 
 /* To an unwinder, the caller is the function as it was before the sled's push, with its own x30.
  * So the way back into the sled needs another column: that of x16, which holds nothing that an
@@ -57,7 +57,7 @@
 	ldr w1, [x30, #TAG]
 .endm
 
-/* Saves x4 to x15, x17, the flags and a frame record. `link` is the column of the return address. */
+/* Saves x4 to x15, x17, x18, the flags and a frame record. `link` is the column of the return address. */
 .macro save_scratch link
 	stp x29, x30, [sp, #-SCRATCH]!
 	.cfi_adjust_cfa_offset SCRATCH
@@ -72,9 +72,11 @@
 	stp x14, x15, [sp, #96]
 	mrs x4, nzcv
 	stp x17, x4, [sp, #112]
+	PLATFORM_REGISTER(str, 128)
 .endm
 
 .macro restore_scratch link
+	PLATFORM_REGISTER(ldr, 128)
 	ldp x17, x4, [sp, #112]
 	msr nzcv, x4
 	ldp x4, x5, [sp, #16]

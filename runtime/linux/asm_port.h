@@ -17,6 +17,7 @@
 
 /* arm64 */
 #define THREAD_POINTER tpidr_el0
+#define PLATFORM_REGISTER(operation, offset) operation x18, [sp, offset] /* a temporary here */
 #define PAGE_OF(name) name
 #define OFFSET_OF(name) :lo12:name
 /* clang-format on */
