@@ -1,5 +1,5 @@
-/* A mix of calls, sorting, objects, JSON and regular expressions, in the ES5 that Duktape runs. */
-/* global rounds */
+/* A mix of calls, sorting, objects, JSON and regular expressions, in the ES5 that Duktape runs.
+ * The host defines `rounds`. */
 var seed = 1;
 
 function random() {

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from harness import CLANGS, record, run
 
-from .verdict import (ARM64, MACHINE, WAYS_TO_STORE, X86_64, every_way_to_store,
-                      linked_and_preloaded, printed, program, record_complete)
+from .verdict import (ARM64, MACHINE, WAYS_TO_STORE, X86_64, every_way_to_store, printed, program,
+                      record_complete)
 
 CONVENTIONS = ["scalars", "long_doubles", "vectors", "preserving", "static_chain",
                "indirect_tail_calls", "error_number"]
@@ -102,7 +102,6 @@ def test_backtrace_from_a_signal_is_true(scenario, way):
     record_complete(program("unwind.c"), scenario, **way)
 
 
-@linked_and_preloaded
 @pytest.mark.parametrize("scenario", ["sampled", pytest.param("stepped", marks=X86_64)])
-def test_backtrace_is_true_at_any_distance_from_the_runtime(scenario, linked):
-    record_complete(program("unwind.c", "-no-pie", runtime=linked), scenario)
+def test_backtrace_far_from_the_runtime_is_true_except_on_the_island(scenario):
+    record_complete(program("unwind.c", "-no-pie", runtime=False), scenario, "far")

@@ -1,9 +1,12 @@
 """Traced code may run at any moment of a thread's life, and in any signal handler."""
 import pytest
-from harness import EMULATOR, build_library
+from harness import CPU, EMULATOR, build_library
 
 from .verdict import (MANY, SOURCES, WAYS_TO_STORE, X86_64, every_way_to_store,
                       linked_and_preloaded, printed, program, record_complete)
+
+# What docs/safety.md promises to get by with.
+STACK_LEFT = {"x86_64": 1024, "arm64": 4096}[CPU]
 
 
 @every_way_to_store
@@ -35,7 +38,7 @@ def test_signal_mask_is_kept_and_no_signal_is_stolen(options):
 
 @every_way_to_store
 @pytest.mark.parametrize("scenario", ["many_at_once", "cancellation_pending", "key_destructors",
-                                      "smallest_stack", "nearly_full_stack 1024"])
+                                      "smallest_stack", f"nearly_full_stack {STACK_LEFT}"])
 def test_thread_loses_nothing(scenario, way):
     record_complete(program("threads.c"), *scenario.split(), **way)
 

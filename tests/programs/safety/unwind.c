@@ -2,6 +2,7 @@
 #include "scenario.h"
 #include "timer.h"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 
 static void *volatile anchor; /* a return address that every true backtrace holds */
@@ -38,6 +39,15 @@ UNTRACED static bool is_amid_a_sled(const uint32_t *pc)
 #endif
 }
 
+/* The other limit: the jump by which far code reaches the runtime lies in no image. The test gives
+ * an argument where it expects such jumps. */
+UNTRACED static bool is_on_an_island(const void *pc)
+{
+	Dl_info image;
+
+	return arguments[0] && !dladdr(pc, &image);
+}
+
 UNTRACED static void sample(void)
 {
 	void *frames[32];
@@ -49,6 +59,8 @@ UNTRACED static void sample(void)
 			return;
 	/* The handler, the kernel's way back from it, then the interrupted instruction. */
 	if (depth > 2 && is_amid_a_sled(frames[2]))
+		return;
+	if (depth == 3 && is_on_an_island(frames[2]))
 		return;
 	if (!broken++) {
 		memcpy((void *)first_broken, (void *)frames, sizeof frames);
