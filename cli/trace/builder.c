@@ -339,6 +339,7 @@ struct walk_totals builder_walk(struct trace *trace, size_t thread,
 	stack->frames = reserve(NULL, &stack->capacity, 2, sizeof *stack->frames);
 	/* So that an outermost frame takes its `base` from here as others do from their callers. */
 	stack->frames[0].base = 1;
+	stack->has_ended = !alive_ns && trace->threads[thread].tid != trace->threads[thread].pid;
 	do {
 		const uint32_t *record = cursor_record(&stack->cursor);
 

@@ -4,11 +4,12 @@
 #include "cli/trace/functions.h"
 
 enum {
-	FAR = 256 << 10,     /* frames further apart than this are taken to be on two stacks */
-	SIGNAL_FRAME = 512,  /* the least that lies between a handler and anything else */
-	MOST_SEGMENTS = 64,  /* that are searched for a position */
-	LOOK_AHEAD = 4096,   /* records */
-	CALLER_SEARCH = 1024 /* positions, which are multiples of 16 apart */
+	FAR = 256 << 10,      /* frames further apart than this are taken to be on two stacks */
+	SIGNAL_FRAME = 512,   /* the least that lies between a handler and anything else */
+	MOST_SEGMENTS = 64,   /* that are searched for a position */
+	LOOK_AHEAD = 4096,    /* records */
+	CALLER_SEARCH = 1024, /* positions */
+	STACK_ALIGNMENT = 16,
 };
 
 /* Whether `lower` lies below `upper`, by `reach` at most. Positions wrap around. */
@@ -207,6 +208,25 @@ static bool survives(struct stack *stack, uint32_t position, size_t open)
 	return false;
 }
 
+/* Whether the thread ends soon, with no exit of any frame that is on the stack now. */
+static bool nothing_returns(struct stack *stack, size_t open)
+{
+	struct cursor ahead = cursor_fork(&stack->cursor);
+
+	for (int left = LOOK_AHEAD; left && ahead.block == ahead.last_block && stack->credit > 0;
+	     left--, stack->credit--) {
+		const uint32_t *record = cursor_record(&ahead);
+
+		if (!record)
+			return true;
+		open += (*record & 3) == LUGE_KIND_ENTRY;
+		if ((*record & 3) >= LUGE_KIND_EXIT && !open--)
+			return false;
+		cursor_pass(&ahead);
+	}
+	return false;
+}
+
 /* The depth of the innermost frame of the segment that holds the position, given some slack above
  * and below it; 0 if none does. */
 static size_t find_segment(const struct stack *stack, uint32_t position, uint32_t above,
@@ -241,9 +261,16 @@ static size_t frames_above(const struct stack *stack, size_t top, uint32_t posit
 	return kept;
 }
 
+/* Whether a call is in the very place of the frame, and so has the same caller. Among frames of the
+ * least size every position is the place of one, which proves nothing. */
+static bool replaces(const struct frame *frame, uint32_t position)
+{
+	return position == frame->position && frame[-1].position - position > STACK_ALIGNMENT;
+}
+
 /* Handles a call that is plainly on a stack in use: one just below a segment, or in the place of a
  * frame, where no other stack could be. */
-static bool place_plainly(struct stack *stack, uint32_t position)
+static bool place_plainly(struct stack *stack, uint32_t position, size_t open)
 {
 	const size_t top = find_segment(stack, position, SIGNAL_FRAME, NEAR);
 
@@ -254,23 +281,32 @@ static bool place_plainly(struct stack *stack, uint32_t position)
 
 	if (kept < top && position - stack->frames[kept + 1].position > SIGNAL_FRAME)
 		return false;
-	stack_drop(stack, kept, kept < top ? SAME_STACK : APART);
+	/* After pthread_exit, destructors run from untraced frames that reach down among the dead
+	 * ones. */
+	if (kept < top && stack->has_ended && !replaces(&stack->frames[kept + 1], position) &&
+	    nothing_returns(stack, open))
+		stack_drop(stack, 0, SAME_STACK);
+	else
+		stack_drop(stack, kept, kept < top ? SAME_STACK : APART);
 	return true;
 }
 
+/* Frames that were unwound below a large frame look much like a coroutine. They are taken for one
+ * only in a thread that has coroutines, and if the innermost frame cannot be the caller. */
 static uint32_t find_parked_caller(const struct stack *stack, uint32_t position)
 {
 	const uint32_t slot = parking_find_caller(&stack->parking, position);
 
-	return slot && (stack->parking.slots[slot].apartness == APART || stack->yielders.count)
-		       ? slot
-		       : 0;
+	if (!slot || stack->parking.slots[slot].apartness == APART)
+		return slot;
+	return stack->yielders.count && !find_segment(stack, position, FAR, FAR) ? slot : 0;
 }
 
 static void place(struct stack *stack, uint32_t position, size_t open)
 {
 	stack_drop_switched(stack);
-	if (!position || (!stack->depth && !stack->parking.count) || place_plainly(stack, position))
+	if (!position || (!stack->depth && !stack->parking.count) ||
+	    place_plainly(stack, position, open))
 		return;
 	if (find_parked_caller(stack, position)) {
 		drop_yielded(stack);
@@ -376,7 +412,7 @@ bool stack_is_inside(struct stack *stack, uint32_t head)
 		return false;
 	stack->credit -= CALLER_SEARCH;
 	for (uint32_t step = 1; step <= CALLER_SEARCH; step++)
-		if (luge_exit_check(outermost->position + step * 16, id_bits) == check)
+		if (luge_exit_check(outermost->position + step * STACK_ALIGNMENT, id_bits) == check)
 			return true;
 	return false;
 }

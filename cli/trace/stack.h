@@ -33,6 +33,7 @@ struct stack {
 	uint64_t before;      /* and of the one before it */
 	const struct id_map *ids;
 	const struct process_data *process;
+	bool has_ended; /* the thread was gone before its process */
 	struct parking parking;
 	struct index yielders; /* ids of functions in which a coroutine was seen to wake */
 	/* Steps left for searching. Events earn them, which keeps any trace's reading linear. */

@@ -4,6 +4,9 @@ check = dependency('check', static: meson.is_cross_build())
 unit_tests = [
   'binary',
   'rust_demangle',
+  'stack',
+  'stack_property',
+  'text',
   'encoder',
   'options',
 ]

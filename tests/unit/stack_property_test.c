@@ -1,0 +1,266 @@
+/* Random programs are played on a model that knows their true stacks, written, and read back. */
+#include "tests/unit/made_trace.h"
+#include "tests/unit/suite.h"
+#include "tests/walk_rules.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { SEEDS = 60, STEPS = 3000, MOST_DEPTH = 30, STACKS = 12, SMALL_STACK = 16 << 10 };
+/* The functions below these are ordinary. */
+enum { HANDLER = 7, RESUME = 8, YIELD = 9, ANY_CALLER = 99 };
+
+struct model_stack {
+	size_t depth;
+	uint32_t ids[MOST_DEPTH + 8];       /* from 1 */
+	uint32_t positions[MOST_DEPTH + 9]; /* the last is that of the next callee */
+};
+
+static struct {
+	uint64_t random;
+	uint64_t now;
+	uint32_t charged; /* the function that was innermost after the last event */
+	struct model_stack stacks[STACKS];
+	uint64_t calls[FUNCTIONS + 1];
+	uint64_t exits[FUNCTIONS + 1];
+	uint64_t self_ns[FUNCTIONS + 1];
+	uint32_t callers[8 * STEPS]; /* of each entry */
+	size_t entry_count;
+} model;
+
+static uint32_t pick(uint32_t choices)
+{
+	model.random = model.random * 6364136223846793005U + 1442695040888963407U;
+	return (uint32_t)(model.random >> 33) % choices;
+}
+
+static void pass_time(void)
+{
+	const uint64_t ns = 1 + pick(pick(50) ? 100 : 1 << 30);
+	const uint64_t pause_ns = pick(20) ? 0 : pick(1000);
+
+	model.self_ns[model.charged] += ns;
+	model.now += ns + pause_ns;
+	if (pause_ns)
+		made_pause(model.now, pause_ns);
+	if (!pick(100))
+		writer_end_block(&made);
+}
+
+static void call(struct model_stack *stack, uint32_t id)
+{
+	const size_t depth = ++stack->depth;
+	const bool is_large = id == 6 && stack == model.stacks;
+
+	pass_time();
+	made_entry(model.now, id, stack->positions[depth]);
+	stack->ids[depth] = model.charged = id;
+	stack->positions[depth + 1] = stack->positions[depth] - (is_large ? 8000 : 32 * id);
+	model.calls[id]++;
+	model.callers[model.entry_count++] = stack->ids[depth - 1];
+}
+
+static void finish(struct model_stack *stack)
+{
+	const size_t depth = stack->depth--;
+
+	pass_time();
+	made_exit(model.now, stack->ids[depth], stack->positions[depth]);
+	model.exits[stack->ids[depth]]++;
+	model.charged = stack->ids[depth - 1];
+}
+
+/* One event, perhaps after an unwinding that leaves `floor` frames at least. */
+static void step(struct model_stack *stack, size_t floor)
+{
+	if (!pick(15) && stack->depth > floor)
+		stack->depth = floor + pick((uint32_t)(stack->depth - floor));
+	if (stack->depth <= floor || (stack->depth < MOST_DEPTH && pick(5) < 3))
+		call(stack, 1 + pick(HANDLER - 1));
+	else
+		finish(stack);
+}
+
+static void handle_signal(struct model_stack *interrupted, uint32_t position)
+{
+	struct model_stack handler = { .ids = { interrupted->ids[interrupted->depth] },
+				       .positions = { 0, position } };
+
+	call(&handler, HANDLER);
+	for (uint32_t steps = pick(4); steps; steps--)
+		step(&handler, 1);
+	if (interrupted->depth && interrupted->ids[interrupted->depth] != 6 && !pick(4)) {
+		/* As by siglongjmp. */
+		call(interrupted, 1);
+		return;
+	}
+	while (handler.depth)
+		finish(&handler);
+}
+
+static void run_coroutine(struct model_stack *stack)
+{
+	call(model.stacks, RESUME);
+	if (stack->depth)
+		finish(stack);
+	else
+		call(stack, 1);
+	for (uint32_t steps = pick(4); steps; steps--)
+		step(stack, 1);
+	call(stack, YIELD);
+	finish(model.stacks);
+}
+
+static void play(int seed, bool has_coroutines)
+{
+	memset(&model, 0, sizeof model);
+	model.random = (uint64_t)seed;
+	made_start();
+
+	/* Some seeds have the stack cross the point where positions wrap around. */
+	const uint32_t top = seed % 4 ? 0x10000 * (1 + pick(0xfff0)) : 0x408;
+	const uint32_t elsewhere = top + (seed % 2 ? 1U : -1U) * 0x8000000;
+
+	model.stacks->positions[1] = top;
+	for (uint32_t at = 1; at < STACKS; at++) {
+		model.stacks[at].ids[0] = ANY_CALLER;
+		model.stacks[at].positions[1] = elsewhere + at * SMALL_STACK;
+	}
+	for (int steps = 0; steps < STEPS; steps++) {
+		if (pick(10))
+			step(model.stacks, 0);
+		else if (has_coroutines)
+			run_coroutine(&model.stacks[1 + pick(STACKS - 1)]);
+		else
+			handle_signal(model.stacks, elsewhere);
+	}
+	made_finish();
+}
+
+struct comparison {
+	struct trace *trace;
+	uint32_t path[4 * MOST_DEPTH];
+	size_t entry_count;
+};
+
+static void compare_caller(void *context, const struct trace_call *call, size_t depth)
+{
+	struct comparison *comparison = context;
+
+	require(depth + 1 < sizeof comparison->path / sizeof *comparison->path,
+		"stacks do not pile up");
+	comparison->path[depth + 1] = made_id(comparison->trace, call->function);
+	if (!call_is_counted(call))
+		return;
+
+	const uint32_t caller = model.callers[comparison->entry_count++];
+
+	if (caller != ANY_CALLER && caller != comparison->path[depth])
+		ck_abort_msg("entry %zu is under %u, not %u", comparison->entry_count,
+			     comparison->path[depth], caller);
+}
+
+static void compare_with_model(bool with_times)
+{
+	struct comparison comparison = { .trace = made_open((struct selection){ .from_ns = 0 }) };
+	struct stats stats = stats_build(comparison.trace);
+
+	for (size_t at = 0; at < stats.function_count; at++) {
+		const struct function_stats *row = &stats.functions[at];
+		const uint32_t id = made_id(comparison.trace, row->function);
+
+		ck_assert_uint_eq(row->calls, model.calls[id]);
+		ck_assert_uint_eq(row->calls - row->unfinished, model.exits[id]);
+		ck_assert_uint_le(row->total_ns, stats.traced_ns);
+		if (with_times)
+			ck_assert_uint_eq(row->self_ns, model.self_ns[id]);
+	}
+	trace_walk(comparison.trace, 0,
+		   &(struct trace_visitor){ .context = &comparison, .enter = compare_caller });
+	ck_assert_uint_eq(comparison.entry_count, model.entry_count);
+	require_rules(comparison.trace);
+	stats_free(&stats);
+	trace_close(comparison.trace);
+}
+
+START_TEST(unwinds_and_signals_read_back_as_the_model_ran)
+{
+	play(_i, false);
+	compare_with_model(true);
+}
+END_TEST
+
+START_TEST(coroutines_on_adjacent_stacks_read_back_as_the_model_ran)
+{
+	play(_i, true);
+	compare_with_model(false);
+}
+END_TEST
+
+START_TEST(selectors_keep_the_rules)
+{
+	play(_i, _i % 3);
+
+	struct selection selection = { .from_ns = pick(2) * model.now / 3,
+				       .to_ns = pick(2) * model.now / 2,
+				       .min_duration_ns = pick(2) ? pick(2000) : 0 };
+
+	if (pick(2))
+		word_list_add(&selection.functions, "f[28]");
+
+	struct trace *trace = made_open(selection);
+
+	require_rules(trace);
+	trace_close(trace);
+}
+END_TEST
+
+START_TEST(a_cut_trace_is_a_prefix_of_the_whole)
+{
+	play(_i, _i % 3);
+	ck_assert_int_eq(ftruncate(fileno(made.out), (off_t)(1024 + pick(made.size - 1088))), 0);
+
+	struct comparison comparison = { .trace = made_open((struct selection){ .from_ns = 0 }) };
+	struct stats stats = stats_build(comparison.trace);
+
+	ck_assert_uint_gt(stats.calls, 0);
+	/* The last entry may have lost its position. */
+	model.callers[stats.calls - 1] = ANY_CALLER;
+	stats_free(&stats);
+	trace_walk(comparison.trace, 0,
+		   &(struct trace_visitor){ .context = &comparison, .enter = compare_caller });
+	ck_assert_ptr_nonnull(strstr(comparison.trace->warnings[0], "cut short"));
+	require_rules(comparison.trace);
+	trace_close(comparison.trace);
+}
+END_TEST
+
+START_TEST(a_damaged_trace_keeps_the_rules)
+{
+	play(_i, _i % 3);
+	for (int flips = 0; flips < 200; flips++) {
+		const uint8_t byte = (uint8_t)pick(256);
+
+		ck_assert_int_eq(pwrite(fileno(made.out), &byte, 1, 512 + pick(made.size - 512)),
+				 1);
+	}
+
+	struct trace *trace = made_open((struct selection){ .min_duration_ns = _i % 2 ? 100 : 0 });
+
+	require_rules(trace);
+	trace_close(trace);
+}
+END_TEST
+
+int main(void)
+{
+	TCase *tests = tcase_create("properties");
+
+	tcase_add_loop_test(tests, unwinds_and_signals_read_back_as_the_model_ran, 0, SEEDS);
+	tcase_add_loop_test(tests, coroutines_on_adjacent_stacks_read_back_as_the_model_ran, 0,
+			    SEEDS);
+	tcase_add_loop_test(tests, selectors_keep_the_rules, 0, SEEDS);
+	tcase_add_loop_test(tests, a_cut_trace_is_a_prefix_of_the_whole, 0, SEEDS);
+	tcase_add_loop_test(tests, a_damaged_trace_keeps_the_rules, 0, SEEDS);
+	return run_suite("stack properties", tests);
+}
