@@ -24,6 +24,7 @@ runtime_sources = files(
   'switching.c',
   'thread.c',
   host_cpu / 'cpu.c',
+  host_cpu / 'instruction.c',
   host_cpu / 'preserve.S',
   host_cpu / 'trampolines.S',
 )

@@ -38,27 +38,43 @@ static void call_bare(luge_handler handler, const struct luge_sled_report *repor
 	((luge_bare_handler *)(handler - LUGE_HANDLER_IS_BARE))(report);
 }
 
-static void call_handler(int32_t packed_id, uint32_t tag, uint32_t position, uint64_t argument)
+/* `keeping_state` is one of the two ways out that cpu.h offers. */
+static inline void call_program(luge_handler handler, uintptr_t a, uintptr_t b, uintptr_t c,
+				void (*keeping_state)(uintptr_t, uintptr_t, uintptr_t,
+						      luge_callee *))
 {
+	volatile int *error = luge_os_errno();
+	const int saved = *error;
+
+	if (handler & LUGE_HANDLER_IS_INTEGER)
+		((void (*)(uintptr_t, uintptr_t, uintptr_t))(handler - LUGE_HANDLER_IS_INTEGER))(
+			a, b, c);
+	else
+		keeping_state(a, b, c, (luge_callee *)handler);
+	*error = saved;
+}
+
+__attribute__((always_inline)) static inline void call_handler(const struct luge_module *module,
+							       uint32_t index, uint32_t tag,
+							       const struct luge_sled_frame *frame,
+							       uint64_t argument)
+{
+	const int32_t packed_id = (int32_t)((uint32_t)module->object << 24 | (index + 1));
 	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
 	const unsigned kind = has_argument ? LUGE_SLED_ENTRY_ARGUMENT : (tag & 3) - 1;
 	const luge_handler for_argument = has_argument ? installed(&luge_handlers.argument) : 0;
 	const luge_handler handler = for_argument ? for_argument : installed(&luge_handlers.plain);
 
-	if (handler & LUGE_HANDLER_IS_BARE) {
-		call_bare(handler, &(struct luge_sled_report){ .kind = (uint8_t)kind,
-							       .has_argument = for_argument != 0,
-							       .position = position,
-							       .packed_id = packed_id,
-							       .value = argument });
-	} else if (handler) {
-		volatile int *error = luge_os_errno();
-		const int saved = *error;
-
-		luge_cpu_call_at_boundary((uintptr_t)packed_id, kind, argument,
-					  (luge_callee *)handler);
-		*error = saved;
-	}
+	if (handler & LUGE_HANDLER_IS_BARE)
+		call_bare(handler,
+			  &(struct luge_sled_report){ .kind = (uint8_t)kind,
+						      .has_argument = for_argument != 0,
+						      .position = (uint32_t)(uintptr_t)frame,
+						      .packed_id = packed_id,
+						      .value = argument });
+	else if (handler)
+		call_program(handler, (uintptr_t)packed_id, kind, argument,
+			     luge_cpu_call_at_boundary);
 }
 
 /* Each refused event still moves the cursor. If no refill follows, as when the sled has just left
@@ -70,8 +86,8 @@ static void close_fast_path(void)
 	atomic_store_explicit(&luge_os_local()->epoch, 0, memory_order_relaxed);
 }
 
-void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
-		     uint32_t *abandoned)
+__attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_sled_frame *frame,
+					       uint64_t argument, uint32_t *abandoned)
 {
 	const uint32_t id = (tag & ~LUGE_TAG_TRAITS) >> 2;
 	const struct luge_module *module = luge_module_of(id);
@@ -90,8 +106,27 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 		record(recording, use->recording[recording->slot], tag, (uint32_t)(uintptr_t)frame,
 		       argument, abandoned);
 	if (use->handler)
-		call_handler((int32_t)((uint32_t)module->object << 24 | (index + 1)), tag,
-			     (uint32_t)(uintptr_t)frame, argument);
+		call_handler(module, index, tag, frame, argument);
+}
+
+/* The usual event of LLVM's API is kept apart from the rest, which needs many more registers. */
+void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
+		     uint32_t *abandoned)
+{
+	if (abandoned || tag & LUGE_TAG_TRAITS || luge_recording_active) {
+		dispatch(tag, frame, argument, abandoned);
+		return;
+	}
+
+	const struct luge_module *module = luge_module_of(tag >> 2);
+
+	if (!module || luge_os_local()->inside)
+		return;
+
+	const uint32_t index = (tag >> 2) - module->unit.first_id;
+
+	if (module->uses[index].handler)
+		call_handler(module, index, tag, frame, 0);
 }
 
 /* A library that binds to trampolines of its own calls from those, and not from a sled. Any of its
@@ -144,16 +179,11 @@ static void call_event_handler(enum luge_sled_kind kind, uint64_t type, const vo
 				  .size = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX,
 				  .value = type,
 				  .bytes = bytes });
-		return;
+	} else if (is_typed) {
+		call_program(handler, type, (uintptr_t)bytes, size, luge_cpu_call_saving_all);
+	} else {
+		call_program(handler, (uintptr_t)bytes, size, 0, luge_cpu_call_saving_all);
 	}
-
-	const int saved = *luge_os_errno();
-
-	if (is_typed)
-		luge_cpu_call_saving_all(type, (uintptr_t)bytes, size, (luge_callee *)handler);
-	else
-		luge_cpu_call_saving_all((uintptr_t)bytes, size, 0, (luge_callee *)handler);
-	*luge_os_errno() = saved;
 }
 
 static uint32_t stored_size(const void *bytes, size_t size)

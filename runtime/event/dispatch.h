@@ -23,10 +23,11 @@ struct luge_sled_report {
 /* A handler of the runtime's own, which is fit to run straight from a sled. */
 typedef void luge_bare_handler(const struct luge_sled_report *report);
 
-/* 0, the address of a program's handler, or that of a bare one plus LUGE_HANDLER_IS_BARE. */
+/* 0, or a handler's address plus one of these marks, or neither. */
 typedef uintptr_t luge_handler;
 
 #define LUGE_HANDLER_IS_BARE ((luge_handler)1 << 63)
+#define LUGE_HANDLER_IS_INTEGER ((luge_handler)1 << 62) /* it uses only general registers */
 
 /* The handlers of LLVM's API. They get the functions whose luge_use has `handler` set. */
 struct luge_handlers {

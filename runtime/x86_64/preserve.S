@@ -57,7 +57,8 @@ BEGIN(SYMBOL(luge_cpu_call_saving_all))
 END(SYMBOL(luge_cpu_call_saving_all))
 
 /* Nearly always the x87 stack is empty and the vectors' upper halves are zero. Then it is enough to
- * keep the lower halves, and to zero the upper ones again. */
+ * keep the lower halves, and to zero the upper ones again. The C library's string functions leave
+ * the extra registers of AVX-512 in use, so those are kept wherever they exist. */
 	.p2align 4
 BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	cmpb $0, SYMBOL(luge_knows_state_in_use)(%rip)
@@ -69,7 +70,6 @@ BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	and SYMBOL(luge_saved_state)(%rip), %eax
 	mov %r8, %rdx
 	mov %r9, %rcx
-	mov %eax, %r8d
 	test $~(STATE_X87_SSE | STATE_AVX512_EXTRA), %eax
 	jnz SYMBOL(luge_cpu_call_saving_all)
 	test $1, %al
@@ -84,7 +84,7 @@ BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	movaps %xmm\n, 16 * \n(%rsp)
 .endr
 	stmxcsr 256(%rsp)
-	test $STATE_AVX512_EXTRA, %r8b
+	testb $STATE_AVX512_EXTRA, SYMBOL(luge_saved_state)(%rip)
 	jnz 4f
 	call *%rcx
 2:	vzeroupper

@@ -3,6 +3,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/export.h"
+#include "runtime/xray/inspect.h"
 #include "runtime/xray/objects.h"
 
 #include <luge_xray.h>
@@ -22,6 +23,20 @@ static void track_event_sleds(void *context)
 	luge_xray_track_event_sleds();
 }
 
+static luge_handler mark_for(luge_handler handler)
+{
+	struct luge_quiet quiet;
+
+	if (!handler || handler & LUGE_HANDLER_IS_BARE || !luge_engine_is_prepared())
+		return 0;
+	luge_quiet_begin(&quiet);
+
+	const bool is_integer = luge_is_integer_function(handler);
+
+	luge_quiet_end(&quiet);
+	return is_integer ? LUGE_HANDLER_IS_INTEGER : 0;
+}
+
 /* With no sleds the handler is kept all the same, for a library that is yet to come. */
 int luge_xray_install(_Atomic luge_handler *slot, luge_handler handler)
 {
@@ -31,7 +46,7 @@ int luge_xray_install(_Atomic luge_handler *slot, luge_handler handler)
 		luge_xray_hold(NULL, NULL, NULL);
 	if (handler)
 		has_had_handler = true;
-	*slot = handler;
+	*slot = handler + mark_for(handler);
 	return luge_xray_object_count() != 0;
 }
 

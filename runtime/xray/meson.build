@@ -6,6 +6,7 @@ runtime_sources += xray_option_sources + files(
   'fdr.c',
   'file.c',
   'handlers.c',
+  'inspect.c',
   'lanes.c',
   'life.c',
   'log.c',
