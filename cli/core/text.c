@@ -147,6 +147,29 @@ static void empty_brackets(char *name, char open, char close)
 	*out = '\0';
 }
 
+/* Drops the return type, and then as many outer scopes as it takes for the name to fit. */
+static void drop_scopes(char *name, size_t width)
+{
+	const char *start = name;
+	bool is_scope = false;
+	int depth = 0;
+
+	for (const char *at = name; *at && !follows(name, at, "operator"); at++) {
+		if (!depth && *at == '(' && at > name && !strchr(" :", at[-1]))
+			break;
+		depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+		if (depth || (*at != ' ' && strncmp(at, "::", 2) != 0))
+			continue;
+		if (*at == ' ' || (at > name + 2 && strlen(start) + (is_scope ? 2 : 0) > width)) {
+			is_scope = *at != ' ';
+			start = is_scope ? at : at + 1;
+		}
+	}
+	memmove(name + (is_scope ? 2 : 0), start, strlen(start) + 1);
+	if (is_scope)
+		name[0] = name[1] = '.';
+}
+
 char *text_fit_name(const char *name, size_t width)
 {
 	char *fitted = text_visible(name, strlen(name));
@@ -155,6 +178,8 @@ char *text_fit_name(const char *name, size_t width)
 		empty_brackets(fitted, '(', ')');
 	if (text_width(fitted) > width)
 		empty_brackets(fitted, '<', '>');
+	if (text_width(fitted) > width)
+		drop_scopes(fitted, width);
 
 	const size_t whole = text_width(fitted);
 

@@ -11,6 +11,11 @@ static void expect(char *got, const char *wanted)
 	free(got);
 }
 
+static void expect_shown(struct shown got, const char *wanted)
+{
+	ck_assert_str_eq(got.text, wanted);
+}
+
 START_TEST(controls_and_invalid_bytes_are_spelt_out)
 {
 	static const char *const cases[][2] = {
@@ -27,13 +32,15 @@ START_TEST(controls_and_invalid_bytes_are_spelt_out)
 }
 END_TEST
 
-START_TEST(a_long_name_gives_up_parameters_then_templates_then_its_middle)
+START_TEST(a_long_name_gives_up_parameters_then_templates_then_its_scopes)
 {
 	const char *name = "space::box<int, long>::operator()(char const*) const";
 
 	expect(text_fit_name(name, 52), name);
 	expect(text_fit_name(name, 51), "space::box<int, long>::operator()(..) const");
 	expect(text_fit_name(name, 40), "space::box<..>::operator()(..) const");
+	expect(text_fit_name(name, 33), "..::box<..>::operator()(..) const");
+	expect(text_fit_name("long::type<int> space::make<int>(int)", 24), "space::make<..>(..)");
 	for (size_t width = 4; width < 40; width++) {
 		char *fitted = text_fit_name(name, width);
 
@@ -45,13 +52,13 @@ END_TEST
 
 START_TEST(quantities_have_three_digits)
 {
-	ck_assert_str_eq(show_duration(999).text, "999 ns");
-	ck_assert_str_eq(show_duration(1000).text, "1.00 us");
-	ck_assert_str_eq(show_duration(999600).text, "1.00 ms");
-	ck_assert_str_eq(show_duration(45600000000).text, "45.6 s");
-	ck_assert_str_eq(show_size(1536).text, "1.50 KiB");
-	ck_assert_str_eq(show_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
-	ck_assert_str_eq(show_rough_count(86400000).text, "86.4 million");
+	expect_shown(show_duration(999), "999 ns");
+	expect_shown(show_duration(1000), "1.00 us");
+	expect_shown(show_duration(999600), "1.00 ms");
+	expect_shown(show_duration(45600000000), "45.6 s");
+	expect_shown(show_size(1536), "1.50 KiB");
+	expect_shown(show_count(UINT64_MAX), "18,446,744,073,709,551,615");
+	expect_shown(show_rough_count(86400000), "86.4 million");
 }
 END_TEST
 
@@ -60,7 +67,7 @@ int main(void)
 	TCase *tests = tcase_create("text");
 
 	tcase_add_test(tests, controls_and_invalid_bytes_are_spelt_out);
-	tcase_add_test(tests, a_long_name_gives_up_parameters_then_templates_then_its_middle);
+	tcase_add_test(tests, a_long_name_gives_up_parameters_then_templates_then_its_scopes);
 	tcase_add_test(tests, quantities_have_three_digits);
 	return run_suite("text", tests);
 }

@@ -207,3 +207,26 @@ def test_llvm_logs_read_as_llvm_xray_reads_them(mode):
     assert counts(log)[f"#{events[0][0]}"] == 20
     log.write_bytes(log.read_bytes()[:-13])
     assert "cut short" in luge("report", log).stderr
+
+
+def test_frees_are_matched_across_threads():
+    trace = record(build("reading/handover.c"), options=["--alloc"])
+    fields = ["count", "bytes", "peak_bytes", "at_peak_bytes", "live_bytes"]
+    for selectors in [[], ["--thread", trace.report["threads"][0]["pid"]]]:
+        rows = {row["name"]: [row[field] for field in fields]
+                for row in as_json("report", "--alloc", *selectors)["allocations"]}
+        assert rows["produce"] == [100, 10000000, 100000, 100000, 0]
+        assert rows["leak"] == [1, 777, 777, 0, 777]
+    assert "777 B  `-leak" in luge("report", "--alloc", "--tree", "--function", "main").stdout
+    assert "--alloc" in luge("report", "--alloc", shop(), status=1).stderr
+
+
+def test_a_template_that_the_demangler_does_not_know_keeps_its_name():
+    trace = record(build_text("""
+        template <bool> struct when { using type = int; };
+        namespace app {
+        template <class T, typename when<sizeof(T) == 4>::type = 0>
+        [[gnu::noinline]] void make(T) { __asm__ volatile(""); }
+        }
+        int main() { app::make(1); }""", suffix=".cpp"))
+    assert any("app::make<" in name for name in trace.counts())
