@@ -17,6 +17,10 @@ enum {
 	LEAST_WORK = 10 * MS,
 	FIRST_RETRY_MS = 1000,
 	MOST_DOUBLINGS = 9,
+	SECOND = 1000 * MS,
+	/* A function whose recent calls cost less than this part of a second's budget is spared, so
+	 * that one busy moment does not cost the trace all that ran in it. */
+	SPARED_PART = 512,
 	GRADES = 128,
 	SAMPLED_DEPTH = 256,
 };
@@ -56,7 +60,9 @@ struct review {
 	struct luge_recording *recording;
 	uint32_t now_ms;
 	double excess; /* the share of the calls that must go; 0 if none must */
+	uint64_t spared_calls;
 	bool may_retry;
+	bool must_fade;
 	uint64_t calls_by_grade[GRADES];
 	struct luge_switch_log log;
 };
@@ -66,6 +72,11 @@ static struct {
 	uint64_t cpu_ns;
 	uint64_t period;
 	uint32_t next_retry_ms;
+	double unfaded_work;
+	/* Cost beyond the budget that is yet to be made up for. As it nears a second's budget fewer
+	 * functions are spared, and then none: thousands of modest ones can break the budget too.
+	 */
+	double debt;
 } state;
 
 static uint64_t process_cpu_ns(void)
@@ -87,16 +98,20 @@ static unsigned grade_of(const struct luge_cost *cost)
 	return calls ? 2 * bits + (unsigned)(score >> (bits - 1) & 1) : 0;
 }
 
-static bool may_throttle(unsigned use)
+static bool may_throttle(const struct review *review, const struct luge_module *module,
+			 uint32_t index)
 {
-	return luge_use_records(use) && !(use & LUGE_USE_PROTECTED);
+	const unsigned use = module->uses[index].recording[review->recording->slot];
+	const struct luge_cost *cost = &module->costs[index];
+
+	return luge_use_records(use) && !(use & LUGE_USE_PROTECTED) &&
+	       (uint64_t)cost->recent_calls + cost->calls >= review->spared_calls;
 }
 
 /* The lowest grade that has to go. Functions too rare to matter are spared even if that leaves the
  * budget broken, as when the protected ones alone exceed it. */
 static unsigned choose_grade(struct review *review)
 {
-	const enum luge_slot slot = review->recording->slot;
 	uint64_t total = 0;
 	uint64_t gone = 0;
 	uint64_t candidates = 0;
@@ -109,7 +124,7 @@ static unsigned choose_grade(struct review *review)
 			if (!costs[i].calls)
 				continue;
 			total += costs[i].calls;
-			if (!may_throttle(module->uses[i].recording[slot]))
+			if (!may_throttle(review, module, i))
 				continue;
 			candidates += costs[i].calls;
 			review->calls_by_grade[grade_of(&costs[i])] += costs[i].calls;
@@ -138,9 +153,12 @@ static void review_module(struct review *review, struct luge_module *module, uns
 		volatile uint8_t *use = &module->uses[i].recording[review->recording->slot];
 		struct luge_cost *cost = &module->costs[i];
 
+		if (review->must_fade && cost->recent_calls)
+			cost->recent_calls /= 2;
 		if (cost->calls) {
-			if (may_throttle(*use) && grade_of(cost) >= grade)
+			if (may_throttle(review, module, i) && grade_of(cost) >= grade)
 				throttle(review, module, i);
+			cost->recent_calls += cost->calls;
 			cost->calls = cost->ticks = 0;
 		} else if (review->may_retry && *use & LUGE_USE_THROTTLED &&
 			   (int32_t)(review->now_ms - cost->retry_ms) >= 0) {
@@ -170,6 +188,19 @@ static void review_modules(void *context)
 		luge_switch_all();
 }
 
+static void settle_account(struct review *review, double work, double over, double event_ns)
+{
+	const double most = SECOND * (double)review->recording->options.budget / 1e6;
+
+	state.debt = state.debt + over > 0 ? state.debt + over : 0;
+	state.debt = state.debt < most ? state.debt : most;
+	review->spared_calls = (uint64_t)((most - state.debt) / SPARED_PART / (2 * event_ns + 1));
+	state.unfaded_work += work;
+	review->must_fade = state.unfaded_work > SECOND;
+	if (review->must_fade)
+		state.unfaded_work = 0;
+}
+
 static void weigh(struct luge_recording *recording)
 {
 	const uint64_t cpu_ns = process_cpu_ns();
@@ -189,6 +220,7 @@ static void weigh(struct luge_recording *recording)
 		state.serial = recording->serial;
 		state.period = SHORTEST_PERIOD;
 		state.next_retry_ms = review.now_ms;
+		state.debt = 0;
 	} else if (spent < LEAST_WORK && (spent < MS || cost < 4 * allowed)) {
 		return;
 	} else if (cost > allowed) {
@@ -198,6 +230,8 @@ static void weigh(struct luge_recording *recording)
 		review.may_retry = true;
 		state.next_retry_ms = review.now_ms + FIRST_RETRY_MS;
 	}
+	if (!is_new)
+		settle_account(&review, work, cost - allowed, event_ns);
 	luge_modules_hold(NULL, review_modules, &review);
 	recording->sampled_events = recording->paused_ticks = 0;
 	state.cpu_ns = process_cpu_ns();

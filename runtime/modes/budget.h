@@ -11,6 +11,7 @@
 struct luge_cost {
 	_Atomic uint32_t calls;
 	_Atomic uint32_t ticks; /* in those calls, each counted up to a limit */
+	uint32_t recent_calls;  /* before the last look, fading by half each second of work */
 	uint32_t retry_ms;      /* when a throttled function is tried again */
 	uint32_t strikes;       /* how often it has been throttled */
 };
