@@ -70,7 +70,7 @@ def test_trace_processor_takes_hostile_names(kind):
 
 
 def test_perfetto_holds_many_threads():
-    trace = shape("threads", 2000)
+    trace = shape("threads", 5000)
     calls, = query(export("perfetto", trace), f"select name, count(*) {CALLS} group by name")
     assert dict(calls) == column(trace, "calls")
 
