@@ -1,5 +1,5 @@
-/* A mix of calls, sorting, objects, JSON and regular expressions, in the ES5 that Duktape runs.
- * The host defines `rounds`. */
+/* A mix of calls, sorting, objects, JSON and regular expressions, in the ES5 that Duktape runs. */
+/* global rounds */
 var seed = 1;
 
 function random() {
