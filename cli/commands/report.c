@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum { JSON = 1, TREE, ALLOC, SORT, LIMIT, CALLERS, CALLEES };
-enum { ROWS = 30, TREE_ROWS = 60 };
+enum { ROWS = 30, TREE_ROWS = 60, TREE_ROWS_IN_FILE = 50000 };
 
 static const struct flag flags[] = {
 	{ .id = TREE, .name = "tree", .help = "the call tree in place of the functions" },
@@ -22,7 +22,7 @@ static const struct flag flags[] = {
 	  .name = "limit",
 	  .letter = 'n',
 	  .value = "N",
-	  .help = "this many rows; 0 for all, as in JSON and off a terminal" },
+	  .help = "this many rows; 0 for all" },
 	{ .id = JSON, .name = "json", .help = "for programs: whole names, times in nanoseconds" },
 	{ 0 },
 };
@@ -56,7 +56,7 @@ static void read_request(struct args *args, struct request *request, struct repo
 	if ((request->callers || request->callees) && (request->tree || request->alloc))
 		fail_usage("--callers and --callees go with neither --tree nor --alloc");
 	if (!report->limit && (report->is_json || !terminal_width()))
-		report->limit = SIZE_MAX;
+		report->limit = request->tree && !report->is_json ? TREE_ROWS_IN_FILE : SIZE_MAX;
 	else if (!report->limit)
 		report->limit = request->tree ? TREE_ROWS : ROWS;
 }

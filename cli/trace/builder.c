@@ -25,21 +25,22 @@ struct builder {
 	uint64_t slow_start_ns;
 };
 
-/* The ticks from the start of the trace to when the low half of the clock was 0. */
+/* The time at which the low half of the clock was 0, which can be before the trace began. */
 static int64_t epoch_of(const struct cursor *cursor)
 {
 	const uint64_t ticks = (uint64_t)cursor->time_high << 32;
 	const uint64_t start = cursor->file->start_ticks;
 
-	return ticks >= start ? (int64_t)least(ticks - start, cursor->file->most_ticks)
-			      : -(int64_t)least(start - ticks, LATEST_NS);
+	return ticks >= start ? (int64_t)file_duration(cursor->file, ticks - start)
+			      : -(int64_t)file_duration(cursor->file, start - ticks);
 }
 
+/* A record that was cut short has a time of 0, and so gets `earliest` like any step back. */
 static inline uint64_t time_of(int64_t epoch, uint32_t low, uint64_t tick_length, uint64_t earliest)
 {
-	const int64_t ticks = epoch + low;
+	const int64_t ns = epoch + (int64_t)ticks_to_ns(low, tick_length);
 
-	return greatest(ticks > 0 && low ? ticks_to_ns((uint64_t)ticks, tick_length) : 0, earliest);
+	return ns > (int64_t)earliest ? (uint64_t)ns : earliest;
 }
 
 static void advance_time(struct stack *stack, uint32_t low)
@@ -55,7 +56,7 @@ static inline bool is_argument(const uint32_t *record)
 }
 
 /* Nearly all of a trace is read here. Stops at the first record that needs more thought. */
-static void read_plain_events(struct builder *builder)
+static __attribute__((noinline)) void read_plain_events(struct builder *builder)
 {
 	struct stack *stack = &builder->stack;
 	const uint32_t *at = stack->cursor.at;
@@ -66,43 +67,51 @@ static void read_plain_events(struct builder *builder)
 	const uint32_t *const functions = stack->ids->functions;
 	const uint32_t id_count = stack->ids->count;
 	struct frame *const frames = stack->frames;
-	struct frame *const last_frame = frames + stack->capacity - 1;
+	struct frame *const last_frame =
+		frames + least(stack->capacity - 1, stack->depth + calls_room(&stack->calls));
 	struct frame *top = frames + stack->depth;
+	struct call_burst burst = calls_begin_burst(&stack->calls);
 	const bool is_simple = !stack->parking.count;
+	uint64_t serial = builder->last_serial;
 	uint64_t now = stack->now;
 
 	while (at < limit) {
 		const uint32_t head = *at;
 
-		if ((head & 3) == LUGE_KIND_ENTRY) {
-			const uint32_t id = head >> 2;
-			const uint32_t position = at[2];
-			const bool is_callee = top->position - position - 1 < top->reach;
-
-			if (!(is_callee || (top == frames && is_simple)) || !position ||
-			    top == last_frame || id >= id_count || functions[id] & ID_SWITCHED ||
-			    is_argument(at + LUGE_ENTRY_WORDS))
-				break;
-			top[1] = (struct frame){
-				.position = position, .id = id, .base = top->base, .reach = NEAR
-			};
-			top++;
-			now = time_of(epoch, at[1], tick_length, now);
-			calls_enter(&stack->calls,
-				    (struct trace_call){ .function = functions[id],
-							 .serial = ++builder->last_serial },
-				    now);
-			at += LUGE_ENTRY_WORDS;
-		} else {
+		if ((head & 3) != LUGE_KIND_ENTRY) {
 			if (exit_head(top->id, top->position, id_bits) != (head | 1) ||
 			    top == frames)
 				break;
 			top--;
 			now = time_of(epoch, at[1], tick_length, now);
-			calls_leave(&stack->calls, exit_flags(head), now);
+			burst_leave(&burst, exit_flags(head), now);
 			at += LUGE_EXIT_WORDS;
+			continue;
 		}
+
+		const uint32_t id = head >> 2;
+		const uint32_t position = at[2];
+		const bool is_callee = top->position - position - 1 < top->reach;
+
+		if (!(is_callee || (top == frames && is_simple)) || !position ||
+		    top == last_frame || id >= id_count || functions[id] & ID_SWITCHED ||
+		    is_argument(at + LUGE_ENTRY_WORDS))
+			break;
+		top[1] = (struct frame){
+			.position = position, .id = id, .base = top->base, .reach = NEAR
+		};
+		top++;
+		now = time_of(epoch, at[1], tick_length, now);
+		burst_enter(&burst,
+			    (struct trace_call){ .function = functions[id], .serial = ++serial },
+			    now);
+		at += LUGE_ENTRY_WORDS;
 	}
+	/* Each entry went one deeper, and each exit one back. */
+	calls_end_burst(&stack->calls, &burst,
+			2 * (serial - builder->last_serial) + stack->depth - (size_t)(top - frames),
+			now);
+	builder->last_serial = serial;
 	stack->credit += (at - stack->cursor.at) * CREDIT_PER_WORD;
 	stack->cursor.at = at;
 	stack->depth = (size_t)(top - frames);

@@ -30,14 +30,21 @@ static void note_time(struct calls *calls, uint64_t ns)
 	calls->totals.last_ns = ns;
 }
 
-void calls_prepare(struct calls *calls, uint64_t ns)
+void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns)
 {
 	note_time(calls, ns);
-	calls->stack =
-		reserve(calls->stack, &calls->capacity, calls->depth + 2, sizeof *calls->stack);
+	if (!calls_room(calls))
+		calls->stack =
+			reserve(calls->stack, &calls->capacity, calls->depth + 2, sizeof given);
+
+	struct call_burst burst = calls_begin_burst(calls);
+
+	burst_enter(&burst, given, ns);
+	calls_end_burst(calls, &burst, call_is_counted(&given), ns);
 }
 
-void calls_remember(struct calls *calls, const struct trace_call *call)
+/* Keeps what a later slice needs of a call that is left. */
+static void remember(struct calls *calls, const struct trace_call *call)
 {
 	calls->left = reserve(calls->left, &calls->left_capacity, calls->left_count + 1,
 			      sizeof *calls->left);
@@ -49,6 +56,16 @@ void calls_remember(struct calls *calls, const struct trace_call *call)
 		.earlier_ns = call->earlier_ns + call->duration_ns,
 	};
 	index_set(&calls->left_by_serial, call->serial, (uint32_t)calls->left_count);
+}
+
+void calls_leave(struct calls *calls, uint32_t how, uint64_t ns)
+{
+	struct call_burst burst = calls_begin_burst(calls);
+
+	burst_leave(&burst, how, ns);
+	calls_end_burst(calls, &burst, !(how & (CALL_LEFT | CALL_OPEN)), ns);
+	if (how & CALL_LEFT)
+		remember(calls, burst.top + 1);
 }
 
 static bool take_left(struct calls *calls, uint64_t serial, struct trace_call *call)

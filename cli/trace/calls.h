@@ -28,50 +28,74 @@ void calls_start(struct calls *calls, const struct trace_visitor *visitor, uint3
 /* No call may be open. Abandons those that were left. */
 struct walk_totals calls_finish(struct calls *calls);
 
-/* Makes room for one more call, and notes the time of the first. */
-void calls_prepare(struct calls *calls, uint64_t ns);
-
 /* Enters a call whose `function`, `flags`, `serial`, `argument` and `earlier_ns` are given. */
-static inline void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns)
-{
-	if (__builtin_expect(calls->depth + 1 >= calls->capacity || !calls->has_begun, 0))
-		calls_prepare(calls, ns);
+void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns);
 
-	struct trace_call *call = &calls->stack[++calls->depth];
+/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN. */
+void calls_leave(struct calls *calls, uint32_t how, uint64_t ns);
+
+/* The core of those two, with its state where a loop can keep it in registers. A burst goes no
+ * deeper than calls_room() allows, and nothing else may touch the calls until it ends. */
+struct call_burst {
+	const struct trace_visitor *visitor;
+	struct trace_call *top;
+	size_t depth;
+	uint32_t *open_counts;
+	uint64_t paused_ns;
+};
+
+static inline size_t calls_room(const struct calls *calls)
+{
+	return calls->has_begun ? calls->capacity - 1 - calls->depth : 0;
+}
+
+static inline struct call_burst calls_begin_burst(const struct calls *calls)
+{
+	return (struct call_burst){ &calls->visitor, &calls->stack[calls->depth], calls->depth,
+				    calls->open_counts, calls->paused_ns };
+}
+
+/* `events` counts its stored entries and exits, and `ns` is the time of the last callback. */
+static inline void calls_end_burst(struct calls *calls, const struct call_burst *burst,
+				   uint64_t events, uint64_t ns)
+{
+	if (events || calls->depth != burst->depth)
+		calls->totals.last_ns = ns;
+	calls->depth = burst->depth;
+	calls->totals.events += events;
+}
+
+static inline void burst_enter(struct call_burst *burst, struct trace_call given, uint64_t ns)
+{
+	struct trace_call *call = ++burst->top;
 
 	call->function = given.function;
-	call->flags = given.flags | (calls->open_counts[given.function]++ ? CALL_RECURSIVE : 0);
+	call->flags = given.flags | (burst->open_counts[given.function]++ ? CALL_RECURSIVE : 0);
 	call->serial = given.serial;
 	call->argument = given.argument;
 	call->earlier_ns = given.earlier_ns;
 	call->start_ns = ns;
-	call->duration_ns = ns - calls->paused_ns;
+	call->duration_ns = ns - burst->paused_ns;
 	call->self_ns = 0;
-	calls->totals.events += call_is_counted(&given);
-	if (calls->visitor.enter)
-		calls->visitor.enter(calls->visitor.context, call, calls->depth - 1);
+	if (burst->visitor->enter)
+		burst->visitor->enter(burst->visitor->context, call, burst->depth);
+	burst->depth++;
 }
 
-/* Keeps what a later slice needs of a call that is left. */
-void calls_remember(struct calls *calls, const struct trace_call *call);
-
-/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN. */
-static inline void calls_leave(struct calls *calls, uint32_t how, uint64_t ns)
+static inline void burst_leave(struct call_burst *burst, uint32_t how, uint64_t ns)
 {
-	struct trace_call *call = &calls->stack[calls->depth--];
-	const uint64_t duration = ns - calls->paused_ns - call->duration_ns;
+	struct trace_call *call = burst->top--;
+	const uint64_t duration = ns - burst->paused_ns - call->duration_ns;
 
 	call->flags |= how;
-	call->end_ns = calls->totals.last_ns = ns;
+	call->end_ns = ns;
 	call->duration_ns = duration;
 	call->self_ns = duration - call->self_ns;
 	call[-1].self_ns += duration;
-	calls->open_counts[call->function]--;
-	calls->totals.events += !(how & (CALL_LEFT | CALL_OPEN));
-	if (how & CALL_LEFT)
-		calls_remember(calls, call);
-	if (calls->visitor.leave)
-		calls->visitor.leave(calls->visitor.context, call, calls->depth);
+	burst->open_counts[call->function]--;
+	burst->depth--;
+	if (burst->visitor->leave)
+		burst->visitor->leave(burst->visitor->context, call, burst->depth);
 }
 
 static inline bool calls_can_resume(const struct calls *calls, uint64_t serial)

@@ -2,12 +2,14 @@
 
 #include "cli/core/memory.h"
 
-uint32_t histogram_new_octave(struct bucket_pool *pool)
+void histogram_add(struct histogram *histogram, struct bucket_pool *pool, uint64_t ns)
 {
-	pool->size += BUCKETS;
-	pool->counts =
-		reserve(pool->counts, &pool->capacity, pool->size + BUCKETS, sizeof *pool->counts);
-	return (uint32_t)pool->size;
+	while (!histogram_try_add(histogram, pool, ns)) {
+		pool->size += BUCKETS;
+		pool->counts = reserve(pool->counts, &pool->capacity, pool->size + BUCKETS,
+				       sizeof *pool->counts);
+		histogram->octaves[histogram_bucket(ns) / BUCKETS] = (uint32_t)pool->size;
+	}
 }
 
 /* Counts durations from the shortest on until there are `wanted`, and notes the last of them. */

@@ -3,18 +3,19 @@
 #ifndef LUGE_CLI_TRACE_HISTOGRAM_H
 #define LUGE_CLI_TRACE_HISTOGRAM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
 	BUCKET_BITS = 5,
 	BUCKETS = 1 << BUCKET_BITS,
-	OCTAVES = 46, /* up to 13 days; longer durations count as that */
+	OCTAVES = 64 - BUCKET_BITS + 1,
 };
 
 /* The buckets of many histograms. */
 struct bucket_pool {
-	uint32_t *counts;
+	uint64_t *counts;
 	size_t size;
 	size_t capacity;
 };
@@ -23,23 +24,27 @@ struct histogram {
 	uint32_t octaves[OCTAVES]; /* where each has its buckets in the pool; 0 if it has none */
 };
 
-uint32_t histogram_new_octave(struct bucket_pool *pool);
-
-static inline void histogram_add(struct histogram *histogram, struct bucket_pool *pool, uint64_t ns)
+/* Counted over all octaves. */
+static inline uint32_t histogram_bucket(uint64_t ns)
 {
-	const uint64_t longest = (UINT64_C(1) << (OCTAVES + BUCKET_BITS - 1)) - 1;
-	const uint64_t value = ns < longest ? ns : longest;
-	const int shift = 63 - BUCKET_BITS - __builtin_clzll(value | BUCKETS);
-	const uint32_t bucket = (uint32_t)shift * BUCKETS + (uint32_t)(value >> shift);
-	uint32_t *octave = &histogram->octaves[bucket / BUCKETS];
+	const int shift = (__builtin_clzll(ns | BUCKETS) ^ 63) - BUCKET_BITS;
 
-	if (__builtin_expect(!*octave, 0))
-		*octave = histogram_new_octave(pool);
-
-	uint32_t *count = &pool->counts[*octave + bucket % BUCKETS];
-
-	*count += *count != UINT32_MAX;
+	return (uint32_t)shift * BUCKETS + (uint32_t)(ns >> shift);
 }
+
+/* Returns false, having done nothing, if the duration's octave has no buckets yet. */
+static inline bool histogram_try_add(const struct histogram *histogram,
+				     const struct bucket_pool *pool, uint64_t ns)
+{
+	const uint32_t bucket = histogram_bucket(ns);
+	const uint32_t first = histogram->octaves[bucket / BUCKETS];
+
+	if (first)
+		pool->counts[first + bucket % BUCKETS]++;
+	return first;
+}
+
+void histogram_add(struct histogram *histogram, struct bucket_pool *pool, uint64_t ns);
 
 /* The least duration that `percent` of all are at or below; 0 if there are none. */
 uint64_t histogram_percentile(const struct histogram *histogram, const struct bucket_pool *pool,

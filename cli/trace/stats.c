@@ -18,7 +18,7 @@ struct counter {
 	struct thread_stats *thread;
 };
 
-static __attribute__((noinline)) struct tally *new_tally(uint32_t function)
+static struct tally *new_tally(uint32_t function)
 {
 	struct tally *tally = allocate(1, sizeof *tally);
 
@@ -34,11 +34,10 @@ static inline struct tally *tally_of(struct counter *counter, uint32_t function)
 	return counter->tallies[function];
 }
 
-static inline void add_duration(struct counter *counter, struct tally *tally, uint64_t ns)
+static inline void widen_range(struct tally *tally, uint64_t ns)
 {
 	tally->sums.min_ns = least(tally->sums.min_ns, ns);
 	tally->sums.max_ns = greatest(tally->sums.max_ns, ns);
-	histogram_add(&tally->durations, &counter->pool, ns);
 }
 
 /* Of a call whose start is missing only a lower bound is known, and only the maximum can use it. */
@@ -48,10 +47,12 @@ static void finish_call(struct counter *counter, const struct trace_call *call, 
 	const uint64_t ns = call->earlier_ns + call->duration_ns;
 
 	tally->sums.unfinished += !had_exit && !(call->flags & CALL_NO_ENTRY);
-	if ((call->flags & (CALL_NO_ENTRY | CALL_TRUE_START)) == CALL_NO_ENTRY)
+	if ((call->flags & (CALL_NO_ENTRY | CALL_TRUE_START)) == CALL_NO_ENTRY) {
 		tally->sums.max_ns = greatest(tally->sums.max_ns, ns);
-	else
-		add_duration(counter, tally, ns);
+		return;
+	}
+	widen_range(tally, ns);
+	histogram_add(&tally->durations, &counter->pool, ns);
 }
 
 static void note_open(struct thread_stats *thread, uint32_t function)
@@ -63,29 +64,40 @@ static void note_open(struct thread_stats *thread, uint32_t function)
 	thread->open_depth++;
 }
 
-static __attribute__((noinline)) void leave_unusually(struct counter *counter,
-						      const struct trace_call *call)
+static inline void add_times(struct tally *tally, const struct trace_call *call)
 {
+	tally->sums.self_ns += call->self_ns;
+	tally->sums.total_ns += call->flags & CALL_RECURSIVE ? 0 : call->duration_ns;
+}
+
+static __attribute__((noinline)) void leave_in_any_way(struct counter *counter,
+						       const struct trace_call *call)
+{
+	struct tally *tally = tally_of(counter, call->function);
+
+	tally->sums.calls += call_is_counted(call);
+	add_times(tally, call);
 	if (call->flags & CALL_OPEN)
 		note_open(counter->thread, call->function);
 	if (!(call->flags & CALL_LEFT))
 		finish_call(counter, call, !(call->flags & CALL_OPEN));
 }
 
+/* The usual case calls nothing, and so saves no registers. */
 static void on_leave(void *context, const struct trace_call *call, size_t depth)
 {
 	struct counter *counter = context;
-	struct tally *tally = tally_of(counter, call->function);
+	struct tally *tally = counter->tallies[call->function];
 
 	(void)depth;
-	tally->sums.calls += call_is_counted(call);
-	tally->sums.self_ns += call->self_ns;
-	/* By a mask, since a branch would be mispredicted in recursive programs. */
-	tally->sums.total_ns += call->duration_ns & -(uint64_t)!(call->flags & CALL_RECURSIVE);
-	if (call->flags & (CALL_NO_ENTRY | CALL_RESUMED | CALL_LEFT | CALL_OPEN))
-		leave_unusually(counter, call);
-	else
-		add_duration(counter, tally, call->duration_ns);
+	if (!tally || call->flags & (CALL_NO_ENTRY | CALL_RESUMED | CALL_LEFT | CALL_OPEN) ||
+	    !histogram_try_add(&tally->durations, &counter->pool, call->duration_ns)) {
+		leave_in_any_way(counter, call);
+		return;
+	}
+	tally->sums.calls++;
+	add_times(tally, call);
+	widen_range(tally, call->duration_ns);
 }
 
 static void on_point(void *context, const struct trace_point *point, size_t depth)

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-enum { MOST_WARNINGS = 100, CHOSEN = 1, NOT_CHOSEN };
+enum { MOST_WARNINGS = 100 };
+enum { CHOSEN = 1, NOT_CHOSEN };
 
 void *trace_own(struct trace *trace, void *memory)
 {
