@@ -112,7 +112,7 @@ static int run(struct args *args)
 const struct command export_command = {
 	.name = "export",
 	.usage = "--format FORMAT [-o OUT] [OPTIONS] [FILE...]",
-	.summary = "write a trace in the format of another viewer",
+	.summary = "Write a trace in the format of another viewer",
 	.details = "Call by call:\n"
 		   "  perfetto     for Perfetto, with marks and the size of the heap\n"
 		   "  chrome       Chrome's trace event JSON\n"

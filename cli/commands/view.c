@@ -54,7 +54,7 @@ static int run(struct args *args)
 const struct command view_command = {
 	.name = "view",
 	.usage = "[-o PAGE] [OPTIONS] [FILE...]",
-	.summary = "make a web page of a trace: timeline, flame graph and table",
+	.summary = "Make a web page of a trace: timeline, flame graph and table",
 	.details =
 		"The page is one file of under 20 MB that needs no network. It is opened in\n"
 		"$BROWSER or the desktop's browser if there is one and the output is a terminal.",
