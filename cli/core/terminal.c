@@ -1,11 +1,12 @@
 #include "cli/core/terminal.h"
 
+#include "common/new_trace.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { PROGRESS_DELAY_MS = 1000, PROGRESS_PERIOD_MS = 100, WIDEST_TERMINAL = 10000 };
@@ -54,12 +55,10 @@ const char *terminal_style(enum style style)
 
 void progress_show(const char *what, uint64_t done, uint64_t total)
 {
-	struct timespec now;
-
-	if (progress.is_off || clock_gettime(CLOCK_MONOTONIC, &now))
+	if (progress.is_off)
 		return;
 
-	const uint64_t ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	const uint64_t ms = luge_monotonic_ns() / 1000000;
 
 	if (!progress.is_started) {
 		progress.is_started = true;
