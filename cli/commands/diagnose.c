@@ -219,6 +219,13 @@ static void check_signature(struct diagnosis *diagnosis)
 		     "libraries: sign it again without, by 'codesign --force --sign - FILE'");
 }
 
+static void check_variant(struct diagnosis *diagnosis)
+{
+	if (diagnosis->binary->is_arm64e)
+		note(diagnosis, FINDING_FAULT,
+		     "is built for arm64e, which luge cannot trace: build it with -arch arm64");
+}
+
 static void check_loading(struct diagnosis *diagnosis)
 {
 	const struct luge_binary *binary = diagnosis->binary;
@@ -247,9 +254,7 @@ enum finding diagnose_file(const struct binary_file *file, finding_printer *prin
 		return diagnosis.worst;
 	}
 	check_sleds(&diagnosis);
-	if (file->binary.is_arm64e)
-		note(&diagnosis, FINDING_FAULT,
-		     "is built for arm64e, which luge cannot trace: build it with -arch arm64");
+	check_variant(&diagnosis);
 	if (file->binary.kind == LUGE_BINARY_EXECUTABLE)
 		check_loading(&diagnosis);
 	return diagnosis.worst;
@@ -274,4 +279,21 @@ bool diagnose_program(const char *path_or_name)
 	binary_file_close(&file);
 	free(path);
 	return found;
+}
+
+bool diagnose_before_running(const char *path)
+{
+	struct binary_file file;
+	struct diagnosis diagnosis = { &file, &file.binary, remark_finding, FINDING_NONE };
+
+	if (!binary_file_open(&file, path)) {
+		check_variant(&diagnosis);
+		check_signature(&diagnosis);
+	}
+
+	const bool is_barred =
+		diagnosis.worst && (file.binary.sleds.count || file.binary.has_runtime);
+
+	binary_file_close(&file);
+	return !is_barred;
 }

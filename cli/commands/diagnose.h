@@ -21,4 +21,9 @@ enum finding diagnose_file(const struct binary_file *file, finding_printer *prin
  * returns whether there were any. It has none about a script, nor a file that it cannot read. */
 bool diagnose_program(const char *path_or_name);
 
+/* Remarks on what macOS bars, for which it may kill a program without a word. Returns false if the
+ * program is the one meant to be traced; any other, such as the system's shell, may yet start it.
+ */
+bool diagnose_before_running(const char *path);
+
 #endif

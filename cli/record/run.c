@@ -73,10 +73,12 @@ static int check_command(const char *name)
 	char *path = program_find(name);
 	const bool exists = path && !access(path, F_OK);
 	const bool can_run = exists && program_is_runnable(path);
+	const bool is_barred =
+		can_run && !strcmp(LUGE_HOST_OS, "darwin") && !diagnose_before_running(path);
 
 	free(path);
 	if (can_run)
-		return 0;
+		return is_barred ? EXIT_CANNOT_RUN : 0;
 	remark("cannot run '%s': %s", name, exists ? "it is not executable" : "no such command");
 	return exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND;
 }
