@@ -9,8 +9,7 @@
 static inline uint64_t luge_hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
-		/* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): it loses track of bytes within
-		 * words */
+		/* NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): blind to a word's bytes */
 		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
 	return hash;
 }

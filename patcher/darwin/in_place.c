@@ -12,8 +12,9 @@ struct rewrite {
 	const uint64_t *source;
 	size_t size;
 	task_t task;
-	typeof(vm_protect) *volatile protect;
-	typeof(sys_icache_invalidate) *volatile invalidate;
+	kern_return_t (*volatile protect)(vm_map_t task, vm_address_t start, vm_size_t size,
+					  boolean_t sets_widest, vm_prot_t protection);
+	void (*volatile invalidate)(void *start, size_t size);
 };
 
 /* It opens a page, in a section of its own, so that it keeps running even when the runtime is

@@ -1,0 +1,197 @@
+/* Programs that know nothing of luge. */
+#include "work.h"
+
+#include <dlfcn.h>
+
+LEAF(leaf)
+LEAF(in_destructor)
+LEAF(in_handler)
+LEAF(in_child)
+
+TRACED long fib(long n)
+{
+	KEEP();
+
+	long sum = n < 2 ? n : fib(n - 1) + fib(n - 2);
+
+	__asm__ volatile("" : "+r"(sum));
+	return sum;
+}
+
+/* Enough arguments to fill the registers and reach the stack, where Apple packs them. */
+TRACED double weigh(double a, double b, long c, long d, long e, long f, long g, long h, long i,
+		    long j, char k, short l)
+{
+	KEEP();
+	return a + 2 * b +
+	       (double)(c + 2 * d + 3 * e + 4 * f + 5 * g + 6 * h + 7 * i + 8 * j + k - l);
+}
+
+TRACED long by_tail_call(long x)
+{
+	KEEP();
+	return leaf(x);
+}
+
+TRACED void nap(void)
+{
+	usleep(200000);
+	KEEP();
+}
+
+UNTRACED static void plain(void)
+{
+	CHECK(fib(20) == 6765);
+	for (long i = 0; i < MANY; i++) {
+		errno = EXDEV;
+		CHECK(weigh(0.5, 0.25, i, 1, 1, 1, 1, 1, 1, 1, 9, 7) == (double)i + 38);
+		CHECK(by_tail_call(i) == i + 1);
+		CHECK(*(volatile int *)&errno == EXDEV);
+	}
+	EXPECT(fib, 21891);
+	EXPECT(weigh, MANY);
+	EXPECT(by_tail_call, MANY);
+	EXPECT(leaf, MANY);
+}
+
+static pthread_key_t key;
+
+/* It asks to be called again, in each of the four rounds. */
+UNTRACED static void destroy(void *value)
+{
+	call(in_destructor, 10);
+	pthread_setspecific(key, value);
+}
+
+UNTRACED static void *work(void *times)
+{
+	pthread_setspecific(key, &key);
+	call(leaf, (long)times);
+	pthread_setname_np("worker");
+	return NULL;
+}
+
+UNTRACED static void threads(void)
+{
+	enum { BRIEF = 40 };
+	pthread_t workers[THREADS];
+
+	CHECK(!pthread_key_create(&key, destroy));
+	for (int i = 0; i < THREADS; i++)
+		workers[i] = spawn(work, (void *)MANY);
+	for (int i = 0; i < BRIEF; i++)
+		join(spawn(work, (void *)1));
+	for (int i = 0; i < THREADS; i++)
+		join(workers[i]);
+	EXPECT(leaf, THREADS * MANY + BRIEF);
+	EXPECT(in_destructor, (THREADS + BRIEF) * 4 * 10);
+}
+
+enum { SIGNALS = 200 };
+
+static atomic_long handled;
+
+UNTRACED static void handle(int signal)
+{
+	in_handler(signal);
+	handled++;
+}
+
+UNTRACED static void *interrupt(void *thread)
+{
+	for (long i = 0; i < SIGNALS; i++) {
+		pthread_kill(thread, SIGUSR1);
+		while (handled == i)
+			usleep(10);
+	}
+	return NULL;
+}
+
+UNTRACED static void signals(void)
+{
+	long calls = 0;
+
+	signal(SIGUSR1, handle);
+
+	pthread_t sender = spawn(interrupt, pthread_self());
+
+	for (; handled < SIGNALS; calls++) {
+		leaf(calls);
+		if (calls % 1000 == 0)
+			usleep(10);
+	}
+	join(sender);
+	EXPECT(leaf, calls);
+	EXPECT(in_handler, SIGNALS);
+}
+
+UNTRACED static void forks(void)
+{
+	call(leaf, 100);
+
+	const pid_t child = fork();
+
+	call(child ? leaf : in_child, MANY);
+	if (!child)
+		_exit(0);
+	CHECK(!wait_for(child));
+	EXPECT(leaf, 100 + MANY);
+	EXPECT(in_child, MANY);
+	dprintf(1, "process %d in_child\n", child);
+}
+
+UNTRACED static void killed(void)
+{
+	call(leaf, MANY);
+	EXPECT(leaf, MANY);
+	kill(getpid(), SIGKILL);
+}
+
+UNTRACED static void reloads(void)
+{
+	enum { LOADS = 5 };
+
+	for (int i = 0; i < LOADS; i++) {
+		void *library = dlopen(getenv("PLUGIN"), RTLD_NOW);
+
+		CHECK(library);
+		call((long (*)(long))dlsym(library, "in_plugin"), 100);
+		CHECK(!dlclose(library));
+	}
+	EXPECT(in_plugin, LOADS * 100);
+	EXPECT(plugin_begins, LOADS);
+	EXPECT(plugin_ends, LOADS);
+}
+
+/* 500 calls for each byte that the test sends. */
+UNTRACED static void serves(void)
+{
+	char byte;
+
+	do {
+		call(leaf, 500);
+		dprintf(1, "ready\n");
+	} while (read(0, &byte, 1) == 1);
+}
+
+UNTRACED static void leaves_early(void)
+{
+	call(leaf, 10);
+	EXPECT(leaf, 10);
+	pthread_exit(NULL);
+}
+
+UNTRACED int main(int argc, char **argv)
+{
+	CHECK(argc == 2);
+	RUN_IF_NAMED(plain);
+	RUN_IF_NAMED(nap);
+	RUN_IF_NAMED(threads);
+	RUN_IF_NAMED(signals);
+	RUN_IF_NAMED(forks);
+	RUN_IF_NAMED(killed);
+	RUN_IF_NAMED(reloads);
+	RUN_IF_NAMED(serves);
+	RUN_IF_NAMED(leaves_early);
+	return 2;
+}
