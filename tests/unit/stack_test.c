@@ -146,7 +146,7 @@ START_TEST(torn_and_unknown_records_are_passed)
 {
 	made_entry(10, 1, TOP);
 	made.words[made.word_count++] = 0;
-	writer_record(&made, luge_other_head(63, 2000), 15, NULL, 0);
+	writer_record(&made, 2000 << 8 | 63 << 2, 15, NULL, 0);
 	made_entry(20, 2, 0);
 	made.words[made.word_count - 2] = 0;
 	made_exit(30, 2, TOP - 64);

@@ -46,7 +46,7 @@ def test_a_destructor_after_pthread_exit_has_no_caller():
 def test_a_tail_call_ends_its_caller():
     trace = play("tail")
     assert paths_of(trace)["main;dive;after"] == 1
-    assert trace.unfinished("tail_caller") == 0
+    assert (trace.calls("tail_caller"), trace.unfinished("tail_caller")) == (1, 0)
 
 
 @pytest.mark.parametrize("stack", ["local", "static"])

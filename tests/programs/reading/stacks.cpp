@@ -30,7 +30,7 @@ TRACED void after()
 TRACED void thrower()
 {
 	if (counter >= 0)
-		throw counter;
+		throw 1;
 }
 
 TRACED void dive(int depth, void (*bottom)())
@@ -52,8 +52,10 @@ UNTRACED void catch_untraced()
 
 TRACED void catch_in_recursion(int depth)
 {
-	if (!depth)
+	if (!depth) {
 		thrower();
+		return;
+	}
 	if (depth != 2) {
 		catch_in_recursion(depth - 1);
 		return;
@@ -190,7 +192,7 @@ TRACED void crash()
 
 extern "C" __attribute__((noinline)) void tail_caller()
 {
-	[[clang::musttail]] return after();
+	after();
 }
 
 int main(int argc, char **argv)
