@@ -192,7 +192,9 @@ static struct luge_module *find_module(struct scan *scan, const struct luge_imag
 	return NULL;
 }
 
-/* A library can go and come back, to the same address, between two scans. */
+/* A library can go and come back, to the same address, between two scans. That it is initialising
+ * does not prove so, as it may have been patched along with one that it depends on: its sleds tell,
+ * if any have been written. */
 static void mark_if_kept(const struct luge_image *image, void *context)
 {
 	struct scan *scan = context;
@@ -201,7 +203,8 @@ static void mark_if_kept(const struct luge_image *image, void *context)
 	if (!module)
 		return;
 	module->image = *image;
-	module->was_seen = !is_initialising(scan, image) && !luge_patch_was_undone(&module->unit);
+	module->was_seen = module->unit.witness ? !luge_patch_was_undone(&module->unit)
+						: !is_initialising(scan, image);
 }
 
 static void drop_unloaded(struct scan *scan)

@@ -117,3 +117,14 @@ def test_endless_loading_under_a_handler():
 def test_program_that_patches_by_itself_during_a_recording():
     trace = record(program("libraries.c", "-DWITH_HANDLER"), "patched_again", plugin())
     assert trace.counts() == {"in_host": 100, "in_plugin": 300}
+
+
+@linked_and_preloaded
+def test_constructor_that_unloads_a_library_leaves_later_images_known(linked):
+    prober = plugin("prober", f'-DPROBES="{plugin("other")}"')
+    host = program("libraries.c", "-Wl,--no-as-needed", prober, runtime=linked)
+    dependent = plugin("in_plugin", "-Wl,--no-as-needed", prober)
+    for trace in (record(host, "loaded", plugin(), output="at_start"),
+                  record(program("libraries.c", runtime=linked), "loaded", dependent)):
+        assert trace.counts() == {"in_host": 100, "in_plugin": 300}
+        assert "not traced" not in trace.stderr

@@ -26,6 +26,16 @@ UNTRACED __attribute__((destructor)) static void unload(void)
 }
 #endif
 
+#ifdef PROBES
+/* As a library does that looks for an optional one. */
+UNTRACED __attribute__((constructor)) static void probe(void)
+{
+	void *library = dlopen(PROBES, RTLD_NOW);
+
+	CHECK(library && !dlclose(library));
+}
+#endif
+
 /* The search then follows this library's RUNPATH, and $ORIGIN is its folder. */
 UNTRACED void *plugin_open(const char *name)
 {
