@@ -138,9 +138,12 @@ void luge_profile_event(struct luge_recording *recording, uint32_t head, uint32_
 		luge_aside(attach, recording);
 		writer = luge_writer_of(local->thread, recording);
 	}
-	if (writer && writer->tree.count)
+	if (writer && writer->tree.count) {
+		const uint64_t now = luge_clock_ticks();
+
 		lost = luge_calltree_add(&writer->tree, head & 3, head >> 2, position,
-					 luge_clock_ticks());
+					 now - recording->absent_ticks);
+	}
 	if (lost && luge_recording_active == recording)
 		luge_recording_count(&recording->file.header->lost, lost);
 }

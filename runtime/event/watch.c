@@ -107,7 +107,7 @@ void luge_watch_exit(struct luge_recording *recording, unsigned trigger, uint32_
 
 		calls[i].entered = 0;
 		if (now > entered && now - entered > recording->trigger_ticks[trigger] &&
-		    entered >= recording->file.header->start.ticks)
+		    entered >= recording->watched_since)
 			report_slow(recording, id, entered, now);
 		return;
 	}

@@ -1,5 +1,6 @@
 #include "runtime/record/recording.h"
 
+#include "runtime/clock.h"
 #include "runtime/engine.h"
 #include "runtime/error.h"
 
@@ -41,9 +42,21 @@ void luge_recording_forget_users(void)
 
 void luge_recording_activate(struct luge_recording *recording)
 {
-	luge_recording_active = NULL;
+	struct luge_recording *former = atomic_exchange(&luge_recording_active, NULL);
+
 	while (users)
 		usleep(50);
+
+	const uint64_t now = luge_clock_ticks();
+
+	if (former) {
+		former->absences++;
+		former->left_ticks = now;
+	}
+	if (recording) {
+		recording->absent_ticks += recording->left_ticks ? now - recording->left_ticks : 0;
+		recording->watched_since = now;
+	}
 	luge_engine_new_generation();
 	luge_recording_active = recording;
 }

@@ -13,10 +13,17 @@ struct luge_recording {
 	_Atomic uint64_t serial; /* new for each opening and each fork */
 	struct luge_file file;
 
+	/* How often it has been left, for a live recording or for good, and for how long in all. A
+	 * call that was open then may have ended since, and another have taken its place. */
+	_Atomic uint32_t absences;
+	_Atomic uint64_t absent_ticks;
+	uint64_t left_ticks;
+
 	/* For `when`: each trigger's time in ticks, from 1, and the rate limit's state. */
 	uint64_t trigger_ticks[LUGE_MAX_TRIGGERS + 1];
 	uint64_t trigger_interval;
 	_Atomic uint64_t trigger_debt;
+	_Atomic uint64_t watched_since; /* an earlier entry's exit may have been missed */
 
 	/* For `budget`: what the threads have cost since it last looked. */
 	_Atomic uint64_t sampled_events;

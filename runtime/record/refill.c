@@ -101,8 +101,15 @@ static enum luge_loss make_room(struct luge_writer *writer, struct luge_recordin
 		block && block->used + words + EPOCH_WORDS + PAUSE_WORDS + LUGE_CURSOR_SLACK >
 				 block->capacity;
 
-	if (!change_stream(writer, recording) && !is_full)
+	const bool is_other_stream = change_stream(writer, recording);
+
+	if (writer->stream.absences != recording->absences) {
+		/* A gap in the sequence keeps the reader from matching calls across it. */
+		writer->stream.absences = recording->absences;
+		writer->stream.sequence++;
+	} else if (!is_other_stream && !is_full) {
 		return LUGE_LOSS_NONE;
+	}
 	if (block && recording->options.budget)
 		luge_budget_sample(recording, block);
 

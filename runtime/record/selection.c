@@ -1,6 +1,7 @@
 #include "runtime/record/selection.h"
 
 #include "common/glob.h"
+#include "runtime/clock.h"
 #include "runtime/demangle/demangle.h"
 #include "runtime/error.h"
 #include "runtime/record/names.h"
@@ -122,6 +123,8 @@ static int mark_matches(struct luge_switch_log *log, struct luge_module *module,
 		count++;
 		if (luge_use_records(*use) != wanted)
 			luge_switch_log_add(log, module->unit.first_id + i);
+		if (wanted && !luge_use_records(*use) && *use >> LUGE_USE_TRIGGER_SHIFT)
+			log->recording->watched_since = luge_clock_ticks();
 		*use = (uint8_t)((*use & ~switches) |
 				 (wanted ? LUGE_USE_SELECTED | LUGE_USE_PROTECTED : 0));
 	}

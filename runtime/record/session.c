@@ -219,6 +219,7 @@ int luge_session_start(struct luge_recording *recording, int fd)
 	recording->slot = (enum luge_slot)(recording - luge_recordings);
 	recording->serial = ++last_serial;
 	recording->is_inherited = false;
+	recording->absent_ticks = recording->left_ticks = 0;
 	memset(recording->matched, 0, sizeof recording->matched);
 	settle_header(recording);
 	describe_process(recording, 0);

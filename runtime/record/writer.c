@@ -56,7 +56,7 @@ void luge_writer_new_stream(struct luge_writer *writer, struct luge_recording *r
 					      .stream = luge_file_new_serial(&recording->file),
 					      .pid = (uint32_t)getpid(),
 					      .tid = luge_os_thread_id(),
-				      } };
+				      }, .absences = recording->absences };
 	writer->name_is_stale = true;
 }
 

@@ -11,6 +11,7 @@ struct luge_thread;
 struct luge_stream {
 	struct luge_stream_info info;
 	uint64_t sequence;
+	uint32_t absences; /* the recording's, when the last block was begun */
 };
 
 struct luge_writer {

@@ -6,6 +6,7 @@ import random
 import signal
 import socket
 import struct
+import time
 
 import pytest
 from harness import Trace, build, finish, luge, luge_line, run, start, wait_until
@@ -35,8 +36,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(options):
-    with start(build("recording/server.c"), "interactive", env={"LUGE_OPTIONS": options}) as child:
+def serving(options, scenario="interactive"):
+    with start(build("recording/server.c"), scenario, env={"LUGE_OPTIONS": options}) as child:
         yield Server(child)
         assert not finish(child).stderr
 
@@ -89,6 +90,23 @@ def test_the_flight_recorder_waits_for_a_live_recording_and_goes_on():
             luge("snap", server.pid, "-o", "saved")
             assert set(Trace("saved").counts()) == {"parse"}
             assert os.path.getsize("own") < 200 << 10
+
+
+@pytest.mark.parametrize("options", ["", "ring=64K when=await_byte>500ms", "profile"])
+def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_one(options):
+    with serving(f"output=own control {options}", "one_call_for_each_byte") as server:
+        began = time.monotonic()
+        server.ask()
+        with recording(server) as command:
+            server.ask()
+            time.sleep(0.6)
+            server.ask()
+            command.send_signal(signal.SIGINT)
+            finish(command)
+        server.ask()
+    outside_ns = (time.monotonic() - began - 0.6) * 1e9
+    assert Trace("own").row("await_byte")["max_ns"] < outside_ns + 0.5e9
+    assert outside_ns > 0.1e9 or "slow call" not in luge("report", "own").stdout
 
 
 def test_a_snapshot_may_take_the_name_of_the_live_file():

@@ -93,3 +93,9 @@ def test_kept_history_stops_at_max_size_and_the_ring_goes_on(server):
                    options=["--ring", "64K", "--when", "reload_cache>500us", "--max-size", "128K"])
     assert os.path.getsize(trace.path) <= 128 << 10
     assert trace.report["lost"] == 0 and "max_size" in trace.stderr
+
+
+def test_calls_on_either_side_of_an_unpatching_are_not_taken_for_a_slow_one(server):
+    trace = record(server, "watched_function_is_switched",
+                   options=["--ring", "64K", "--when", "switches_itself>500ms"])
+    assert "slow call" not in trace.stderr

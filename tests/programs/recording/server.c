@@ -138,6 +138,35 @@ SCENARIO(interactive)
 	end_load();
 }
 
+/* Lasts until a byte arrives. */
+TRACED bool await_byte(void)
+{
+	char byte;
+
+	dprintf(1, "%d\n", getpid());
+	return read(0, &byte, 1) == 1;
+}
+
+SCENARIO(one_call_for_each_byte)
+{
+	while (await_byte())
+		continue;
+}
+
+TRACED void switches_itself(bool on)
+{
+	CHECK((on ? luge_patch : luge_unpatch)("switches_itself") == 1);
+	KEEP();
+}
+
+SCENARIO(watched_function_is_switched)
+{
+	switches_itself(false);
+	usleep(600000);
+	switches_itself(true);
+	KEEP();
+}
+
 SCENARIO(main_thread_leaves)
 {
 	spawn(serve_briefly, NULL);
