@@ -20,9 +20,13 @@ static void record(struct luge_recording *recording, unsigned use, uint32_t tag,
 		luge_profile_event(recording, head, position);
 		return;
 	}
-	if (trigger && !is_entry)
-		luge_watch_exit(recording, trigger, head >> 2, position);
+
+	const uint64_t keep_since =
+		trigger && !is_entry ? luge_watch_exit(recording, trigger, head >> 2, position) : 0;
+
 	luge_append_event(recording, tag, position, argument, abandoned);
+	if (keep_since)
+		luge_watch_keep(keep_since);
 	if (trigger && is_entry)
 		luge_watch_entry(head >> 2, position);
 }

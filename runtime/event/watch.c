@@ -76,24 +76,29 @@ static void keep_history(void *context, struct luge_quiet *quiet)
 	luge_recording_release();
 }
 
-static void report_slow(struct luge_recording *recording, uint32_t id, uint64_t entered,
-			uint64_t now)
+void luge_watch_keep(uint64_t since)
+{
+	luge_aside(keep_history, &since);
+}
+
+static uint64_t report_slow(struct luge_recording *recording, uint32_t id, uint64_t entered,
+			    uint64_t now)
 {
 	struct luge_file_header *header = recording->file.header;
 	const uint32_t words[] = { (uint32_t)entered, (uint32_t)(entered >> 32), id };
-	/* What led up to the call, for as long again as it took. */
-	uint64_t since = entered > now - entered ? entered - (now - entered) : 0;
 
 	luge_recording_count(&header->slow_calls, 1);
 	luge_append_record(LUGE_RECORD_SLOW, words, 3, NULL, 0);
-	if (header->loss || !within_rate_limit(recording, now))
+	if (header->loss || !within_rate_limit(recording, now)) {
 		luge_recording_count(&header->slow_skipped, 1);
-	else
-		luge_aside(keep_history, &since);
+		return 0;
+	}
+	/* What led up to the call, for as long again as it took. */
+	return entered > now - entered ? entered - (now - entered) : 1;
 }
 
-void luge_watch_exit(struct luge_recording *recording, unsigned trigger, uint32_t id,
-		     uint32_t position)
+uint64_t luge_watch_exit(struct luge_recording *recording, unsigned trigger, uint32_t id,
+			 uint32_t position)
 {
 	volatile struct luge_watched_call *calls = set_of(position);
 
@@ -108,7 +113,8 @@ void luge_watch_exit(struct luge_recording *recording, unsigned trigger, uint32_
 		calls[i].entered = 0;
 		if (now > entered && now - entered > recording->trigger_ticks[trigger] &&
 		    entered >= recording->watched_since)
-			report_slow(recording, id, entered, now);
-		return;
+			return report_slow(recording, id, entered, now);
+		break;
 	}
+	return 0;
 }

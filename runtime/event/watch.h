@@ -19,7 +19,13 @@ struct luge_watch {
 enum { LUGE_TRIGGER_BURST = 10 };
 
 void luge_watch_entry(uint32_t id, uint32_t position);
-void luge_watch_exit(struct luge_recording *recording, unsigned trigger, uint32_t id,
-		     uint32_t position);
+
+/* Ahead of the exit's record. Returns 0, or a time for luge_watch_keep(), which must follow that
+ * record: it may begin another block. */
+uint64_t luge_watch_exit(struct luge_recording *recording, unsigned trigger, uint32_t id,
+			 uint32_t position);
+
+/* Has every thread keep what its ring holds from that time until now. */
+void luge_watch_keep(uint64_t since);
 
 #endif

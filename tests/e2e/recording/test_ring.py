@@ -99,3 +99,9 @@ def test_calls_on_either_side_of_an_unpatching_are_not_taken_for_a_slow_one(serv
     trace = record(server, "watched_function_is_switched",
                    options=["--ring", "64K", "--when", "switches_itself>500ms"])
     assert "slow call" not in trace.stderr
+
+
+def test_the_exit_of_a_slow_call_is_kept_when_it_begins_a_block(server):
+    trace = record(server, "slow_calls_end_with_their_blocks",
+                   options=["--ring", "64K", "--when", "reload_cache>500us"])
+    assert (trace.calls("reload_cache"), trace.unfinished("reload_cache")) == (10, 0)

@@ -48,6 +48,26 @@ SCENARIO(storm)
 	}
 }
 
+/* The slow calls end at each place around the end of a block of 8 KiB. Each is in a process of its
+ * own, which starts a block and has a rate limit to itself. */
+SCENARIO(slow_calls_end_with_their_blocks)
+{
+	for (size_t words = 0; words < 10; words++) {
+		const pid_t child = fork();
+
+		if (!child) {
+			char padding[64] = { 0 };
+
+			call(parse, 399);
+			luge_mark(memset(padding, '-', 4 * words));
+			reload_cache(1000);
+			call(lookup, 5000);
+			_exit(0);
+		}
+		CHECK(!wait_for(child));
+	}
+}
+
 TRACED void last_words(void)
 {
 	luge_mark("going down");
