@@ -15,6 +15,9 @@
 #define CURSOR_ROOM 0x8000
 #define CURSOR_STEP(words) (((words) << 18) - (words))
 
+/* No block lies in the first page. */
+#define LUGE_LOWEST_CURSOR (4096 << 16)
+
 /* LUGE_POSITION_HASH, spelt for the assembler. */
 #define POSITION_HASH 0x1e3779b1
 

@@ -29,6 +29,29 @@ static struct luge_reservation try_reserve(struct luge_local *local, uint32_t wo
 	}
 }
 
+/* No refill may follow, as when the sled has just left the recording. The count is then left far
+ * from showing room: were it to wrap, a handler's refill between a trampoline's addition and its
+ * check of the epoch would let it store at a wild address. And a record left blank would pin its
+ * block for good. Relaxed, as above; at worst a handler's refill is done twice. */
+uint32_t *luge_append_refused(uint32_t tag, uint32_t *record)
+{
+	struct luge_local *local = luge_os_local();
+	const uint64_t size = luge_record_words(tag) * sizeof *record;
+	uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
+	uint64_t closed;
+	bool is_last;
+
+	atomic_store_explicit(&local->fast_epoch, 0, memory_order_relaxed);
+	atomic_store_explicit(&local->epoch, 0, memory_order_relaxed);
+	do {
+		is_last = cursor >> 16 == (uintptr_t)record + size;
+		closed = ((cursor >> 16) - (is_last ? size : 0)) << 16 | CURSOR_ROOM / 2;
+	} while (!atomic_compare_exchange_weak_explicit(
+		&local->cursor, &cursor, cursor < LUGE_LOWEST_CURSOR ? 0 : closed,
+		memory_order_relaxed, memory_order_relaxed));
+	return is_last ? NULL : record;
+}
+
 static bool is_losing(struct luge_local *local, const struct luge_recording *recording)
 {
 	const struct luge_writer *writer = luge_writer_of(local->thread, recording);

@@ -3,7 +3,20 @@
 #ifndef LUGE_RUNTIME_EVENT_APPEND_H
 #define LUGE_RUNTIME_EVENT_APPEND_H
 
+#include "runtime/os.h"
 #include "runtime/record/recording.h"
+
+/* Must follow each event that a trampoline has refused, whether or not it is then stored. Returns
+ * NULL if it could give `record` back, or else `record`, which is then abandoned. */
+uint32_t *luge_append_refused(uint32_t tag, uint32_t *record);
+
+/* With a cursor of 0 the refused record is NULL, as on the general route, but the cursor has moved.
+ */
+static inline bool luge_append_was_refused_at_zero(void)
+{
+	return atomic_load_explicit(&luge_os_local()->cursor, memory_order_relaxed) - 1 <
+	       LUGE_LOWEST_CURSOR;
+}
 
 /* `tag` is a sled's. `abandoned` is the record that a trampoline reserved for it in vain, or NULL.
  */

@@ -81,23 +81,14 @@ __attribute__((always_inline)) static inline void call_handler(const struct luge
 			     luge_cpu_call_at_boundary);
 }
 
-/* Each refused event still moves the cursor. If no refill follows, as when the sled has just left
- * the recording, its count would wrap and show room again, so only a refill reopens the path.
- * Relaxed: only this thread reads these, and at worst a signal handler's refill is done twice. */
-static void close_fast_path(void)
-{
-	atomic_store_explicit(&luge_os_local()->fast_epoch, 0, memory_order_relaxed);
-	atomic_store_explicit(&luge_os_local()->epoch, 0, memory_order_relaxed);
-}
-
 __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_sled_frame *frame,
 					       uint64_t argument, uint32_t *abandoned)
 {
 	const uint32_t id = (tag & ~LUGE_TAG_TRAITS) >> 2;
 	const struct luge_module *module = luge_module_of(id);
 
-	if (abandoned)
-		close_fast_path();
+	if (abandoned || luge_append_was_refused_at_zero())
+		abandoned = luge_append_refused(tag, abandoned);
 	if (!module || luge_os_local()->inside ||
 	    (tag & LUGE_TAG_CONDITIONAL && !luge_cpu_tail_is_taken(frame)))
 		return;
@@ -117,7 +108,8 @@ __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_s
 void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
 		     uint32_t *abandoned)
 {
-	if (abandoned || tag & LUGE_TAG_TRAITS || luge_recording_active) {
+	if (abandoned || tag & LUGE_TAG_TRAITS || luge_recording_active ||
+	    luge_append_was_refused_at_zero()) {
 		dispatch(tag, frame, argument, abandoned);
 		return;
 	}

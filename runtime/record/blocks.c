@@ -9,7 +9,8 @@
 enum {
 	SMALLEST_BLOCK = 8 << 10, /* holds the largest record */
 	GROWTH = 4,
-	FILE_BLOCKS = 8, /* the sizes that a thread grows through, and spares for the pins */
+	/* The three sizes that a thread grows through, each with spares for the pins. */
+	FILE_BLOCKS = 3 * (1 + LUGE_PINS),
 	RING_BLOCKS = 16,
 	LARGEST_EXTENT = 4 << 20,
 };
@@ -44,10 +45,26 @@ static size_t list_size(const struct luge_options *options)
 	return whole_pages(most_blocks(options) * sizeof(struct luge_block));
 }
 
-size_t luge_blocks_arena_size(const struct luge_options *options)
+static size_t half_arena_size(const struct luge_options *options)
 {
 	return list_size(options) + most_blocks(options) * (options->ring ? ring_block_size(options)
 									  : LUGE_LARGEST_BLOCK);
+}
+
+size_t luge_blocks_arena_size(const struct luge_options *options)
+{
+	return 2 * half_arena_size(options);
+}
+
+/* Recordings take the halves by turns. A trampoline that a signal handler interrupted, to fork or
+ * while the recording was replaced, then stores into blank memory and not into the new blocks. */
+static void move_in(struct luge_blocks *blocks, struct luge_arena *arena,
+		    const struct luge_options *options)
+{
+	arena->is_upper_half = !arena->is_upper_half;
+	arena->used = arena->is_upper_half ? arena->size / 2 & -(size_t)getpagesize() : 0;
+	blocks->all = (void *)(arena->start + arena->used);
+	arena->used += list_size(options);
 }
 
 static size_t size_of(const struct luge_block *block)
@@ -226,8 +243,7 @@ enum luge_loss luge_blocks_advance(struct luge_blocks *blocks, struct luge_arena
 	if (last) {
 		leave(blocks, last);
 	} else if (!blocks->all) {
-		blocks->all = (void *)arena->start;
-		arena->used = list_size(&recording->options);
+		move_in(blocks, arena, &recording->options);
 	}
 	blocks->current = NULL;
 

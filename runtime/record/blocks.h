@@ -11,6 +11,7 @@ struct luge_arena {
 	uint8_t *start;
 	size_t size;
 	size_t used;
+	bool is_upper_half; /* where the blocks are */
 };
 
 /* A cursor cannot count more. It also fits the second-level cache, for the copy. */

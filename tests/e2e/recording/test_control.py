@@ -49,6 +49,14 @@ def recording(server, *options):
         yield command
 
 
+def live_blocks_begun(path):
+    """On the monotonic clock, straight from the chunks' headers."""
+    with open(path, "rb") as file:
+        data = file.read()
+    heads = [struct.unpack_from("<4sI16xQ", data, at) for at in range(4096, len(data), 4096)]
+    return [ns for magic, kind, ns in heads if (magic, kind) == (b"Chnk", 3)]
+
+
 def test_a_running_process_is_recorded_and_left_as_it_was():
     with serving("control") as server:
         assert server.ask() == "000" and not os.listdir()
@@ -107,6 +115,15 @@ def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_one(options)
     outside_ns = (time.monotonic() - began - 0.6) * 1e9
     assert Trace("own").row("await_byte")["max_ns"] < outside_ns + 0.5e9
     assert outside_ns > 0.1e9 or "slow call" not in luge("report", "own").stdout
+
+
+def test_no_old_block_stays_in_the_ring_after_a_live_recording():
+    with serving("output=own ring=64K control") as server:
+        luge("record", "-p", server.pid, "--for", "300ms", "--ring", "64K")
+        resumed = time.monotonic_ns()
+        for _ in range(40):
+            server.ask()
+    assert min(live_blocks_begun("own")) > resumed
 
 
 def test_a_snapshot_may_take_the_name_of_the_live_file():

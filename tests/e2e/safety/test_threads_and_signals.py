@@ -1,6 +1,8 @@
 """Traced code may run at any moment of a thread's life, and in any signal handler."""
+from pathlib import Path
+
 import pytest
-from harness import CPU, EMULATOR, build_library
+from harness import CPU, EMULATOR, Trace, build_library, run
 
 from .verdict import (MANY, SOURCES, WAYS_TO_STORE, X86_64, every_way_to_store,
                       linked_and_preloaded, printed, program, record_complete)
@@ -26,9 +28,20 @@ def test_signal_after_every_instruction_loses_nothing(way):
 
 @pytest.mark.parametrize("scenario", [
     "while_threads_start_and_end", pytest.param("long_handler_at_each_instruction", marks=X86_64),
-    pytest.param("jump_at_each_instruction", marks=X86_64)])
+    pytest.param("jump_at_each_instruction", marks=X86_64),
+    pytest.param("fork_at_each_instruction", marks=X86_64)])
 def test_signal_at_the_worst_moment_loses_nothing(scenario):
     record_complete(program("signals.c"), scenario)
+
+
+@X86_64
+@pytest.mark.parametrize("first", ["", "max_size=64K"], ids=["storing", "losing"])
+def test_trampoline_that_outlasts_its_recording_harms_nothing(first):
+    run(program("signals.c"), "restart_at_each_instruction", first)
+    traces = [Trace(path) for path in Path().glob("after*")]
+    assert len(traces) > 20
+    for trace in traces:
+        assert (trace.calls("in_handler"), trace.unfinished("in_handler")) == (100, 0)
 
 
 @pytest.mark.parametrize("options", ["", "--control", "--ring 64M --when work>1s"])

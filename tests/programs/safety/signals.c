@@ -2,6 +2,7 @@
 #include "scenario.h"
 #include "timer.h"
 
+#include <luge.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 
@@ -209,6 +210,62 @@ SCENARIO(long_handler_at_each_instruction)
 		step_through(work, handle_chosen_step);
 	}
 	expect_all(STEPS + 1);
+}
+
+static pid_t forked;
+
+UNTRACED static void fork_at_chosen_step(void)
+{
+	if (step++ == chosen_step && !(forked = fork()))
+		call(in_handler, 100);
+}
+
+/* The child returns to a trampoline that holds an address in its parent's block. */
+SCENARIO(fork_at_each_instruction)
+{
+	long children = 0;
+
+	call(afterwards, 1);
+	for (chosen_step = 0; chosen_step < STEPS; chosen_step++) {
+		step = 0;
+		forked = -1;
+		step_through(work, fork_at_chosen_step);
+		if (!forked)
+			_exit(0);
+		children += forked > 0;
+		CHECK(forked < 0 || !wait_for(forked));
+	}
+	EXPECT(in_handler, children * 100);
+}
+
+static char options[32];
+
+UNTRACED static void restart_at_chosen_step(void)
+{
+	if (step++ != chosen_step)
+		return;
+	snprintf(options, sizeof options, "output=after%ld", chosen_step);
+	CHECK(!luge_stop() && !luge_start(options));
+	call(in_handler, 100);
+}
+
+/* The handler's refill opens the fast path under a trampoline that has already moved the cursor.
+ * With options that leave no room, that cursor points nowhere. */
+UNTRACED static void *step_into_restart(void *unused)
+{
+	call(work, *arguments[0] ? MANY / 20 : 1);
+	step_through(work, restart_at_chosen_step);
+	return unused;
+}
+
+SCENARIO(restart_at_each_instruction)
+{
+	for (chosen_step = 0; chosen_step < STEPS / 2; chosen_step++) {
+		step = 0;
+		CHECK(!luge_start(arguments[0]));
+		join(spawn(step_into_restart, NULL));
+		CHECK(!luge_stop());
+	}
 }
 
 SCENARIO(jump_at_each_instruction)
