@@ -25,8 +25,11 @@ static void *serve(void *argument)
 		service->step();
 		if (luge_monotonic_ns() < next_check)
 			continue;
-		if (luge_os_only_threads_left(&running))
+		if (luge_os_only_threads_left(&running)) {
+			/* The last thread to end runs the program's exit handlers. */
+			luge_os_local()->inside--;
 			break;
+		}
 		next_check = luge_monotonic_ns() + SECOND / 2;
 	}
 	running--;

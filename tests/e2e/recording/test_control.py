@@ -194,4 +194,4 @@ def test_a_hundred_live_recordings_leak_nothing():
 def test_our_threads_do_not_keep_a_finished_program_alive():
     run(build("recording/server.c"), "main_thread_leaves",
         env={"LUGE_OPTIONS": "output=x control budget=5%"})
-    assert Trace("x").calls("handle") == 50
+    assert Trace("x").calls("handle") == 50 + 7

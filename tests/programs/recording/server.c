@@ -187,8 +187,14 @@ SCENARIO(watched_function_is_switched)
 	KEEP();
 }
 
+HELPER void serve_at_exit(void)
+{
+	call(handle, 7);
+}
+
 SCENARIO(main_thread_leaves)
 {
+	CHECK(!atexit(serve_at_exit));
 	spawn(serve_briefly, NULL);
 	pthread_exit(NULL);
 }
