@@ -29,6 +29,14 @@ static void pass_on(char **slot, struct luge_recording *recording)
 	memcpy(setting, VARIABLE, strlen(VARIABLE) + 1);
 	if (recording->is_open || options->control)
 		luge_options_format(options, true, setting + strlen(VARIABLE), LUGE_OPTIONS_TEXT);
+	if (!strcmp(*slot, setting))
+		return;
+	/* Programs that set their title take the last variable for the end of the kernel's strings.
+	 */
+	if (!slot[1] && slot != luge_os_environment()) {
+		*slot = slot[-1];
+		slot--;
+	}
 	*slot = setting;
 }
 

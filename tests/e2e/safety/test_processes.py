@@ -95,6 +95,12 @@ def test_program_sees_the_same_process_as_untraced(linked):
     assert record(binary, "look_around", **nohup).stdout == untraced
 
 
+@pytest.mark.native("qemu turns the environment round")
+def test_last_variable_stays_where_a_process_title_expects_it(processes):
+    record_complete(processes, "set_title")
+    assert_complete(Trace(done=run(processes, "set_title", env=FROM_ENVIRONMENT)))
+
+
 def test_earlier_trace_is_kept(processes):
     record(program("endings.c"), "at_once")
     earlier = Path("luge.trace").read_bytes()

@@ -303,6 +303,19 @@ SCENARIO(look_around)
 	printf("inheritable %s\n", count_inheritable());
 }
 
+/* As the usual setproctitle() does, takes all up to the last variable's end for its title. */
+SCENARIO(set_title)
+{
+	char **last = environ;
+
+	while (last[1])
+		last++;
+	CHECK(*last > program);
+	memset(program, 0, (size_t)(*last + strlen(*last) - program));
+	call(after, 100);
+	EXPECT(after, 100);
+}
+
 SCENARIO(limit_file_size)
 {
 	const rlim_t size = atol(arguments[0]);
