@@ -150,6 +150,16 @@ static int create(struct luge_new_trace *trace)
 	if (trace->fd < 0)
 		return -errno;
 
+	/* In the place of a standard stream that was closed, it would get what is printed. */
+	const int raised = trace->fd > STDERR_FILENO
+				   ? -1
+				   : fcntl(trace->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	if (raised >= 0) {
+		close(trace->fd);
+		trace->fd = raised;
+	}
+
 	int error = write_header(trace);
 
 	/* The .old file goes first: renaming over it would make ext4 write the other one out. */

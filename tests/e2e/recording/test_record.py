@@ -151,3 +151,8 @@ def test_a_sled_that_holds_something_else_is_left_alone():
         content[row + struct.unpack_from("<q", content, row)[0] + 6] = 0xcc
     trace = record(changed_copy(spoil))
     assert trace.counts() == {"main": 1} and "unexpected" in trace.stderr
+
+
+def test_with_standard_error_closed_the_summary_stays_out_of_the_trace():
+    trace = record(build_text(SMALL), preexec_fn=lambda: os.close(2))
+    assert trace.calls("leaf") == 2
