@@ -28,6 +28,9 @@ bool luge_os_only_threads_left(const _Atomic unsigned *own)
 	const unsigned own_before = *own;
 	char status[512];
 
+	/* A zombie has no working folder. This takes no descriptor from under the program. */
+	if (readlink("/proc/self/cwd", status, 1) > 0)
+		return false;
 	luge_read_proc_file("/proc/self/stat", status, sizeof status);
 
 	const char *field = strrchr(status, ')');

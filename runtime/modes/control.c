@@ -164,16 +164,16 @@ static int wait_ms(void)
 
 static void step(void)
 {
-	/* A daemon closes every descriptor. */
-	if (luge_descriptor_get(&listener) < 0)
-		start_listening();
-
 	struct pollfd waits[] = { { .fd = luge_descriptor_get(&listener), .events = POLLIN },
 				  { .fd = luge_descriptor_get(&client), .events = POLLIN } };
 
 	poll(waits, 2, wait_ms());
 	if (live->is_open && (waits[1].fd < 0 || waits[1].revents || !wait_ms()))
 		dismiss_client();
+	/* A daemon closes every descriptor, and then counts on getting the lowest numbers. A new
+	 * socket takes one of those for a moment, so it waits until the daemon has settled. */
+	if (waits[0].fd < 0 && !luge_control_service.must_end)
+		start_listening();
 	if (!waits[0].revents || luge_control_service.must_end)
 		return;
 

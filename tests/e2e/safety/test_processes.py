@@ -68,6 +68,11 @@ def test_daemon_loses_nothing(processes, scenario):
     record_complete(processes, scenario)
 
 
+@pytest.mark.native("under qemu the children take too long")
+def test_runtimes_threads_take_no_descriptor_from_a_new_daemon(processes):
+    record_complete(processes, "reopen_standard_input", options=["--control"])
+
+
 def test_relative_output_survives_a_change_of_directory(processes):
     assert_complete(Trace(done=run(processes, "change_directory", env=FROM_ENVIRONMENT)))
 

@@ -279,6 +279,24 @@ SCENARIO(daemon)
 	carry_on();
 }
 
+/* Each child does what a daemon does first, while the runtime's threads start in it. */
+SCENARIO(reopen_standard_input)
+{
+	for (int i = 0; i < 200; i++) {
+		const pid_t child = fork();
+
+		if (!child) {
+			closefrom(3);
+			for (int round = 0; round < 300; round++)
+				CHECK(!close(0) && open("/dev/null", O_RDONLY) == 0);
+			_exit(0);
+		}
+		CHECK(!wait_for(child));
+	}
+	call(after, 100);
+	EXPECT(after, 100);
+}
+
 SCENARIO(close_then_wait)
 {
 	call(before, 100);
