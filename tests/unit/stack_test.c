@@ -79,7 +79,7 @@ START_TEST(a_handler_nests_under_what_it_interrupts_wherever_its_stack_is)
 
 	made_entry(10, 1, TOP);
 	made_entry(20, 2, TOP - 40000);
-	leaf(30, 3, TOP + offsets[_i]);
+	leaf(30, 3, TOP + (uint32_t)offsets[_i]);
 	made_exit(40, 2, TOP - 40000);
 	made_exit(50, 1, TOP);
 	ck_assert_str_eq(calls(), "1@10(2@20(3@30()1 )20 )40 ");

@@ -22,6 +22,7 @@ TRACED void *consume(void *unused)
 	for (int round = 0; round < 100; round++) {
 		pthread_barrier_wait(&barrier);
 		free(block);
+		block = NULL;
 		pthread_barrier_wait(&barrier);
 	}
 	return unused;
