@@ -167,6 +167,13 @@ static unsigned apply(struct luge_calltree *tree, const struct luge_calltree_eve
 	return lost;
 }
 
+__attribute__((flatten)) unsigned luge_calltree_apply(struct luge_calltree *tree,
+						      enum luge_kind kind, uint32_t id,
+						      uint32_t position, uint64_t ticks)
+{
+	return apply(tree, &(struct luge_calltree_event){ ticks, id, position, kind, 0 });
+}
+
 /* Everything here is between a thread and its own signal handlers, so compiler fences are enough.
  */
 static void set_busy(struct luge_calltree *tree, uint32_t position)

@@ -65,6 +65,10 @@ void luge_calltree_plant(struct luge_calltree *tree);
 unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
 			   uint32_t position, uint64_t ticks);
 
+/* The same, for a caller that itself keeps signal handlers from cutting in. */
+unsigned luge_calltree_apply(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
+			     uint32_t position, uint64_t ticks);
+
 /* Ends the open calls, for another thread to go on with the tree. */
 void luge_calltree_unwind(struct luge_calltree *tree);
 

@@ -37,15 +37,15 @@ static luge_handler installed(_Atomic luge_handler *handler)
 	return atomic_load_explicit(handler, memory_order_acquire);
 }
 
-static void call_bare(luge_handler handler, const struct luge_sled_report *report)
+static luge_bare_handler *bare(luge_handler handler)
 {
-	((luge_bare_handler *)(handler - LUGE_HANDLER_IS_BARE))(report);
+	return (luge_bare_handler *)(handler - LUGE_HANDLER_IS_BARE);
 }
 
 /* `keeping_state` is one of the two ways out that cpu.h offers. */
-static inline void call_program(luge_handler handler, uintptr_t a, uintptr_t b, uintptr_t c,
-				void (*keeping_state)(uintptr_t, uintptr_t, uintptr_t,
-						      luge_callee *))
+__attribute__((noinline)) static void
+call_program(uintptr_t a, uintptr_t b, uintptr_t c, luge_handler handler,
+	     void (*keeping_state)(uintptr_t, uintptr_t, uintptr_t, luge_callee *))
 {
 	volatile int *error = luge_os_errno();
 	const int saved = *error;
@@ -70,14 +70,10 @@ __attribute__((always_inline)) static inline void call_handler(const struct luge
 	const luge_handler handler = for_argument ? for_argument : installed(&luge_handlers.plain);
 
 	if (handler & LUGE_HANDLER_IS_BARE)
-		call_bare(handler,
-			  &(struct luge_sled_report){ .kind = (uint8_t)kind,
-						      .has_argument = for_argument != 0,
-						      .position = (uint32_t)(uintptr_t)frame,
-						      .packed_id = packed_id,
-						      .value = argument });
+		bare(handler)(kind + (for_argument ? LUGE_WITH_ARGUMENT : 0),
+			      (uint32_t)(uintptr_t)frame, (uint32_t)packed_id, argument, NULL);
 	else if (handler)
-		call_program(handler, (uintptr_t)packed_id, kind, argument,
+		call_program((uintptr_t)packed_id, kind, argument, handler,
 			     luge_cpu_call_at_boundary);
 }
 
@@ -168,17 +164,12 @@ static void call_event_handler(enum luge_sled_kind kind, uint64_t type, const vo
 	if (!handler || luge_os_local()->inside || !is_for_handler(caller))
 		return;
 	if (handler & LUGE_HANDLER_IS_BARE) {
-		call_bare(handler,
-			  &(struct luge_sled_report){
-				  .kind = (uint8_t)kind,
-				  .position = (uint32_t)(uintptr_t)__builtin_frame_address(0),
-				  .size = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX,
-				  .value = type,
-				  .bytes = bytes });
+		bare(handler)(kind, (uint32_t)(uintptr_t)__builtin_frame_address(0),
+			      size < UINT32_MAX ? (uint32_t)size : UINT32_MAX, type, bytes);
 	} else if (is_typed) {
-		call_program(handler, type, (uintptr_t)bytes, size, luge_cpu_call_saving_all);
+		call_program(type, (uintptr_t)bytes, size, handler, luge_cpu_call_saving_all);
 	} else {
-		call_program(handler, (uintptr_t)bytes, size, 0, luge_cpu_call_saving_all);
+		call_program((uintptr_t)bytes, size, 0, handler, luge_cpu_call_saving_all);
 	}
 }
 

@@ -7,21 +7,14 @@
 
 #include <stdatomic.h>
 
-/* What a bare handler hears. */
-struct luge_sled_report {
-	uint8_t kind; /* enum luge_sled_kind */
-	bool has_argument;
-	uint32_t position;
-	union {
-		int32_t packed_id;
-		uint32_t size; /* of an event's bytes */
-	};
-	uint64_t value; /* the first argument, or a typed event's type */
-	const void *bytes;
-};
+/* Added to the kind of a sled whose first argument is given. */
+enum { LUGE_WITH_ARGUMENT = 8 };
 
-/* A handler of the runtime's own, which is fit to run straight from a sled. */
-typedef void luge_bare_handler(const struct luge_sled_report *report);
+/* A handler of the runtime's own, which is fit to run straight from a sled. `kind` is an enum
+ * luge_sled_kind. For a function, `number` is its packed id and `value` its first argument; for an
+ * event, they are the size of its bytes and its type. */
+typedef void luge_bare_handler(uint32_t kind, uint32_t position, uint32_t number, uint64_t value,
+			       const void *bytes);
 
 /* 0, or a handler's address plus one of these marks, or neither. */
 typedef uintptr_t luge_handler;

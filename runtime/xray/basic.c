@@ -71,7 +71,7 @@ struct luge_basic luge_basic = {
 	.lanes = { .mode = LUGE_XRAY_BASIC,
 		   .lane_size = sizeof(struct luge_basic_lane),
 		   .begin = begin,
-		   .catch_up = luge_basic_catch_up,
+		   .work = luge_basic_work,
 		   .collect = collect },
 };
 

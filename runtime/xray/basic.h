@@ -9,14 +9,14 @@ union luge_basic_record {
 		uint16_t type; /* 0 */
 		uint8_t cpu;
 		uint8_t kind;
-		int32_t packed_id;
+		uint32_t packed_id;
 		uint64_t ticks;
 		uint32_t tid;
 		uint32_t pid;
 	} function;
 	struct {
 		uint32_t type; /* 1 */
-		int32_t packed_id;
+		uint32_t packed_id;
 		uint32_t tid;
 		uint32_t pid;
 		uint64_t value;
@@ -41,7 +41,7 @@ extern struct luge_basic luge_basic __attribute__((visibility("hidden")));
 
 /* On the event path. */
 luge_bare_handler luge_basic_handle;
-void luge_basic_catch_up(struct luge_lane *lane);
+luge_lane_work luge_basic_work;
 void luge_basic_keep_open_calls(struct luge_basic_lane *lane);
 
 /* Work aside, for a struct luge_basic_lane: empties its buffer into the file. */

@@ -136,7 +136,7 @@ struct luge_lanes luge_fdr_lanes = {
 	.mode = LUGE_XRAY_FDR,
 	.lane_size = sizeof(struct luge_fdr_lane),
 	.begin = begin,
-	.catch_up = luge_fdr_catch_up,
+	.work = luge_fdr_work,
 	.collect = collect,
 };
 

@@ -44,7 +44,7 @@ LUGE_INLINE uint8_t *luge_fdr_put(uint8_t *at, enum luge_fdr_record type, uint64
 
 /* On the event path. */
 luge_bare_handler luge_fdr_handle;
-void luge_fdr_catch_up(struct luge_lane *lane);
+luge_lane_work luge_fdr_work;
 void luge_fdr_keep_open_calls(struct luge_fdr_lane *lane);
 
 struct luge_fdr_swap {

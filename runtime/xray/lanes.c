@@ -1,7 +1,7 @@
 #include "runtime/xray/lanes.h"
 
 #include "runtime/error.h"
-#include "runtime/thread.h"
+#include "runtime/xray/event/lane.h"
 #include "runtime/xray/spin.h"
 
 #include <inttypes.h>
@@ -38,7 +38,7 @@ static struct luge_lane *lane_in_run(const struct luge_lanes *lanes,
 static void collect(const struct luge_lanes *lanes, struct luge_lane *lane, bool is_ours)
 {
 	if (is_ours)
-		lanes->catch_up(lane);
+		luge_lane_catch_up(lanes, lane);
 	lanes->collect(lane, is_ours);
 }
 

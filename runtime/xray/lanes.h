@@ -9,6 +9,19 @@
 
 enum { LUGE_LANE_BACKLOG = 1 << 17 };
 
+/* What a luge_bare_handler was given. */
+struct luge_sled_report {
+	uint8_t kind; /* enum luge_sled_kind */
+	bool has_argument;
+	uint32_t position;
+	union {
+		uint32_t packed_id;
+		uint32_t size; /* of an event's bytes */
+	};
+	uint64_t value;
+	const void *bytes;
+};
+
 /* An event of a signal handler that cut in on another. Its bytes, if any, fill the next items. */
 struct luge_waiting_event {
 	struct luge_sled_report report;
@@ -29,6 +42,11 @@ struct luge_lane {
 	struct luge_waiting_event *backlog;
 };
 
+/* What a mode does with an event. One thread's come one at a time, and `ticks` never falls. Fit to
+ * run straight from a sled. */
+typedef void luge_lane_work(struct luge_lane *lane, const struct luge_sled_report *report,
+			    uint64_t ticks);
+
 /* `is_ours` is false for a lane whose thread is held up in mid-event. It may then only be read. */
 typedef void luge_lane_visitor(struct luge_lane *lane, bool is_ours);
 
@@ -40,8 +58,7 @@ struct luge_lanes {
 	size_t lane_size;
 	/* Readies a lane for a run, dropping whatever it holds. Returns false without memory. */
 	bool (*begin)(struct luge_lane *lane);
-	/* Handles its backlog. */
-	void (*catch_up)(struct luge_lane *lane);
+	luge_lane_work *work;
 	/* Moves all that it holds to the log. */
 	luge_lane_visitor *collect;
 };

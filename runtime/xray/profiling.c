@@ -149,7 +149,7 @@ struct luge_lanes luge_profiling_lanes = {
 	.mode = LUGE_XRAY_PROFILING,
 	.lane_size = sizeof(struct luge_profiling_lane),
 	.begin = begin,
-	.catch_up = luge_profiling_catch_up,
+	.work = luge_profiling_work,
 	.collect = collect,
 };
 

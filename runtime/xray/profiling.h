@@ -14,6 +14,6 @@ extern struct luge_lanes luge_profiling_lanes __attribute__((visibility("hidden"
 
 /* On the event path. */
 luge_bare_handler luge_profiling_handle;
-void luge_profiling_catch_up(struct luge_lane *lane);
+luge_lane_work luge_profiling_work;
 
 #endif

@@ -44,14 +44,16 @@ LUGE_INLINE void log_event(struct luge_lane *lane, const struct luge_sled_report
 	luge_filter_add(&((struct luge_basic_lane *)lane)->filter, lane, report, ticks, put);
 }
 
-void luge_basic_handle(const struct luge_sled_report *report)
+void luge_basic_handle(uint32_t kind, uint32_t position, uint32_t number, uint64_t value,
+		       const void *bytes)
 {
-	luge_lane_handle(&luge_basic.lanes, LUGE_XRAY_BASIC, report, log_event);
+	luge_lane_handle(kind, position, number, value, bytes, &luge_basic.lanes, LUGE_XRAY_BASIC,
+			 log_event);
 }
 
-void luge_basic_catch_up(struct luge_lane *lane)
+void luge_basic_work(struct luge_lane *lane, const struct luge_sled_report *report, uint64_t ticks)
 {
-	luge_lane_catch_up(lane, log_event);
+	log_event(lane, report, ticks);
 }
 
 void luge_basic_keep_open_calls(struct luge_basic_lane *lane)

@@ -33,8 +33,8 @@ LUGE_INLINE void put_function(struct luge_lane *lane, const struct luge_logged_e
 	uint32_t delta = 0;
 	uint8_t *at =
 		reserve(own, LUGE_FDR_FUNCTION_RECORD + LUGE_FDR_RECORD, event->ticks, &delta);
-	const uint64_t record = (uint64_t)delta << 32 | (uint32_t)event->packed_id << 4 |
-				(uint32_t)event->kind << 1;
+	const uint64_t record =
+		(uint64_t)delta << 32 | event->packed_id << 4 | (uint32_t)event->kind << 1;
 
 	if (!at)
 		return;
@@ -85,12 +85,14 @@ LUGE_INLINE void log_event(struct luge_lane *lane, const struct luge_sled_report
 		luge_fdr_keep_open_calls(own);
 }
 
-void luge_fdr_handle(const struct luge_sled_report *report)
+void luge_fdr_handle(uint32_t kind, uint32_t position, uint32_t number, uint64_t value,
+		     const void *bytes)
 {
-	luge_lane_handle(&luge_fdr_lanes, LUGE_XRAY_FDR, report, log_event);
+	luge_lane_handle(kind, position, number, value, bytes, &luge_fdr_lanes, LUGE_XRAY_FDR,
+			 log_event);
 }
 
-void luge_fdr_catch_up(struct luge_lane *lane)
+void luge_fdr_work(struct luge_lane *lane, const struct luge_sled_report *report, uint64_t ticks)
 {
-	luge_lane_catch_up(lane, log_event);
+	log_event(lane, report, ticks);
 }

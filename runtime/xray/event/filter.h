@@ -15,7 +15,7 @@ enum {
 struct luge_logged_event {
 	uint64_t ticks;
 	uint64_t argument;
-	int32_t packed_id;
+	uint32_t packed_id;
 	uint32_t position;
 	uint8_t kind;
 	bool has_argument;
@@ -55,7 +55,7 @@ LUGE_INLINE bool luge_filter_pop(struct luge_filter *filter, struct luge_lane *l
 {
 	const uint32_t index = filter->depth - 1;
 
-	if (ticks - filter->calls[index].ticks >= filter->threshold)
+	if (filter->written <= index && ticks - filter->calls[index].ticks >= filter->threshold)
 		luge_filter_keep(filter, lane, output);
 	filter->depth = index;
 	if (filter->written <= index)
@@ -95,8 +95,10 @@ LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *l
 	if (!is_exit && depth < LUGE_FILTER_DEPTH) {
 		filter->calls[depth] = event;
 		filter->depth = depth + 1;
-		if (!filter->threshold)
-			luge_filter_keep(filter, lane, output);
+		if (!filter->threshold && depth < filter->max_depth) {
+			filter->written = depth + 1;
+			output(lane, &event);
+		}
 	} else if (is_exit && depth && filter->calls[depth - 1].packed_id == event.packed_id &&
 		   (depth < LUGE_FILTER_DEPTH ||
 		    filter->calls[depth - 1].position == event.position)) {

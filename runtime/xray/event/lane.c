@@ -33,7 +33,7 @@ static bool enqueue(struct luge_lane *lane, const struct luge_sled_report *repor
 	return true;
 }
 
-void luge_lane_catch_up(struct luge_lane *lane, luge_lane_work *work)
+void luge_lane_catch_up(const struct luge_lanes *lanes, struct luge_lane *lane)
 {
 	const uint64_t queued = lane->queued;
 
@@ -45,7 +45,7 @@ void luge_lane_catch_up(struct luge_lane *lane, luge_lane_work *work)
 				      items_for(&event->report) <= queued - i;
 
 		if (is_whole)
-			work(lane, &event->report, luge_lane_time(lane, event->ticks));
+			lanes->work(lane, &event->report, luge_lane_time(lane, event->ticks));
 		i += is_whole ? items_for(&event->report) : 1;
 	}
 	for (uint64_t i = 0; i < queued; i++)
@@ -60,7 +60,7 @@ static void catch_up_aside(void *context, struct luge_quiet *quiet)
 
 	(void)quiet;
 	if (lane && luge_lane_enter(lanes, lane, 0)) {
-		lanes->catch_up(lane);
+		luge_lane_catch_up(lanes, lane);
 		luge_lane_mark(lane, 0);
 	}
 }
@@ -82,21 +82,28 @@ static bool has_cut_in(const struct luge_lane *lane, uint32_t position)
 			       (lane->queued == LUGE_LANE_BACKLOG ? 1U << 31 : JUST_ABOVE);
 }
 
-void luge_lane_handle_slowly(struct luge_lanes *lanes, const struct luge_sled_report *report,
-			     luge_lane_work *work)
+void luge_lane_handle_slowly(uint32_t kind, uint32_t position, uint32_t number, uint64_t value,
+			     const void *bytes, struct luge_lanes *lanes)
 {
+	const struct luge_sled_report report = { (uint8_t)(kind % LUGE_WITH_ARGUMENT),
+						 kind >= LUGE_WITH_ARGUMENT,
+						 position,
+						 { number },
+						 value,
+						 bytes };
+
 	for (int i = 0; lanes->turn && i < JOINS_BEFORE_GIVING_UP; i++) {
 		struct luge_lane *lane = luge_lane_own(lanes->mode);
 
-		if (lane && has_cut_in(lane, report->position)) {
-			if (enqueue(lane, report))
+		if (lane && has_cut_in(lane, position)) {
+			if (enqueue(lane, &report))
 				return;
 			break;
 		}
 		if (lane)
 			luge_lane_finish(lanes, lane);
-		if (lane && luge_lane_enter(lanes, lane, report->position)) {
-			work(lane, report, luge_lane_time(lane, luge_clock_ticks()));
+		if (lane && luge_lane_enter(lanes, lane, position)) {
+			lanes->work(lane, &report, luge_lane_time(lane, luge_clock_ticks()));
 			luge_lane_mark(lane, 0);
 			luge_lane_finish(lanes, lane);
 			return;

@@ -8,16 +8,12 @@
 
 #define LUGE_INLINE static inline __attribute__((always_inline))
 
-/* What a mode does with an event. One thread's come one at a time, and `ticks` never falls. */
-typedef void luge_lane_work(struct luge_lane *lane, const struct luge_sled_report *report,
-			    uint64_t ticks);
-
 /* Everything that is not the usual case. */
-void luge_lane_handle_slowly(struct luge_lanes *lanes, const struct luge_sled_report *report,
-			     luge_lane_work *work);
+void luge_lane_handle_slowly(uint32_t kind, uint32_t position, uint32_t number, uint64_t value,
+			     const void *bytes, struct luge_lanes *lanes);
 
 /* Handles the backlog of a lane that the caller has marked, or has taken away. Must be quiet. */
-void luge_lane_catch_up(struct luge_lane *lane, luge_lane_work *work);
+void luge_lane_catch_up(const struct luge_lanes *lanes, struct luge_lane *lane);
 
 /* Does so for a lane that the caller has just left. */
 void luge_lane_finish(struct luge_lanes *lanes, const struct luge_lane *lane);
@@ -69,17 +65,24 @@ LUGE_INLINE uint64_t luge_lane_time(struct luge_lane *lane, uint64_t ticks)
 	return lane->last_ticks = ticks > lane->last_ticks ? ticks : lane->last_ticks;
 }
 
-LUGE_INLINE void luge_lane_handle(struct luge_lanes *lanes, enum luge_xray_scope mode,
-				  const struct luge_sled_report *report, luge_lane_work *work)
+/* The body of a mode's luge_bare_handler. `work` is the mode's own, to be inlined. */
+LUGE_INLINE void luge_lane_handle(uint32_t kind, uint32_t position, uint32_t number, uint64_t value,
+				  const void *bytes, struct luge_lanes *lanes,
+				  enum luge_xray_scope mode, luge_lane_work *work)
 {
-	struct luge_lane *lane = luge_lane_own(mode);
+	struct luge_lane *lane = kind <= LUGE_SLED_TAIL ? luge_lane_own(mode) : NULL;
 
 	if (!lane || atomic_load_explicit(&lane->busy_position, memory_order_relaxed) ||
-	    luge_lane_has_backlog(lane) || !luge_lane_enter(lanes, lane, report->position)) {
-		luge_lane_handle_slowly(lanes, report, work);
+	    luge_lane_has_backlog(lane) || !luge_lane_enter(lanes, lane, position)) {
+		luge_lane_handle_slowly(kind, position, number, value, bytes, lanes);
 		return;
 	}
-	work(lane, report, luge_lane_time(lane, luge_clock_ticks()));
+
+	const struct luge_sled_report report = { .kind = (uint8_t)kind,
+						 .position = position,
+						 .packed_id = number };
+
+	work(lane, &report, luge_lane_time(lane, luge_clock_ticks()));
 	luge_lane_mark(lane, 0);
 	if (luge_lane_has_backlog(lane))
 		luge_lane_finish(lanes, lane);
