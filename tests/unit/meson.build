@@ -13,3 +13,13 @@ unit_tests = [
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: [check, cli_dependency]))
 endforeach
+
+# The runtime's own objects are not built to be linked here.
+test(
+  'instruction',
+  executable(
+    'instruction_test',
+    ['instruction_test.c', '../../runtime' / host_cpu / 'instruction.c'],
+    dependencies: [check, cli_dependency],
+  ),
+)

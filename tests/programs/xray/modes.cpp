@@ -1,0 +1,364 @@
+/* Work for the built-in modes. */
+#include "program.h"
+
+#include <atomic>
+#include <csetjmp>
+#include <csignal>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#ifdef DEFAULT_OPTIONS
+extern "C" const char *__xray_default_options()
+{
+	return DEFAULT_OPTIONS;
+}
+#endif
+
+TRACED void quick()
+{
+}
+
+TRACED void nest()
+{
+	quick();
+	quick();
+}
+
+TRACED void tail()
+{
+	[[clang::musttail]] return quick();
+}
+
+TRACED_WITH_ARGUMENT void with_argument(uint64_t /*value*/)
+{
+}
+
+/* Tests set the threshold to half of this, which no quick call takes on the busiest machine. */
+TRACED void slow()
+{
+	quick();
+	usleep(600000);
+}
+
+TRACED void outer()
+{
+	nest();
+	with_argument(7);
+	slow();
+	nest();
+}
+
+TRACED void recurse(int depth)
+{
+	if (depth > 1)
+		recurse(depth - 1);
+}
+
+TRACED void emit_custom()
+{
+	__xray_customevent("custom", 6);
+}
+
+TRACED void emit_typed()
+{
+#ifndef NO_TYPED_EVENTS /* llvm-xray refuses a binary that has one */
+	__xray_typedevent(0x1234, "typed", 5);
+#endif
+}
+
+TRACED void in_handler()
+{
+}
+
+void *call_nest(void * /*unused*/)
+{
+	nest();
+	return nullptr;
+}
+
+SCENARIO(nothing)
+{
+}
+
+SCENARIO(calls)
+{
+	nest();
+	tail();
+	with_argument(0xfedcba9876543210);
+	recurse(3);
+	emit_custom();
+}
+
+SCENARIO(timed)
+{
+	outer();
+}
+
+SCENARIO(deep)
+{
+	recurse(100);
+}
+
+SCENARIO(typed)
+{
+	emit_typed();
+	quick();
+}
+
+SCENARIO(many)
+{
+	for (int i = 0; i < 1 << 20; i++)
+		quick();
+}
+
+SCENARIO(threads)
+{
+	nest();
+	for (int i = 0; i < 3; i++)
+		pthread_join(spawn(call_nest), nullptr);
+}
+
+TRACED void patch_inside()
+{
+	__xray_patch();
+}
+
+SCENARIO(exit_alone)
+{
+	__xray_unpatch();
+	patch_inside();
+	nest();
+}
+
+void print_argument(int32_t /*id*/, XRayEntryType /*type*/, uint64_t value)
+{
+	printf("argument %d\n", (int)value);
+}
+
+SCENARIO(argument_handler)
+{
+	with_argument(1);
+	__xray_set_handler_arg1(print_argument);
+	with_argument(2);
+	__xray_remove_handler_arg1();
+	with_argument(3);
+}
+
+TRACED pid_t fork_inside()
+{
+	return fork();
+}
+
+SCENARIO(fork)
+{
+	quick();
+
+	const pid_t child = words[0] ? fork_inside() : fork();
+
+	if (!child) {
+		tail();
+		exit(0);
+	}
+	waitpid(child, nullptr, 0);
+	nest();
+}
+
+std::atomic<long> calls_made;
+
+void *call_and_stay(void * /*unused*/)
+{
+	nest();
+	calls_made++;
+	for (;;)
+		pause();
+}
+
+void *call_for_ever(void * /*unused*/)
+{
+	for (;; calls_made++)
+		quick();
+}
+
+SCENARIO(idle_threads)
+{
+	for (int i = 0; i < 4; i++)
+		spawn(call_and_stay);
+	while (calls_made < 4)
+		usleep(100);
+}
+
+SCENARIO(busy_thread)
+{
+	spawn(call_for_ever);
+	while (calls_made < 3000)
+		usleep(100);
+	SHOW(calls_made.load());
+}
+
+SCENARIO(sudden_exit)
+{
+	scenario_idle_threads(words);
+	nest();
+	if (words[0])
+		execv("/bin/true", words);
+	_exit(0);
+}
+
+SCENARIO(close_descriptors)
+{
+	for (int fd = 3; fd < 1024; fd++)
+		close(fd);
+	if (chdir("/"))
+		abort();
+	nest();
+}
+
+SCENARIO(size_limit)
+{
+	const rlimit limit = { 100000, 100000 };
+
+	setrlimit(RLIMIT_FSIZE, &limit);
+	scenario_many(words);
+}
+
+jmp_buf landing;
+
+TRACED void jump()
+{
+	longjmp(landing,
+		1); // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp): it is under test
+}
+
+SCENARIO(longjmp)
+{
+	for (volatile int i = 0; i < 100; i = i + 1)
+		if (!setjmp(landing)) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp):
+				      // likewise
+			jump();
+	nest();
+}
+
+volatile sig_atomic_t signals_handled;
+bool exits_from_handler;
+
+void on_alarm(int /*number*/)
+{
+	in_handler();
+	emit_custom();
+	signals_handled = signals_handled + 1;
+	if (exits_from_handler && signals_handled == 20)
+		exit(0);
+}
+
+SCENARIO(signals)
+{
+	itimerval timer = { { 0, 200 }, { 0, 200 } };
+	long calls = 0;
+
+	exits_from_handler = words[0];
+	signal(SIGALRM, on_alarm);
+	setitimer(ITIMER_REAL, &timer, nullptr);
+	for (; signals_handled < 50; calls++)
+		quick();
+	signal(SIGALRM, SIG_IGN);
+	SHOW(calls);
+	SHOW(signals_handled);
+}
+
+FILE *joined;
+int buffers;
+
+void take_buffer(const char * /*mode*/, XRayBuffer buffer)
+{
+	buffers++;
+	fwrite(buffer.Data, 1, buffer.Size, joined);
+}
+
+int count_buffers()
+{
+	buffers = 0;
+	joined = fopen("joined", "w");
+	if (!joined)
+		abort();
+	SHOW(__xray_log_process_buffers(take_buffer));
+	fclose(joined);
+	return buffers;
+}
+
+/* Words: the mode, its options, a scenario and its words. */
+SCENARIO(start)
+{
+	SHOW(__xray_log_select_mode(words[0]));
+	SHOW(__xray_log_init_mode(words[0], words[1]));
+	SHOW(__xray_patch());
+	run_scenario(words + 1);
+}
+
+SCENARIO(cycle)
+{
+	scenario_start(words);
+	SHOW(__xray_log_finalize());
+	SHOW(count_buffers());
+	SHOW(__xray_log_flushLog());
+}
+
+SCENARIO(two_cycles)
+{
+	scenario_cycle(words);
+	scenario_cycle(words);
+}
+
+SCENARIO(states)
+{
+	SHOW(__xray_log_select_mode(words[0]));
+	SHOW(__xray_patch());
+	for (int round = 0; round < 2; round++) {
+		nest();
+		SHOW(__xray_log_finalize());
+		SHOW(__xray_log_flushLog());
+		SHOW(__xray_log_init_mode(words[0], words[1]));
+		SHOW(__xray_log_init_mode(words[0], "func_duration_threshold_us=1000000"));
+		nest();
+		SHOW(__xray_log_flushLog());
+		SHOW(count_buffers());
+		SHOW(__xray_log_finalize());
+		SHOW(__xray_log_finalize());
+		SHOW(__xray_log_init_mode(words[0], words[1]));
+		SHOW(__xray_log_flushLog());
+	}
+}
+
+SCENARIO(null_options)
+{
+	SHOW(__xray_log_select_mode(words[0]));
+	SHOW(__xray_log_init(0, 0, nullptr, 0));
+}
+
+SCENARIO(init_unselected)
+{
+	SHOW(__xray_log_init_mode("xray-fdr", "func_duration_threshold_us=0"));
+	nest();
+	SHOW(__xray_log_finalize());
+	SHOW(__xray_log_flushLog());
+}
+
+/* Words: the mode, its options, and how many cycles. */
+SCENARIO(cycles_under_load)
+{
+	__xray_log_select_mode(words[0]);
+	__xray_patch();
+	spawn(call_for_ever);
+	for (int i = 0; i < atoi(words[2]); i++) {
+		SHOW(__xray_log_init_mode(words[0], words[1]));
+		for (const long enough = calls_made + 1000; calls_made < enough;)
+			usleep(100);
+		SHOW(__xray_log_finalize());
+		SHOW(__xray_log_flushLog());
+	}
+}
+
+int main(int /*argc*/, char **argv)
+{
+	return run_scenario(argv);
+}
