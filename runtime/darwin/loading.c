@@ -29,9 +29,43 @@ bool luge_os_is_second_copy(void)
 	return first_listener() != own_listener;
 }
 
+/* A fork takes the engine's lock and then dyld's, under which we hear of a new image. So during a
+ * fork the image must not wait for the engine, and is taken up when the fork is over. The flag is
+ * set before the lock is tried and read after it is freed, so one side always sees the other. */
+static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool has_new_image;
+
+static void take_up_images(const void *header)
+{
+	if (atomic_exchange(&has_new_image, false) || header)
+		luge_image_loaded(header);
+}
+
+static void image_loaded(const void *header)
+{
+	has_new_image = true;
+	if (pthread_mutex_trylock(&forking))
+		return;
+	take_up_images(header);
+	pthread_mutex_unlock(&forking);
+}
+
+static void before_fork(void)
+{
+	pthread_mutex_lock(&forking);
+}
+
+static void after_fork(void)
+{
+	pthread_mutex_unlock(&forking);
+	take_up_images(NULL);
+}
+
+/* These handlers are registered after the engine's, so they run around them. */
 void luge_os_watch_images(void)
 {
-	luge_images_listen(luge_image_loaded);
+	pthread_atfork(before_fork, after_fork, after_fork);
+	luge_images_listen(image_loaded);
 }
 
 /* A copy in the program is initialised after the libraries. One that is inserted, or that they

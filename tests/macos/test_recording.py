@@ -18,6 +18,10 @@ WAYS_TO_STORE = {
 every_way_to_store = pytest.mark.parametrize("way", WAYS_TO_STORE.values(), ids=WAYS_TO_STORE)
 
 
+def plugin(mac):
+    return mac.build("plugin.c", "-dynamiclib", runtime=None, name="plugin.dylib")
+
+
 def insertion(mac, runtime):
     return {"DYLD_INSERT_LIBRARIES": None if runtime else mac.dylib}
 
@@ -81,16 +85,20 @@ def test_header_holds_the_command_line(mac):
 
 @every_way_in
 def test_library_is_traced_from_its_constructor_each_time_it_is_loaded(mac, runtime):
-    plugin = mac.build("plugin.c", "-dynamiclib", runtime=None, name="plugin.dylib")
-    trace = mac.trace(mac.build("calls.c", runtime=runtime), "reloads", PLUGIN=plugin,
+    trace = mac.trace(mac.build("calls.c", runtime=runtime), "reloads", PLUGIN=plugin(mac),
                       **insertion(mac, runtime))
     assert_complete(trace)
     assert trace.row("in_plugin")["module"] == "plugin.dylib"
 
 
+def test_library_that_loads_during_a_fork_does_not_deadlock_it(mac):
+    done = mac.run(mac.build("api.c"), "forks_while_loading", PLUGIN=plugin(mac))
+    assert_complete(Trace(done=done))
+
+
 def test_second_copy_defers_to_the_program_and_starts_it_before_the_libraries(mac):
-    plugin = mac.build("plugin.c", "-dynamiclib", runtime=None, name="plugin.dylib")
-    trace = mac.trace(mac.build("calls.c", plugin), "plain", DYLD_INSERT_LIBRARIES=mac.dylib)
+    program = mac.build("calls.c", plugin(mac))
+    trace = mac.trace(program, "plain", DYLD_INSERT_LIBRARIES=mac.dylib)
     assert_complete(trace)
     assert (trace.calls("plugin_begins"), trace.stderr) == (1, "")
 

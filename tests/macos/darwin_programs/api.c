@@ -1,6 +1,7 @@
 /* Programs that drive luge from inside. */
 #include "work.h"
 
+#include <dlfcn.h>
 #include <luge.h>
 
 enum { ROUNDS = 20, CALLS = 1000 };
@@ -158,6 +159,37 @@ UNTRACED static void fragments_keys(void)
 	EXPECT(counted, MANY);
 }
 
+static atomic_bool is_forking;
+
+/* Registered ahead of luge's handlers, so it runs while they hold their lock. */
+UNTRACED static void linger_in_fork(void)
+{
+	is_forking = true;
+	usleep(200000);
+}
+
+UNTRACED static void *load_during_fork(void *path)
+{
+	while (!is_forking)
+		usleep(100);
+	return dlopen(path, RTLD_NOW);
+}
+
+UNTRACED static void forks_while_loading(void)
+{
+	CHECK(!pthread_atfork(linger_in_fork, NULL, NULL));
+	succeed(luge_start(NULL));
+
+	pthread_t loader = spawn(load_during_fork, getenv("PLUGIN"));
+	const pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	CHECK(!wait_for(child));
+	call((long (*)(long))dlsym(join(loader), "in_plugin"), 100);
+	EXPECT(in_plugin, 100);
+}
+
 int __xray_set_handler(void (*handler)(int32_t id, int kind));
 int __xray_patch(void);
 int __xray_unpatch(void);
@@ -190,5 +222,6 @@ UNTRACED int main(int argc, char **argv)
 	RUN_IF_NAMED(recovers);
 	RUN_IF_NAMED(fragments_keys);
 	RUN_IF_NAMED(uses_llvm_api);
+	RUN_IF_NAMED(forks_while_loading);
 	return 2;
 }

@@ -126,11 +126,28 @@ static void initialise(struct image *image)
 		functions[i]();
 }
 
+static void lock_for_fork(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void unlock_in_parent(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+static void unlock_in_child(void)
+{
+	lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
 /* The inserted library comes first, in the list of images too. */
 main_function *dyld_launch(const char *path)
 {
 	const char *insertion = getenv("DYLD_INSERT_LIBRARIES");
 
+	/* So fork takes the lock after the program's own handlers have run. */
+	pthread_atfork(lock_for_fork, unlock_in_parent, unlock_in_child);
 	program = images;
 
 	struct image *inserted = insertion ? load(insertion) : NULL;
