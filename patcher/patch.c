@@ -81,6 +81,25 @@ static bool all_pristine(const struct pass *pass, const struct luge_patch_functi
 	return true;
 }
 
+/* Asked before any of the function's bodies is written, as those could be mistaken for code. */
+static bool has_unsafe_tail(const struct pass *pass, const struct luge_patch_function *function)
+{
+	const uint32_t first = function->first_sled;
+	const uint32_t last = function[1].first_sled - 1;
+
+	for (uint32_t i = first + 1; i <= last; i++) {
+		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
+
+		if (sled.kind == LUGE_SLED_TAIL &&
+		    luge_encoder_tail_is_unsafe(
+			    luge_code_at(&pass->window, sled.address),
+			    luge_code_at(&pass->window, luge_sled_at(&pass->sleds, first).address),
+			    luge_code_at(&pass->window, luge_sled_at(&pass->sleds, last).address)))
+			return true;
+	}
+	return false;
+}
+
 static void write_bodies(const struct pass *pass, uint32_t index)
 {
 	static const uint32_t tag_bits[] = { [LUGE_SLED_ENTRY] = 1,
@@ -97,10 +116,14 @@ static void write_bodies(const struct pass *pass, uint32_t index)
 		unit->refused++;
 		return;
 	}
+
+	const bool skips_tails = has_unsafe_tail(pass, function);
+
 	for (uint32_t i = function->first_sled; i < end; i++) {
 		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
 
-		if (sled.kind >= LUGE_SLED_CUSTOM_EVENT)
+		if (sled.kind >= LUGE_SLED_CUSTOM_EVENT ||
+		    (sled.kind == LUGE_SLED_TAIL && skips_tails))
 			continue;
 		luge_encoder_write_body(luge_code_at(&pass->window, sled.address), sled.address,
 					sled.kind, &pass->targets, tag | tag_bits[sled.kind]);

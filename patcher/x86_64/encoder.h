@@ -78,6 +78,26 @@ static inline int luge_x86_64_tail_condition(const uint8_t *after_sled)
 	return after_sled[0] == 0x0f && (after_sled[1] & 0xf0) == 0x80 ? after_sled[1] & 0x0f : -1;
 }
 
+/* Whether a function, from `start` to its last sled at `end`, goes on after this tail sled with
+ * data below the stack pointer, which a call would overwrite. It looks for any bytes that read as
+ * such an operand, so it may say so of a function that has none. */
+static inline bool luge_x86_64_tail_is_unsafe(const uint8_t *sled, const uint8_t *start,
+					      const uint8_t *end)
+{
+	if (luge_x86_64_tail_condition(sled + LUGE_X86_64_SLED_SIZE) < 0)
+		return false;
+	for (const uint8_t *at = start; at < end; at++) {
+		/* ModRM with an index byte, whose base is rsp; then a displacement of 8 or 32 bits.
+		 */
+		const bool is_short = (at[0] & 0xc7) == 0x44 && at[2] >= 0x80;
+		const bool is_long = (at[0] & 0xc7) == 0x84 && !memcmp(at + 3, "\xff\xff\xff", 3);
+
+		if ((is_short || is_long) && (at[1] & 7) == 4)
+			return true;
+	}
+	return false;
+}
+
 static inline uint32_t luge_x86_64_distance(uint64_t pc, enum luge_sled_kind kind,
 					    const struct luge_targets *targets)
 {
@@ -99,13 +119,15 @@ static inline void luge_x86_64_write_body(uint8_t *code, uint64_t pc, enum luge_
 	memcpy(code + 7, &tag, 4);
 }
 
-/* The body must have been written. */
+/* The body must have been written, or else the sled is a tail, and stays off. */
 static inline void luge_x86_64_set_route(uint8_t *code, uint64_t pc, enum luge_sled_kind kind,
 					 const struct luge_targets *targets, enum luge_route route)
 {
 	uint16_t *place = (uint16_t *)code;
 	uint16_t head = luge_x86_64_compiled_head(kind);
 
+	if (kind == LUGE_SLED_TAIL && code[5] != 0xeb)
+		return;
 	if (route != LUGE_ROUTE_OFF && kind >= LUGE_SLED_CUSTOM_EVENT) {
 		head = 0x9066;
 	} else if (route != LUGE_ROUTE_OFF) {

@@ -89,6 +89,12 @@ def test_untaken_conditional_tail_call_reaches_no_handler(clang):
     run(program("conditional_tail.c", *MACHINE, "-Os", "-DWITH_HANDLER", clang=clang), "branches")
 
 
+@pytest.mark.parametrize("clang", [14, 16])
+def test_untaken_conditional_tail_call_leaves_the_red_zone_alone(clang):
+    trace = record(program("conditional_tail.c", *MACHINE, "-Os", clang=clang), "red_zone")
+    assert trace.counts() == {"keeps_a_word": 200, "keeps_an_array": 200, "taken": 200}
+
+
 @X86_64
 @pytest.mark.parametrize("clang", [14, 16])
 def test_the_compiler_does_make_conditional_tail_calls(clang):

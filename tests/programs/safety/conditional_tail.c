@@ -50,3 +50,31 @@ SCENARIO(branches)
 {
 	exercise(branch_every_way, 36, 18);
 }
+
+/* With no call but the jump, these keep their locals below the stack pointer. */
+TRACED long keeps_a_word(long a, long b)
+{
+	volatile long kept = a;
+
+	if (b)
+		return taken(a, b);
+	return kept;
+}
+
+TRACED long keeps_an_array(long a, long b)
+{
+	volatile long kept[4];
+
+	kept[a & 3] = a;
+	if (b)
+		return taken(a, b);
+	return kept[a & 3];
+}
+
+SCENARIO(red_zone)
+{
+	for (long a = zero; a < 100; a++) {
+		CHECK(keeps_a_word(a, zero) == a && keeps_a_word(a, zero + 2) == ((a ^ 2) | 1));
+		CHECK(keeps_an_array(a, zero) == a && keeps_an_array(a, zero + 2) == ((a ^ 2) | 1));
+	}
+}
