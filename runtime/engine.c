@@ -2,6 +2,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/cpu.h"
+#include "runtime/demangle/demangle.h"
 #include "runtime/error.h"
 #include "runtime/event/aside.h"
 #include "runtime/life.h"
@@ -68,6 +69,15 @@ static void after_fork_in_child(void)
 	luge_life_resume_in_child();
 }
 
+/* The C++ demangler calls malloc under the lock, so fork must take ours ahead of the allocator's.
+ * Handlers run in reverse, and an allocator registers its own on first use. */
+static void wake_allocator(void)
+{
+	char name[8];
+
+	luge_demangle("_Z1fv", name, sizeof name);
+}
+
 static void prepare(void)
 {
 	const int saved_errno = errno;
@@ -80,6 +90,7 @@ static void prepare(void)
 		luge_clock_choose();
 		luge_os_wipe_on_fork(&luge_hot, sizeof luge_hot);
 		luge_engine_new_generation();
+		wake_allocator();
 		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 		is_prepared = true;
 		luge_os_watch_images();

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 import pytest
-from harness import CPU, EMULATOR, Trace, build_library, run
+from harness import CPU, EMULATOR, Trace, build_library, record, run
 
 from .verdict import (MANY, SOURCES, WAYS_TO_STORE, X86_64, every_way_to_store,
                       linked_and_preloaded, printed, program, record_complete)
@@ -92,6 +92,12 @@ def test_constructors_destructors_and_exit_handlers_are_traced(linked):
 @pytest.mark.parametrize("flags", [[], ["-DMANY_KEYS"]], ids=["few keys", "many keys"])
 def test_programs_own_malloc_is_traced_and_never_reentered(flags, linked):
     record_complete(program("own_malloc.c", "-fno-builtin", *flags, runtime=linked), "allocations")
+
+
+def test_fork_takes_the_runtimes_lock_ahead_of_the_allocators():
+    binary = program("own_malloc.c", "-fno-builtin", "-DWITH_DEMANGLER", "-Wl,--no-as-needed",
+                     "-lstdc++")
+    assert record(binary, "fork_while_names_are_matched", timeout=60).calls("mangled(long)") == 1
 
 
 @pytest.mark.parametrize("scenario", ["long_jumps", "exceptions", "coroutines"])

@@ -3,6 +3,7 @@
  * glibc would allocate for one more. Build with -fno-builtin. */
 #include "scenario.h"
 
+#include <luge.h>
 #include <stdatomic.h>
 
 enum { HEADER = 16 };
@@ -24,6 +25,17 @@ TRACED void *carve(size_t size)
 	return block + HEADER;
 }
 
+UNTRACED static void take_lock(void)
+{
+	while (atomic_flag_test_and_set(&lock))
+		continue;
+}
+
+UNTRACED static void drop_lock(void)
+{
+	atomic_flag_clear(&lock);
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved names */
 UNTRACED void *malloc(size_t size)
 {
@@ -31,12 +43,14 @@ UNTRACED void *malloc(size_t size)
 		(void)!write(2, "malloc was re-entered\n", 22);
 		_exit(1);
 	}
-	while (atomic_flag_test_and_set(&lock))
-		continue;
+	/* On first use, as jemalloc does. */
+	if (!used)
+		pthread_atfork(take_lock, drop_lock, drop_lock);
+	take_lock();
 
 	void *block = carve(size);
 
-	atomic_flag_clear(&lock);
+	drop_lock();
 	inside--;
 	return block;
 }
@@ -101,3 +115,35 @@ SCENARIO(allocations)
 	join(spawn(worker, NULL));
 	EXPECT(allocate, MANY);
 }
+
+#ifdef WITH_DEMANGLER
+TRACED long mangled(long x) __asm__("_Z7mangledl");
+LEAF(mangled)
+
+static atomic_bool has_matched;
+
+UNTRACED static void *match_names(void *unused)
+{
+	for (int i = 0; i < 1000; i++)
+		CHECK(luge_patch("mangled(*") == 1);
+	has_matched = true;
+	return unused;
+}
+
+/* The demangler allocates under the runtime's lock, and fork takes both that and the allocator's.
+ */
+SCENARIO(fork_while_names_are_matched)
+{
+	const pthread_t thread = spawn(match_names, NULL);
+
+	while (!has_matched) {
+		const pid_t child = fork();
+
+		if (!child)
+			_exit(0);
+		CHECK(!wait_for(child));
+	}
+	join(thread);
+	call(mangled, 1);
+}
+#endif
