@@ -110,8 +110,9 @@ SCENARIO(scalars)
 
 TRACED long double third(long double x)
 {
-	KEEP();
-	return x / 3;
+	const volatile long double result = x / 3; /* or arm64 ends in a tail call to libgcc */
+
+	return result;
 }
 
 TRACED long double complex pair(long double x)
