@@ -1,5 +1,6 @@
 #include "runtime/demangle/cxx.h"
 #include "runtime/demangle/demangle.h"
+#include "runtime/engine.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -38,8 +39,14 @@ static int find_library(struct dl_phdr_info *image, size_t size, void *name)
 void luge_demangle_find_cxx(void)
 {
 	const char *name = NULL;
+	struct luge_engine_hold hold;
 
-	if (luge_cxx_demangler_at_hand() || !dl_iterate_phdr(find_library, (void *)&name))
+	/* The engine's lock keeps forks out: glibc would leave the list locked in the child. */
+	if (luge_cxx_demangler_at_hand() || luge_engine_enter(&hold))
+		return;
+	dl_iterate_phdr(find_library, (void *)&name);
+	luge_engine_leave(&hold);
+	if (!name)
 		return;
 
 	void *(*const open_library)(const char *, int) = dlsym(RTLD_DEFAULT, "dlopen");
