@@ -16,8 +16,8 @@ def unpack(name):
 
 
 def agrees(found, expected):
-    """The format leaves it to the reader how ticks are rounded to nanoseconds."""
-    return all(found[key] == (pytest.approx(value, rel=1e-3, abs=1) if key.endswith("_ns")
+    """A reader may round ticks to nanoseconds its own way, which shows in sums of 20 ns calls."""
+    return all(found[key] == (pytest.approx(value, rel=5e-3, abs=1) if key.endswith("_ns")
                               else value) for key, value in expected.items())
 
 
