@@ -1,5 +1,6 @@
 #include "runtime/record/refill.h"
 
+#include "common/new_trace.h"
 #include "runtime/clock.h"
 #include "runtime/modes/budget.h"
 #include "runtime/thread.h"
@@ -89,6 +90,14 @@ static void begin_block(struct luge_writer *writer)
 	writer->has_new_owner = false;
 }
 
+static uint64_t thread_cpu_ns(void)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return luge_timespec_ns(now);
+}
+
 static enum luge_loss make_room(struct luge_writer *writer, struct luge_recording *recording,
 				uint32_t words)
 {
@@ -110,7 +119,12 @@ static enum luge_loss make_room(struct luge_writer *writer, struct luge_recordin
 	} else if (!is_other_stream && !is_full) {
 		return LUGE_LOSS_NONE;
 	}
-	if (block && recording->options.budget)
+
+	const bool is_weighed = block && recording->options.budget;
+	const uint64_t cpu_ns = is_weighed ? thread_cpu_ns() : 0;
+	const uint32_t block_count = writer->blocks.count;
+
+	if (is_weighed)
 		luge_budget_sample(recording, block);
 
 	const enum luge_loss loss =
@@ -118,6 +132,11 @@ static enum luge_loss make_room(struct luge_writer *writer, struct luge_recordin
 
 	if (!loss)
 		begin_block(writer);
+	/* Only what throttling would save counts: not time off the CPU, nor mapping a block once.
+	 */
+	if (is_weighed && writer->blocks.count == block_count)
+		recording->paused_ticks +=
+			(uint64_t)((double)(thread_cpu_ns() - cpu_ns) * luge_clock_ticks_per_ns());
 	return loss;
 }
 
@@ -151,8 +170,6 @@ static void arm(struct luge_writer *writer, struct luge_recording *recording, ui
 		luge_hot.look_ahead = look_ahead;
 	put_record(block, LUGE_RECORD_EPOCH, now, now >> 32 | (uint64_t)id_bits << 32);
 	put_record(block, LUGE_RECORD_PAUSE, now, pause);
-	if (recording->options.budget)
-		recording->paused_ticks += pause;
 	local->epoch = (uint32_t)(now >> 32) ^ generation;
 	local->thread->armed = writer;
 	quiet->fast_epoch = local->vforking ? 0 : local->epoch;

@@ -34,6 +34,12 @@ def test_a_function_named_in_when_is_never_throttled(phases):
     assert not trace.row("parse")["throttled"] and trace.row("lookup")["throttled"]
 
 
+@pytest.mark.native("under qemu the events alone break the budget")
+def test_pauses_that_throttling_would_not_shorten_throttle_nothing(phases):
+    assert_expected_counts(record(phases, "takes_snapshots",
+                                  options=["--budget", "15%", "--ring", "64M"]))
+
+
 def test_functions_named_in_only_are_never_throttled():
     trace = record(build("recording/server.c"), "one_slow_request",
                    options=["--budget", "1%", "--only", "parse"])

@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 #include <sys/time.h>
+#include <time.h>
 
 static long batches;
 
@@ -36,6 +37,18 @@ SCENARIO(protected)
 	for (int i = 0; i < 20; i++)
 		batch(handle);
 	EXPECT(parse, 20000 * batches);
+}
+
+/* Events cost about a hundredth of the CPU time, and the snapshots pause it for far longer. */
+SCENARIO(takes_snapshots)
+{
+	for (int round = 0; round < 200; round++) {
+		for (const clock_t since = clock(); clock() - since < CLOCKS_PER_SEC / 250;)
+			continue;
+		call(parse, 1000);
+		CHECK(round % 10 || !luge_snapshot("snapshot", 0));
+	}
+	EXPECT(parse, 200 * 1000);
 }
 
 TRACED long fib(long n)
