@@ -37,13 +37,6 @@ const struct flag selection_flags[] = {
 	{ 0 },
 };
 
-void word_list_add(struct word_list *list, const char *word)
-{
-	list->words = (const char **)reserve((void *)list->words, &list->capacity, list->count + 1,
-					     sizeof *list->words);
-	list->words[list->count++] = word;
-}
-
 static uint64_t read_time(const char *flag, const char *value)
 {
 	uint64_t ns;
@@ -57,16 +50,16 @@ bool selection_take(struct selection *selection, int id, const char *value)
 {
 	switch (id) {
 	case ARG_OPERAND:
-		word_list_add(&selection->files, value);
+		words_add(&selection->files, value);
 		break;
 	case THREAD:
-		word_list_add(&selection->threads, value);
+		words_add(&selection->threads, value);
 		break;
 	case PROCESS:
-		word_list_add(&selection->processes, value);
+		words_add(&selection->processes, value);
 		break;
 	case FUNCTION:
-		word_list_add(&selection->functions, value);
+		words_add(&selection->functions, value);
 		break;
 	case FROM:
 		selection->from_ns = read_time("from", value);
@@ -97,9 +90,9 @@ bool selection_narrows(const struct selection *selection)
 
 void selection_free(struct selection *selection)
 {
-	free((void *)selection->files.words);
-	free((void *)selection->threads.words);
-	free((void *)selection->processes.words);
-	free((void *)selection->functions.words);
+	free((void *)selection->files.items);
+	free((void *)selection->threads.items);
+	free((void *)selection->processes.items);
+	free((void *)selection->functions.items);
 	*selection = (struct selection){ 0 };
 }

@@ -10,22 +10,17 @@
 #define LUGE_CLI_TRACE_SELECTION_H
 
 #include "cli/core/args.h"
+#include "cli/core/words.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
-struct word_list {
-	const char **words;
-	size_t count;
-	size_t capacity;
-};
-
 /* All zero selects everything in luge.trace. The words are borrowed. */
 struct selection {
-	struct word_list files;
-	struct word_list threads;   /* ids, or globs on names */
-	struct word_list processes; /* likewise */
-	struct word_list functions; /* globs: calls of these are kept, with all that they call */
+	struct words files;
+	struct words threads;   /* ids, or globs on names */
+	struct words processes; /* likewise */
+	struct words functions; /* globs: calls of these are kept, with all that they call */
 	uint64_t from_ns;
 	uint64_t to_ns;           /* 0 for no limit */
 	uint64_t min_duration_ns; /* the time of shorter calls goes to their callers */
@@ -43,7 +38,5 @@ bool selection_take(struct selection *selection, int id, const char *value);
 bool selection_narrows(const struct selection *selection);
 
 void selection_free(struct selection *selection);
-
-void word_list_add(struct word_list *list, const char *word);
 
 #endif

@@ -183,7 +183,7 @@ void trace_print_summary(const char *path, uint64_t wall_ns)
 	struct selection selection = { 0 };
 	char *error;
 
-	word_list_add(&selection.files, path);
+	words_add(&selection.files, path);
 
 	struct trace *trace = trace_try_open(&selection, &error);
 

@@ -58,26 +58,26 @@ bool trace_matches(struct trace *trace, uint32_t function, const char *glob)
 
 bool trace_chooses(struct trace *trace, uint32_t function)
 {
-	const struct word_list *globs = &trace->data->selection.functions;
+	const struct words *globs = &trace->data->selection.functions;
 	uint8_t *choice = &trace->data->choices[function];
 
 	if (!*choice) {
 		*choice = globs->count ? NOT_CHOSEN : CHOSEN;
 		for (size_t at = 0; at < globs->count; at++)
-			if (trace_matches(trace, function, globs->words[at]))
+			if (trace_matches(trace, function, globs->items[at]))
 				*choice = CHOSEN;
 	}
 	return *choice == CHOSEN;
 }
 
-static bool is_listed(const struct word_list *list, uint32_t id, const char *name)
+static bool is_listed(const struct words *list, uint32_t id, const char *name)
 {
 	char number[16];
 
 	snprintf(number, sizeof number, "%u", id);
 	for (size_t at = 0; at < list->count; at++)
-		if (!strcmp(list->words[at], number) ||
-		    luge_glob_matches_name(list->words[at], name))
+		if (!strcmp(list->items[at], number) ||
+		    luge_glob_matches_name(list->items[at], name))
 			return true;
 	return !list->count;
 }
@@ -113,14 +113,14 @@ static char *load_files(struct trace *trace)
 	char *error = selection->binary ? debug_file_check(selection->binary) : NULL;
 
 	if (!selection->files.count)
-		word_list_add(&selection->files, "luge.trace");
+		words_add(&selection->files, "luge.trace");
 	if (selection->files.count > 100)
 		allow_many_files();
 	trace->files = allocate(selection->files.count, sizeof *trace->files);
 	while (!error && trace->file_count < selection->files.count) {
 		struct trace_file *file = &trace->files[trace->file_count];
 
-		file->path = selection->files.words[trace->file_count];
+		file->path = selection->files.items[trace->file_count];
 		error = file_load(trace, (uint32_t)trace->file_count++);
 		trace->lost += file->lost;
 		trace->is_profile |= (file->flags & LUGE_FILE_PROFILE) != 0;

@@ -11,7 +11,7 @@ static void read_with(struct selection selection, const char *path)
 {
 	char *error;
 
-	word_list_add(&selection.files, path);
+	words_add(&selection.files, path);
 
 	struct trace *trace = trace_try_open(&selection, &error);
 

@@ -58,7 +58,7 @@ static inline struct trace *made_open(struct selection selection)
 	char *error;
 
 	snprintf(path, sizeof path, "/dev/fd/%d", fileno(made.out));
-	word_list_add(&selection.files, path);
+	words_add(&selection.files, path);
 
 	struct trace *trace = trace_try_open(&selection, &error);
 

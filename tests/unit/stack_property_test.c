@@ -206,7 +206,7 @@ START_TEST(selectors_keep_the_rules)
 				       .min_duration_ns = pick(2) ? pick(2000) : 0 };
 
 	if (pick(2))
-		word_list_add(&selection.functions, "f[28]");
+		words_add(&selection.functions, "f[28]");
 
 	struct trace *trace = made_open(selection);
 

@@ -191,7 +191,7 @@ START_TEST(selectors_clip_and_drop_calls)
 	leaf(50, 3, TOP - 64);
 	made_exit(100, 1, TOP);
 	if (_i == 2)
-		word_list_add(&selections[_i].functions, "?2");
+		words_add(&selections[_i].functions, "?2");
 	ck_assert_str_eq(calls_with(selections[_i]), expected[_i]);
 }
 END_TEST
