@@ -77,7 +77,7 @@ void luge_os_name_this_thread(const char *name);
 /* Whether pthread_setspecific() on this key never allocates. */
 bool luge_os_key_is_preallocated(pthread_key_t key);
 
-/* Sends the calls that loaded images make to vfork, and to the functions that name a thread,
+/* Sends the calls that loaded images make to vfork, to name a thread and to give up their rights
  * through wrappers that tell the runtime of them. Called again after each load, with the engine
  * held. It may do nothing: traces are then less exact, as docs/safety.md says. */
 void luge_os_hook_calls(void);

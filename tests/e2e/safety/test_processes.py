@@ -78,8 +78,22 @@ def test_relative_output_survives_a_change_of_directory(processes):
 
 
 @needs_root
+@pytest.mark.parametrize("order", ["close first", "close after"])
+def test_daemon_that_closes_descriptors_and_drops_privileges_loses_nothing(processes, order):
+    record_complete(processes, "drop_privileges", order)
+
+
+@needs_root
+def test_the_file_is_opened_again_before_privileges_go(processes):
+    done = run(processes, "drop_privileges", "close first", env=FROM_ENVIRONMENT)
+    assert_complete(Trace(done=done))
+
+
+@needs_root
 def test_daemon_that_can_no_longer_open_the_file_counts_its_loss(processes):
-    assert_accounted_for(record(processes, "drop_privileges", "and close descriptors"))
+    trace = Trace(done=run(processes, "drop_privileges", "close after", env=FROM_ENVIRONMENT))
+    assert_accounted_for(trace)
+    assert trace.report["lost"]
 
 
 def test_daemon_outlives_the_recorder(processes):

@@ -250,9 +250,11 @@ SCENARIO(change_directory)
 SCENARIO(drop_privileges)
 {
 	call(before, 100);
-	if (arguments[0])
+	if (arguments[0] && !strcmp(arguments[0], "close first"))
 		closefrom(3);
 	CHECK(!setgid(NOBODY) && !setuid(NOBODY));
+	if (arguments[0] && !strcmp(arguments[0], "close after"))
+		closefrom(3);
 	carry_on();
 }
 
