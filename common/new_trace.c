@@ -39,7 +39,7 @@ bool luge_within_size_limit(uint64_t size)
 	return getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur;
 }
 
-static int expand(char path[PATH_MAX], const char *pattern, pid_t pid)
+__attribute__((nonnull)) static int expand(char path[PATH_MAX], const char *pattern, pid_t pid)
 {
 	size_t used = 0;
 
