@@ -11,11 +11,26 @@ enum { FEW_FUNCTIONS = 64 };
 /* Differs from every route that can be wanted, so the next pass writes it. */
 enum { ROUTE_UNKNOWN = 0xff };
 
+/* Patching much is bound by memory, so it walks a digest of the map. That has a word for each sled:
+ * four times its distance from the first, plus its kind. One that does not fit has this kind. */
+enum { SEE_THE_MAP = 7 };
+
+static int32_t digest_of(struct luge_sled sled, uintptr_t base)
+{
+	const uint64_t distance = sled.address - base;
+
+	if (distance % 2 || distance + (1U << 29) >= 1U << 30 || sled.kind >= SEE_THE_MAP)
+		return SEE_THE_MAP;
+	return (int32_t)(distance * 4 + sled.kind);
+}
+
 int luge_patch_unit_init(struct luge_patch_unit *unit, unsigned *version)
 {
 	const struct luge_sled_map sleds = unit->sleds;
 	struct luge_patch_function *functions = unit->functions;
 	struct luge_range code = { UINTPTR_MAX, 0 };
+	const uintptr_t base = sleds.count ? luge_sled_at(&sleds, 0).address : 0;
+	int32_t *digest = unit->digest;
 	uint64_t previous = 0;
 	uint32_t count = 0;
 
@@ -29,12 +44,14 @@ int luge_patch_unit_init(struct luge_patch_unit *unit, unsigned *version)
 		if (!i || sled.function != previous)
 			functions[count++] = (struct luge_patch_function){ .first_sled = i };
 		previous = sled.function;
+		digest[i] = digest_of(sled, base);
 		code.start = sled.address < code.start ? sled.address : code.start;
 		code.end = sled.address > code.end ? sled.address : code.end;
 	}
 	code.end += LUGE_SLED_SIZE;
 	functions[count].first_sled = (uint32_t)sleds.count;
 	unit->count = count;
+	unit->digest_base = base;
 	unit->code = code;
 	unit->targets = (struct luge_targets){ 0 };
 	unit->refused = 0;
@@ -51,11 +68,32 @@ static struct luge_range overlap(struct luge_range a, struct luge_range b)
 /* One pass over the functions whose sleds lie in `range`, which is all code. */
 struct pass {
 	struct luge_patch_unit *unit;
-	struct luge_sled_map sleds;
+	const int32_t *digest;
+	uintptr_t digest_base;
 	struct luge_targets targets;
 	struct luge_range range;
 	struct luge_code_window window;
+	bool has_all; /* the range holds every sled of the unit */
 };
+
+/* Only its address and kind. */
+static inline struct luge_sled sled_at(const struct pass *pass, size_t index)
+{
+	const int32_t word = pass->digest[index];
+	const int32_t kind = word & SEE_THE_MAP;
+
+	if (__builtin_expect(kind == SEE_THE_MAP, 0))
+		return luge_sled_at(&pass->unit->sleds, index);
+	return (struct luge_sled){ .address = pass->digest_base +
+					      (uintptr_t)((intptr_t)(word & ~SEE_THE_MAP) >> 2),
+				   .kind = (uint8_t)kind };
+}
+
+/* Sleds mostly lie in the order of the map. */
+static void fetch_ahead(const struct pass *pass, uintptr_t address, intptr_t direction)
+{
+	__builtin_prefetch(luge_code_at(&pass->window, address + (uintptr_t)(direction * 2048)), 1);
+}
 
 static bool holds(struct luge_range range, uint64_t sled)
 {
@@ -65,14 +103,15 @@ static bool holds(struct luge_range range, uint64_t sled)
 static bool must_change(const struct pass *pass, const struct luge_patch_function *function)
 {
 	return function->wanted != function->route && function->state != LUGE_SLEDS_REFUSED &&
-	       holds(pass->range, luge_sled_at(&pass->sleds, function->first_sled).address);
+	       (pass->has_all || holds(pass->range, sled_at(pass, function->first_sled).address));
 }
 
 static bool all_pristine(const struct pass *pass, const struct luge_patch_function *function)
 {
 	for (uint32_t i = function->first_sled; i < function[1].first_sled; i++) {
-		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
+		const struct luge_sled sled = sled_at(pass, i);
 
+		fetch_ahead(pass, sled.address, 1);
 		if (sled.kind >= LUGE_SLED_KINDS || !holds(pass->range, sled.address) ||
 		    !luge_encoder_is_pristine(luge_code_at(&pass->window, sled.address),
 					      sled.address, sled.kind))
@@ -120,7 +159,7 @@ static void write_bodies(const struct pass *pass, uint32_t index)
 	const bool skips_tails = has_unsafe_tail(pass, function);
 
 	for (uint32_t i = function->first_sled; i < end; i++) {
-		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
+		const struct luge_sled sled = sled_at(pass, i);
 
 		if (sled.kind >= LUGE_SLED_CUSTOM_EVENT ||
 		    (sled.kind == LUGE_SLED_TAIL && skips_tails))
@@ -132,22 +171,45 @@ static void write_bodies(const struct pass *pass, uint32_t index)
 	function->state = LUGE_SLEDS_READY;
 }
 
-/* The entry comes first in the map. It is switched on last and off first, so that a call whose
- * entry was seen is as likely as can be to show its exit too. */
-static void set_routes(const struct pass *pass, struct luge_patch_function *function)
+/* Inline, so that each route gets a tight loop of its own. An entry comes first in the map. It is
+ * switched on last and off first, so that a call whose entry was seen is as likely as can be to
+ * show its exit too. */
+__attribute__((always_inline)) static inline void set_sleds(const struct pass *pass, size_t first,
+							    size_t end, enum luge_route route)
 {
-	const enum luge_route route = function->wanted;
-	const uint32_t count = function[1].first_sled - function->first_sled;
-	const uint32_t step = route == LUGE_ROUTE_OFF ? 1 : -1U;
-	uint32_t index = function->first_sled + (route == LUGE_ROUTE_OFF ? 0 : count - 1);
+	const struct pass own = *pass; /* which no write to the code can change */
 
-	for (uint32_t i = 0; i < count; i++, index += step) {
-		const struct luge_sled sled = luge_sled_at(&pass->sleds, index);
+	for (size_t i = first; i < end; i++) {
+		const struct luge_sled sled =
+			sled_at(&own, route == LUGE_ROUTE_OFF ? i : first + end - 1 - i);
 
-		luge_encoder_set_route(luge_code_at(&pass->window, sled.address), sled.address,
-				       sled.kind, &pass->targets, route);
+		fetch_ahead(&own, sled.address, route == LUGE_ROUTE_OFF ? 1 : -1);
+		luge_encoder_set_route(luge_code_at(&own.window, sled.address), sled.address,
+				       sled.kind, &own.targets, route);
 	}
-	function->route = (uint8_t)route;
+}
+
+/* Does this function and those after it that want the same. Returns the next one. */
+__attribute__((noinline)) static uint32_t set_routes(const struct pass *pass, uint32_t first,
+						     uint32_t end)
+{
+	struct luge_patch_function *functions = pass->unit->functions;
+	const uint8_t route = functions[first].wanted;
+	uint32_t next = first;
+
+	while (next < end && functions[next].wanted == route && must_change(pass, &functions[next]))
+		functions[next++].route = route;
+
+	const size_t first_sled = functions[first].first_sled;
+	const size_t end_sled = functions[next].first_sled;
+
+	if (route == LUGE_ROUTE_OFF)
+		set_sleds(pass, first_sled, end_sled, LUGE_ROUTE_OFF);
+	else if (route == LUGE_ROUTE_FAST)
+		set_sleds(pass, first_sled, end_sled, LUGE_ROUTE_FAST);
+	else
+		set_sleds(pass, first_sled, end_sled, LUGE_ROUTE_GENERAL);
+	return next;
 }
 
 /* After a window has failed to close, the writes may or may not be in the code. */
@@ -160,7 +222,7 @@ static void recheck(struct pass pass, uint32_t first, uint32_t end)
 		struct luge_patch_function *function = &unit->functions[i];
 
 		if (function->state != LUGE_SLEDS_READY ||
-		    !holds(pass.range, luge_sled_at(&pass.sleds, function->first_sled).address))
+		    !holds(pass.range, sled_at(&pass, function->first_sled).address))
 			continue;
 		function->route = ROUTE_UNKNOWN;
 		if (all_pristine(&pass, function)) {
@@ -172,8 +234,8 @@ static void recheck(struct pass pass, uint32_t first, uint32_t end)
 		unit->witness = 0;
 }
 
-static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
-		    struct luge_range range, bool dense)
+__attribute__((flatten)) static int apply_in(struct luge_patch_unit *unit, uint32_t first,
+					     uint32_t end, struct luge_range range, bool dense)
 {
 	struct luge_patch_function *functions = unit->functions;
 	struct luge_code_window window;
@@ -183,7 +245,13 @@ static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	if (error)
 		return error;
 
-	const struct pass pass = { unit, unit->sleds, unit->targets, range, window };
+	const struct pass pass = { unit,
+				   unit->digest,
+				   unit->digest_base,
+				   unit->targets,
+				   range,
+				   window,
+				   range.start <= unit->code.start && range.end >= unit->code.end };
 
 	for (uint32_t i = first; i < end; i++) {
 		if (functions[i].state == LUGE_SLEDS_UNTOUCHED &&
@@ -194,9 +262,8 @@ static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	}
 	if (any_body)
 		luge_code_publish(&window);
-	for (uint32_t i = first; i < end; i++)
-		if (must_change(&pass, &functions[i]))
-			set_routes(&pass, &functions[i]);
+	for (uint32_t i = first; i < end;)
+		i = must_change(&pass, &functions[i]) ? set_routes(&pass, i, end) : i + 1;
 	error = luge_code_close(&window);
 	if (error)
 		recheck(pass, first, end);

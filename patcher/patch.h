@@ -25,14 +25,17 @@ struct luge_patch_unit {
 	uint32_t first_id; /* for the tags */
 	uint32_t count;
 	struct luge_patch_function *functions; /* count + 1 of them */
-	struct luge_range code;                /* around all the sleds */
+	int32_t *digest; /* the map in an eighth of its size, for patching to walk */
+	uintptr_t digest_base;
+	struct luge_range code; /* around all the sleds */
 	struct luge_targets targets;
 	uint32_t refused;
 	uint32_t witness; /* 1 + a sled whose body is written, or 0 */
 };
 
-/* Numbers the functions. Takes `image`, `sleds`, `first_id` and room in `functions` for one more
- * than there are sleds, and sets the rest. Returns 0, or -ENOTSUP with the map's unknown version.
+/* Numbers the functions. Takes `image`, `sleds`, `first_id`, and room in `functions` and `digest`
+ * for one more than there are sleds, and sets the rest. Returns 0, or -ENOTSUP with the map's
+ * unknown version.
  */
 int luge_patch_unit_init(struct luge_patch_unit *unit, unsigned *version);
 

@@ -101,7 +101,8 @@ static void adopt_sleds(struct luge_module *module, const struct luge_sled_map *
 			const char *path)
 {
 	struct luge_patch_unit *unit = &module->unit;
-	const size_t functions_size = (sleds->count + 1) * sizeof *unit->functions;
+	const size_t functions_size =
+		(sleds->count + 1) * (sizeof *unit->functions + sizeof *unit->digest);
 	unsigned version = 0;
 
 	if (!unit->functions && sleds->count < MOST_SLEDS)
@@ -111,6 +112,7 @@ static void adopt_sleds(struct luge_module *module, const struct luge_sled_map *
 		luge_warn("%s is not traced: there is no memory for its sleds", path);
 		return;
 	}
+	unit->digest = (int32_t *)(unit->functions + sleds->count + 1);
 	module->uses = (struct luge_use *)((char *)unit->functions + functions_size);
 	unit->image = &module->image;
 	unit->sleds = *sleds;
