@@ -127,13 +127,13 @@ static bool has_unsafe_tail(const struct pass *pass, const struct luge_patch_fun
 	const uint32_t last = function[1].first_sled - 1;
 
 	for (uint32_t i = first + 1; i <= last; i++) {
-		const struct luge_sled sled = luge_sled_at(&pass->sleds, i);
+		const struct luge_sled sled = sled_at(pass, i);
 
 		if (sled.kind == LUGE_SLED_TAIL &&
 		    luge_encoder_tail_is_unsafe(
 			    luge_code_at(&pass->window, sled.address),
-			    luge_code_at(&pass->window, luge_sled_at(&pass->sleds, first).address),
-			    luge_code_at(&pass->window, luge_sled_at(&pass->sleds, last).address)))
+			    luge_code_at(&pass->window, sled_at(pass, first).address),
+			    luge_code_at(&pass->window, sled_at(pass, last).address)))
 			return true;
 	}
 	return false;

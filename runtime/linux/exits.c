@@ -2,6 +2,7 @@
 #include "runtime/linux/imports.h"
 #include "runtime/os.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,17 +21,54 @@ static void (*volatile before_ending)(void);
 		before_ending();                                      \
 		return ((ending *)real_##name)(a, b, c);              \
 	}
-#define IMPORT(name) { #name, (luge_callee *)wrap_##name, &real_##name },
-#define NOTE_REAL(name) real_##name = (luge_callee *)(name);
+#define IMPORT(name, ...) { #name, (luge_callee *)wrap_##name, &real_##name },
+#define NOTE_REAL(name, ...) real_##name = (luge_callee *)(name);
 
 ENDINGS(DEFINE_WRAPPER)
 
+/* Those that take a list cannot pass it on, so they make a vector of it for their siblings. */
+#define LISTS(X) X(execl, execv, false) X(execlp, execvp, false) X(execle, execve, true)
+
+static int exec_list(ending *sibling, const char *path, const char *first, va_list *rest,
+		     bool has_environment)
+{
+	size_t count = 1;
+	va_list counting;
+
+	va_copy(counting, *rest);
+	for (const char *word = first; word; word = va_arg(counting, const char *))
+		count++;
+	va_end(counting);
+
+	const char **words = __builtin_alloca(count * sizeof *words);
+
+	words[0] = first;
+	for (size_t i = 1; i < count; i++)
+		words[i] = va_arg(*rest, const char *);
+	return sibling((uintptr_t)path, (uintptr_t)words,
+		       has_environment ? (uintptr_t)va_arg(*rest, char **) : 0);
+}
+
+#define DEFINE_LIST_WRAPPER(name, sibling, has_environment)                                        \
+	static luge_callee *volatile real_##name;                                                  \
+	static int wrap_##name(const char *path, const char *first, ...)                           \
+	{                                                                                          \
+		va_list rest;                                                                      \
+		va_start(rest, first);                                                             \
+		const int result = exec_list(wrap_##sibling, path, first, &rest, has_environment); \
+		va_end(rest);                                                                      \
+		return result;                                                                     \
+	}
+
+LISTS(DEFINE_LIST_WRAPPER)
+
 void luge_os_hook_exits(void (*before)(void))
 {
-	static const struct luge_import imports[] = { ENDINGS(IMPORT) };
+	static const struct luge_import imports[] = { ENDINGS(IMPORT) LISTS(IMPORT) };
 
 	if (!before_ending) {
 		ENDINGS(NOTE_REAL)
+		LISTS(NOTE_REAL)
 	}
 	before_ending = before;
 	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);

@@ -4,6 +4,8 @@
 #include "runtime/xray/file.h"
 #include "runtime/xray/settings.h"
 
+enum { SLAB_SIZE = 256 << 10 };
+
 /* An iterator is given no context. */
 static struct luge_xray_cycle *_Atomic iterated;
 
@@ -18,8 +20,24 @@ struct luge_xray_block *luge_xray_block_new(size_t capacity)
 
 void luge_xray_block_free(struct luge_xray_block *block)
 {
-	if (block)
+	if (block && block->capacity)
 		munmap(block, sizeof *block + block->capacity);
+}
+
+struct luge_xray_block *luge_xray_cycle_carve(struct luge_xray_cycle *cycle, size_t size)
+{
+	struct luge_xray_block *slab = cycle->slabs;
+	const size_t room = (sizeof *slab + size + sizeof(size_t) - 1) & -sizeof(size_t);
+
+	if (!slab || slab->capacity - slab->size < room) {
+		slab = luge_xray_block_new(luge_xray_clamp(room, SLAB_SIZE, SIZE_MAX));
+		if (!slab)
+			return NULL;
+		slab->next = cycle->slabs;
+		cycle->slabs = slab;
+	}
+	slab->size += room;
+	return (void *)(slab->bytes + slab->size - room);
 }
 
 void luge_xray_cycle_add(struct luge_xray_cycle *cycle, struct luge_xray_block *block)
@@ -67,6 +85,12 @@ static void discard(struct luge_xray_cycle *cycle)
 {
 	while (cycle->oldest)
 		luge_xray_block_free(luge_xray_cycle_take_oldest(cycle));
+	while (cycle->slabs) {
+		struct luge_xray_block *slab = cycle->slabs;
+
+		cycle->slabs = slab->next;
+		luge_xray_block_free(slab);
+	}
 	cycle->state = XRAY_LOG_UNINITIALIZED;
 }
 
@@ -162,5 +186,7 @@ void luge_xray_cycle_forked(struct luge_xray_cycle *cycle)
 {
 	luge_lanes_forked(cycle->lanes);
 	if (cycle->state == XRAY_LOG_INITIALIZED)
-		cycle->oldest = NULL;
+		cycle->oldest = cycle->slabs = NULL;
+	if (cycle->state == XRAY_LOG_FINALIZED)
+		cycle->has_delivered = true;
 }

@@ -7,7 +7,7 @@
 
 struct luge_xray_block {
 	struct luge_xray_block *next;
-	size_t capacity;
+	size_t capacity; /* 0 if it lies in a slab */
 	size_t size;
 	uint8_t bytes[];
 };
@@ -31,9 +31,12 @@ struct luge_xray_cycle {
 	uint8_t header[LUGE_XRAY_HEADER_SIZE];
 	struct luge_xray_block *oldest;
 	struct luge_xray_block *newest;
+	struct luge_xray_block *slabs;
 };
 
-/* The mode keeps these two from running at the same time. */
+/* The mode keeps these three from running at the same time. The first gives a block that shares its
+ * pages with others and lasts until the flush, or NULL. */
+struct luge_xray_block *luge_xray_cycle_carve(struct luge_xray_cycle *cycle, size_t size);
 void luge_xray_cycle_add(struct luge_xray_cycle *cycle, struct luge_xray_block *block);
 struct luge_xray_block *luge_xray_cycle_take_oldest(struct luge_xray_cycle *cycle);
 
@@ -45,7 +48,8 @@ XRayLogFlushStatus luge_xray_cycle_flush(struct luge_xray_cycle *cycle);
 /* Writes the log, if it holds anything. */
 void luge_xray_cycle_exiting(struct luge_xray_cycle *cycle);
 
-/* A child that is logging starts with an empty log. */
+/* A child that is logging starts with an empty log. One that is finalised is the parent's to write
+ * at exit. */
 void luge_xray_cycle_forked(struct luge_xray_cycle *cycle);
 
 #endif

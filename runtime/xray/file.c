@@ -32,9 +32,9 @@ bool luge_xray_file_create(struct luge_xray_file *file)
 {
 	const struct luge_xray_options *options = luge_xray_settings();
 	const size_t room = sizeof file->path - LUGE_XRAY_TEXT - NAME_MAX - 1;
-	char *name = file->path;
+	char *name = &file->path[0];
 
-	if (*options->logfile_base != '/' && getcwd(file->path, room)) {
+	if (*options->logfile_base != '/' && getcwd(name, room)) {
 		name += strlen(name);
 		*name++ = '/';
 	}
@@ -70,7 +70,7 @@ static enum luge_loss append_to(int fd, const void *bytes, size_t size, size_t u
 	struct stat before;
 	struct stat after;
 
-	if (fstat(fd, &before))
+	if (fd < 0 || fstat(fd, &before))
 		return LUGE_LOSS_NO_ACCESS;
 	if (!luge_within_size_limit((uint64_t)before.st_size + size))
 		return LUGE_LOSS_SIZE_LIMIT;

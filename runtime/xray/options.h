@@ -12,9 +12,10 @@ enum luge_xray_scope {
 	LUGE_XRAY_BASIC,
 	LUGE_XRAY_FDR,
 	LUGE_XRAY_PROFILING,
-	LUGE_XRAY_MODES,
-	LUGE_XRAY_GENERAL = LUGE_XRAY_MODES,
+	LUGE_XRAY_GENERAL,
 };
+
+enum { LUGE_XRAY_MODES = LUGE_XRAY_GENERAL };
 
 /* Each mode has those that make sense for it. */
 struct luge_xray_mode_options {

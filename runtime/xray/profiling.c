@@ -89,7 +89,7 @@ static void add_block(const struct luge_profiling_lane *lane, uint32_t count,
 	     fitting++)
 		size += record_size(&paths[fitting]);
 
-	struct luge_xray_block *block = fitting > 1 ? luge_xray_block_new(size) : NULL;
+	struct luge_xray_block *block = fitting > 1 ? luge_xray_cycle_carve(&cycle, size) : NULL;
 
 	if ((fitting < count || !block) && !is_cut) {
 		luge_warn("the XRay profile lacks some paths: raise global_allocator_max");

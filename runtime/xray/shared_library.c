@@ -8,9 +8,11 @@ struct offered_trampolines {
 	luge_callee *entry, *exit, *tail, *entry_with_argument;
 };
 
+/* NOLINTBEGIN(misc-use-internal-linkage): libraries call them, and no header declares them */
 int32_t __xray_register_dso(const void *map, const void *map_end, const void *index,
 			    const void *index_end, struct offered_trampolines trampolines);
 bool __xray_deregister_dso(int32_t object);
+/* NOLINTEND(misc-use-internal-linkage) */
 
 void __xray_CustomEvent(void);
 void __xray_TypedEvent(void);

@@ -10,8 +10,8 @@ LINKS = {"PIE": ["-pie"], "fixed": ["-no-pie"], "collected": ["-pie", "-Wl,--gc-
 def test_handlers_hear_all_six_kinds_of_sled():
     heard = Pair("api.cpp").same(output, "handlers")
     for line in ["event 0 tail", "event 1 leaf", "event 2 tail", "event 3 with_argument",
-                 "argument 0xfedcba9876543210", "argument this", "heard 0 'custom'", "heard 0 ''",
-                 "heard 0x1234 'typed'"]:
+                 "argument 0xfedcba9876543210", "argument this", "heard 0 6 'custom'",
+                 "heard 0 0 ''", "heard 0x1234 5 'typed'"]:
         assert line in heard
     assert "misaligned" not in heard
 

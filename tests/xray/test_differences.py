@@ -42,10 +42,16 @@ def test_thread_that_runs_through_the_exit_is_logged(ours, mode):
     assert calls(done)["quick"] >= done.shown("calls_made.load()")[0]
 
 
-@pytest.mark.parametrize("words", [[], ["true"]], ids=["_exit", "exec"])
-def test_basic_loses_nothing_when_exit_handlers_are_skipped(ours, words):
-    assert calls(ours("start", "xray-basic", KEEP_ALL, "sudden_exit", *words)) == {
-        "nest": 5, "quick": 10}
+@pytest.mark.parametrize("way", ["_exit", "execv", "execlp", "execle"])
+def test_basic_loses_nothing_when_exit_handlers_are_skipped(ours, way):
+    done = ours("start", "xray-basic", KEEP_ALL, "sudden_exit", way, "kept")
+    assert (calls(done), done.stdout.split()[-1]) == ({"nest": 5, "quick": 10}, "kept")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_threads_first_event_may_be_in_the_programs_own_malloc(mode):
+    counts = calls(Pair("modes.cpp", "-DOWN_MALLOC").ours("start", mode, ROOMY, "allocate"))
+    assert 3000 <= counts["malloc"] < 3010
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -101,6 +101,10 @@ def test_basic_logs_an_exit_whose_entry_it_missed(pair):
     assert basic(pair, KEEP_ALL, "exit_alone") == [f"< patch_inside {NEST}"]
 
 
+def test_basic_follows_coroutines(pair):
+    assert basic(pair, KEEP_ALL, "coroutine")[0].count("< yield") == 199
+
+
 def test_basic_child_writes_to_the_same_file_under_its_own_ids(pair):
     for done in pair.both("fork", XRAY_OPTIONS=BASIC, XRAY_BASIC_OPTIONS=KEEP_ALL):
         [child], [parent] = ({(record.pid, record.tid) for record in done.records()

@@ -22,6 +22,7 @@ LUGE_INLINE uint8_t *reserve(struct luge_fdr_lane *lane, size_t size, uint64_t t
 }
 
 /* Release, for a collector that cannot wait for this thread: it sees whole records. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the next record is written through it */
 LUGE_INLINE void commit(struct luge_fdr_lane *lane, uint8_t *end)
 {
 	atomic_store_explicit(&lane->cursor, end, memory_order_release);

@@ -10,6 +10,7 @@ enum {
 	/* Further apart than this, two positions are taken to be on different stacks. */
 	LUGE_FILTER_SAME_STACK = 64 << 20,
 	LUGE_FILTER_NEAR_OUTERMOST = 1 << 12,
+	LUGE_FILTER_CALLS_SEARCHED = 64,
 };
 
 struct luge_logged_event {
@@ -76,7 +77,21 @@ LUGE_INLINE bool luge_filter_was_unwound(const struct luge_filter *filter, uint3
 	return (int32_t)(position - filter->calls[0].position) <= LUGE_FILTER_NEAR_OUTERMOST;
 }
 
-/* For an entry or an exit. An exit whose entry was never seen is logged, as LLVM does. */
+/* Whether an exit ends an outer call, and so shows that the thread has left the innermost one's
+ * stack, as coroutines do. */
+LUGE_INLINE bool luge_filter_was_left(const struct luge_filter *filter,
+				      const struct luge_logged_event *exit)
+{
+	for (uint32_t i = 1; i <= filter->depth && i <= LUGE_FILTER_CALLS_SEARCHED; i++) {
+		const struct luge_logged_event *call = &filter->calls[filter->depth - i];
+
+		if (call->position == exit->position && call->packed_id == exit->packed_id)
+			return i > 1;
+	}
+	return false;
+}
+
+/* For an entry or an exit. As in LLVM, one that does not meet the other is logged. */
 LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *lane,
 				 const struct luge_sled_report *report, uint64_t ticks,
 				 luge_filter_output *output)
@@ -87,8 +102,11 @@ LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *l
 		report->kind, report->has_argument
 	};
 
-	while (luge_filter_was_unwound(filter, event.position - is_exit))
+	while (luge_filter_was_unwound(filter, event.position - is_exit) ||
+	       (is_exit && luge_filter_was_left(filter, &event))) {
+		luge_filter_keep(filter, lane, output);
 		luge_filter_pop(filter, lane, ticks, output);
+	}
 
 	const uint32_t depth = filter->depth;
 

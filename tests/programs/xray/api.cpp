@@ -16,19 +16,22 @@ TRACED_WITH_ARGUMENT void with_argument(uint64_t /*value*/)
 {
 }
 
-struct Widget {
+class Widget
+{
+	int pokes = 0;
+
+      public:
 	[[clang::xray_always_instrument, clang::xray_log_args(1)]] void poke()
 	{
 		pokes++;
 	}
-	int pokes;
 } widget;
 
 TRACED void emit()
 {
-	__xray_customevent("custom", 6);
-	__xray_customevent(nullptr, 0);
-	__xray_typedevent(0x1234, "typed", 5);
+	CUSTOM_EVENT_OF("custom", 6);
+	CUSTOM_EVENT_OF(nullptr, 0);
+	TYPED_EVENT_OF(0x1234, "typed", 5);
 }
 
 /* LLVM calls these two on a stack that printf cannot use. */
@@ -68,7 +71,7 @@ void call_everything()
 	widget.poke();
 	emit();
 	for (const Heard *event = heard; event < heard + heard_count; event++)
-		printf("heard %#zx '%.*s'\n", event->type, (int)event->size,
+		printf("heard %#zx %zu '%.*s'\n", event->type, event->size, (int)event->size,
 		       event->bytes ? (const char *)event->bytes : "");
 	heard_count = 0;
 }

@@ -1,4 +1,6 @@
 /* Uses <luge_xray.h> while something else may be recording. Prints what its handlers heard. */
+#include "events.h"
+
 #include <luge_xray.h>
 #include <stdio.h>
 
@@ -26,13 +28,13 @@ UNTRACED static void count_typed(size_t type, const void *bytes, size_t size)
 TRACED __attribute__((xray_always_instrument, xray_log_args(1))) void work(uint64_t value)
 {
 	(void)value;
-	__xray_customevent("hello", 5);
-	__xray_typedevent(4660, "world", 5);
+	CUSTOM_EVENT_OF("hello", 5);
+	TYPED_EVENT_OF(4660, "world", 5);
 }
 
 TRACED void bystander(void)
 {
-	__xray_customevent("aside", 5);
+	CUSTOM_EVENT_OF("aside", 5);
 }
 
 UNTRACED static void step(void)

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 
 #ifdef DEFAULT_OPTIONS
 extern "C" const char *__xray_default_options()
@@ -27,7 +28,7 @@ TRACED void nest()
 
 TRACED void tail()
 {
-	[[clang::musttail]] return quick();
+	[[clang::musttail]] return quick(); // NOLINT(readability-avoid-return-with-void-value)
 }
 
 TRACED_WITH_ARGUMENT void with_argument(uint64_t /*value*/)
@@ -57,13 +58,13 @@ TRACED void recurse(int depth)
 
 TRACED void emit_custom()
 {
-	__xray_customevent("custom", 6);
+	CUSTOM_EVENT_OF("custom", 6);
 }
 
 TRACED void emit_typed()
 {
 #ifndef NO_TYPED_EVENTS /* llvm-xray refuses a binary that has one */
-	__xray_typedevent(0x1234, "typed", 5);
+	TYPED_EVENT_OF(0x1234, "typed", 5);
 #endif
 }
 
@@ -200,9 +201,16 @@ SCENARIO(sudden_exit)
 {
 	scenario_idle_threads(words);
 	nest();
-	if (words[0])
-		execv("/bin/true", words);
-	_exit(0);
+	char *const environment[] = { (char *)"WORD=kept", nullptr };
+
+	if (!strcmp(words[0], "execv"))
+		execv("/bin/echo", words);
+	if (!strcmp(words[0], "execlp"))
+		execlp("echo", "echo", "kept", nullptr);
+	if (!strcmp(words[0], "execle"))
+		execle("/bin/sh", "sh", "-c", "echo $WORD", nullptr, environment);
+	puts("kept");
+	_exit(strcmp(words[0], "_exit") != 0);
 }
 
 SCENARIO(close_descriptors)
@@ -226,18 +234,72 @@ jmp_buf landing;
 
 TRACED void jump()
 {
-	longjmp(landing,
-		1); // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp): it is under test
+	longjmp(landing, 1); // NOLINT(cert-err52-cpp): it is under test
 }
 
 SCENARIO(longjmp)
 {
 	for (volatile int i = 0; i < 100; i = i + 1)
-		if (!setjmp(landing)) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp):
-				      // likewise
+		if (!setjmp(landing)) // NOLINT(cert-err52-cpp): likewise
 			jump();
 	nest();
 }
+
+ucontext_t contexts[2];
+
+TRACED void yield(int from)
+{
+	swapcontext(&contexts[from], &contexts[!from]);
+}
+
+void yield_for_ever()
+{
+	for (;;)
+		yield(1);
+}
+
+SCENARIO(coroutine)
+{
+	static char stack[1 << 16];
+
+	getcontext(&contexts[1]);
+	contexts[1].uc_stack.ss_sp = stack;
+	contexts[1].uc_stack.ss_size = sizeof stack;
+	makecontext(&contexts[1], yield_for_ever, 0);
+	for (int i = 0; i < 100; i++)
+		yield(0);
+}
+
+#ifdef OWN_MALLOC
+TRACED void *malloc(size_t size) noexcept
+{
+	static char heap[1 << 22];
+	static std::atomic<size_t> used;
+
+	return heap + used.fetch_add((size + 15) / 16 * 16);
+}
+
+TRACED void *calloc(size_t count, size_t size) noexcept
+{
+	return malloc(count * size + 1);
+}
+
+TRACED void free(void * /*block*/) noexcept
+{
+}
+
+void *allocate(void * /*unused*/)
+{
+	for (int i = 0; i < 3000; i++)
+		free(malloc(8));
+	return nullptr;
+}
+
+SCENARIO(allocate)
+{
+	pthread_join(spawn(allocate), nullptr);
+}
+#endif
 
 volatile sig_atomic_t signals_handled;
 bool exits_from_handler;

@@ -3,6 +3,8 @@
 #ifndef XRAY_PROGRAM_H
 #define XRAY_PROGRAM_H
 
+#include "events.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
