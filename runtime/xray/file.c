@@ -32,12 +32,15 @@ bool luge_xray_file_create(struct luge_xray_file *file)
 {
 	const struct luge_xray_options *options = luge_xray_settings();
 	const size_t room = sizeof file->path - LUGE_XRAY_TEXT - NAME_MAX - 1;
-	char *name = &file->path[0];
+	size_t folder_size = 0;
 
-	if (*options->logfile_base != '/' && getcwd(name, room)) {
-		name += strlen(name);
-		*name++ = '/';
+	if (*options->logfile_base != '/' && getcwd(file->path, room)) {
+		folder_size = strlen(file->path);
+		file->path[folder_size++] = '/';
 	}
+
+	char *name = file->path + folder_size;
+
 	snprintf(name, sizeof file->path - room, "%s%.200s.XXXXXX", options->logfile_base,
 		 luge_xray_program_name());
 

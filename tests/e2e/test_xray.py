@@ -5,25 +5,29 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, build, luge, record, run
 
-SOURCE = "xray/beside_recording.c"
 HEARD = ["0 0 0", "1 1 1", "3 3 2", "3 3 2"]
 
 
+def program():
+    """Optimised, clang can muddle the operands of a typed event."""
+    return build("xray/beside_recording.c", "-O0")
+
+
 def test_c_program_uses_the_api_through_our_header():
-    done = run(build(SOURCE))
+    done = run(program())
     assert (done.stdout.splitlines(), done.stderr) == (HEARD, "")
     assert not list(Path().iterdir())
 
 
 @pytest.mark.parametrize("options", [[], ["--ring", "64K"], ["--profile"]])
 def test_handlers_and_a_recording_do_not_disturb_each_other(options):
-    trace = record(build(SOURCE), options=options)
+    trace = record(program(), options=options)
     assert trace.stdout.splitlines() == HEARD
     assert trace.counts() == {"work": 4, "bystander": 4}
 
 
 def test_trace_keeps_arguments_and_events_and_dump_shows_them():
-    dump = luge("dump", record(build(SOURCE)).path).stdout
+    dump = luge("dump", record(program()).path).stdout
     assert dump.count("0xfedcba9876543210") == 4
     assert len(re.findall(r"custom.*hello", dump)) == 4
     assert len(re.findall(r"typed.*4660.*world", dump)) == 4

@@ -5,8 +5,7 @@
 #include <stdio.h>
 
 #define UNTRACED __attribute__((xray_never_instrument))
-/* The compiler can muddle the operands of a typed event when it optimises. */
-#define TRACED __attribute__((noinline, optnone))
+#define TRACED __attribute__((noinline))
 
 static int calls, custom_events, typed_events;
 
