@@ -7,7 +7,7 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 enum { TRIES = 8 };
 
@@ -158,34 +158,38 @@ static enum luge_loss write_copies(const struct copies *copies, struct luge_file
 	return loss;
 }
 
+static enum luge_loss copy_chunk(struct luge_file *file, int fd, off_t at, size_t size)
+{
+	void *bytes = luge_os_allocate(size);
+	enum luge_loss loss = LUGE_LOSS_NONE;
+
+	if (!bytes)
+		return LUGE_LOSS_NO_MEMORY;
+	/* One that is cut short is another process's, which is still writing it or was killed. */
+	if (pread(fd, bytes, size, at) == (ssize_t)size)
+		loss = luge_file_append(file, bytes, size, NULL, 0);
+	munmap(bytes, size);
+	return loss;
+}
+
 /* Processes, names and switches: this process's, and those of the ones before it, which include all
- * that it has inherited from. */
+ * that it has inherited from. The file is read, not mapped: on a full tmpfs even looking at a gap
+ * in it would fault. */
 static enum luge_loss copy_descriptions(struct luge_file *file)
 {
 	const int fd = luge_file_descriptor(&recording->file);
-	enum luge_loss loss = LUGE_LOSS_NONE;
-	struct stat status;
+	enum luge_loss loss = fd < 0 ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NONE;
+	struct luge_chunk chunk;
 
-	if (fd < 0 || fstat(fd, &status))
-		return LUGE_LOSS_NO_ACCESS;
+	for (off_t at = sizeof *file->header;
+	     !loss && pread(fd, &chunk, sizeof chunk, at) == sizeof chunk;) {
+		const bool is_chunk = chunk.magic == LUGE_CHUNK_MAGIC && chunk.size >= sizeof chunk;
 
-	const size_t size = (size_t)status.st_size;
-	const uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
-
-	if (bytes == MAP_FAILED)
-		return LUGE_LOSS_NO_MEMORY;
-	for (size_t at = sizeof *file->header; !loss && at + sizeof(struct luge_chunk) <= size;) {
-		const struct luge_chunk chunk = *(const struct luge_chunk *)(bytes + at);
-		const bool is_whole = chunk.magic == LUGE_CHUNK_MAGIC &&
-				      chunk.size >= sizeof chunk && chunk.size <= size - at;
-
-		if (is_whole && chunk.type != LUGE_CHUNK_EVENTS &&
+		if (is_chunk && chunk.type != LUGE_CHUNK_EVENTS &&
 		    chunk.process <= recording->file.process)
-			loss = luge_file_append(file, bytes + at, chunk.size, NULL, 0);
-		at = (at + (is_whole ? chunk.size : 1) + LUGE_CHUNK_ALIGN - 1) &
-		     ~(LUGE_CHUNK_ALIGN - 1UL);
+			loss = copy_chunk(file, fd, at, chunk.size);
+		at = (at + (is_chunk ? chunk.size : 1) + LUGE_CHUNK_ALIGN - 1) & -LUGE_CHUNK_ALIGN;
 	}
-	munmap((void *)bytes, size);
 	return loss;
 }
 
