@@ -202,7 +202,9 @@ static enum luge_loss grow(struct luge_blocks *blocks, struct luge_arena *arena,
 static enum luge_loss copy_out(const struct luge_block *block, struct luge_recording *recording)
 {
 	struct luge_events_chunk head = *block->chunk;
-	const size_t size = block->used * sizeof(uint32_t);
+	/* A block that is all but full goes whole, which lets the file align it. */
+	const bool is_full = block->capacity - block->used < block->capacity / 256;
+	const size_t size = (is_full ? block->capacity : block->used) * sizeof(uint32_t);
 
 	head.chunk.size = (uint32_t)(sizeof head + size);
 	head.live = 0;

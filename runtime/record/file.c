@@ -13,7 +13,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { LOAN_TIMEOUT_MS = 2000, EXPECT_FROM = 1 << 20, EXPECT_AT_MOST = 4 << 20 };
+enum {
+	LOAN_TIMEOUT_MS = 2000,
+	EXPECT_FROM = 1 << 20,
+	EXPECT_AT_MOST = 4 << 20,
+	LEAST_ALIGNED = 128 << 10
+};
 
 static bool read_header(int fd, struct luge_file_header *header)
 {
@@ -212,19 +217,29 @@ static enum luge_loss write_parts(int fd, struct iovec parts[2], uint64_t offset
 	return LUGE_LOSS_NONE;
 }
 
+/* The page cache takes an aligned power of two in one piece, for much less than several cost. A
+ * small file is not worth the gap. */
+static uint64_t alignment_for(const struct luge_file *file, size_t size)
+{
+	const bool is_large = __atomic_load_n(&file->header->end, __ATOMIC_RELAXED) >= EXPECT_FROM;
+
+	return is_large && size >= LEAST_ALIGNED && !(size & (size - 1)) ? size : LUGE_CHUNK_ALIGN;
+}
+
 enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t head_size,
 				const void *body, size_t body_size)
 {
 	struct iovec parts[] = { { (void *)head, head_size }, { (void *)body, body_size } };
+	const size_t size = head_size + body_size;
 	const int fd = luge_file_descriptor(file);
 	uint64_t offset;
 	const enum luge_loss loss =
 		fd < 0 ? LUGE_LOSS_NO_ACCESS
-		       : take_room(file, head_size + body_size, LUGE_CHUNK_ALIGN, &offset);
+		       : take_room(file, size, alignment_for(file, size), &offset);
 
 	if (loss)
 		return loss;
-	look_ahead(file, fd, offset, head_size + body_size);
+	look_ahead(file, fd, offset, size);
 	return write_parts(fd, parts, offset);
 }
 
