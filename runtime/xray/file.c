@@ -31,17 +31,13 @@ struct luge_xray_header luge_xray_header(uint16_t version, uint16_t type, uint64
 bool luge_xray_file_create(struct luge_xray_file *file)
 {
 	const struct luge_xray_options *options = luge_xray_settings();
-	const size_t room = sizeof file->path - LUGE_XRAY_TEXT - NAME_MAX - 1;
-	size_t folder_size = 0;
+	char folder[PATH_MAX];
+	const bool has_folder =
+		*options->logfile_base != '/' && getcwd(folder, sizeof folder) != NULL;
+	char *name = file->path +
+		     (has_folder ? snprintf(file->path, sizeof file->path, "%s/", folder) : 0);
 
-	if (*options->logfile_base != '/' && getcwd(file->path, room)) {
-		folder_size = strlen(file->path);
-		file->path[folder_size++] = '/';
-	}
-
-	char *name = file->path + folder_size;
-
-	snprintf(name, sizeof file->path - room, "%s%.200s.XXXXXX", options->logfile_base,
+	snprintf(name, LUGE_XRAY_TEXT + NAME_MAX, "%s%.200s.XXXXXX", options->logfile_base,
 		 luge_xray_program_name());
 
 	const int fd = mkostemp(name, O_APPEND | O_CLOEXEC);

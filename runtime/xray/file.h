@@ -3,6 +3,7 @@
 #define LUGE_RUNTIME_XRAY_FILE_H
 
 #include "runtime/descriptor.h"
+#include "runtime/xray/options.h"
 
 #include <limits.h>
 #include <stddef.h>
@@ -10,7 +11,8 @@
 struct luge_xray_file {
 	struct luge_descriptor descriptor;
 	_Atomic bool has_failed;
-	char path[PATH_MAX]; /* absolute, where that can be known */
+	/* Absolute, where that can be known. */
+	char path[PATH_MAX + LUGE_XRAY_TEXT + NAME_MAX];
 };
 
 /* Of the logs of xray-basic and xray-fdr. */

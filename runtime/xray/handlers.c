@@ -25,15 +25,14 @@ static void track_event_sleds(void *context)
 
 static luge_handler mark_for(luge_handler handler)
 {
-	struct luge_quiet quiet;
+	struct luge_engine_hold hold;
 
-	if (!handler || handler & LUGE_HANDLER_IS_BARE || !luge_engine_is_prepared())
+	if (!handler || handler & LUGE_HANDLER_IS_BARE || luge_engine_enter(&hold))
 		return 0;
-	luge_quiet_begin(&quiet);
 
 	const bool is_integer = luge_is_integer_function(handler);
 
-	luge_quiet_end(&quiet);
+	luge_engine_leave(&hold);
 	return is_integer ? LUGE_HANDLER_IS_INTEGER : 0;
 }
 

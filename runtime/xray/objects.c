@@ -15,7 +15,7 @@ struct object {
 
 static struct object objects[LUGE_XRAY_OBJECTS];
 static _Atomic size_t object_count;
-static _Atomic uint64_t unloads_seen;
+static uint64_t unloads_seen;
 static _Atomic bool is_awake;
 static bool patches_on_arrival;
 static bool has_patched;
@@ -239,11 +239,14 @@ static void look_up_if_current(uint64_t unloads, void *context)
 uintptr_t luge_xray_function_address(int32_t object, int32_t function)
 {
 	struct lookup lookup = { object, function, 0 };
+	struct luge_engine_hold hold;
 
-	if (is_awake && !object)
+	if (is_awake && !object) {
 		look_up(&lookup);
-	else if (is_awake)
+	} else if (!luge_engine_enter(&hold)) {
 		luge_images_hold(look_up_if_current, &lookup);
+		luge_engine_leave(&hold);
+	}
 	if (!lookup.address)
 		luge_xray_hold(NULL, look_up, &lookup);
 	return lookup.address;

@@ -26,7 +26,7 @@ size_t luge_xray_object_count(void);
 /* Still given after the object has been unloaded. */
 uint32_t luge_xray_function_count(int32_t object);
 
-/* Takes the engine's lock only if an image may have come or gone, since handlers call it often. */
+/* Handlers call this often, so for the program's own functions it takes no lock. */
 uintptr_t luge_xray_function_address(int32_t object, int32_t function);
 
 /* The rest need the hold. */

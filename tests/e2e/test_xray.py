@@ -1,4 +1,5 @@
 """LLVM's API beside luge's own recordings. tests/xray compares it with LLVM's runtime."""
+import json
 import re
 from pathlib import Path
 
@@ -31,6 +32,22 @@ def test_trace_keeps_arguments_and_events_and_dump_shows_them():
     assert dump.count("0xfedcba9876543210") == 4
     assert len(re.findall(r"custom.*hello", dump)) == 4
     assert len(re.findall(r"typed.*4660.*world", dump)) == 4
+
+
+@pytest.mark.parametrize("flags", [
+    ["-O0"], ["-O2"], ["-Os"], pytest.param(["-mretpoline"], marks=pytest.mark.cpu("x86_64"))],
+    ids=str)
+def test_short_handlers_keep_vector_registers_and_errno(flags):
+    run(build("xray/short_handlers.c", *flags))
+
+
+@pytest.mark.parametrize("mode", ["xray-basic", "xray-fdr"])
+def test_luge_reads_the_logs_of_its_own_modes(mode):
+    binary = build("xray/modes.cpp", "-O0", "-rdynamic")
+    run(binary, "cycle", mode, "func_duration_threshold_us=0 max_stack_depth=200", "deep")
+    [log] = Path().glob("xray-log.*")
+    rows = json.loads(luge("report", "--json", "--binary", binary, log).stdout)["functions"]
+    assert [row["calls"] for row in rows if row["name"] == "recurse"] == [100]
 
 
 @pytest.mark.parametrize("standard", ["c99", "c++11"])
