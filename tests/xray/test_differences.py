@@ -86,6 +86,12 @@ def test_longjmp_does_not_use_up_the_depth(ours):
     assert calls(ours("start", "xray-basic", KEEP_ALL, "longjmp")) == {"nest": 1, "quick": 2}
 
 
+def test_longjmp_from_a_signal_stack_does_not_either(ours):
+    done = ours("start", "xray-basic", f"{KEEP_ALL} max_stack_depth=2",
+                "longjmp_from_another_stack")
+    assert calls(done) == {"raise_and_land": 1, "quick": 1}
+
+
 def test_argument_of_a_call_that_is_too_deep_is_left_out_with_it(ours):
     assert ours("start", "xray-basic", f"{KEEP_ALL} max_stack_depth=1", "timed").threads() == [
         "> outer < outer"]

@@ -91,6 +91,17 @@ LUGE_INLINE bool luge_filter_was_left(const struct luge_filter *filter,
 	return false;
 }
 
+/* Whether an entry is on the stack of an outer call and not on the innermost one's, as after a
+ * longjmp out of a signal handler that has a stack of its own. */
+LUGE_INLINE bool luge_filter_has_returned(const struct luge_filter *filter, uint32_t position)
+{
+	for (uint32_t i = 1; i <= filter->depth && i <= LUGE_FILTER_CALLS_SEARCHED; i++)
+		if (position - filter->calls[filter->depth - i].position + LUGE_FILTER_SAME_STACK <
+		    2 * LUGE_FILTER_SAME_STACK)
+			return i > 1;
+	return false;
+}
+
 /* For an entry or an exit. As in LLVM, one that does not meet the other is logged. */
 LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *lane,
 				 const struct luge_sled_report *report, uint64_t ticks,
@@ -103,7 +114,8 @@ LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *l
 	};
 
 	while (luge_filter_was_unwound(filter, event.position - is_exit) ||
-	       (is_exit && luge_filter_was_left(filter, &event))) {
+	       (is_exit ? luge_filter_was_left(filter, &event)
+			: luge_filter_has_returned(filter, event.position))) {
 		luge_filter_keep(filter, lane, output);
 		luge_filter_pop(filter, lane, ticks, output);
 	}

@@ -245,6 +245,31 @@ SCENARIO(longjmp)
 	nest();
 }
 
+void jump_from_handler(int /*number*/)
+{
+	jump();
+}
+
+TRACED void raise_and_land()
+{
+	if (!setjmp(landing)) // NOLINT(cert-err52-cpp): likewise
+		raise(SIGUSR1);
+	quick();
+}
+
+SCENARIO(longjmp_from_another_stack)
+{
+	static char memory[1 << 16];
+	const stack_t stack = { memory, 0, sizeof memory };
+	struct sigaction action = {};
+
+	action.sa_handler = jump_from_handler;
+	action.sa_flags = SA_ONSTACK | SA_NODEFER;
+	sigaltstack(&stack, nullptr);
+	sigaction(SIGUSR1, &action, nullptr);
+	raise_and_land();
+}
+
 ucontext_t contexts[2];
 
 TRACED void yield(int from)
