@@ -106,8 +106,11 @@ static bool must_change(const struct pass *pass, const struct luge_patch_functio
 	       (pass->has_all || holds(pass->range, sled_at(pass, function->first_sled).address));
 }
 
-static bool all_pristine(const struct pass *pass, const struct luge_patch_function *function)
+/* Returns a bit for each kind of sled that the function has, or 0 unless all are pristine. */
+static unsigned pristine_kinds(const struct pass *pass, const struct luge_patch_function *function)
 {
+	unsigned kinds = 0;
+
 	for (uint32_t i = function->first_sled; i < function[1].first_sled; i++) {
 		const struct luge_sled sled = sled_at(pass, i);
 
@@ -115,9 +118,10 @@ static bool all_pristine(const struct pass *pass, const struct luge_patch_functi
 		if (sled.kind >= LUGE_SLED_KINDS || !holds(pass->range, sled.address) ||
 		    !luge_encoder_is_pristine(luge_code_at(&pass->window, sled.address),
 					      sled.address, sled.kind))
-			return false;
+			return 0;
+		kinds |= 1U << sled.kind;
 	}
-	return true;
+	return kinds;
 }
 
 /* Asked before any of the function's bodies is written, as those could be mistaken for code. */
@@ -149,14 +153,15 @@ static void write_bodies(const struct pass *pass, uint32_t index)
 	struct luge_patch_function *function = &unit->functions[index];
 	const uint32_t tag = (unit->first_id + index) << 2;
 	const uint32_t end = function[1].first_sled;
+	const unsigned kinds = pristine_kinds(pass, function);
 
-	if (!all_pristine(pass, function)) {
+	if (!kinds) {
 		function->state = LUGE_SLEDS_REFUSED;
 		unit->refused++;
 		return;
 	}
 
-	const bool skips_tails = has_unsafe_tail(pass, function);
+	const bool skips_tails = kinds & 1U << LUGE_SLED_TAIL && has_unsafe_tail(pass, function);
 
 	for (uint32_t i = function->first_sled; i < end; i++) {
 		const struct luge_sled sled = sled_at(pass, i);
@@ -169,6 +174,24 @@ static void write_bodies(const struct pass *pass, uint32_t index)
 		unit->witness = i + 1;
 	}
 	function->state = LUGE_SLEDS_READY;
+}
+
+/* Returns whether there were any. No write to the code can change this copy of the pass, so its
+ * fields need not be read again after each. */
+__attribute__((noinline, flatten)) static bool write_new_bodies(struct pass pass, uint32_t first,
+								uint32_t end)
+{
+	const struct luge_patch_function *functions = pass.unit->functions;
+	bool any = false;
+
+	for (uint32_t i = first; i < end; i++) {
+		if (functions[i].state == LUGE_SLEDS_UNTOUCHED &&
+		    must_change(&pass, &functions[i])) {
+			write_bodies(&pass, i);
+			any = true;
+		}
+	}
+	return any;
 }
 
 /* Inline, so that each route gets a tight loop of its own. An entry comes first in the map. It is
@@ -190,8 +213,8 @@ __attribute__((always_inline)) static inline void set_sleds(const struct pass *p
 }
 
 /* Does this function and those after it that want the same. Returns the next one. */
-__attribute__((noinline)) static uint32_t set_routes(const struct pass *pass, uint32_t first,
-						     uint32_t end)
+__attribute__((noinline, flatten)) static uint32_t set_routes(const struct pass *pass,
+							      uint32_t first, uint32_t end)
 {
 	struct luge_patch_function *functions = pass->unit->functions;
 	const uint8_t route = functions[first].wanted;
@@ -225,7 +248,7 @@ static void recheck(struct pass pass, uint32_t first, uint32_t end)
 		    !holds(pass.range, sled_at(&pass, function->first_sled).address))
 			continue;
 		function->route = ROUTE_UNKNOWN;
-		if (all_pristine(&pass, function)) {
+		if (pristine_kinds(&pass, function)) {
 			function->state = LUGE_SLEDS_UNTOUCHED;
 			function->route = LUGE_ROUTE_OFF;
 		}
@@ -234,13 +257,12 @@ static void recheck(struct pass pass, uint32_t first, uint32_t end)
 		unit->witness = 0;
 }
 
-__attribute__((flatten)) static int apply_in(struct luge_patch_unit *unit, uint32_t first,
-					     uint32_t end, struct luge_range range, bool dense)
+static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
+		    struct luge_range range, bool dense)
 {
 	struct luge_patch_function *functions = unit->functions;
 	struct luge_code_window window;
 	int error = luge_code_open(&window, range, dense);
-	bool any_body = false;
 
 	if (error)
 		return error;
@@ -253,14 +275,7 @@ __attribute__((flatten)) static int apply_in(struct luge_patch_unit *unit, uint3
 				   window,
 				   range.start <= unit->code.start && range.end >= unit->code.end };
 
-	for (uint32_t i = first; i < end; i++) {
-		if (functions[i].state == LUGE_SLEDS_UNTOUCHED &&
-		    must_change(&pass, &functions[i])) {
-			write_bodies(&pass, i);
-			any_body = true;
-		}
-	}
-	if (any_body)
+	if (write_new_bodies(pass, first, end))
 		luge_code_publish(&window);
 	for (uint32_t i = first; i < end;)
 		i = must_change(&pass, &functions[i]) ? set_routes(&pass, i, end) : i + 1;
