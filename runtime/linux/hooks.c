@@ -21,7 +21,7 @@ static int set_name(pthread_t thread, const char *name)
 
 /* In vfork.S. It stands in for vfork: it calls luge_before_vfork(), then jumps where that says. */
 void luge_cpu_vfork(void);
-luge_callee *luge_before_vfork(void);
+luge_callee *luge_before_vfork(void); /* NOLINT(misc-use-internal-linkage) */
 
 /* The child will run on this thread's memory, so until the parent is seen again each event has to
  * ask which of them it is. */
@@ -87,8 +87,7 @@ void luge_os_hook_calls(void)
 		real_setreuid = setreuid;
 		real_setresuid = setresuid;
 		real_chroot = chroot;
-		/* NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc*): it is the program that calls
-		 * it */
+		/* NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc*): the program calls it */
 		real_vfork = (luge_callee *)vfork;
 	}
 	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);

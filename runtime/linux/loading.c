@@ -70,10 +70,10 @@ bool luge_os_is_second_copy(void)
 /* An ordinary image's _init calls this, if the process has it, ahead of its constructors. Unlike a
  * wrapper of dlopen, that leaves the caller's RUNPATH and $ORIGIN in force. It is weak so that a
  * program built with -pg keeps its own. */
+/* NOLINTNEXTLINE(misc-use-internal-linkage): it is exported */
 void image_initialising(void) __asm__("__gmon_start__")
 	__attribute__((weak, visibility("default")));
 
-/* NOLINTNEXTLINE(misc-use-internal-linkage): exported under the name above */
 void image_initialising(void)
 {
 	first_listener()(__builtin_return_address(0));

@@ -81,8 +81,7 @@ int luge_file_find(const struct luge_file *file)
 
 void luge_unmap_to_blank(void *pages, size_t size)
 {
-	/* NOLINTNEXTLINE(bugprone-unused-return-value): if it fails the old pages stay, and are
-	 * safe too */
+	/* NOLINTNEXTLINE(bugprone-unused-return-value): the old pages are safe too */
 	(void)mmap(pages, size, PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANON | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }

@@ -26,7 +26,8 @@ void luge_cpu_init(void)
 
 	const bool has_avx = a & 4;
 
-	/* The CPU skips the parts that are off, and Darwin turns AVX-512 on only at its first use. */
+	/* The CPU skips the parts that are off, and Darwin turns AVX-512 on only at its first use.
+	 */
 	luge_saved_state = SAVED_STATE;
 	__cpuid_count(0xd, 1, a, b, c, d);
 	luge_knows_state_in_use = a >> 2 & 1 && has_avx;

@@ -33,7 +33,7 @@ bool luge_xray_file_create(struct luge_xray_file *file)
 	const struct luge_xray_options *options = luge_xray_settings();
 	char folder[PATH_MAX];
 	const bool has_folder =
-		*options->logfile_base != '/' && getcwd(folder, sizeof folder) != NULL;
+		*options->logfile_base != '/' && getcwd(folder, sizeof folder) == folder;
 	char *name = file->path +
 		     (has_folder ? snprintf(file->path, sizeof file->path, "%s/", folder) : 0);
 

@@ -73,21 +73,21 @@ static uint64_t x86_64_call_target(const struct x86_64_sled *sled, uint64_t pc)
 
 START_TEST(x86_64_sleds_call_and_go_on)
 {
-	static const char *const off[] = { "jmp 0x1000000b", "ret", "jmp 0x1000000b" };
-	static const char *const on[] = { "call 0x10100080; jmp 0x1000000b", "call 0x10100180; ret",
-					  "call 0x10100180; jmp 0x1000000b" };
-	const enum luge_sled_kind kind = (unsigned)_i % 3;
+	static const char *const jump = "jmp 0x1000000b";
+	const enum luge_sled_kind kind = _i;
 	struct x86_64_sled sled = compiled(kind);
 
 	ck_assert(luge_x86_64_is_pristine(sled.code, PC, kind));
 	luge_x86_64_write_body(sled.code, PC, kind, &targets, TAG);
-	ck_assert_str_eq(x86_64(&sled, 1), off[kind]);
+	ck_assert_str_eq(x86_64(&sled, 1), kind == LUGE_SLED_EXIT ? "ret" : jump);
 	ck_assert(!luge_x86_64_is_pristine(sled.code, PC, kind));
 
 	const struct x86_64_sled prepared = sled;
 
 	luge_x86_64_set_route(sled.code, PC, kind, &targets, LUGE_ROUTE_FAST);
-	ck_assert_str_eq(x86_64(&sled, 2), on[kind]);
+	ck_assert_uint_eq(x86_64_call_target(&sled, PC),
+			  kind == LUGE_SLED_ENTRY ? targets.entry : targets.exit);
+	ck_assert_str_eq(strchr(x86_64(&sled, 2), ';') + 2, kind == LUGE_SLED_EXIT ? "ret" : jump);
 	ck_assert_uint_eq(number_at(sled.code + 7, 4), TAG);
 	ck_assert_mem_eq(sled.code + 2, prepared.code + 2, sizeof sled.code - 2);
 	luge_x86_64_set_route(sled.code, PC, kind, &targets, LUGE_ROUTE_OFF);
