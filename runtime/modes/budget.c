@@ -63,6 +63,7 @@ struct review {
 	uint64_t spared_calls;
 	bool may_retry;
 	bool must_fade;
+	bool has_switched;
 	uint64_t calls_by_grade[GRADES];
 	struct luge_switch_log log;
 };
@@ -144,6 +145,7 @@ static void throttle(struct review *review, struct luge_module *module, uint32_t
 	module->uses[index].recording[review->recording->slot] |= LUGE_USE_THROTTLED;
 	cost->retry_ms = review->now_ms + (FIRST_RETRY_MS << doublings);
 	cost->strikes++;
+	review->has_switched = true;
 	luge_switch_log_add(&review->log, module->unit.first_id + index);
 }
 
@@ -164,14 +166,20 @@ static void review_module(struct review *review, struct luge_module *module, uns
 			   (int32_t)(review->now_ms - cost->retry_ms) >= 0) {
 			*use &= (uint8_t)~LUGE_USE_THROTTLED;
 			luge_switch_log_add(&review->log, module->unit.first_id + i);
+			review->has_switched = true;
 			state.period = SHORTEST_PERIOD;
 		}
 	}
 }
 
-static void review_modules(void *context)
+static void switch_sleds(void *context)
 {
-	struct review *review = context;
+	(void)context;
+	luge_switch_all();
+}
+
+static void review_modules(struct review *review)
+{
 	const unsigned grade = review->excess > 0 ? choose_grade(review) : GRADES;
 
 	review->log.recording = review->recording;
@@ -184,8 +192,8 @@ static void review_modules(void *context)
 			review_module(review, module, grade);
 	}
 	luge_switch_log_flush(&review->log);
-	if (grade < GRADES || review->may_retry)
-		luge_switch_all();
+	if (review->has_switched)
+		luge_modules_hold(NULL, switch_sleds, NULL);
 }
 
 static void settle_account(struct review *review, double work, double over, double event_ns)
@@ -232,7 +240,7 @@ static void weigh(struct luge_recording *recording)
 	}
 	if (!is_new)
 		settle_account(&review, work, cost - allowed, event_ns);
-	luge_modules_hold(NULL, review_modules, &review);
+	review_modules(&review);
 	recording->sampled_events = recording->paused_ticks = 0;
 	state.cpu_ns = process_cpu_ns();
 }
