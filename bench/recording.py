@@ -84,16 +84,16 @@ def pauses() -> None:
 
 def xray() -> None:
     """LLVM's modes and an empty handler, on our runtime and on LLVM's"""
-    modes = ["xray-basic", "xray-fdr", "xray-profiling", "handler"]
+    modes = ["xray-basic", "xray-fdr", "xray-profiling", "handler", "calling-handler"]
     figures = net_event_costs({
-        f"{who} {mode}": event_ns(FAST_EVENTS if mode == "handler" else SLOW_EVENTS,
+        f"{who} {mode}": event_ns(FAST_EVENTS if "handler" in mode else SLOW_EVENTS,
                                   program("calls", f"{who.lower()}-xray"), BENCH_MODE=mode)
         for mode in modes for who in ("luge", "LLVM")})
     heading("Cost of an event through LLVM's API")
     show_all(figures, "ns")
     for mode in modes:
-        show_ratio(figures, f"luge {mode}", f"LLVM {mode}",
-                   "at most 1.5" if mode == "handler" else "at most 0.5")
+        goal = {"handler": "at most 1.5", "calling-handler": ""}.get(mode, "at most 0.5")
+        show_ratio(figures, f"luge {mode}", f"LLVM {mode}", goal)
 
 
 def duktape_line(runtime: str, rounds: int = DUKTAPE_ROUNDS) -> list[Word]:
@@ -151,11 +151,15 @@ def patch() -> None:
     ours, theirs = program("patch", "luge"), program("patch", "llvm-xray")
     figures = interleave({"luge": partial(timed, ours), "LLVM": partial(timed, theirs),
                           "luge again": partial(timed, ours, "again"),
-                          "LLVM again": partial(timed, theirs, "again")})
+                          "LLVM again": partial(timed, theirs, "again"),
+                          "luge, whole process": partial(wall_ms, ours),
+                          "LLVM, whole process": partial(wall_ms, theirs)})
     heading("Patch and unpatch 100,000 functions")
     show_all(figures, "ms")
     show_ratio(figures, "luge", "LLVM", "at most 1.0, aim 0.5")
     show_ratio(figures, "luge again", "LLVM again")
+    # Both read the sled map before the timed part: LLVM before main, luge at the first call.
+    show_ratio(figures, "luge, whole process", "LLVM, whole process")
 
 
 def startup() -> None:

@@ -1,5 +1,6 @@
 /* Runs a program under the XRay mode that BENCH_MODE names, with no duration or depth filter, or
- * under an empty handler. The same object is linked with LLVM's runtime and with luge's. */
+ * under an empty handler or one that calls a function. The same object is linked with LLVM's
+ * runtime and with luge's. */
 #include <cstdlib>
 #include <cstring>
 #include <xray/xray_interface.h>
@@ -13,8 +14,20 @@ void ignore(int32_t /*id*/, XRayEntryType /*kind*/)
 {
 }
 
+XRayEntryType (*volatile pass_on)(XRayEntryType) = [](XRayEntryType kind) { return kind; };
+
+void call_something(int32_t /*id*/, XRayEntryType kind)
+{
+	pass_on(kind);
+}
+
 bool start_mode()
 {
+	if (!strcmp(mode, "handler"))
+		return __xray_set_handler(ignore);
+	if (!strcmp(mode, "calling-handler"))
+		return __xray_set_handler(call_something);
+
 	const char *options = "func_duration_threshold_us=0:max_stack_depth=1024:grace_period_ms=0";
 
 	return __xray_log_select_mode(mode) == XRAY_REGISTRATION_OK &&
@@ -26,8 +39,7 @@ __attribute__((constructor)) void start()
 	mode = getenv("BENCH_MODE");
 	if (!mode)
 		return;
-	if (!(strcmp(mode, "handler") ? start_mode() : __xray_set_handler(ignore)) ||
-	    __xray_patch() != SUCCESS)
+	if (!start_mode() || __xray_patch() != SUCCESS)
 		abort();
 }
 
