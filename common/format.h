@@ -163,8 +163,8 @@ enum luge_record_type {
 	LUGE_RECORD_TYPED = 7,    /* u64 type; u32 size; bytes, LUGE_MAX_PAYLOAD at most */
 	LUGE_RECORD_ALLOC = 8,    /* u64 address; u64 size; u32 position, as a callee's would be */
 	LUGE_RECORD_FREE = 9,     /* u64 address */
-	LUGE_RECORD_SLOW =
-		10, /* u64 ticks at the entry; u32 id: the exit that follows tripped `when` */
+	LUGE_RECORD_SLOW = 10,    /* u64 ticks at the entry; u32 id: the next exit tripped `when` */
+	LUGE_RECORD_THREAD_END = 11, /* nothing: the thread has left every call */
 };
 
 #define LUGE_POSITION_HASH 0x1e3779b1u

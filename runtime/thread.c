@@ -2,6 +2,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/engine.h"
+#include "runtime/event/append.h"
 #include "runtime/xray/life.h"
 
 #include <unistd.h>
@@ -41,9 +42,15 @@ static void refresh_name(struct luge_thread *thread)
 /* Only a hint: traced code may run after this, so the record is taken once the thread has gone. */
 static void note_ending(void *argument)
 {
+	const struct luge_recording *recording = luge_recording_active;
+	const struct luge_writer *writer =
+		recording ? luge_writer_of(luge_os_local()->thread, recording) : NULL;
 	struct luge_thread *thread = argument;
 	struct luge_quiet quiet;
 
+	/* After pthread_exit, nothing else shows that the open calls are over. */
+	if (writer && !writer->is_losing)
+		luge_append_record(LUGE_RECORD_THREAD_END, NULL, 0, NULL, 0);
 	luge_quiet_begin(&quiet);
 	luge_engine_notice_fork();
 	refresh_name(thread);

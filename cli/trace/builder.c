@@ -250,6 +250,8 @@ static void read_other(struct builder *builder, const uint32_t *record)
 	if (record_type(*record) == LUGE_RECORD_SLOW && luge_record_words(*record) >= 5) {
 		builder->slow_start_ns = file_time(stack->cursor.file, record_u64(record + 2));
 		builder->slow_id = record[4];
+	} else if (record_type(*record) == LUGE_RECORD_THREAD_END) {
+		stack_drop(stack, 0, SAME_STACK);
 	} else if (read_point(stack, record, &point)) {
 		calls_point(&stack->calls, &point);
 	}
