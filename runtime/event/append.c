@@ -5,13 +5,14 @@
 #include "runtime/record/refill.h"
 #include "runtime/thread.h"
 
-enum { ARGUMENT_WORDS = 4, REFILLS_BEFORE_GIVING_UP = 64 };
+enum { ARGUMENT_WORDS = 4, EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
 
 /* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
- * has cut in since the cursor was read. */
+ * has cut in since the cursor was read. They could do so every time, so no loop here waits for
+ * them. */
 static struct luge_reservation try_reserve(struct luge_local *local, uint32_t words)
 {
-	for (;;) {
+	for (int i = 0; i < EXCHANGES_BEFORE_REFILLING; i++) {
 		uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
 		const uint64_t now = luge_clock_ticks();
 		const uint32_t generation =
@@ -20,13 +21,14 @@ static struct luge_reservation try_reserve(struct luge_local *local, uint32_t wo
 		if ((uint16_t)cursor < CURSOR_ROOM + words - LUGE_ENTRY_WORDS ||
 		    ((uint32_t)(now >> 32) ^ generation) !=
 			    atomic_load_explicit(&local->epoch, memory_order_relaxed))
-			return (struct luge_reservation){ 0 };
+			break;
 		if (atomic_compare_exchange_strong_explicit(
 			    &local->cursor, &cursor, cursor + CURSOR_STEP((uint64_t)words),
 			    memory_order_relaxed, memory_order_relaxed))
 			return (struct luge_reservation){ (uint32_t *)(uintptr_t)(cursor >> 16),
 							  (uint32_t)now | !(uint32_t)now };
 	}
+	return (struct luge_reservation){ 0 };
 }
 
 /* No refill may follow, as when the sled has just left the recording. The count is then left far
@@ -38,17 +40,16 @@ uint32_t *luge_append_refused(uint32_t tag, uint32_t *record)
 	struct luge_local *local = luge_os_local();
 	const uint64_t size = luge_record_words(tag) * sizeof *record;
 	uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
-	uint64_t closed;
-	bool is_last;
+	const bool is_last = cursor >> 16 == (uintptr_t)record + size;
+	const uint64_t closed = ((cursor >> 16) - (is_last ? size : 0)) << 16 | CURSOR_ROOM / 2;
 
 	atomic_store_explicit(&local->fast_epoch, 0, memory_order_relaxed);
 	atomic_store_explicit(&local->epoch, 0, memory_order_relaxed);
-	do {
-		is_last = cursor >> 16 == (uintptr_t)record + size;
-		closed = ((cursor >> 16) - (is_last ? size : 0)) << 16 | CURSOR_ROOM / 2;
-	} while (!atomic_compare_exchange_weak_explicit(
-		&local->cursor, &cursor, cursor < LUGE_LOWEST_CURSOR ? 0 : closed,
-		memory_order_relaxed, memory_order_relaxed));
+	/* If a handler has moved the cursor, it has also closed it or refilled. */
+	if (!atomic_compare_exchange_strong_explicit(&local->cursor, &cursor,
+						     cursor < LUGE_LOWEST_CURSOR ? 0 : closed,
+						     memory_order_relaxed, memory_order_relaxed))
+		return record;
 	return is_last ? NULL : record;
 }
 

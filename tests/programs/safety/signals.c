@@ -201,6 +201,27 @@ UNTRACED static void jump_at_chosen_step(void)
 
 enum { STEPS = 80 }; /* more than an entry and an exit take */
 
+UNTRACED static void handle_from_chosen_step(void)
+{
+	if (step++ >= chosen_step)
+		handler(SIGTRAP);
+}
+
+UNTRACED static void *step_through_first_event(void *unused)
+{
+	step = 0;
+	step_through(work, handle_from_chosen_step);
+	return unused;
+}
+
+/* A thread's first event leaves the trampoline for C, where handlers then keep cutting in. */
+SCENARIO(at_every_instruction_of_the_slow_path)
+{
+	for (chosen_step = 0; chosen_step < STEPS; chosen_step++)
+		join(spawn(step_through_first_event, NULL));
+	expect_all(STEPS);
+}
+
 SCENARIO(long_handler_at_each_instruction)
 {
 	calls_per_signal = MANY / 2;
