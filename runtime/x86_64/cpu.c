@@ -8,12 +8,23 @@
 #define SAVED_STATE 0x800e7U
 
 uint32_t luge_saved_state;
+uint32_t luge_enabled_state;
 uint8_t luge_knows_state_in_use;
 
 /* In trampolines.S. */
 extern const uint8_t luge_trampolines[];
 extern const uint8_t luge_trampolines_end[];
 extern const int32_t luge_local_sites[4];
+
+/* The first AVX-512 had masks of 16 bits, and lacks the instruction that preserve.S moves them by.
+ */
+static bool has_narrow_masks(void)
+{
+	unsigned a, b, c, d;
+
+	__cpuid_count(7, 0, a, b, c, d);
+	return b & bit_AVX512F && !(b & bit_AVX512BW);
+}
 
 void luge_cpu_init(void)
 {
@@ -22,15 +33,16 @@ void luge_cpu_init(void)
 	__cpuid(1, a, b, c, d);
 	if (!(c & bit_OSXSAVE))
 		return;
-	__asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+	__asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
 
 	const bool has_avx = a & 4;
 
+	luge_enabled_state = a;
 	/* The CPU skips the parts that are off, and Darwin turns AVX-512 on only at its first use.
 	 */
 	luge_saved_state = SAVED_STATE;
 	__cpuid_count(0xd, 1, a, b, c, d);
-	luge_knows_state_in_use = a >> 2 & 1 && has_avx;
+	luge_knows_state_in_use = a >> 2 & 1 && has_avx && !has_narrow_masks();
 }
 
 /* A library learns its TLS offset only when it is loaded, and fetching that would cost the fast

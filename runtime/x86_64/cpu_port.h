@@ -14,9 +14,10 @@ struct luge_sled_frame {
 	const uint8_t *return_address;
 };
 
-/* For preserve.S: the parts of the state that xsave is to keep, 0 without xsave; and whether xgetbv
- * can say which of them are in use. */
+/* For preserve.S: the parts of the state that xsave is to keep, 0 without xsave; those that the OS
+ * had turned on at the start; and whether xgetbv can say which are in use. */
 extern uint32_t luge_saved_state;
+extern uint32_t luge_enabled_state;
 extern uint8_t luge_knows_state_in_use;
 
 static inline uint64_t luge_cpu_counter(void)

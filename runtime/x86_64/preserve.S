@@ -58,7 +58,8 @@ END(SYMBOL(luge_cpu_call_saving_all))
 
 /* Nearly always the x87 stack is empty and the vectors' upper halves are zero. Then it is enough to
  * keep the lower halves, and to zero the upper ones again. The C library's string functions leave
- * the extra registers of AVX-512 in use, so those are kept wherever they exist. */
+ * the extra registers of AVX-512 in use, so those are kept wherever they exist: where they were on
+ * at the start, or are in use now. Elsewhere an instruction that names one is illegal. */
 	.p2align 4
 BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	cmpb $0, SYMBOL(luge_knows_state_in_use)(%rip)
@@ -72,6 +73,8 @@ BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	mov %r9, %rcx
 	test $~(STATE_X87_SSE | STATE_AVX512_EXTRA), %eax
 	jnz SYMBOL(luge_cpu_call_saving_all)
+	mov SYMBOL(luge_enabled_state)(%rip), %r10d
+	or %eax, %r10d
 	test $1, %al
 	jz 1f
 	fnstsw %ax
@@ -84,7 +87,7 @@ BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	movaps %xmm\n, 16 * \n(%rsp)
 .endr
 	stmxcsr 256(%rsp)
-	testb $STATE_AVX512_EXTRA, SYMBOL(luge_saved_state)(%rip)
+	test $STATE_AVX512_EXTRA, %r10b
 	jnz 4f
 	call *%rcx
 2:	vzeroupper

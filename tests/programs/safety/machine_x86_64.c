@@ -33,7 +33,12 @@ static unsigned part_count;
 
 UNTRACED __attribute__((constructor)) static void find_features(void)
 {
-	__asm__("xgetbv" : "=a"(state_mask) : "c"(0) : "edx");
+	unsigned features, unused;
+
+	__cpuid(1, unused, unused, features, unused);
+	if (!(features & bit_OSXSAVE))
+		return;
+	__asm__ volatile("xgetbv" : "=a"(state_mask) : "c"(0) : "edx");
 	state_mask &= 0xe7;
 }
 

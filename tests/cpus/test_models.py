@@ -1,0 +1,51 @@
+"""The runtime picks its way of saving state by the CPU's features, so each way gets a model."""
+import os
+
+import pytest
+from harness import CPU, EMULATOR, PROGRAMS, Trace, build, run
+
+SOURCES = PROGRAMS / "safety"
+MACHINE = [SOURCES / f"machine_{CPU}.c", SOURCES / f"probe_{CPU}.S"]
+
+# The probe of the whole state needs xsave.
+WITHOUT_XSAVE = {"baseline": "qemu64", "sse4": "Nehalem"} if CPU == "x86_64" else {}
+PROBED = {
+    "x86_64": {"xsave alone": "Nehalem,+xsave", "avx": "SandyBridge",
+               "avx2": "Haswell", "avx2 and xgetbv1": "EPYC"},
+    "arm64": {"armv8.0": "cortex-a53", "narrowest sve": "max,sve-default-vector-length=16",
+              "widest sve": "max,sve-default-vector-length=256"},
+}[CPU]
+
+
+def on_each(models):
+    return pytest.mark.parametrize("model", models.values(), ids=models)
+
+
+def run_on(model, binary, *arguments, **env):
+    # The harness puts an arm64 program behind its emulator by itself.
+    emulator = [] if EMULATOR else [os.environ["LUGE_TEST_OWN_EMULATOR"]]
+    return run(*emulator, binary, *arguments, env={"QEMU_CPU": model, **env})
+
+
+def assert_records_every_event(model, binary, scenario):
+    done = run_on(model, binary, scenario, LUGE_OPTIONS="output=luge.trace")
+    assert done.stdout == f"events {Trace().report['events']}\n"
+
+
+@on_each({**WITHOUT_XSAVE, **PROBED})
+@pytest.mark.parametrize("scenario", ["long_doubles", "vectors"])
+def test_convention_survives(model, scenario):
+    run_on(model, build(SOURCES / "conventions.c", *MACHINE, "-DWITH_HANDLER"), scenario)
+    assert_records_every_event(model, build(SOURCES / "conventions.c", *MACHINE), scenario)
+
+
+@on_each(PROBED)
+@pytest.mark.parametrize("state", ["narrow", "wide"])
+def test_whole_state_survives(model, state):
+    run_on(model, build(SOURCES / "registers.c", *MACHINE, "-DWITH_HANDLER"), state)
+    assert_records_every_event(model, build(SOURCES / "registers.c", *MACHINE), state)
+
+
+@pytest.mark.cpu("x86_64")
+def test_short_way_to_a_handler_needs_no_avx512():
+    run_on("EPYC", build(SOURCES / "short_way_x86_64.c"))
