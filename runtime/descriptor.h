@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Another thread may close it even after that check. A use that meets EBADF is tried this often. */
+enum { LUGE_DESCRIPTOR_TRIES = 32 };
+
 /* All zero holds nothing. */
 struct luge_descriptor {
 	_Atomic int number;

@@ -158,7 +158,7 @@ static enum luge_loss write_copies(const struct copies *copies, struct luge_file
 	return loss;
 }
 
-static enum luge_loss copy_chunk(struct luge_file *file, int fd, off_t at, size_t size)
+static enum luge_loss copy_chunk(struct luge_file *file, uint64_t at, size_t size)
 {
 	void *bytes = luge_os_allocate(size);
 	enum luge_loss loss = LUGE_LOSS_NONE;
@@ -166,7 +166,7 @@ static enum luge_loss copy_chunk(struct luge_file *file, int fd, off_t at, size_
 	if (!bytes)
 		return LUGE_LOSS_NO_MEMORY;
 	/* One that is cut short is another process's, which is still writing it or was killed. */
-	if (pread(fd, bytes, size, at) == (ssize_t)size)
+	if (luge_file_read(&recording->file, bytes, size, at) == (ssize_t)size)
 		loss = luge_file_append(file, bytes, size, NULL, 0);
 	munmap(bytes, size);
 	return loss;
@@ -177,18 +177,22 @@ static enum luge_loss copy_chunk(struct luge_file *file, int fd, off_t at, size_
  * in it would fault. */
 static enum luge_loss copy_descriptions(struct luge_file *file)
 {
-	const int fd = luge_file_descriptor(&recording->file);
-	enum luge_loss loss = fd < 0 ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NONE;
+	enum luge_loss loss = LUGE_LOSS_NONE;
 	struct luge_chunk chunk;
 
-	for (off_t at = sizeof *file->header;
-	     !loss && pread(fd, &chunk, sizeof chunk, at) == sizeof chunk;) {
+	for (uint64_t at = sizeof *file->header; !loss;) {
+		const ssize_t got = luge_file_read(&recording->file, &chunk, sizeof chunk, at);
+
+		if (got != sizeof chunk)
+			return got < 0 ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NONE;
+
 		const bool is_chunk = chunk.magic == LUGE_CHUNK_MAGIC && chunk.size >= sizeof chunk;
 
 		if (is_chunk && chunk.type != LUGE_CHUNK_EVENTS &&
 		    chunk.process <= recording->file.process)
-			loss = copy_chunk(file, fd, at, chunk.size);
-		at = (at + (is_chunk ? chunk.size : 1) + LUGE_CHUNK_ALIGN - 1) & -LUGE_CHUNK_ALIGN;
+			loss = copy_chunk(file, at, chunk.size);
+		at = (at + (is_chunk ? chunk.size : 1) + LUGE_CHUNK_ALIGN - 1) &
+		     -(uint64_t)LUGE_CHUNK_ALIGN;
 	}
 	return loss;
 }

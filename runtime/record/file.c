@@ -36,19 +36,20 @@ static int keep_if_of_run(const struct luge_file *file, int fd)
 
 	if (fd < 0 || (read_header(fd, &header) && header.run_id == file->run_id))
 		return fd;
-	close(fd);
-	return -ESTALE;
+	return close(fd) && errno == EBADF ? -EBADF : -ESTALE;
 }
 
 static int open_as(const struct luge_file *file, const char *suffix)
 {
 	char path[PATH_MAX + sizeof LUGE_OLD_SUFFIX];
+	int fd = -EBADF;
 
 	snprintf(path, sizeof path, "%s%s", file->path, suffix);
-
-	const int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-
-	return keep_if_of_run(file, fd < 0 ? -errno : fd);
+	for (int i = 0; fd == -EBADF && i < LUGE_DESCRIPTOR_TRIES; i++) {
+		fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+		fd = keep_if_of_run(file, fd < 0 ? -errno : fd);
+	}
+	return fd;
 }
 
 /* For a process that has changed its user or its root since the file was made. */
@@ -149,6 +150,39 @@ int luge_file_descriptor(struct luge_file *file)
 	return known;
 }
 
+/* A descriptor in use. */
+struct use {
+	struct luge_file *file;
+	int fd;
+	int failures;
+};
+
+static struct use begin_use(struct luge_file *file)
+{
+	return (struct use){ .file = file, .fd = luge_file_descriptor(file) };
+}
+
+/* After a call has failed: whether to make it again, with the descriptor that `use` then holds. */
+static bool may_retry(struct use *use)
+{
+	if (errno != EBADF)
+		return errno == EINTR;
+	use->fd = ++use->failures < LUGE_DESCRIPTOR_TRIES ? luge_file_descriptor(use->file) : -1;
+	errno = EBADF;
+	return use->fd >= 0;
+}
+
+ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_t offset)
+{
+	struct use use = begin_use(file);
+	ssize_t got;
+
+	do
+		got = pread(use.fd, bytes, size, (off_t)offset);
+	while (got < 0 && may_retry(&use));
+	return got;
+}
+
 /* The header's counters are only counters: nothing is published through them, so relaxed does. */
 uint32_t luge_file_new_serial(struct luge_file *file)
 {
@@ -192,15 +226,17 @@ static enum luge_loss loss_for(int error)
 {
 	if (error == ENOSPC || error == EDQUOT)
 		return LUGE_LOSS_DISK_FULL;
+	if (error == EBADF)
+		return LUGE_LOSS_NO_ACCESS;
 	return error == EFBIG ? LUGE_LOSS_SIZE_LIMIT : LUGE_LOSS_IO_ERROR;
 }
 
-static enum luge_loss write_parts(int fd, struct iovec parts[2], uint64_t offset)
+static enum luge_loss write_parts(struct use *use, struct iovec parts[2], uint64_t offset)
 {
 	while (parts[0].iov_len || parts[1].iov_len) {
-		const ssize_t written = pwritev(fd, parts, 2, (off_t)offset);
+		const ssize_t written = pwritev(use->fd, parts, 2, (off_t)offset);
 
-		if (written < 0 && errno == EINTR)
+		if (written < 0 && may_retry(use))
 			continue;
 		if (written <= 0)
 			return loss_for(written ? errno : ENOSPC);
@@ -230,30 +266,31 @@ enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t
 {
 	struct iovec parts[] = { { (void *)head, head_size }, { (void *)body, body_size } };
 	const size_t size = head_size + body_size;
-	const int fd = luge_file_descriptor(file);
+	struct use use = begin_use(file);
 	uint64_t offset;
 	const enum luge_loss loss =
-		fd < 0 ? LUGE_LOSS_NO_ACCESS
-		       : take_room(file, size, alignment_for(file, size), &offset);
+		use.fd < 0 ? LUGE_LOSS_NO_ACCESS
+			   : take_room(file, size, alignment_for(file, size), &offset);
 
 	if (loss)
 		return loss;
-	look_ahead(file, fd, offset, size);
-	return write_parts(fd, parts, offset);
+	look_ahead(file, use.fd, offset, size);
+	return write_parts(&use, parts, offset);
 }
 
 enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size)
 {
 	struct iovec parts[] = { { pages, size }, { NULL, 0 } };
-	const int fd = luge_file_descriptor(file);
+	struct use use = begin_use(file);
 	uint64_t offset;
-	enum luge_loss loss = fd < 0 ? LUGE_LOSS_NO_ACCESS
-				     : take_room(file, size, (uint64_t)getpagesize(), &offset);
+	enum luge_loss loss = use.fd < 0 ? LUGE_LOSS_NO_ACCESS
+					 : take_room(file, size, (uint64_t)getpagesize(), &offset);
 
 	if (!loss)
-		loss = write_parts(fd, parts, offset);
-	if (!loss && !map_over(pages, size, fd, offset))
-		loss = LUGE_LOSS_NO_MEMORY;
+		loss = write_parts(&use, parts, offset);
+	while (!loss && !map_over(pages, size, use.fd, offset))
+		if (!may_retry(&use))
+			loss = errno == EBADF ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NO_MEMORY;
 	return loss;
 }
 

@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 struct luge_file {
 	struct luge_descriptor descriptor;
@@ -32,6 +33,9 @@ void luge_file_close(struct luge_file *file);
 
 /* A descriptor for it that is good for now, or -1. */
 int luge_file_descriptor(struct luge_file *file);
+
+/* As pread(). */
+ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_t offset);
 
 /* A number that no other process or stream of the run has. */
 uint32_t luge_file_new_serial(struct luge_file *file);

@@ -79,7 +79,7 @@ static enum luge_loss append_to(int fd, const void *bytes, size_t size, size_t u
 	if (written == (ssize_t)size)
 		return LUGE_LOSS_NONE;
 	if (written < 0 && errno != ENOSPC && errno != EDQUOT)
-		return LUGE_LOSS_IO_ERROR;
+		return errno == EBADF ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_IO_ERROR;
 	/* llvm-xray refuses the whole of a file whose end is cut. */
 	if (fstat(fd, &after) ||
 	    ftruncate(fd, unit ? after.st_size - after.st_size % (off_t)unit : before.st_size))
@@ -93,12 +93,16 @@ bool luge_xray_file_append(struct luge_xray_file *file, const void *bytes, size_
 	if (file->has_failed)
 		return false;
 
-	const int kept = luge_descriptor_get(&file->descriptor);
-	const int fd = kept >= 0 ? kept : open_again(file, O_APPEND);
-	const enum luge_loss loss = append_to(fd, bytes, size, unit);
+	enum luge_loss loss = LUGE_LOSS_NO_ACCESS;
 
-	if (fd != kept)
-		close(fd);
+	for (int i = 0; loss == LUGE_LOSS_NO_ACCESS && i < LUGE_DESCRIPTOR_TRIES; i++) {
+		const int kept = luge_descriptor_get(&file->descriptor);
+		const int fd = kept >= 0 ? kept : open_again(file, O_APPEND);
+
+		loss = append_to(fd, bytes, size, unit);
+		if (fd != kept)
+			close(fd);
+	}
 	if (loss && !atomic_exchange(&file->has_failed, true))
 		luge_warn("the XRay log '%.300s' is incomplete: %s", file->path,
 			  luge_loss_text(loss));

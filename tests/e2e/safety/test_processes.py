@@ -68,6 +68,11 @@ def test_daemon_loses_nothing(processes, scenario):
     record_complete(processes, scenario)
 
 
+@every_way_to_store
+def test_descriptor_closed_in_the_middle_of_a_write_loses_nothing(processes, way):
+    record_complete(processes, "close_descriptors_meanwhile", **way)
+
+
 @pytest.mark.native("under qemu the children take too long")
 def test_runtimes_threads_take_no_descriptor_from_a_new_daemon(processes):
     record_complete(processes, "reopen_standard_input", options=["--control"])

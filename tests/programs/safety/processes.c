@@ -208,6 +208,28 @@ SCENARIO(close_descriptors)
 	CHECK(open("/dev/null", O_RDONLY) == 3);
 }
 
+static _Atomic bool has_carried_on;
+
+UNTRACED static void *close_again_and_again(void *unused)
+{
+	while (!has_carried_on) {
+		closefrom(3);
+		usleep(100);
+	}
+	return unused;
+}
+
+SCENARIO(close_descriptors_meanwhile)
+{
+	const pthread_t closer = spawn(close_again_and_again, NULL);
+
+	for (int i = 0; i < 30; i++)
+		join(spawn(work_after, NULL));
+	has_carried_on = true;
+	join(closer);
+	EXPECT(after, 30 * MANY);
+}
+
 /* Whichever number the runtime had, it now stands for a file of the program's. */
 SCENARIO(replace_descriptors)
 {
