@@ -15,6 +15,7 @@ TO_FILE = "output=luge.trace"
 TO_RING = "output=luge.trace ring=1M"
 DUKTAPE_ROUNDS = 50
 JSON_ROUNDS = 150
+RECORD: list[Word] = [LUGE, "record", "--"]
 
 
 def event_ns(events: int, *words: Word, threads: int = 1, **env: str) -> Callable[[], float]:
@@ -39,6 +40,7 @@ def luge_cases() -> dict[str, Callable[[], float]]:
     return {"floor": event_ns(FAST_EVENTS, program("calls", "floor")),
             "ring": ours(LUGE_OPTIONS=TO_RING),
             "file": ours(LUGE_OPTIONS=TO_FILE),
+            "file, luge record": event_ns(FAST_EVENTS, *RECORD, program("calls", "luge")),
             "profile": ours(LUGE_OPTIONS=f"{TO_FILE} profile")}
 
 
@@ -48,7 +50,7 @@ def show_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]
     show_all(figures, "ns")
     goals = {"ring": "at most 1.15, aim 1.05", "file": "at most 1.5, aim 1.2"}
     for name in list(figures)[1:]:
-        show_ratio(figures, name, "floor", goals.get(name, ""))
+        show_ratio(figures, name, "floor", goals.get(name.removesuffix(", luge record"), ""))
     return figures
 
 
@@ -107,12 +109,15 @@ def duktape() -> None:
         "untraced": partial(wall_ms, *line("none")),
         "floor": partial(wall_ms, *line("floor")),
         "file": partial(wall_ms, *line("luge"), LUGE_OPTIONS=TO_FILE),
+        "file, luge record": partial(wall_ms, *RECORD, *line("luge")),
         "LLVM flight recorder": partial(wall_ms, *line("llvm-xray"), BENCH_MODE="xray-fdr")})
     run(*line("luge"), LUGE_OPTIONS=TO_FILE)
     heading(f"Duktape, {report()['events']:,} events")
     show_all(figures, "ms")
     show_ratio(figures, "file", "untraced")
-    show_ratio(figures, "file", "LLVM flight recorder", "at most 0.333, aim 0.25")
+    show_ratio(figures, "floor", "LLVM flight recorder")
+    for name in ("file", "file, luge record"):
+        show_ratio(figures, name, "LLVM flight recorder", "at most 0.333, aim 0.25")
 
 
 def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str) -> None:

@@ -19,6 +19,8 @@ cli_sources += files(
   'record/path.c',
   'record/remote.c',
   'record/run.c',
+  'record/runway.c',
+  'record/runway_' + host_os + '.c',
   'record/supervise.c',
 )
 

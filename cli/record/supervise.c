@@ -1,6 +1,7 @@
 #include "cli/record/supervise.h"
 
 #include "cli/core/message.h"
+#include "cli/record/runway.h"
 #include "common/channel.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REQUEST_TIMEOUT_MS = 200 };
+enum { REQUEST_TIMEOUT_MS = 200, SECOND_NS = 1000000000 };
 
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
@@ -79,17 +80,24 @@ static void lend(const struct loan *loan)
 int supervise(pid_t child, const struct loan *loan)
 {
 	const int listener = loan->listener < FD_SETSIZE ? loan->listener : -1;
+	struct runway runway = { .file = loan->file };
+	uint64_t wait_ns = 0;
 	int status = 0;
 
 	sigdelset(&mask_before, SIGCHLD);
 	while (!waitpid(child, &status, WNOHANG)) {
+		if (wait_ns != UINT64_MAX)
+			wait_ns = runway_extend(&runway);
+
+		const struct timespec wait = { (time_t)(wait_ns / SECOND_NS),
+					       (long)(wait_ns % SECOND_NS) };
 		fd_set readable;
 
 		FD_ZERO(&readable);
 		if (listener >= 0)
 			FD_SET(listener, &readable);
-		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL, NULL,
-			    &mask_before) > 0)
+		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL,
+			    wait_ns == UINT64_MAX ? NULL : &wait, &mask_before) > 0)
 			lend(loan);
 	}
 	if (loan->listener >= 0)
