@@ -6,10 +6,14 @@
 #include <unistd.h>
 
 enum {
-	STEP = 2 << 20, /* a huge page */
-	/* What is left over stays in the file, as zeros. */
-	LONGEST = 4 * STEP,
-	SHARE_OF_FILE = 4,
+	STEP = 2 << 20,
+	/* A writer that reached a step while it was being prepared would have to wait for it. Room
+	 * that is nearer than this is left to the writers, so that both work at once. */
+	STEPS_CLEAR = 3,
+	/* What is left over stays in the file, as zeros: a daemon may still be writing, so the file
+	 * cannot be cut. */
+	LONGEST = 8 * STEP,
+	SHARE_OF_FILE = 8,
 	SHORTEST_WAIT_NS = 500 * 1000,
 	LONGEST_WAIT_NS = 16 * 1000 * 1000,
 };
@@ -30,8 +34,8 @@ uint64_t runway_extend(struct runway *runway)
 		return UINT64_MAX;
 
 	const uint64_t share = header.end / SHARE_OF_FILE;
-	const uint64_t next_free = (header.end / STEP + 1) * STEP;
-	const uint64_t start = runway->ready > next_free ? runway->ready : next_free;
+	const uint64_t clear = (header.end / STEP + STEPS_CLEAR) * STEP;
+	const uint64_t start = runway->ready > clear ? runway->ready : clear;
 
 	runway->wait_ns = wait_after(runway, header.end);
 	runway->end = header.end;

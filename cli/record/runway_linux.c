@@ -6,8 +6,8 @@
 
 enum { POPULATE_READ = 22 }; /* MADV_POPULATE_READ, which older headers lack */
 
-/* Only reading can race with the writers and do no harm. It is done through a mapping, which is
- * the one way to ask for a huge page. */
+/* Only reading can race with the writers and do no harm. Through a mapping it copies nothing, and
+ * fills the cache in larger pieces than fadvise() does. */
 bool runway_prepare(int file, uint64_t offset, uint64_t size)
 {
 	if (fallocate(file, 0, (off_t)offset, (off_t)size))
@@ -17,8 +17,6 @@ bool runway_prepare(int file, uint64_t offset, uint64_t size)
 
 	if (pages == MAP_FAILED)
 		return false;
-	madvise(pages, size, MADV_HUGEPAGE);
-	madvise(pages, size, MADV_RANDOM);
 
 	const bool is_done = !madvise(pages, size, POPULATE_READ);
 
