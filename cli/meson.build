@@ -44,8 +44,20 @@ cli_sources += files(
   'inspect/self_test.c',
 )
 capstone = dependency('capstone', required: get_option('capstone'), include_type: 'system')
-cli_dependencies += [capstone, dependency('threads'), cc.find_library('dl', required: false)]
-cli_sources += files(capstone.found() ? 'inspect/decoder_capstone.c' : 'inspect/decoder_none.c')
+cli_dependencies += [dependency('threads'), cc.find_library('dl', required: false)]
+cli_sources += files(capstone.found() ? 'inspect/decoder_loader.c' : 'inspect/decoder_none.c')
+if capstone.found()
+  shared_module(
+    'luge-decoder',
+    'inspect/decoder_capstone.c',
+    name_prefix: '',
+    name_suffix: 'so',
+    include_directories: includes,
+    dependencies: capstone,
+    install: true,
+    install_dir: get_option('libdir') / 'luge',
+  )
+endif
 cli_arguments += [
   '-DLUGE_HOST_OS="@0@"'.format(host_os),
   '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),

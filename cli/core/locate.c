@@ -68,13 +68,23 @@ static char *locate_folder(const char *built, const char *installed, const char 
 	return found;
 }
 
-const char *locate_library(const char *file_name)
+static const char *locate_file(const char *built, const char *installed, const char *file_name)
 {
-	char *folder = locate_folder("runtime", LUGE_LIB_FOLDER, file_name);
+	char *folder = locate_folder(built, installed, file_name);
 	const char *path = format_text("%s/%s", folder, file_name);
 
 	free(folder);
 	return path;
+}
+
+const char *locate_library(const char *file_name)
+{
+	return locate_file("runtime", LUGE_LIB_FOLDER, file_name);
+}
+
+const char *locate_module(const char *file_name)
+{
+	return locate_file("cli", LUGE_LIB_FOLDER "/luge", file_name);
 }
 
 const char *locate_headers(void)

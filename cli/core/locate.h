@@ -9,6 +9,9 @@ const char *locate_command(void);
 /* `file_name` is "libluge.a" or LUGE_SHARED_LIBRARY. */
 const char *locate_library(const char *file_name);
 
+/* A part of the command that it loads when needed. */
+const char *locate_module(const char *file_name);
+
 /* The folder that holds <luge.h>. */
 const char *locate_headers(void);
 

@@ -1,5 +1,4 @@
-#include "cli/core/message.h"
-#include "cli/inspect/decoder.h"
+#include "cli/inspect/decoder_module.h"
 
 #include <capstone/capstone.h>
 #include <stdio.h>
@@ -9,17 +8,16 @@
 static csh handle;
 static cs_insn *decoded;
 
-void decoder_start(enum luge_cpu cpu)
+static const char *start(enum luge_cpu cpu)
 {
 	const cs_err error = cpu == LUGE_CPU_ARM64 ? cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &handle)
 						   : cs_open(CS_ARCH_X86, CS_MODE_64, &handle);
 
 	if (error)
-		fail("cannot start capstone: %s", cs_strerror(error));
+		return cs_strerror(error);
 	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 	decoded = cs_malloc(handle);
-	if (!decoded)
-		fail("cannot start capstone: %s", cs_strerror(cs_errno(handle)));
+	return decoded ? NULL : cs_strerror(cs_errno(handle));
 }
 
 /* On both CPUs a direct branch has its target as its only operand, or its last. */
@@ -38,7 +36,7 @@ static uint64_t branch_target(void)
 	return *end ? 0 : target;
 }
 
-bool decoder_read(struct luge_span code, uint64_t address, struct instruction *instruction)
+static bool read_one(struct luge_span code, uint64_t address, struct instruction *instruction)
 {
 	if (!cs_disasm_iter(handle, &code.bytes, &code.size, &address, decoded))
 		return false;
@@ -48,3 +46,5 @@ bool decoder_read(struct luge_span code, uint64_t address, struct instruction *i
 		 *decoded->op_str ? " " : "", decoded->op_str);
 	return true;
 }
+
+const struct decoder_module luge_decoder = { start, read_one };

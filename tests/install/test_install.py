@@ -66,6 +66,7 @@ def assert_traces(command):
     run("clang-22", *SLEDS, "-fno-xray-link-deps", "app.c", "-o", "bare")
     run(command, "record", "--", "./bare")
     assert calls(command=command) == 10
+    assert re.search(r"\bret\b", run(command, "list", "--disasm", "bare").stdout)
 
 
 def test_installed_command_needs_no_source(prefix):

@@ -1,4 +1,5 @@
 check = dependency('check', static: meson.is_cross_build())
+unit_dependencies = [check, capstone, cli_dependency]
 
 # Each is a program of its own, tests/unit/NAME_test.c.
 unit_tests = [
@@ -11,7 +12,7 @@ unit_tests = [
   'options',
 ]
 foreach name : unit_tests
-  test(name, executable(name + '_test', name + '_test.c', dependencies: [check, cli_dependency]))
+  test(name, executable(name + '_test', name + '_test.c', dependencies: unit_dependencies))
 endforeach
 
 # The runtime's own objects are not built to be linked here.
@@ -20,6 +21,6 @@ test(
   executable(
     'instruction_test',
     ['instruction_test.c', '../../runtime' / host_cpu / 'instruction.c'],
-    dependencies: [check, cli_dependency],
+    dependencies: unit_dependencies,
   ),
 )
