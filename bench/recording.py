@@ -1,10 +1,10 @@
 """What tracing costs the program."""
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from measure import (Figure, Word, heading, interleave, report, run, show_all, show_ratio,
-                     show_value, wall_ms)
+from measure import (Figure, Word, clear_outputs, heading, interleave, report, run, show_all,
+                     show_ratio, show_value, wall_ms)
 from pauses import refill_pauses_us
 from programs import HERE, LUGE, calls_for_uftrace, program
 
@@ -29,18 +29,25 @@ def net_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
     return {name: figure - loop for name, figure in figures.items()}
 
 
-def record_calls(events: int) -> Path:
-    event_ns(events, program("calls", "luge"), LUGE_OPTIONS=TO_FILE)()
-    assert report()["events"] == events
-    return Path("luge.trace")
+def to_file(events: int) -> dict[str, Callable[[], float]]:
+    """By LUGE_OPTIONS, and by the command, which also prepares room in the file."""
+    return {"file": event_ns(events, program("calls", "luge"), LUGE_OPTIONS=TO_FILE),
+            "file, luge record": event_ns(events, *RECORD, program("calls", "luge"))}
+
+
+def whole_traces(events: int) -> Iterator[tuple[str, Path]]:
+    for name, case in to_file(events).items():
+        clear_outputs()
+        case()
+        assert report()["events"] == events
+        yield name, Path("luge.trace")
 
 
 def luge_cases() -> dict[str, Callable[[], float]]:
     ours = partial(event_ns, FAST_EVENTS, program("calls", "luge"))
     return {"floor": event_ns(FAST_EVENTS, program("calls", "floor")),
             "ring": ours(LUGE_OPTIONS=TO_RING),
-            "file": ours(LUGE_OPTIONS=TO_FILE),
-            "file, luge record": event_ns(FAST_EVENTS, *RECORD, program("calls", "luge")),
+            **to_file(FAST_EVENTS),
             "profile": ours(LUGE_OPTIONS=f"{TO_FILE} profile")}
 
 
@@ -71,17 +78,19 @@ def events() -> None:
         "LLVM flight recorder": llvm(BENCH_MODE="xray-fdr"),
         "uftrace": event_ns(SLOW_EVENTS, "uftrace", "record", "--no-libcall", calls_for_uftrace())})
     show_ratio(figures, "ring, 2 threads", "ring", "at most 1.15")
-    size = record_calls(FAST_EVENTS).stat().st_size
-    show_value("bytes an event, in a file", f"{size / FAST_EVENTS:.2f}", "at most 12")
+    for name, path in whole_traces(FAST_EVENTS):
+        size = path.stat().st_size
+        show_value(f"bytes an event, {name}", f"{size / FAST_EVENTS:.2f}", "at most 12")
 
 
 def pauses() -> None:
     """how long a refill holds a thread up"""
-    found = refill_pauses_us(record_calls(4 * FAST_EVENTS))
-    print(f"\nPauses at the {len(found)} refills of one thread that writes to a file")
-    show_value("median", f"{found[len(found) // 2]:.1f}us")
-    show_value("99th percentile", f"{found[len(found) * 99 // 100]:.1f}us", "aim under 200")
-    show_value("longest", f"{found[-1]:.1f}us")
+    for name, path in whole_traces(4 * FAST_EVENTS):
+        found = refill_pauses_us(path)
+        print(f"\nPauses at the {len(found)} refills of one thread: {name}")
+        show_value("median", f"{found[len(found) // 2]:.1f}us")
+        show_value("99th percentile", f"{found[len(found) * 99 // 100]:.1f}us", "aim under 200")
+        show_value("longest", f"{found[-1]:.1f}us")
 
 
 def xray() -> None:
