@@ -70,6 +70,7 @@ struct pass {
 	struct luge_patch_unit *unit;
 	const int32_t *digest;
 	uintptr_t digest_base;
+	uint32_t first_id;
 	struct luge_targets targets;
 	struct luge_range range;
 	struct luge_code_window window;
@@ -115,7 +116,8 @@ static unsigned pristine_kinds(const struct pass *pass, const struct luge_patch_
 		const struct luge_sled sled = sled_at(pass, i);
 
 		fetch_ahead(pass, sled.address, 1);
-		if (sled.kind >= LUGE_SLED_KINDS || !holds(pass->range, sled.address) ||
+		if (sled.kind >= LUGE_SLED_KINDS ||
+		    (!pass->has_all && !holds(pass->range, sled.address)) ||
 		    !luge_encoder_is_pristine(luge_code_at(&pass->window, sled.address),
 					      sled.address, sled.kind))
 			return 0;
@@ -143,12 +145,13 @@ static bool has_unsafe_tail(const struct pass *pass, const struct luge_patch_fun
 	return false;
 }
 
+static const uint32_t tag_bits[] = { [LUGE_SLED_ENTRY] = 1,
+				     [LUGE_SLED_EXIT] = 2,
+				     [LUGE_SLED_TAIL] = 3,
+				     [LUGE_SLED_ENTRY_ARGUMENT] = 1 | LUGE_TAG_ARGUMENT };
+
 static void write_bodies(const struct pass *pass, uint32_t index)
 {
-	static const uint32_t tag_bits[] = { [LUGE_SLED_ENTRY] = 1,
-					     [LUGE_SLED_EXIT] = 2,
-					     [LUGE_SLED_TAIL] = 3,
-					     [LUGE_SLED_ENTRY_ARGUMENT] = 1 | LUGE_TAG_ARGUMENT };
 	struct luge_patch_unit *unit = pass->unit;
 	struct luge_patch_function *function = &unit->functions[index];
 	const uint32_t tag = (unit->first_id + index) << 2;
@@ -176,18 +179,57 @@ static void write_bodies(const struct pass *pass, uint32_t index)
 	function->state = LUGE_SLEDS_READY;
 }
 
+static bool is_pristine_as(const struct pass *pass, uintptr_t address, enum luge_sled_kind kind)
+{
+	return luge_encoder_is_pristine(luge_code_at(&pass->window, address), address, kind);
+}
+
+static void write_body_as(const struct pass *pass, uintptr_t address, enum luge_sled_kind kind,
+			  uint32_t index)
+{
+	luge_encoder_write_body(luge_code_at(&pass->window, address), address, kind, &pass->targets,
+				(pass->first_id + index) << 2 | tag_bits[kind]);
+}
+
+/* Most functions have an entry and one exit, and knowing so halves the work. Returns false, having
+ * done nothing, for any other. */
+static bool write_plain_bodies(const struct pass *pass, struct luge_patch_function *function,
+			       uint32_t index)
+{
+	const uint32_t first = function->first_sled;
+
+	if (!pass->has_all || function[1].first_sled != first + 2 ||
+	    (pass->digest[first] & SEE_THE_MAP) != LUGE_SLED_ENTRY ||
+	    (pass->digest[first + 1] & SEE_THE_MAP) != LUGE_SLED_EXIT)
+		return false;
+
+	const uintptr_t entry = sled_at(pass, first).address;
+	const uintptr_t exit = sled_at(pass, first + 1).address;
+
+	fetch_ahead(pass, entry, 1);
+	if (!is_pristine_as(pass, entry, LUGE_SLED_ENTRY) ||
+	    !is_pristine_as(pass, exit, LUGE_SLED_EXIT))
+		return false;
+	write_body_as(pass, entry, LUGE_SLED_ENTRY, index);
+	write_body_as(pass, exit, LUGE_SLED_EXIT, index);
+	pass->unit->witness = first + 2;
+	function->state = LUGE_SLEDS_READY;
+	return true;
+}
+
 /* Returns whether there were any. No write to the code can change this copy of the pass, so its
  * fields need not be read again after each. */
 __attribute__((noinline, flatten)) static bool write_new_bodies(struct pass pass, uint32_t first,
 								uint32_t end)
 {
-	const struct luge_patch_function *functions = pass.unit->functions;
+	struct luge_patch_function *functions = pass.unit->functions;
 	bool any = false;
 
 	for (uint32_t i = first; i < end; i++) {
 		if (functions[i].state == LUGE_SLEDS_UNTOUCHED &&
 		    must_change(&pass, &functions[i])) {
-			write_bodies(&pass, i);
+			if (!write_plain_bodies(&pass, &functions[i], i))
+				write_bodies(&pass, i);
 			any = true;
 		}
 	}
@@ -270,6 +312,7 @@ static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	const struct pass pass = { unit,
 				   unit->digest,
 				   unit->digest_base,
+				   unit->first_id,
 				   unit->targets,
 				   range,
 				   window,

@@ -110,12 +110,15 @@ static inline void luge_x86_64_write_body(uint8_t *code, uint64_t pc, enum luge_
 					  const struct luge_targets *targets, uint32_t tag)
 {
 	const uint32_t distance = luge_x86_64_distance(pc, kind, targets);
-	const uint16_t after_call = kind == LUGE_SLED_EXIT ? 0xccc3 : 0x04eb;
+	const uint64_t after_call = kind == LUGE_SLED_EXIT ? 0xccc3 : 0x04eb;
 
 	if (kind == LUGE_SLED_TAIL && luge_x86_64_tail_condition(code + LUGE_X86_64_SLED_SIZE) >= 0)
 		tag |= LUGE_TAG_CONDITIONAL;
-	memcpy(code + 2, (const uint8_t *)&distance + 1, 3);
-	memcpy(code + 5, &after_call, 2);
+
+	/* The call's last three bytes and the two after it; the tag replaces the rest. */
+	const uint64_t middle = distance >> 8 | after_call << 24;
+
+	memcpy(code + 2, &middle, 8);
 	memcpy(code + 7, &tag, 4);
 }
 
