@@ -1,5 +1,6 @@
 #include "cli/record/runway.h"
 
+#include "cli/core/order.h"
 #include "common/format.h"
 #include "common/new_trace.h"
 
@@ -18,11 +19,16 @@ enum {
 	LONGEST_WAIT_NS = 16 * 1000 * 1000,
 };
 
-static uint64_t wait_after(const struct runway *runway, uint64_t end)
+/* As long as the writers have lately taken for half a step, so a slow trace costs few wakings. */
+static uint64_t begin_wait(struct runway *runway, uint64_t end)
 {
-	if (end > runway->end || !runway->wait_ns)
-		return SHORTEST_WAIT_NS;
-	return runway->wait_ns * 2 < LONGEST_WAIT_NS ? runway->wait_ns * 2 : LONGEST_WAIT_NS;
+	const uint64_t now = luge_monotonic_ns();
+	const uint64_t elapsed = least(now - runway->waited_at_ns, LONGEST_WAIT_NS);
+	const uint64_t wait = elapsed * (STEP / 2) / greatest(end - runway->end, STEP / 4);
+
+	runway->waited_at_ns = now;
+	runway->end = end;
+	return least(greatest(wait, SHORTEST_WAIT_NS), LONGEST_WAIT_NS);
 }
 
 uint64_t runway_extend(struct runway *runway)
@@ -33,14 +39,11 @@ uint64_t runway_extend(struct runway *runway)
 	    header.flags & (LUGE_FILE_RING | LUGE_FILE_PROFILE) || header.loss)
 		return UINT64_MAX;
 
-	const uint64_t share = header.end / SHARE_OF_FILE;
 	const uint64_t clear = (header.end / STEP + STEPS_CLEAR) * STEP;
-	const uint64_t start = runway->ready > clear ? runway->ready : clear;
+	const uint64_t start = greatest(runway->ready, clear);
 
-	runway->wait_ns = wait_after(runway, header.end);
-	runway->end = header.end;
-	if (start + STEP - header.end > (share < LONGEST ? share : LONGEST))
-		return runway->wait_ns;
+	if (start + STEP - header.end > least(header.end / SHARE_OF_FILE, LONGEST))
+		return begin_wait(runway, header.end);
 	if (start + STEP > header.max_size || !luge_within_size_limit(start + STEP) ||
 	    !runway_prepare(runway->file, start, STEP))
 		return UINT64_MAX;

@@ -8,9 +8,9 @@
 
 struct runway {
 	int file;
-	uint64_t end;     /* of the trace, at the last look */
-	uint64_t ready;   /* room is ready up to here */
-	uint64_t wait_ns; /* the last answer */
+	uint64_t ready; /* room is ready up to here */
+	uint64_t waited_at_ns;
+	uint64_t end; /* of the trace, when that wait began */
 };
 
 /* Does a little work, and returns how long to wait before the next call; UINT64_MAX for ever. */

@@ -1,9 +1,9 @@
 #include "cli/report/branches.h"
 
 #include "cli/core/memory.h"
+#include "cli/core/order.h"
 #include "cli/core/output.h"
 #include "cli/report/report.h"
-#include "cli/trace/private.h"
 
 #include <stdlib.h>
 #include <string.h>

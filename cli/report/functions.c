@@ -1,8 +1,8 @@
 #include "cli/report/report.h"
 
 #include "cli/core/memory.h"
+#include "cli/core/order.h"
 #include "cli/core/text.h"
-#include "cli/trace/private.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #define LUGE_CLI_TRACE_PRIVATE_H
 
 #include "cli/core/index.h"
+#include "cli/core/order.h"
 #include "cli/trace/trace.h"
 #include "common/format.h"
 
@@ -149,22 +150,6 @@ static inline uint64_t file_duration(const struct file_data *file, uint64_t tick
 static inline uint64_t file_time(const struct file_data *file, uint64_t ticks)
 {
 	return ticks > file->start_ticks ? file_duration(file, ticks - file->start_ticks) : 0;
-}
-
-static inline uint64_t least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-static inline uint64_t greatest(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
-/* For qsort(): below 0, 0 or above 0. */
-static inline int order_of(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
 }
 
 #endif

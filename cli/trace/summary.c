@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-	COUNTED_BYTES = 16 << 20, /* of a larger trace, blocks of about this much are sampled */
+	COUNTED_BYTES = 2 << 20, /* of a larger trace, blocks of about this much are sampled */
 	HIGH_OVERHEAD_PERCENT = 10,
 	NOTICEABLE_NS = 10000000,
 	FEW_SLEDS = 4, /* a module with sleds in under one of this many functions */
