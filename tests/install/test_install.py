@@ -184,15 +184,16 @@ def complete_in_bash(prefix, *words):
 
 
 def complete_in_zsh(prefix, *words):
-    """Types the words and a tab into a real zsh, which lists what it offers."""
+    """Types the words and a tab into a real zsh, which lists what it offers. They may arrive
+    before its line editor has the terminal, so no key is one that the terminal would act on."""
     script = f"""
         zmodload zsh/zpty
         zpty shell zsh -f -i
         zpty -w shell 'stty cols 200 rows 200; fpath+={prefix}/share/zsh/site-functions'
         zpty -w shell 'autoload compinit; compinit -u -D; unsetopt list_ambiguous; LISTMAX=999'
-        zpty -w shell 'bindkey "^U" kill-whole-line; echo BE""GIN'
+        zpty -w shell 'bindkey "%" kill-whole-line; echo BE""GIN'
         zpty -r shell seen '*BEGIN*'
-        zpty -w shell "luge $*"$'\\t\\C-u''echo E""ND'
+        zpty -w shell "luge $*"$'\\t''%echo E""ND'
         zpty -r shell seen '*END*'
         print -r -- $seen"""
     shown = run("zsh", "-f", "-c", script, "zsh", *words, env={"TERM": "dumb"}).stdout
