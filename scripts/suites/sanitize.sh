@@ -9,7 +9,7 @@ run_unit_tests build/sanitize
 
 # The command finds the runtime beside itself, and traced programs need the ordinary one.
 mkdir -p build/sanitize-mixed/cli
-cp build/sanitize/cli/luge build/sanitize-mixed/cli/
+cp build/sanitize/cli/{luge,luge-decoder.so} build/sanitize-mixed/cli/
 for folder in runtime include meson-private meson-uninstalled; do
 	ln -sfn "../$folder" "build/sanitize-mixed/$folder"
 done
