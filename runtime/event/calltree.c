@@ -1,16 +1,13 @@
 #include "runtime/event/calltree.h"
 
 #include "runtime/event/aside.h"
+#include "runtime/event/position.h"
 
 #include <signal.h>
 
 enum {
 	/* The last slots are for counting new paths by function alone. */
 	PATH_SLOTS = LUGE_CALLTREE_SLOTS - LUGE_CALLTREE_SLOTS / 8,
-	/* Further apart than this, two positions are taken to be on different stacks. */
-	LARGEST_FRAME = 1 << 20,
-	NEAR_OUTERMOST = 1 << 12,
-	FOREIGN_CALLS_SEARCHED = 64,
 };
 
 /* In a node's scratch. */
@@ -80,16 +77,14 @@ static uint32_t child_of(struct luge_calltree *tree, uint32_t slot, uint32_t id,
 	return link;
 }
 
-/* A call at or below the new one's position was left without an exit, if both are on one stack. */
 static void drop_unwound(struct luge_calltree *tree, uint32_t position)
 {
-	const struct luge_calltree_event *calls = tree->memory->calls;
-	const uint32_t above_outermost = position - calls[0].position;
+	const struct luge_calltree_event *open = tree->memory->calls;
+	struct luge_positions calls = { &open->position, sizeof *open, tree->depth };
 
-	if (tree->depth && above_outermost > NEAR_OUTERMOST && above_outermost < 1U << 31)
-		return;
-	while (tree->depth && position - calls[tree->depth - 1].position < 64U * LARGEST_FRAME)
-		tree->depth--;
+	while (calls.depth && luge_position_ends_call(calls, position))
+		calls.depth--;
+	tree->depth = calls.depth;
 }
 
 static unsigned enter(struct luge_calltree *tree, const struct luge_calltree_event *event)
@@ -135,7 +130,7 @@ static void leave(struct luge_calltree *tree, const struct luge_calltree_event *
 {
 	unsigned foreign = 0;
 
-	for (uint32_t depth = tree->depth; depth && foreign < FOREIGN_CALLS_SEARCHED; depth--) {
+	for (uint32_t depth = tree->depth; depth && foreign < LUGE_CALLS_SEARCHED; depth--) {
 		const struct luge_calltree_event *call = &tree->memory->calls[depth - 1];
 		const uint32_t below = event->position - call->position;
 
@@ -144,7 +139,7 @@ static void leave(struct luge_calltree *tree, const struct luge_calltree_event *
 			tree->depth = depth - 1;
 			return;
 		}
-		foreign += below >= 64U * LARGEST_FRAME;
+		foreign += below >= LUGE_LARGEST_STACK;
 	}
 }
 
@@ -232,7 +227,7 @@ static bool is_busy(const struct luge_calltree *tree, uint32_t position)
 {
 	const uint32_t busy = atomic_load_explicit(&tree->busy_position, memory_order_relaxed);
 
-	if (!busy || position - (busy & ~1U) >= 64U * LARGEST_FRAME)
+	if (!busy || position - (busy & ~1U) >= LUGE_LARGEST_STACK)
 		return busy;
 
 	struct stack_query query = { position, false };

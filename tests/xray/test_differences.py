@@ -86,9 +86,10 @@ def test_longjmp_does_not_use_up_the_depth(ours):
     assert calls(ours("start", "xray-basic", KEEP_ALL, "longjmp")) == {"nest": 1, "quick": 2}
 
 
-def test_longjmp_from_a_signal_stack_does_not_either(ours):
+@pytest.mark.parametrize("megabytes", [-1000, -30, -1, 1, 30, 1000])
+def test_longjmp_from_a_signal_stack_does_not_either(ours, megabytes):
     done = ours("start", "xray-basic", f"{KEEP_ALL} max_stack_depth=2",
-                "longjmp_from_another_stack")
+                "longjmp_from_another_stack", megabytes)
     assert calls(done) == {"raise_and_land": 1, "quick": 1}
 
 

@@ -3,15 +3,10 @@
 #ifndef LUGE_RUNTIME_XRAY_EVENT_FILTER_H
 #define LUGE_RUNTIME_XRAY_EVENT_FILTER_H
 
+#include "runtime/event/position.h"
 #include "runtime/xray/event/lane.h"
 
-enum {
-	LUGE_FILTER_DEPTH = 1 << 18, /* deeper calls are kept whatever they last */
-	/* Further apart than this, two positions are taken to be on different stacks. */
-	LUGE_FILTER_SAME_STACK = 64 << 20,
-	LUGE_FILTER_NEAR_OUTERMOST = 1 << 12,
-	LUGE_FILTER_CALLS_SEARCHED = 64,
-};
+enum { LUGE_FILTER_DEPTH = 1 << 18 }; /* deeper calls are kept whatever they last */
 
 struct luge_logged_event {
 	uint64_t ticks;
@@ -68,21 +63,12 @@ LUGE_INLINE bool luge_filter_pop(struct luge_filter *filter, struct luge_lane *l
 	return false;
 }
 
-/* A call at or below `position` was left without an exit, if both are on one stack. */
-LUGE_INLINE bool luge_filter_was_unwound(const struct luge_filter *filter, uint32_t position)
-{
-	if (!filter->depth ||
-	    position - filter->calls[filter->depth - 1].position >= LUGE_FILTER_SAME_STACK)
-		return false;
-	return (int32_t)(position - filter->calls[0].position) <= LUGE_FILTER_NEAR_OUTERMOST;
-}
-
 /* Whether an exit ends an outer call, and so shows that the thread has left the innermost one's
  * stack, as coroutines do. */
 LUGE_INLINE bool luge_filter_was_left(const struct luge_filter *filter,
 				      const struct luge_logged_event *exit)
 {
-	for (uint32_t i = 1; i <= filter->depth && i <= LUGE_FILTER_CALLS_SEARCHED; i++) {
+	for (uint32_t i = 1; i <= filter->depth && i <= LUGE_CALLS_SEARCHED; i++) {
 		const struct luge_logged_event *call = &filter->calls[filter->depth - i];
 
 		if (call->position == exit->position && call->packed_id == exit->packed_id)
@@ -91,15 +77,17 @@ LUGE_INLINE bool luge_filter_was_left(const struct luge_filter *filter,
 	return false;
 }
 
-/* Whether an entry is on the stack of an outer call and not on the innermost one's, as after a
- * longjmp out of a signal handler that has a stack of its own. */
-LUGE_INLINE bool luge_filter_has_returned(const struct luge_filter *filter, uint32_t position)
+/* Whether the event shows that the innermost call was left without an exit. */
+LUGE_INLINE bool luge_filter_is_stale(const struct luge_filter *filter,
+				      const struct luge_logged_event *event, bool is_exit)
 {
-	for (uint32_t i = 1; i <= filter->depth && i <= LUGE_FILTER_CALLS_SEARCHED; i++)
-		if (position - filter->calls[filter->depth - i].position + LUGE_FILTER_SAME_STACK <
-		    2 * LUGE_FILTER_SAME_STACK)
-			return i > 1;
-	return false;
+	const struct luge_positions calls = { &filter->calls->position, sizeof *filter->calls,
+					      filter->depth };
+
+	if (!is_exit)
+		return luge_position_ends_call(calls, event->position);
+	return luge_position_unwinds(calls, event->position - 1) ||
+	       luge_filter_was_left(filter, event);
 }
 
 /* For an entry or an exit. As in LLVM, one that does not meet the other is logged. */
@@ -113,9 +101,7 @@ LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_lane *l
 		report->kind, report->has_argument
 	};
 
-	while (luge_filter_was_unwound(filter, event.position - is_exit) ||
-	       (is_exit ? luge_filter_was_left(filter, &event)
-			: luge_filter_has_returned(filter, event.position))) {
+	while (filter->depth && luge_filter_is_stale(filter, &event, is_exit)) {
 		luge_filter_keep(filter, lane, output);
 		luge_filter_pop(filter, lane, ticks, output);
 	}

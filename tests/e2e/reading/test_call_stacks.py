@@ -49,9 +49,17 @@ def test_a_tail_call_ends_its_caller():
     assert (trace.calls("tail_caller"), trace.unfinished("tail_caller")) == (1, 0)
 
 
-@pytest.mark.parametrize("stack", ["local", "static"])
-def test_a_handler_on_an_alternate_stack_nests_under_what_it_interrupts(stack):
-    assert paths_of(play(f"signals {stack}"))["main;signals;interrupted;handler;after"] == 10
+def test_a_handler_on_a_stack_within_the_stack_nests_under_what_it_interrupts():
+    assert paths_of(play("signals"))["main;signals;interrupted;handler;after"] == 10
+
+
+@pytest.mark.parametrize("options", [[], ["--profile"]], ids=["events", "profile"])
+@pytest.mark.parametrize("ending", ["returning", "landing"])
+@pytest.mark.parametrize("megabytes", [-1000, -30, -1, 1, 30, 1000])
+def test_a_handler_on_an_alternate_stack_nests_wherever_that_lies(megabytes, ending, options):
+    paths = paths_of(play(f"{megabytes} signals {ending}", options=options))
+    assert {path: calls for path, calls in paths.items() if path.endswith("after")} == {
+        "main;signals;interrupted;handler;after": 10, "main;signals;after": 10}
 
 
 @pytest.mark.parametrize("kind", ["", "descending", "symmetric", "symmetric descending"])

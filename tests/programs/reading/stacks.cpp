@@ -1,5 +1,8 @@
 /* Each scenario, named by the argument, bends the stack in its own way. */
+#include "other_stack.h"
+
 #include <array>
+#include <csetjmp>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -21,6 +24,8 @@ std::array<ucontext_t, COROUTINES> coroutines;
 ucontext_t scheduler;
 size_t current;
 bool is_symmetric;
+bool must_land;
+sigjmp_buf landing;
 
 TRACED void after()
 {
@@ -110,6 +115,8 @@ UNTRACED void in_thread(void *(*start)(void *))
 TRACED void handler(int /*signal*/)
 {
 	after();
+	if (must_land)
+		siglongjmp(landing, 1);
 }
 
 TRACED void interrupted()
@@ -128,8 +135,11 @@ TRACED void signals(char *room)
 	action.sa_flags = SA_ONSTACK;
 	sigaltstack(&stack, nullptr);
 	sigaction(SIGUSR1, &action, nullptr);
-	for (int round = 0; round < ROUNDS; round++)
-		interrupted();
+	for (volatile int round = 0; round < ROUNDS; round = round + 1) {
+		if (!sigsetjmp(landing, 1))
+			interrupted();
+		after();
+	}
 }
 
 TRACED void yield()
@@ -197,7 +207,6 @@ extern "C" __attribute__((noinline)) void tail_caller()
 
 int main(int argc, char **argv)
 {
-	static std::array<char, ROOM> static_room;
 	std::array<char, ROOM> local_room;
 	const char *scenario = argv[argc - 1];
 
@@ -208,8 +217,12 @@ int main(int argc, char **argv)
 		in_thread(quitter);
 	if (!strcmp(scenario, "deep"))
 		in_thread(deep);
-	if (strstr(scenario, "signals"))
-		signals(strstr(scenario, "local") ? local_room.data() : static_room.data());
+	must_land = strstr(scenario, "landing");
+	if (strstr(scenario, "signals")) {
+		const long megabytes = strtol(scenario, nullptr, 10);
+
+		signals(megabytes ? other_stack(megabytes, ROOM) : local_room.data());
+	}
 	if (strstr(scenario, "coroutines"))
 		schedule(strstr(scenario, "descending"));
 	if (!strcmp(scenario, "fork"))

@@ -1,4 +1,5 @@
 /* Work for the built-in modes. */
+#include "../other_stack.h"
 #include "program.h"
 
 #include <atomic>
@@ -259,8 +260,7 @@ TRACED void raise_and_land()
 
 SCENARIO(longjmp_from_another_stack)
 {
-	static char memory[1 << 16];
-	const stack_t stack = { memory, 0, sizeof memory };
+	const stack_t stack = { other_stack(atol(words[0]), 1 << 16), 0, 1 << 16 };
 	struct sigaction action = {};
 
 	action.sa_handler = jump_from_handler;
