@@ -63,10 +63,10 @@ def clear_outputs() -> None:
             path.unlink()
 
 
-def interleave(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
-    """Each case returns a cost: the lower, the better."""
+def interleave(cases: dict[str, Callable[[], float]], times: int = 1) -> dict[str, Figure]:
+    """Each case returns a cost: the lower, the better. `times` multiplies the runs."""
     samples: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(runs):
+    for _ in range(runs * times):
         for name, case in cases.items():
             clear_outputs()
             samples[name].append(case())

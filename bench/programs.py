@@ -50,7 +50,7 @@ def objects(workload: str) -> list[Path]:
 def program(workload: str, runtime: str) -> Path:
     """`runtime` is none, floor, luge, luge-xray or llvm-xray; the last two obey BENCH_MODE."""
     name = f"{workload}-{runtime}"
-    words: list[str | Path] = [*objects(workload), "-pthread", "-lm"]
+    words: list[str | Path] = [HERE / "page_start.S", *objects(workload), "-pthread", "-lm"]
     if workload == "json":
         words.append("-lstdc++")
     if runtime == "floor":

@@ -15,6 +15,7 @@ TO_FILE = "output=luge.trace"
 TO_RING = "output=luge.trace ring=1M"
 DUKTAPE_ROUNDS = 50
 JSON_ROUNDS = 150
+FOR_SMALL_DIFFERENCES = 5  # times the runs
 RECORD: list[Word] = [LUGE, "record", "--"]
 
 
@@ -133,7 +134,7 @@ def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str)
     budgeted: list[Word] = [LUGE, "record", "--budget", "5%", "--", *linked]
     figures = interleave({"untraced": partial(wall_ms, *untraced),
                           "switched off": partial(wall_ms, *linked),
-                          "--budget 5%": partial(wall_ms, *budgeted)})
+                          "--budget 5%": partial(wall_ms, *budgeted)}, FOR_SMALL_DIFFERENCES)
     heading(title)
     show_all(figures, "ms")
     show_ratio(figures, "switched off", "untraced", "at most 1.01")
