@@ -55,22 +55,34 @@ void luge_calltree_plant(struct luge_calltree *tree)
 	tree->root_slot = new_node(tree, 0, 0) - 1;
 }
 
-static uint32_t child_of(struct luge_calltree *tree, uint32_t slot, uint32_t id, bool may_add)
+static uint32_t *bucket_of(const struct luge_calltree *tree, uint32_t parent, uint32_t id)
+{
+	return &tree->memory->buckets[(parent * 0x9e3779b1U + id * 0x85ebca6bU) >> 16];
+}
+
+/* These two return 1 + the child's slot, or 0. */
+static uint32_t known_child(const struct luge_calltree *tree, uint32_t slot, uint32_t id)
 {
 	const uint32_t parent = links_of(node_in(tree, slot))->number;
-	uint32_t *bucket = &tree->memory->buckets[(parent * 0x9e3779b1U + id * 0x85ebca6bU) >> 16];
+	uint32_t link = *bucket_of(tree, parent, id);
 
-	for (uint32_t link = *bucket; link;) {
+	while (link) {
 		struct luge_profile_node *node = node_in(tree, link - 1);
 
 		if (node->parent == parent && node->id == id)
-			return link;
+			break;
 		link = links_of(node)->next_in_bucket;
 	}
+	return link;
+}
 
-	const uint32_t link = may_add ? new_node(tree, parent, id) : 0;
+static uint32_t child_of(struct luge_calltree *tree, uint32_t slot, uint32_t id, bool may_add)
+{
+	const uint32_t parent = links_of(node_in(tree, slot))->number;
+	uint32_t *bucket = bucket_of(tree, parent, id);
+	uint32_t link = known_child(tree, slot, id);
 
-	if (link) {
+	if (!link && may_add && (link = new_node(tree, parent, id))) {
 		links_of(node_in(tree, link - 1))->next_in_bucket = *bucket;
 		*bucket = link;
 	}
@@ -87,33 +99,40 @@ static void drop_unwound(struct luge_calltree *tree, uint32_t position)
 	tree->depth = calls.depth;
 }
 
-static unsigned enter(struct luge_calltree *tree, const struct luge_calltree_event *event)
+static void open_call(struct luge_calltree *tree, uint32_t slot, uint32_t id, uint32_t position)
 {
-	drop_unwound(tree, event->position);
-
-	uint32_t link = child_of(tree, top_slot(tree), event->id, tree->next_slot < PATH_SLOTS);
-
-	if (!link) {
-		const uint32_t others = child_of(tree, tree->root_slot, 0, true);
-
-		link = others ? child_of(tree, others - 1, event->id, true) : 0;
-	}
-	if (!link)
-		return 2; /* its exit will find no call to close */
-	node_in(tree, link - 1)->calls++;
+	node_in(tree, slot)->calls++;
 	if (tree->depth < LUGE_CALLTREE_DEPTH) {
 		struct luge_calltree_event *call = &tree->memory->calls[tree->depth++];
 
 		call->ticks = tree->last_ticks;
-		call->id = event->id;
-		call->position = event->position;
-		call->slot = link - 1;
+		call->id = id;
+		call->position = position;
+		call->slot = slot;
 	}
+}
+
+static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position)
+{
+	drop_unwound(tree, position);
+
+	uint32_t link = child_of(tree, top_slot(tree), id, tree->next_slot < PATH_SLOTS);
+
+	if (!link) {
+		const uint32_t others = child_of(tree, tree->root_slot, 0, true);
+
+		link = others ? child_of(tree, others - 1, id, true) : 0;
+	}
+	if (!link)
+		return 2; /* its exit will find no call to close */
+	open_call(tree, link - 1, id, position);
 	return 0;
 }
 
-static void close_call(struct luge_calltree *tree, const struct luge_calltree_event *call)
+/* Ends the call at `depth` and any below it. Returns how long it took. */
+static uint64_t close_call(struct luge_calltree *tree, uint32_t depth)
 {
+	const struct luge_calltree_event *call = &tree->memory->calls[depth - 1];
 	struct luge_profile_node *node = node_in(tree, call->slot);
 	const uint64_t ticks = tree->last_ticks - call->ticks;
 
@@ -121,52 +140,87 @@ static void close_call(struct luge_calltree *tree, const struct luge_calltree_ev
 		node->min_ticks = ticks;
 	if (ticks > node->max_ticks)
 		node->max_ticks = ticks;
-	if (tree->ended)
-		tree->ended(tree, call->id, ticks);
+	tree->depth = depth - 1;
+	return ticks;
 }
 
 /* An exit that matches no open call began before the tree did, or on a stack that was left. */
-static void leave(struct luge_calltree *tree, const struct luge_calltree_event *event)
+static void leave(struct luge_calltree *tree, uint32_t id, uint32_t position)
 {
 	unsigned foreign = 0;
 
 	for (uint32_t depth = tree->depth; depth && foreign < LUGE_CALLS_SEARCHED; depth--) {
 		const struct luge_calltree_event *call = &tree->memory->calls[depth - 1];
-		const uint32_t below = event->position - call->position;
+		const uint32_t below = position - call->position;
 
-		if (!below && call->id == event->id) {
-			close_call(tree, call);
-			tree->depth = depth - 1;
+		if (!below && call->id == id) {
+			const uint64_t ticks = close_call(tree, depth);
+
+			if (tree->ended)
+				tree->ended(tree, id, ticks);
 			return;
 		}
 		foreign += below >= LUGE_LARGEST_STACK;
 	}
 }
 
-static unsigned apply(struct luge_calltree *tree, const struct luge_calltree_event *event)
+static void note_current(struct luge_calltree *tree)
 {
-	const uint64_t now = event->ticks - tree->paused;
-	unsigned lost = 0;
-
-	if (now > tree->last_ticks) {
-		if (tree->depth)
-			node_in(tree, top_slot(tree))->self_ticks += now - tree->last_ticks;
-		tree->last_ticks = now;
-	}
-	if (event->kind == LUGE_KIND_ENTRY)
-		lost = enter(tree, event);
-	else
-		leave(tree, event);
 	if (tree->current)
 		*tree->current = links_of(node_in(tree, top_slot(tree)))->number;
+}
+
+__attribute__((noinline)) static unsigned
+move_anywhere(struct luge_calltree *tree, enum luge_kind kind, uint32_t id, uint32_t position)
+{
+	unsigned lost = 0;
+
+	if (kind == LUGE_KIND_ENTRY)
+		lost = enter(tree, id, position);
+	else
+		leave(tree, id, position);
+	note_current(tree);
 	return lost;
+}
+
+/* The usual event steps from the innermost call to a known child just below it, or back out. That
+ * needs no call and few registers. Returns false for any other event. */
+static bool move_one_step(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
+			  uint32_t position)
+{
+	const struct luge_calltree_event *top = &tree->memory->calls[tree->depth - 1];
+
+	if (kind == LUGE_KIND_ENTRY) {
+		const uint32_t link = top->position - position - 1 < LUGE_SMALL_FRAME
+					      ? known_child(tree, top->slot, id)
+					      : 0;
+
+		if (!link)
+			return false;
+		open_call(tree, link - 1, id, position);
+	} else {
+		if (top->position != position || top->id != id || tree->ended)
+			return false;
+		close_call(tree, tree->depth);
+	}
+	note_current(tree);
+	return true;
 }
 
 __attribute__((flatten)) unsigned luge_calltree_apply(struct luge_calltree *tree,
 						      enum luge_kind kind, uint32_t id,
 						      uint32_t position, uint64_t ticks)
 {
-	return apply(tree, &(struct luge_calltree_event){ ticks, id, position, kind, 0 });
+	const uint64_t now = ticks - tree->paused;
+
+	if (now > tree->last_ticks) {
+		if (tree->depth)
+			node_in(tree, top_slot(tree))->self_ticks += now - tree->last_ticks;
+		tree->last_ticks = now;
+	}
+	if (tree->depth && move_one_step(tree, kind, id, position))
+		return 0;
+	return move_anywhere(tree, kind, id, position);
 }
 
 /* Everything here is between a thread and its own signal handlers, so compiler fences are enough.
@@ -189,8 +243,12 @@ static void drain_aside(void *context, struct luge_quiet *quiet)
 	struct luge_calltree *tree = draining->tree;
 
 	(void)quiet;
-	for (uint32_t i = 0; i < tree->queued && i < LUGE_CALLTREE_QUEUE; i++)
-		draining->lost += apply(tree, &tree->memory->queue[i]);
+	for (uint32_t i = 0; i < tree->queued && i < LUGE_CALLTREE_QUEUE; i++) {
+		const struct luge_calltree_event *event = &tree->memory->queue[i];
+
+		draining->lost += luge_calltree_apply(tree, event->kind, event->id, event->position,
+						      event->ticks);
+	}
 	tree->queued = 0;
 	set_busy(tree, 0);
 }
@@ -239,14 +297,13 @@ static bool is_busy(const struct luge_calltree *tree, uint32_t position)
 unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
 			   uint32_t position, uint64_t ticks)
 {
-	const struct luge_calltree_event event = { ticks, id, position, kind, 0 };
-
 	if (is_busy(tree, position)) {
 		const uint32_t place = tree->queued++;
 
 		if (place >= LUGE_CALLTREE_QUEUE)
 			return 1;
-		tree->memory->queue[place] = event;
+		tree->memory->queue[place] =
+			(struct luge_calltree_event){ ticks, id, position, kind, 0 };
 		return 0;
 	}
 
@@ -254,7 +311,7 @@ unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint
 	unsigned lost = drain(tree);
 
 	set_busy(tree, position | 1);
-	lost += apply(tree, &event);
+	lost += luge_calltree_apply(tree, kind, id, position, ticks);
 	set_busy(tree, 0);
 	return lost + drain(tree);
 }
