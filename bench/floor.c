@@ -1,6 +1,6 @@
 /* The floor: before main, every sled is patched by luge's own encoder to a trampoline that only
  * reads the counter. No tracer that stamps each event can cost less. */
-#include "native_encoder.h"
+#include "encoder_port.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -54,7 +54,7 @@ def program(workload: str, runtime: str) -> Path:
     if workload == "json":
         words.append("-lstdc++")
     if runtime == "floor":
-        words += ["-O2", f"-I{ROOT}", f"-I{ROOT}/patcher/{CPU}", HERE / "floor.c",
+        words += ["-O2", f"-I{ROOT}", f"-I{ROOT}/patcher/encode/{CPU}", HERE / "floor.c",
                   HERE / f"floor_{CPU}.S"]
     if runtime.endswith("-xray"):
         words.append(compiled(HERE / "xray_mode.cpp"))
@@ -63,7 +63,7 @@ def program(workload: str, runtime: str) -> Path:
                     also_from=(ROOT / "build/runtime/libluge.a",))
     if runtime == "llvm-xray":
         words += ["-fxray-instrument", "-fxray-modes=xray-basic,xray-fdr,xray-profiling"]
-    return make(name, "clang-22", *words, also_from=(ROOT / f"patcher/{CPU}/encoder.h",))
+    return make(name, "clang-22", *words, also_from=(ROOT / f"patcher/encode/{CPU}/encoder.h",))
 
 
 def calls_for_uftrace() -> Path:

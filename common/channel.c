@@ -1,6 +1,6 @@
 #include "common/channel.h"
 
-#include "common/new_trace.h"
+#include "common/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -14,3 +14,6 @@ common_sources = files(
   host_os / 'channel_socket.c',
   host_os / 'clock.c',
 )
+
+# For page_port.h.
+common_includes = include_directories(host_os == 'darwin' ? host_os / host_cpu : host_os)

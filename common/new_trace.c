@@ -1,5 +1,6 @@
 #include "common/new_trace.h"
 
+#include "common/clock.h"
 #include "common/format.h"
 
 #include <errno.h>

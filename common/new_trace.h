@@ -6,7 +6,6 @@
 
 #include <limits.h>
 #include <sys/types.h>
-#include <time.h>
 
 #define LUGE_OLD_SUFFIX ".old"
 
@@ -25,14 +24,6 @@ int luge_new_trace(struct luge_new_trace *trace, const char *pattern, pid_t pid,
 
 /* Removes the file, and gives the earlier one its name back. */
 void luge_new_trace_undo(const struct luge_new_trace *trace);
-
-static inline uint64_t luge_timespec_ns(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
-/* Implemented for each OS. */
-uint64_t luge_monotonic_ns(void);
 
 /* Never 0, and hard to guess. */
 uint64_t luge_random_id(void);

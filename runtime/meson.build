@@ -1,61 +1,158 @@
-runtime_sources = files(
-  'api.c',
-  'clock.c',
-  'descriptor.c',
-  'engine.c',
-  'environment.c',
-  'error.c',
-  'life.c',
-  'modes/budget.c',
-  'modes/control.c',
-  'modes/cost.c',
-  'modes/service.c',
-  'modes/snapshot.c',
-  'module.c',
-  'quiet.c',
-  'record/blocks.c',
-  'record/file.c',
+# The layers, from the ground up: see docs/architecture.md.
+port_sources = files(
+  'port/hot.c',
+  'port' / host_cpu / 'cpu.c',
+  'port' / host_cpu / 'instruction.c',
+  'port' / host_cpu / 'preserve.S',
+  'port' / host_os / 'process.c',
+  'port' / host_os / 'threads.c',
+)
+base_sources = files(
+  'base/clock.c',
+  'base/descriptor.c',
+  'base/error.c',
+  'base/fork.c',
+  'base/guard.c',
+  'base/lock.c',
+  'base/service.c',
+  'base/side_stack.c',
+  'base/signal_queue.c',
+)
+store_sources = files('store/arena.c', 'store/block_copy.c', 'store/blocks.c', 'store/file.c')
+upper_sources = files(
+  'registry/module.c',
+  'registry/thread.c',
+  'record/cost.c',
+  'record/demangle/demangle.c',
+  'record/demangle' / host_os / 'cxx.c',
+  'record/feature.c',
   'record/names.c',
   'record/recording.c',
   'record/refill.c',
   'record/selection.c',
   'record/session.c',
+  'record/switch_log.c',
+  'record/switching.c',
+  'record/thread_info.c',
   'record/writer.c',
-  'switching.c',
-  'thread.c',
-  host_cpu / 'cpu.c',
-  host_cpu / 'instruction.c',
-  host_cpu / 'preserve.S',
-  host_cpu / 'trampolines.S',
+  'features/alloc/alloc.c',
+  'features/alloc' / host_os / 'wrappers.c',
+  'features/budget/budget.c',
+  'features/budget/meter.c',
+  'features/control/control.c',
+  'features/profile/profile.c',
+  'features/snapshot/snapshot.c',
+  'features/when/when.c',
+  'xray/event_sleds.c',
+  'xray/event_types.c',
+  'xray/feature.c',
+  'xray/handlers.c',
+  'xray/inspect.c',
+  'xray/logs/basic.c',
+  'xray/logs/fdr.c',
+  'xray/logs/file.c',
+  'xray/logs/memory_log.c',
+  'xray/logs/profiling.c',
+  'xray/logs/thread_log.c',
+  'xray/message.c',
+  'xray/modes.c',
+  'xray/objects.c',
+  'xray/options.c',
+  'xray/patching.c',
+  'xray/settings.c',
+  'xray' / host_os / 'settings.c',
+  'xray/status.c',
+  'process/environment.c',
+  'process/lifecycle.c',
+  'process' / host_cpu / 'trampolines.S',
+  'process' / host_cpu / 'trampolines.c',
+  'process' / host_os / 'hooks.c',
+  'process' / host_os / 'lifecycle.c',
+  'api/luge.c',
+  'api/xray.c',
+  'api/xray_shared.c',
 )
 
-# What runs straight from a sled, with only the general registers saved: see cpu.h.
-event_sources = files(
-  'event/append.c',
-  'event/aside.c',
-  'event/calltree.c',
-  'event/dispatch.c',
-  'event/profile.c',
-  'event/watch.c',
+# Sled code, which runs with only the general registers saved: see port/cpu.h.
+lower_sled_sources = files(
+  'base/side_stack_sled.c',
+  'base/signal_queue_sled.c',
+  'store/calltree_sled.c',
+)
+upper_sled_sources = files(
+  'record/append_sled.c',
+  'features/profile/profile_sled.c',
+  'features/when/when_sled.c',
+  'xray/delivery_sled.c',
+  'xray/event_sleds_sled.c',
+  'xray/logs/basic_sled.c',
+  'xray/logs/fdr_sled.c',
+  'xray/logs/profiling_sled.c',
+  'xray/logs/thread_log_sled.c',
+  'process/dispatch_sled.c',
 )
 
-runtime_includes = includes + [patcher_includes, include_directories(host_cpu)]
+runtime_includes = includes + patcher_includes + [
+  include_directories('port' / host_cpu, 'port' / host_os, 'port' / host_os / host_cpu),
+]
 runtime_dependencies = [dependency('threads'), cc.find_library('dl', required: false)]
 
 # Whatever flags the builder gives, the runtime has no sleds, and is not checked by a sanitizer or
 # merged with the program by LTO.
 runtime_arguments = cc.get_supported_arguments('-fno-xray-instrument')
 runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
+
+# Of the flags for programs that link the runtime, -u is for one that names nothing of ours and still
+# wants LUGE_OPTIONS to work.
 static_user_link_arguments = []
+if host_os == 'linux'
+  port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
+  lower_sled_sources += files('port/linux/vdso_sled.c')
+  upper_sources += files('process/linux' / host_cpu / 'hooks.S')
 
-subdir('demangle')
-subdir('xray')
-subdir(host_os)
+  # Bound at load time: the lazy binder takes much stack, and a lock.
+  runtime_arguments += ['-fno-plt', '-ftls-model=initial-exec']
+  runtime_link_depends = files('api/linux/libluge.map')
+  shared_link_arguments = [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'api/linux/libluge.map',
+    '-Wl,-Bsymbolic-functions',
+    '-Wl,-z,now',
+    # Patched code calls into it for as long as the process lives.
+    '-Wl,-z,nodelete',
+  ]
 
-event_library = static_library(
-  'luge-event',
-  event_sources,
-  c_args: runtime_arguments + [
+  user_link_arguments = ['-Wl,-u,luge_start']
+  # A program's libraries look for these symbols in it.
+  foreach name : ['luge_*', '__xray_*', '_ZN6__xray*', '__gmon_start__']
+    static_user_link_arguments += '-Wl,--export-dynamic-symbol=' + name
+  endforeach
+  pkgconfig_libraries = ['-L${libdir}', '-Wl,--push-state,--no-as-needed,-lluge,--pop-state']
+else
+  port_sources += files('port/darwin/thread_state.c')
+
+  # POSIX's name for the field, which Darwin lacks.
+  runtime_arguments += ['-Dst_ctim=st_ctimespec']
+
+  # Visibility alone decides what is exported, and dyld never unloads an image that it calls back.
+  runtime_link_depends = []
+  shared_link_arguments = []
+
+  user_link_arguments = ['-Wl,-u,_luge_start']
+  pkgconfig_libraries = ['-L${libdir}', '-lluge']
+endif
+
+# The store and all that it stands on, which the unit tests link too.
+lower_sources = [common_sources, patcher_pure_sources, patcher_sources]
+lower_sources += [port_sources, base_sources, store_sources]
+contract_sources = files('base/contract.c')
+
+contracts = get_option('contracts')
+library_arguments = runtime_arguments + ['-DLUGE_CONTRACTS=@0@'.format(contracts.to_int())]
+
+sled_library = static_library(
+  'luge-sled',
+  lower_sled_sources + upper_sled_sources,
+  c_args: library_arguments + [
     '-mgeneral-regs-only',
     '-fno-builtin',
     '-fno-stack-protector',
@@ -68,9 +165,9 @@ event_library = static_library(
 
 libluge = both_libraries(
   'luge',
-  runtime_sources + demangle_sources + common_sources + patcher_pure_sources + patcher_sources,
-  objects: event_library.extract_all_objects(recursive: false),
-  c_args: runtime_arguments,
+  lower_sources + upper_sources + (contracts ? contract_sources : []),
+  objects: sled_library.extract_all_objects(recursive: false),
+  c_args: library_arguments,
   include_directories: runtime_includes,
   dependencies: runtime_dependencies,
   gnu_symbol_visibility: 'hidden',

@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_CORE_BINARY_FILE_H
 #define LUGE_CLI_CORE_BINARY_FILE_H
 
-#include "patcher/binary.h"
+#include "patcher/binary/binary.h"
 
 struct binary_file {
 	const char *path;

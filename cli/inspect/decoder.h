@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_INSPECT_DECODER_H
 #define LUGE_CLI_INSPECT_DECODER_H
 
-#include "patcher/binary.h"
+#include "patcher/binary/binary.h"
 
 struct instruction {
 	size_t size;

@@ -3,7 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/inspect/probe.h"
 #include "cli/trace/stats.h"
-#include "patcher/sled_map.h"
+#include "patcher/binary/sled_map.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

@@ -4,6 +4,7 @@
 #include "cli/record/path.h"
 #include "cli/trace/summary.h"
 #include "common/channel.h"
+#include "common/clock.h"
 #include "common/new_trace.h"
 
 #include <errno.h>

@@ -10,6 +10,7 @@
 #include "cli/trace/summary.h"
 #include "common/channel.h"
 #include "common/format.h"
+#include "common/clock.h"
 #include "common/new_trace.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
 
 #include "cli/core/order.h"
 #include "common/format.h"
+#include "common/clock.h"
 #include "common/new_trace.h"
 
 #include <unistd.h>

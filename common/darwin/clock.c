@@ -1,4 +1,4 @@
-#include "common/new_trace.h"
+#include "common/clock.h"
 
 #include <mach/mach_time.h>
 

@@ -1,6 +1,7 @@
 #include "runtime/record/names.h"
 
-#include "runtime/os.h"
+#include "runtime/base/contract.h"
+#include "runtime/port/os.h"
 
 #include <string.h>
 
@@ -14,10 +15,7 @@ struct lookup {
 
 static uint64_t linked_address(const struct luge_module *module, uint32_t function)
 {
-	const struct luge_patch_unit *unit = &module->unit;
-
-	return luge_sled_at(&unit->sleds, unit->functions[function].first_sled).function -
-	       module->image.bias;
+	return luge_patch_function_address(&module->unit, function) - module->image.bias;
 }
 
 static uint32_t first_slot(const struct lookup *lookup, uint64_t address)
@@ -86,6 +84,7 @@ static void match_symbols(struct luge_names *names)
 
 bool luge_names_open(struct luge_names *names, const struct luge_module *module)
 {
+	LUGE_ASSERT(luge_modules_are_held());
 	names->module = module;
 	names->symbol_count = 0;
 	names->mangled = luge_os_allocate(module->unit.count * sizeof *names->mangled);

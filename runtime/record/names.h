@@ -2,8 +2,8 @@
 #ifndef LUGE_RUNTIME_RECORD_NAMES_H
 #define LUGE_RUNTIME_RECORD_NAMES_H
 
-#include "runtime/module.h"
-#include "runtime/record/file.h"
+#include "runtime/registry/module.h"
+#include "runtime/store/file.h"
 
 struct luge_names {
 	const struct luge_module *module;

@@ -1,64 +1,64 @@
 #include "runtime/record/recording.h"
 
-#include "runtime/clock.h"
-#include "runtime/engine.h"
-#include "runtime/error.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/contract.h"
+#include "runtime/base/error.h"
+#include "runtime/base/lock.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-struct luge_recording luge_recordings[LUGE_SLOTS];
-struct luge_recording *_Atomic luge_recording_active;
+struct luge_recordings luge_recordings;
 
-/* Sequentially consistent, with luge_recording_active: either a user sees that the recording has
- * gone, or whoever took it away sees the user. */
-static _Atomic unsigned users;
-
-struct luge_recording *luge_recording_foremost(void)
+struct luge_recording *luge_recording_to_serve(void)
 {
 	for (size_t slot = LUGE_SLOTS; slot; slot--)
-		if (luge_recordings[slot - 1].is_open)
-			return &luge_recordings[slot - 1];
+		if (luge_recordings.slots[slot - 1].is_open)
+			return &luge_recordings.slots[slot - 1];
 	return NULL;
 }
 
 struct luge_recording *luge_recording_acquire(void)
 {
-	users++;
-	return luge_recording_active;
+	LUGE_ASSERT(luge_is_guarded());
+	luge_recordings.users++;
+	return luge_recordings.active;
 }
 
 void luge_recording_release(void)
 {
-	users--;
+	luge_recordings.users--;
 }
 
-void luge_recording_forget_users(void)
+void luge_recordings_forked(void)
 {
-	users = 0;
+	luge_recordings.users = 0;
 }
 
 void luge_recording_activate(struct luge_recording *recording)
 {
-	struct luge_recording *former = atomic_exchange(&luge_recording_active, NULL);
+	LUGE_ASSERT(luge_lock_is_held());
 
-	while (users)
+	struct luge_recording *former = atomic_exchange(&luge_recordings.active, NULL);
+
+	while (luge_recordings.users)
 		usleep(50);
 
 	const uint64_t now = luge_clock_ticks();
 
 	if (former) {
-		former->absences++;
-		former->left_ticks = now;
+		former->suspensions++;
+		former->suspended_since = now;
 	}
 	if (recording) {
-		recording->absent_ticks += recording->left_ticks ? now - recording->left_ticks : 0;
+		recording->suspended_ticks +=
+			recording->suspended_since ? now - recording->suspended_since : 0;
 		recording->watched_since = now;
 	}
-	luge_engine_new_generation();
-	luge_recording_active = recording;
+	luge_new_generation();
+	luge_recordings.active = recording;
 }
 
 void luge_recording_note(struct luge_recording *recording, enum luge_note_kind kind,
@@ -96,7 +96,7 @@ void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss)
 {
 	uint32_t none = LUGE_LOSS_NONE;
 
-	/* Relaxed: it only picks the one process that speaks. */
+	/* Relaxed: the exchange only picks which of the run's threads prints the warning. */
 	if (__atomic_compare_exchange_n(&recording->file.header->loss, &none, loss, false,
 					__ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
 	    !command_will_tell(recording))

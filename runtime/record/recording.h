@@ -3,55 +3,95 @@
 #define LUGE_RUNTIME_RECORD_RECORDING_H
 
 #include "common/options.h"
-#include "runtime/module.h"
-#include "runtime/record/file.h"
+#include "runtime/registry/module.h"
+#include "runtime/store/file.h"
+
+/* What a recording wants of a function, in its byte of struct luge_use. */
+enum {
+	LUGE_USE_SELECTED = 1,
+	LUGE_USE_THROTTLED = 2,
+	LUGE_USE_PROTECTED = 4,     /* from being throttled */
+	LUGE_USE_TRIGGER_SHIFT = 3, /* above here: which `when` names it, from 1 */
+};
+
+static inline bool luge_use_records(unsigned use)
+{
+	return (use & (LUGE_USE_SELECTED | LUGE_USE_THROTTLED)) == LUGE_USE_SELECTED;
+}
+
+struct luge_recording;
+
+/* Where a recording's entries and exits go: to blocks of records, unless a feature says otherwise.
+ */
+struct luge_sink {
+	/* Sled code. `tag` is the sled's. `refused` is the record that a trampoline reserved for
+	 * the event and could not use, or NULL. */
+	void (*take)(struct luge_recording *recording, uint32_t tag, uint32_t position,
+		     uint64_t argument, uint32_t *refused);
+	/* Threads have blocks, which the fast trampolines and records of other types need. */
+	bool has_blocks;
+	/* About how many times the fast route's work an event takes. */
+	unsigned relative_cost;
+};
 
 struct luge_recording {
 	enum luge_slot slot;
 	bool is_open;
 	bool is_inherited;       /* through fork */
-	_Atomic uint64_t serial; /* new for each opening and each fork */
+	_Atomic uint64_t serial; /* new for each opening and each fork; 0 before the first */
+	const struct luge_sink *_Atomic sink;
+	uint32_t file_flags; /* enum luge_file_flag */
+
+	/* How often it has stopped being the active one, and for how long in all. A call that was
+	 * open then may have ended since, and another have taken its place. */
+	_Atomic uint32_t suspensions;
+	_Atomic uint64_t suspended_ticks;
+	uint64_t suspended_since;
+	/* The functions that `when` names have been traced without a break from this time on. */
+	_Atomic uint64_t watched_since;
+
 	struct luge_file file;
-
-	/* How often it has been left, for a live recording or for good, and for how long in all. A
-	 * call that was open then may have ended since, and another have taken its place. */
-	_Atomic uint32_t absences;
-	_Atomic uint64_t absent_ticks;
-	uint64_t left_ticks;
-
-	/* For `when`: each trigger's time in ticks, from 1, and the rate limit's state. */
-	uint64_t trigger_ticks[LUGE_MAX_TRIGGERS + 1];
-	uint64_t trigger_interval;
-	_Atomic uint64_t trigger_debt;
-	_Atomic uint64_t watched_since; /* an earlier entry's exit may have been missed */
-
-	/* For `budget`: what the threads have cost since it last looked. */
-	_Atomic uint64_t sampled_events;
-	_Atomic uint64_t paused_ticks;
-
-	bool matched[LUGE_MAX_PATTERNS];
+	bool matched[LUGE_MAX_PATTERNS]; /* for each of the options' globs */
 	struct luge_options options;
 };
 
-/* They are static, so a thread that is late to see one end still points at valid memory. */
-extern struct luge_recording luge_recordings[LUGE_SLOTS] __attribute__((visibility("hidden")));
+struct luge_recordings {
+	/* The one that events go to, or NULL. It changes under the runtime lock. */
+	struct luge_recording *_Atomic active;
+	/* Never freed, so a thread that is late to see one end still points at valid memory. */
+	struct luge_recording slots[LUGE_SLOTS];
+	_Atomic uint64_t last_serial;
+	/* Threads between acquiring and releasing. This and `active` are sequentially consistent:
+	 * either a user sees that the recording has gone, or whoever took it away sees the user. */
+	_Atomic unsigned users;
+};
 
-/* The one that events go to, or NULL. It changes under the engine's lock. */
-extern struct luge_recording *_Atomic luge_recording_active __attribute__((visibility("hidden")));
+extern struct luge_recordings luge_recordings __attribute__((visibility("hidden")));
 
-/* The one that the sleds are to serve, or NULL: a live recording comes first, and the process's own
- * waits for it. It is the active one, except while they are being switched. */
-struct luge_recording *luge_recording_foremost(void);
+static inline struct luge_recording *luge_own_recording(void)
+{
+	return &luge_recordings.slots[LUGE_SLOT_OWN];
+}
 
-/* For work aside: the active recording or NULL, which stays open until it is released. */
+static inline struct luge_recording *luge_live_recording(void)
+{
+	return &luge_recordings.slots[LUGE_SLOT_LIVE];
+}
+
+/* The one that the sleds are to serve, or NULL: the live recording if it is open, or else the
+ * process's own. It is also the active one, except while the sleds are being switched. */
+struct luge_recording *luge_recording_to_serve(void);
+
+/* Without the lock, but guarded: the active recording or NULL. It stays open until the release,
+ * which must follow in either case. */
 struct luge_recording *luge_recording_acquire(void);
 void luge_recording_release(void);
 
-/* Makes another the active one, or none, once all work on the former has ended. */
+/* Makes another the active one, or none, once the former has been released. Needs the lock. */
 void luge_recording_activate(struct luge_recording *recording);
 
-/* In the child of a fork. */
-void luge_recording_forget_users(void);
+/* In the child of a fork, where the threads that had acquired it are gone. */
+void luge_recordings_forked(void);
 
 void luge_recording_note(struct luge_recording *recording, enum luge_note_kind kind,
 			 const char *text);
@@ -63,11 +103,19 @@ __attribute__((format(printf, 2, 3))) void luge_recording_warn(struct luge_recor
 /* Notes why something could not be stored, and warns if that is the run's first loss. */
 void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss);
 
-/* Fit to run straight from a sled. Relaxed, as they are only counters. */
+/* Sled code, for the counters in the file's header. Relaxed, as they publish nothing. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
 static inline void luge_recording_count(uint64_t *counter, uint64_t more)
 {
 	__atomic_fetch_add(counter, more, __ATOMIC_RELAXED);
+}
+
+/* The same for what was lost. An event that comes as the recording ends is not lost from it. */
+static inline void luge_recording_count_lost(struct luge_recording *recording, uint64_t *counter,
+					     uint64_t more)
+{
+	if (luge_recordings.active == recording)
+		luge_recording_count(counter, more);
 }
 
 #endif

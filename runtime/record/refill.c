@@ -1,9 +1,8 @@
 #include "runtime/record/refill.h"
 
-#include "common/new_trace.h"
-#include "runtime/clock.h"
-#include "runtime/modes/budget.h"
-#include "runtime/thread.h"
+#include "runtime/base/clock.h"
+#include "runtime/record/feature.h"
+#include "runtime/record/writer.h"
 
 #include <unistd.h>
 
@@ -13,15 +12,15 @@ enum {
 	NAME_CHECK_NS = 10 * 1000 * 1000,
 };
 
-/* Moves what the cursor says into its block. */
-static void disarm(struct luge_thread *thread, struct luge_quiet *quiet)
+/* Takes the thread's cursor away, and notes in its block how far it had got. */
+static void disarm(struct luge_writers *writers, struct luge_guard *guard)
 {
-	const struct luge_writer *writer = thread->armed;
-	const uintptr_t next = quiet->cursor >> 16;
+	const struct luge_writer *writer = writers->armed;
+	const uintptr_t next = guard->cursor >> 16;
 
-	thread->armed = NULL;
-	quiet->cursor = 0;
-	quiet->fast_epoch = 0;
+	writers->armed = NULL;
+	guard->cursor = 0;
+	guard->fast_epoch = 0;
 	if (!writer || !writer->serial)
 		return;
 
@@ -31,24 +30,8 @@ static void disarm(struct luge_thread *thread, struct luge_quiet *quiet)
 	block->used = used < block->capacity ? (uint32_t)used : block->capacity;
 }
 
-/* A record left blank would pin its block. It is in the current one unless a handler cut in. */
-static void pad_abandoned(const struct luge_writer *writer, uint32_t *record, uint32_t words)
-{
-	const struct luge_block *blocks[] = { writer->blocks.current, writer->blocks.pins[0],
-					      writer->blocks.pins[1] };
-
-	for (size_t i = 0; i < sizeof blocks / sizeof blocks[0]; i++) {
-		const uint32_t *start = blocks[i] ? luge_block_words(blocks[i]) : NULL;
-
-		if (!start || record < start || record + words > start + blocks[i]->used)
-			continue;
-		for (uint32_t j = 0; j < words; j++)
-			if (!record[j])
-				record[j] = luge_other_head(LUGE_RECORD_PAD, 1);
-	}
-}
-
-/* Returns whether the events from now on belong to another stream. */
+/* A new thread needs a stream of its own. So does a child of vfork, which borrows its parent's
+ * writer and gives it back. Returns whether the events from now on belong to another stream. */
 static bool change_stream(struct luge_writer *writer, struct luge_recording *recording)
 {
 	struct luge_local *local = luge_os_local();
@@ -84,22 +67,35 @@ static void begin_block(struct luge_writer *writer)
 	}
 	chunk->thread = writer->stream.info;
 	chunk->id_bits = luge_module_id_bits();
-	/* Release: a snapshot that sees the sequence sees the header, and so does a crash. */
+	/* Release, paired with the acquire in copy_block() of store/block_copy.c. Whoever sees the
+	 * sequence, there or after a crash, sees the header too. */
 	__atomic_store_n(&chunk->sequence, ++writer->stream.sequence, __ATOMIC_RELEASE);
 	writer->stored_info = &chunk->thread;
 	writer->has_new_owner = false;
 }
 
-static uint64_t thread_cpu_ns(void)
+/* Returns false if the thread can store no more. */
+static bool next_block(struct luge_writer *writer, struct luge_recording *recording, bool is_full)
 {
-	struct timespec now = { 0 };
+	struct luge_blocks *blocks = &writer->blocks;
+	const struct luge_block *last = blocks->current;
+	const uint32_t count = blocks->count;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return luge_timespec_ns(now);
+	if (last)
+		LUGE_TELL_FEATURES(block_ending, recording, last);
+
+	const enum luge_loss loss = luge_blocks_advance(blocks, is_full);
+
+	if (loss)
+		luge_recording_lose(recording, loss);
+	if (blocks->current)
+		begin_block(writer);
+	if (last)
+		LUGE_TELL_FEATURES(block_replaced, recording, blocks->count != count);
+	return blocks->current;
 }
 
-static enum luge_loss make_room(struct luge_writer *writer, struct luge_recording *recording,
-				uint32_t words)
+static bool make_room(struct luge_writer *writer, struct luge_recording *recording, uint32_t words)
 {
 	struct luge_block *block = writer->blocks.current;
 
@@ -112,32 +108,14 @@ static enum luge_loss make_room(struct luge_writer *writer, struct luge_recordin
 
 	const bool is_other_stream = change_stream(writer, recording);
 
-	if (writer->stream.absences != recording->absences) {
+	if (writer->stream.suspensions != recording->suspensions) {
 		/* A gap in the sequence keeps the reader from matching calls across it. */
-		writer->stream.absences = recording->absences;
+		writer->stream.suspensions = recording->suspensions;
 		writer->stream.sequence++;
 	} else if (!is_other_stream && !is_full) {
-		return LUGE_LOSS_NONE;
+		return true;
 	}
-
-	const bool is_weighed = block && recording->options.budget;
-	const uint64_t cpu_ns = is_weighed ? thread_cpu_ns() : 0;
-	const uint32_t block_count = writer->blocks.count;
-
-	if (is_weighed)
-		luge_budget_sample(recording, block);
-
-	const enum luge_loss loss =
-		luge_blocks_advance(&writer->blocks, &writer->arena, recording, is_full);
-
-	if (!loss)
-		begin_block(writer);
-	/* Only what throttling would save counts: not time off the CPU, nor mapping a block once.
-	 */
-	if (is_weighed && writer->blocks.count == block_count)
-		recording->paused_ticks +=
-			(uint64_t)((double)(thread_cpu_ns() - cpu_ns) * luge_clock_ticks_per_ns());
-	return loss;
+	return next_block(writer, recording, is_full);
 }
 
 static void put_record(struct luge_block *block, enum luge_record_type type, uint64_t now,
@@ -152,9 +130,11 @@ static void put_record(struct luge_block *block, enum luge_record_type type, uin
 	block->used += 4;
 }
 
-/* `generation` was read before the ids' width, so a change in between is seen at the next event. */
+/* Gives the thread a cursor into its block, after two records: the epoch, and the pause since
+ * `since`. The caller read `generation` before this reads the width of the ids, so if that grows in
+ * between, the next event comes back here. */
 static void arm(struct luge_writer *writer, struct luge_recording *recording, uint32_t generation,
-		uint64_t since, struct luge_quiet *quiet)
+		uint64_t since, struct luge_guard *guard)
 {
 	struct luge_local *local = luge_os_local();
 	struct luge_block *block = writer->blocks.current;
@@ -171,46 +151,43 @@ static void arm(struct luge_writer *writer, struct luge_recording *recording, ui
 	put_record(block, LUGE_RECORD_EPOCH, now, now >> 32 | (uint64_t)id_bits << 32);
 	put_record(block, LUGE_RECORD_PAUSE, now, pause);
 	local->epoch = (uint32_t)(now >> 32) ^ generation;
-	local->thread->armed = writer;
-	quiet->fast_epoch = local->vforking ? 0 : local->epoch;
-	quiet->cursor = (uint64_t)(uintptr_t)(luge_block_words(block) + block->used) << 16 |
+	luge_writers_of(local->thread)->armed = writer;
+	guard->fast_epoch = local->vforking ? 0 : local->epoch;
+	guard->cursor = (uint64_t)(uintptr_t)(luge_block_words(block) + block->used) << 16 |
 			(CURSOR_ROOM + block->capacity - block->used - LUGE_CURSOR_SLACK);
 }
 
 static bool refill(struct luge_recording *recording, const struct luge_refill *request,
-		   uint32_t generation, struct luge_quiet *quiet)
+		   uint32_t generation, struct luge_guard *guard)
 {
 	bool is_fresh;
 	struct luge_writer *writer = luge_writer_attach(
-		recording, luge_blocks_arena_size(&recording->options), &is_fresh);
+		recording, luge_blocks_arena_size(recording->options.ring), &is_fresh);
 
 	if (!writer) {
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return false;
 	}
-	disarm(luge_os_local()->thread, quiet);
+	disarm(luge_writers_of(luge_os_local()->thread), guard);
 	if (writer->is_losing)
 		return false;
-	pad_abandoned(writer, request->abandoned, request->words);
-
-	const enum luge_loss loss = make_room(writer, recording, request->words);
-
-	if (loss) {
+	if (request->refused)
+		luge_blocks_pad(&writer->blocks, request->refused, request->words);
+	if (!make_room(writer, recording, request->words)) {
 		writer->is_losing = true;
-		luge_recording_lose(recording, loss);
 		return false;
 	}
-	arm(writer, recording, generation, request->since, quiet);
+	arm(writer, recording, generation, request->since, guard);
 	return true;
 }
 
-void luge_refill(void *context, struct luge_quiet *quiet)
+void luge_refill(void *context, struct luge_guard *guard)
 {
 	struct luge_refill *request = context;
 	const uint32_t generation = luge_hot.generation;
 	struct luge_recording *recording = luge_recording_acquire();
 
-	request->done = recording && !recording->options.profile &&
-			refill(recording, request, generation, quiet);
+	request->done = recording && recording->sink->has_blocks &&
+			refill(recording, request, generation, guard);
 	luge_recording_release();
 }

@@ -2,20 +2,21 @@
 #ifndef LUGE_RUNTIME_RECORD_REFILL_H
 #define LUGE_RUNTIME_RECORD_REFILL_H
 
-#include "runtime/quiet.h"
+#include "common/format.h"
+#include "runtime/base/side_stack.h"
 
-/* Words that are left when a cursor's count is down to CURSOR_ROOM: an entry, and the one after it,
- * which is refused but reserves its words all the same. */
+/* A cursor's count leaves out this many words at the end of a block. They are for the last entry
+ * that finds room, and for the one after it, which is refused but has reserved its words. */
 enum { LUGE_CURSOR_SLACK = 2 * LUGE_ENTRY_WORDS };
 
 struct luge_refill {
-	uint32_t words;      /* for the record that is waiting */
-	uint32_t *abandoned; /* reserved by a trampoline that then turned to C, or NULL */
-	uint64_t since;      /* when the pause began */
-	bool done;           /* set if there is room now */
+	uint32_t words;    /* for the record that is waiting */
+	uint32_t *refused; /* what a trampoline reserved for it and could not use, or NULL */
+	uint64_t since;    /* when the pause began */
+	bool done;         /* set if there is room now */
 };
 
-/* A luge_aside_work for a struct luge_refill. */
-void luge_refill(void *context, struct luge_quiet *quiet);
+/* Takes a struct luge_refill. */
+luge_side_work luge_refill;
 
 #endif

@@ -1,29 +1,45 @@
 #include "runtime/record/selection.h"
 
 #include "common/glob.h"
-#include "runtime/clock.h"
-#include "runtime/demangle/demangle.h"
-#include "runtime/error.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/error.h"
+#include "runtime/record/demangle/demangle.h"
 #include "runtime/record/names.h"
-#include "runtime/switching.h"
+#include "runtime/record/switch_log.h"
+#include "runtime/record/switching.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 8192 };
 
+/* In each module. */
+struct described {
+	uint64_t run_ids[LUGE_SLOTS]; /* of the file that has its names */
+};
+
+/* Under the runtime lock. */
+static struct {
+	struct luge_module_key described;
+	char name[LONGEST_NAME];
+} selection;
+
+void luge_selection_init(void)
+{
+	selection.described = luge_module_key_create(sizeof(struct described));
+}
+
 struct name {
 	const char *mangled;
 	const char *readable;
 };
 
-/* Good until the next call; the engine's lock guards the buffer. */
+/* Good until the next call. */
 static struct name name_of(const struct luge_names *names, uint32_t function)
 {
-	static char buffer[LONGEST_NAME];
 	const char *mangled = names->mangled[function] ? names->mangled[function] : "";
 
-	return (struct name){ mangled, luge_demangle(mangled, buffer, sizeof buffer) };
+	return (struct name){ mangled, luge_demangle(mangled, selection.name, LONGEST_NAME) };
 }
 
 static bool matches(const char *glob, struct name name)
@@ -61,18 +77,19 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 {
 	const bool has_only = luge_options_count(&recording->options, LUGE_OPTION_ONLY);
 	const enum luge_slot slot = recording->slot;
+	struct described *described = luge_module_state(module, selection.described);
 	struct luge_names names;
 
 	if (!luge_names_open(&names, module)) {
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return;
 	}
-	if (module->described[slot] != recording->file.run_id) {
+	if (described->run_ids[slot] != recording->file.run_id) {
 		const enum luge_loss loss = luge_names_write(&names, &recording->file);
 
 		if (loss)
 			luge_recording_lose(recording, loss);
-		module->described[slot] = recording->file.run_id;
+		described->run_ids[slot] = recording->file.run_id;
 	}
 	for (uint32_t i = 0; i < module->unit.count; i++) {
 		module->uses[i].recording[slot] =
@@ -81,29 +98,6 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 				: LUGE_USE_SELECTED;
 	}
 	luge_names_close(&names);
-}
-
-void luge_switch_log_flush(struct luge_switch_log *log)
-{
-	struct luge_file *file = &log->recording->file;
-	const size_t size = log->count * sizeof *log->ids;
-
-	if (!log->count)
-		return;
-
-	const struct luge_switch_chunk head = {
-		luge_file_chunk(file, LUGE_CHUNK_SWITCH, sizeof head + size), log->state, log->count
-	};
-
-	luge_file_append(file, &head, sizeof head, log->ids, size);
-	log->count = 0;
-}
-
-void luge_switch_log_add(struct luge_switch_log *log, uint32_t id)
-{
-	log->ids[log->count++] = id;
-	if (log->count == sizeof log->ids / sizeof *log->ids)
-		luge_switch_log_flush(log);
 }
 
 static int mark_matches(struct luge_switch_log *log, struct luge_module *module, const char *glob,

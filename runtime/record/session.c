@@ -1,13 +1,17 @@
 #include "runtime/record/session.h"
 
 #include "common/new_trace.h"
-#include "runtime/clock.h"
-#include "runtime/engine.h"
-#include "runtime/error.h"
-#include "runtime/modes/cost.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/contract.h"
+#include "runtime/base/error.h"
+#include "runtime/base/lock.h"
+#include "runtime/record/append.h"
+#include "runtime/record/cost.h"
+#include "runtime/record/feature.h"
 #include "runtime/record/selection.h"
-#include "runtime/switching.h"
-#include "runtime/thread.h"
+#include "runtime/record/switching.h"
+#include "runtime/record/thread_info.h"
+#include "runtime/record/writer.h"
 
 #include <errno.h>
 #include <luge.h>
@@ -16,9 +20,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { HOST_SIZE = 256, COMMAND_SIZE = 32768, NS_BETWEEN_KEPT_CALLS = 1000000000 };
-
-static _Atomic uint64_t last_serial;
+enum { HOST_SIZE = 256, COMMAND_SIZE = 32768 };
 
 static int open_file(struct luge_recording *recording, int fd)
 {
@@ -52,13 +54,8 @@ static int open_file(struct luge_recording *recording, int fd)
 	return error ? luge_fail(error, "cannot map '%.160s': %s", output, strerror(-error)) : 0;
 }
 
-static uint32_t flags_for(const struct luge_options *options)
-{
-	return (options->ring ? LUGE_FILE_RING : 0) | (options->profile ? LUGE_FILE_PROFILE : 0) |
-	       (options->alloc ? LUGE_FILE_ALLOC : 0) | (options->budget ? LUGE_FILE_BUDGET : 0);
-}
-
-/* The run's first process settles the clock, and the others take that one. */
+/* The run's first process fills in the header, which has no max_size until then. The others adopt
+ * its clock. */
 static void settle_header(struct luge_recording *recording)
 {
 	struct luge_file_header *header = recording->file.header;
@@ -70,12 +67,12 @@ static void settle_header(struct luge_recording *recording)
 	if (!header->max_size) {
 		const struct luge_clock_pair now = luge_clock_pair();
 
-		header->clock_source = luge_clock_source;
+		header->clock_source = luge_clock.source;
 		header->start_unix_ns += now.ns - header->start.ns;
 		header->start = now;
-		header->flags = flags_for(&recording->options);
+		header->flags = recording->file_flags;
 		header->max_size = recording->options.max_size;
-	} else if (is_shared && header->clock_source != luge_clock_source) {
+	} else if (is_shared && header->clock_source != luge_clock.source) {
 		luge_clock_adopt(header->clock_source == LUGE_CLOCK_COUNTER ? LUGE_CLOCK_COUNTER
 									    : LUGE_CLOCK_MONOTONIC);
 	}
@@ -83,7 +80,7 @@ static void settle_header(struct luge_recording *recording)
 		flock(fd, LOCK_UN);
 }
 
-/* The buffer is static, as this runs only under the engine's lock or alone after a fork. */
+/* The buffer is static, as this runs only under the runtime lock or alone after a fork. */
 static void describe_process(struct luge_recording *recording, uint32_t forked_from)
 {
 	static char text[HOST_SIZE + LUGE_OPTIONS_TEXT + COMMAND_SIZE];
@@ -111,56 +108,30 @@ static void describe_process(struct luge_recording *recording, uint32_t forked_f
 		luge_recording_lose(recording, loss);
 }
 
-static void set_triggers(struct luge_recording *recording)
+/* Switches the sleds over to the recording that they are to serve. None is active meanwhile, so
+ * none gets events from sleds that were patched for another. */
+static int change_active(void)
 {
-	const struct luge_options *options = &recording->options;
-	const double ticks_per_ns = luge_clock_ticks_per_ns();
-	size_t trigger = 0;
+	struct luge_recording *next = luge_recording_to_serve();
 
-	for (uint32_t i = 0; i < options->pattern_count; i++)
-		if (options->patterns[i].option == LUGE_OPTION_WHEN)
-			recording->trigger_ticks[++trigger] =
-				(uint64_t)((double)options->patterns[i].slower_than_ns *
-					   ticks_per_ns);
-	recording->trigger_interval = (uint64_t)(NS_BETWEEN_KEPT_CALLS * ticks_per_ns);
-	recording->trigger_debt = 0;
-}
-
-bool luge_session_hook_calls(void)
-{
-	const struct luge_recording *recording = luge_recording_active;
-	const bool wants_allocations = recording && recording->options.alloc;
-
-	if (recording)
-		luge_os_hook_calls();
-	return luge_os_hook_allocations(wants_allocations) || !wants_allocations;
-}
-
-/* No recording is active meanwhile, so none gets events from the sleds of another. */
-static int switch_to_foremost(void)
-{
-	struct luge_recording *foremost = luge_recording_foremost();
-
-	if (foremost == luge_recording_active)
+	if (next == luge_recordings.active)
 		return 0;
 	luge_recording_activate(NULL);
 
 	const int error = luge_switch_all();
 
-	luge_recording_activate(foremost);
-	if (!luge_session_hook_calls())
-		luge_recording_warn(foremost, "allocations are not recorded: that needs a "
-					      "dynamically linked program on Linux");
+	luge_recording_activate(next);
+	LUGE_TELL_FEATURES(active_changed, next);
 	return error;
 }
 
-static void image_loaded(struct luge_module *module)
+void luge_session_add_module(struct luge_module *module)
 {
-	struct luge_recording *active = luge_recording_active;
+	struct luge_recording *active = luge_recordings.active;
 
 	for (size_t slot = 0; module->unit.count && slot < LUGE_SLOTS; slot++)
-		if (luge_recordings[slot].is_open)
-			luge_select_module(&luge_recordings[slot], module);
+		if (luge_recordings.slots[slot].is_open)
+			luge_select_module(&luge_recordings.slots[slot], module);
 	if (active && luge_switch_functions(module, 0, module->unit.count))
 		luge_recording_warn(active, "%s", luge_error());
 }
@@ -177,7 +148,7 @@ static void close_recording(void *context)
 
 	recording->is_open = false;
 
-	const int error = switch_to_foremost();
+	const int error = change_active();
 
 	change->error = change->error ? change->error : error;
 	luge_writers_detach(recording);
@@ -191,36 +162,36 @@ static void open_recording(void *context)
 
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
 		luge_select_module(recording, module);
-	set_triggers(recording);
+	LUGE_TELL_FEATURES(recording_starting, recording);
 	recording->is_open = true;
-	change->error = switch_to_foremost();
+	change->error = change_active();
 	if (change->error) {
 		luge_recording_note(recording, LUGE_NOTE_WARNING, luge_error());
 		close_recording(change);
 		return;
 	}
 	if (luge_module_next(NULL) && !recording->file.header->event_cost_ps)
-		recording->file.header->event_cost_ps = luge_event_cost_ps(&recording->options);
+		recording->file.header->event_cost_ps = luge_event_cost_ps(recording->sink);
 	luge_recording_note(recording, LUGE_NOTE_STARTED, "");
 }
 
 int luge_session_start(struct luge_recording *recording, int fd)
 {
-	static struct luge_module_listener listener;
+	LUGE_ASSERT(luge_lock_is_held() && !recording->is_open);
+
 	struct change change = { recording, open_file(recording, fd) };
 
 	if (change.error)
 		return change.error;
-	if (!listener.loaded) {
-		listener.loaded = image_loaded;
-		luge_modules_listen(&listener);
-		luge_threads_init();
-	}
-	recording->slot = (enum luge_slot)(recording - luge_recordings);
-	recording->serial = ++last_serial;
+	luge_threads_start();
+	recording->slot = (enum luge_slot)(recording - luge_recordings.slots);
+	recording->serial = ++luge_recordings.last_serial;
 	recording->is_inherited = false;
-	recording->absent_ticks = recording->left_ticks = 0;
+	recording->suspended_ticks = recording->suspended_since = 0;
 	memset(recording->matched, 0, sizeof recording->matched);
+	recording->sink = &luge_block_sink;
+	recording->file_flags = recording->options.ring ? LUGE_FILE_RING : 0;
+	LUGE_TELL_FEATURES(configure, recording);
 	settle_header(recording);
 	describe_process(recording, 0);
 	luge_modules_hold(NULL, open_recording, &change);
@@ -231,7 +202,7 @@ void luge_session_exiting(struct luge_recording *recording)
 {
 	if (!recording->is_open)
 		return;
-	luge_threads_roll_call(recording);
+	luge_thread_info_note_alive(recording);
 	luge_selection_review(recording);
 	luge_recording_note(recording, LUGE_NOTE_ENDED, "");
 }
@@ -249,7 +220,7 @@ void luge_session_forked(struct luge_recording *recording)
 {
 	if (!recording->is_open)
 		return;
-	recording->serial = ++last_serial;
+	recording->serial = ++luge_recordings.last_serial;
 	recording->is_inherited = true;
 	describe_process(recording, recording->file.process);
 }

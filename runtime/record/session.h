@@ -1,4 +1,4 @@
-/* Beginning and ending a recording. Everything here needs the engine's lock. Functions that return
+/* Beginning and ending a recording. Everything here needs the runtime lock. Functions that return
  * an int return 0, or -errno with luge_error() set. */
 #ifndef LUGE_RUNTIME_RECORD_SESSION_H
 #define LUGE_RUNTIME_RECORD_SESSION_H
@@ -12,9 +12,8 @@ int luge_session_start(struct luge_recording *recording, int fd);
 /* Leaves the sleds as they were before, and closes the file. It ends even if that fails. */
 int luge_session_stop(struct luge_recording *recording);
 
-/* Hooks the calls that the active recording needs to hear of, in every image, and unhooks the
- * allocator if it does not. Returns false if it wants allocations and cannot have them. */
-bool luge_session_hook_calls(void);
+/* Adds a module to the recordings that are open. The modules must be held. */
+void luge_session_add_module(struct luge_module *module);
 
 /* The process is exiting. The recording goes on, for whatever still runs. */
 void luge_session_exiting(struct luge_recording *recording);

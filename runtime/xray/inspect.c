@@ -1,7 +1,7 @@
 #include "runtime/xray/inspect.h"
 
-#include "patcher/image.h"
-#include "runtime/instruction.h"
+#include "patcher/image/images.h"
+#include "runtime/port/instruction.h"
 
 enum { MOST_INSTRUCTIONS = 256 };
 

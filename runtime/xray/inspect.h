@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Whether the function is a short one, in a loaded image, that calls nothing and uses only general
- * registers on every path. Needs the engine's lock. */
+ * registers on every path. Needs the runtime lock. */
 bool luge_is_integer_function(uintptr_t function);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/xray/message.h"
 
-#include "runtime/error.h"
+#include "runtime/base/error.h"
 
 #include <limits.h>
 #include <stdarg.h>

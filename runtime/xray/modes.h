@@ -1,47 +1,35 @@
-/* The three built-in modes, as the rest of the layer sees them. */
+/* The logging modes that have been registered, and the one that is selected. Each function takes
+ * the runtime lock itself, but for luge_xray_modes_add(). */
 #ifndef LUGE_RUNTIME_XRAY_MODES_H
 #define LUGE_RUNTIME_XRAY_MODES_H
 
-#include "runtime/xray/lanes.h"
-
 #include <luge_xray.h>
 
-struct luge_xray_mode {
+struct luge_named_mode {
+	const struct luge_named_mode *next;
+	XRayLogImpl calls;
 	const char *name;
-	XRayLogInitStatus (*init)(size_t buffer_size, size_t buffer_max, void *options,
-				  size_t size);
-	XRayLogInitStatus (*finalize)(void);
-	XRayLogFlushStatus (*flush)(void);
-	luge_bare_handler *handler;
-	/* Both are quiet. The first holds the engine's lock, and the second runs in the child. */
-	void (*exiting)(void);
-	void (*forked)(void);
 };
 
-extern const struct luge_xray_mode luge_xray_basic, luge_xray_fdr, luge_xray_profiling;
+struct luge_xray_selection {
+	XRayLogImpl calls; /* all NULL if there is none */
+	const char *name;
+	XRayBuffer (*iterator)(XRayBuffer previous);
+};
 
-static inline luge_handler luge_xray_bare(luge_bare_handler *handler)
-{
-	return (luge_handler)handler + LUGE_HANDLER_IS_BARE;
-}
+/* Keeps `mode` itself, whose name must be new. For the built-in ones, as the runtime is prepared.
+ */
+void luge_xray_modes_add(struct luge_named_mode *mode);
 
-static inline uint64_t luge_xray_clamp(uint64_t value, uint64_t least, uint64_t most)
-{
-	if (value < least)
-		return least;
-	return value < most ? value : most;
-}
+/* These do what the functions of LLVM's API with the same last words do. */
+XRayLogRegisterStatus luge_xray_register_mode(const char *name, XRayLogImpl calls);
+XRayLogRegisterStatus luge_xray_select_mode(const char *name);
+void luge_xray_set_log_impl(XRayLogImpl calls);
+void luge_xray_remove_log_impl(void);
+void luge_xray_set_buffer_iterator(XRayBuffer (*next)(XRayBuffer previous));
 
-/* The ticks in so many microseconds. */
-uint64_t luge_xray_ticks(uint64_t microseconds);
-
-/* Registers them, unless that has been done. Needs the engine's lock. */
-void luge_xray_register_modes(void);
-
-/* Notes that a mode has been initialised. */
-void luge_xray_note_logging(void);
-
-/* Whether it is xray_mode, and not the program, that is initialising one. */
-bool luge_xray_is_starting(void);
+/* A copy, so that the mode's functions can be called without the lock: they may be the program's.
+ */
+struct luge_xray_selection luge_xray_selected(void);
 
 #endif

@@ -1,125 +1,106 @@
 #include "runtime/xray/objects.h"
 
-#include "runtime/engine.h"
-#include "runtime/error.h"
-#include "runtime/event/dispatch.h"
-#include "runtime/switching.h"
+#include "common/llvm_log.h"
+#include "runtime/base/contract.h"
+#include "runtime/base/error.h"
+#include "runtime/base/lock.h"
+#include "runtime/record/switching.h"
+#include "runtime/xray/event_sleds.h"
+#include "runtime/xray/status.h"
 
 #include <luge.h>
 
 struct object {
 	struct luge_module *_Atomic module; /* NULL once it is known to be unloaded */
 	_Atomic uint32_t functions;
-	uint64_t left; /* its place in the order of unloading */
+	uint64_t departure; /* its place in the order of unloading */
 };
 
-static struct object objects[LUGE_XRAY_OBJECTS];
-static _Atomic size_t object_count;
-static uint64_t unloads_seen;
-static _Atomic bool is_awake;
-static bool patches_on_arrival;
-static bool has_patched;
-static bool tracks_event_sleds;
+/* It changes under the runtime lock. What is atomic is also read without. */
+static struct {
+	struct object all[LUGE_LLVM_OBJECTS];
+	_Atomic size_t count;
+	_Atomic bool is_in_use;
+	uint64_t unloads_seen;
+	uint64_t departures;
+	bool patches_on_arrival;
+	bool tracks_event_sleds;
+	/* So that a warning is not repeated. */
+	bool has_run_out;
+	int last_error;
+} objects;
 
-bool luge_xray_is_awake(void)
+struct luge_module_key luge_xray_number_key;
+
+void luge_xray_objects_init(void)
 {
-	return is_awake;
+	luge_xray_number_key = luge_module_key_create(sizeof(int32_t));
+}
+
+void luge_xray_module_added(struct luge_module *module)
+{
+	*luge_xray_number_of(module) = -1;
+}
+
+bool luge_xray_is_in_use(void)
+{
+	return objects.is_in_use;
 }
 
 void luge_xray_patch_on_arrival(void)
 {
-	patches_on_arrival = true;
+	objects.patches_on_arrival = true;
 }
 
 size_t luge_xray_object_count(void)
 {
-	return object_count;
-}
-
-bool luge_xray_has_patched(void)
-{
-	return has_patched;
+	return objects.count;
 }
 
 uint32_t luge_xray_function_count(int32_t object)
 {
-	return (uint32_t)object < LUGE_XRAY_OBJECTS ? objects[object].functions : 0;
+	return (uint32_t)object < LUGE_LLVM_OBJECTS ? objects.all[object].functions : 0;
 }
 
 struct luge_module *luge_xray_object(int32_t object)
 {
-	return (uint32_t)object < LUGE_XRAY_OBJECTS ? objects[object].module : NULL;
+	return (uint32_t)object < LUGE_LLVM_OBJECTS ? objects.all[object].module : NULL;
 }
 
 int luge_xray_switch(struct luge_module *module, uint32_t first, uint32_t end, bool wanted)
 {
-	static int last_error;
 	struct luge_use *uses = module->uses;
 
-	has_patched |= wanted;
+	luge_xray_status.has_patched |= wanted;
 	for (uint32_t i = first; i < end; i++)
-		uses[i].handler = wanted;
+		uses[i].is_hooked = wanted;
 
 	const int error = luge_switch_functions(module, first, end);
 
-	if (error && error != last_error)
+	if (error && error != objects.last_error)
 		luge_warn("%s", luge_error());
-	last_error = error;
+	objects.last_error = error;
 	for (uint32_t i = first; error && i < end; i++)
-		uses[i].handler = false;
+		uses[i].is_hooked = false;
 	return error;
-}
-
-static bool is_event_sled(const struct luge_patch_unit *unit, uint32_t sled)
-{
-	return luge_sled_at(&unit->sleds, sled).kind >= LUGE_SLED_CUSTOM_EVENT;
-}
-
-/* The list stays with the module, and is still true when the same file comes back. */
-static void list_event_sleds(struct luge_module *module)
-{
-	const struct luge_patch_unit *unit = &module->unit;
-	size_t count = 0;
-
-	for (uint32_t i = 0; i < unit->sleds.count; i++)
-		count += is_event_sled(unit, i);
-
-	struct luge_event_sleds *list =
-		count ? luge_os_allocate(sizeof *list + count * sizeof *list->sleds) : NULL;
-
-	for (uint32_t i = 0, function = 0; list && i < unit->sleds.count; i++) {
-		function += i == unit->functions[function + 1].first_sled;
-		if (is_event_sled(unit, i))
-			list->sleds[list->count++] = (struct luge_event_sled){
-				luge_sled_at(&unit->sleds, i).address - module->image.bias, function
-			};
-	}
-	module->has_listed_event_sleds = list || !count;
-	if (list) {
-		list->module = module;
-		list->next = luge_event_sleds;
-		luge_event_sleds = list;
-	}
 }
 
 void luge_xray_track_event_sleds(void)
 {
-	tracks_event_sleds = true;
-	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
-		if (!module->has_listed_event_sleds)
-			list_event_sleds(module);
+	objects.tracks_event_sleds = true;
+	luge_event_sleds_update();
 }
 
+/* A module that was unloaded and has come back no longer has its number. */
 static void forget_unloaded(void)
 {
-	static uint64_t departures;
+	for (int32_t number = 1; (size_t)number < objects.count; number++) {
+		struct object *object = &objects.all[number];
+		const struct luge_module *module = object->module;
 
-	for (int32_t number = 1; (size_t)number < object_count; number++) {
-		const struct luge_module *module = objects[number].module;
-
-		if (module && (!module->is_loaded || module->object != number)) {
-			objects[number].module = NULL;
-			objects[number].left = ++departures;
+		if (module && (!module->is_loaded || *luge_xray_number_of(module) != number)) {
+			object->module = NULL;
+			object->departure = ++objects.departures;
 		}
 	}
 }
@@ -129,38 +110,38 @@ static int32_t free_number(void)
 {
 	int32_t oldest = -1;
 
-	if (object_count < LUGE_XRAY_OBJECTS)
-		return object_count ? (int32_t)object_count : 1;
-	for (int32_t number = 1; number < LUGE_XRAY_OBJECTS; number++)
-		if (!objects[number].module &&
-		    (oldest < 0 || objects[number].left < objects[oldest].left))
+	if (objects.count < LUGE_LLVM_OBJECTS)
+		return objects.count ? (int32_t)objects.count : 1;
+	for (int32_t number = 1; number < LUGE_LLVM_OBJECTS; number++)
+		if (!objects.all[number].module &&
+		    (oldest < 0 || objects.all[number].departure < objects.all[oldest].departure))
 			oldest = number;
 	return oldest;
 }
 
 static void give_number(struct luge_module *module)
 {
-	static bool has_warned;
 	const int32_t number = module->image.is_program ? 0 : free_number();
 
 	if (number < 0) {
-		if (!has_warned)
+		if (!objects.has_run_out)
 			luge_warn(
 				"XRay's ids have room for %d libraries at once; %.200s is left out",
-				LUGE_XRAY_OBJECTS - 1, module->image.name);
-		has_warned = true;
+				LUGE_LLVM_OBJECTS - 1, module->image.name);
+		objects.has_run_out = true;
 		return;
 	}
-	module->object = number;
-	objects[number].functions = module->unit.count;
-	objects[number].module = module;
-	if (object_count <= (size_t)number)
-		object_count = (size_t)number + 1;
-	if (patches_on_arrival)
+	*luge_xray_number_of(module) = number;
+	objects.all[number].functions = module->unit.count;
+	objects.all[number].module = module;
+	if (objects.count <= (size_t)number)
+		objects.count = (size_t)number + 1;
+	if (objects.patches_on_arrival)
 		luge_xray_switch(module, 0, module->unit.count, true);
 }
 
-static void find_in_program(const struct luge_image *image, void *context)
+/* The program is initialised after its libraries, so once it is, none has to wait for its turn. */
+static void clear_if_in_program(const struct luge_image *image, void *context)
 {
 	uintptr_t *address = context;
 
@@ -171,7 +152,7 @@ static void find_in_program(const struct luge_image *image, void *context)
 static void note_unloads(uint64_t unloads, void *context)
 {
 	(void)context;
-	unloads_seen = unloads;
+	objects.unloads_seen = unloads;
 }
 
 struct visit {
@@ -184,32 +165,31 @@ static void catch_up(void *context)
 {
 	struct visit *visit = context;
 
+	LUGE_ASSERT(luge_modules_are_held());
 	forget_unloaded();
 	luge_images_hold(note_unloads, NULL);
-	if (tracks_event_sleds)
-		luge_xray_track_event_sleds();
+	if (objects.tracks_event_sleds)
+		luge_event_sleds_update();
 	if (visit->initialising)
-		luge_images_each(find_in_program, &visit->initialising);
+		luge_images_each(clear_if_in_program, &visit->initialising);
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
-		if (module->object < 0 &&
+		if (*luge_xray_number_of(module) < 0 &&
 		    (!visit->initialising || module->image.is_program ||
 		     luge_range_holds(module->image.span, visit->initialising)))
 			give_number(module);
-	is_awake = true;
+	objects.is_in_use = true;
 	if (visit->work)
 		visit->work(visit->context);
 }
 
-bool luge_xray_hold(const void *initialising, void (*work)(void *context), void *context)
+void luge_xray_hold(const void *initialising, void (*work)(void *context), void *context)
 {
 	struct visit visit = { (uintptr_t)initialising, work, context };
-	struct luge_engine_hold hold;
+	struct luge_lock_hold hold;
 
-	if (luge_engine_enter(&hold))
-		return false;
+	luge_lock(&hold);
 	luge_modules_hold(NULL, catch_up, &visit);
-	luge_engine_leave(&hold);
-	return true;
+	luge_unlock(&hold);
 }
 
 struct lookup {
@@ -225,27 +205,27 @@ static void look_up(void *context)
 	const uint32_t index = (uint32_t)lookup->function - 1;
 
 	if (module && index < module->unit.count)
-		lookup->address =
-			luge_sled_at(&module->unit.sleds, module->unit.functions[index].first_sled)
-				.function;
+		lookup->address = luge_patch_function_address(&module->unit, index);
 }
 
 static void look_up_if_current(uint64_t unloads, void *context)
 {
-	if (unloads == unloads_seen)
+	if (unloads == objects.unloads_seen)
 		look_up(context);
 }
 
+/* The program is never unloaded. A library needs holding, but no scan unless one has been. */
 uintptr_t luge_xray_function_address(int32_t object, int32_t function)
 {
 	struct lookup lookup = { object, function, 0 };
-	struct luge_engine_hold hold;
+	struct luge_lock_hold hold;
 
-	if (is_awake && !object) {
+	if (objects.is_in_use && !object) {
 		look_up(&lookup);
-	} else if (!luge_engine_enter(&hold)) {
+	} else {
+		luge_lock(&hold);
 		luge_images_hold(look_up_if_current, &lookup);
-		luge_engine_leave(&hold);
+		luge_unlock(&hold);
 	}
 	if (!lookup.address)
 		luge_xray_hold(NULL, look_up, &lookup);

@@ -1,21 +1,30 @@
-/* The modules as LLVM's API sees them: numbered objects, whose functions it wants patched or not.
- */
+/* The modules as LLVM's API sees them: numbered objects, with functions that it wants patched. */
 #ifndef LUGE_RUNTIME_XRAY_OBJECTS_H
 #define LUGE_RUNTIME_XRAY_OBJECTS_H
 
-#include "runtime/module.h"
+#include "runtime/registry/module.h"
 
-enum { LUGE_XRAY_OBJECTS = 256, LUGE_XRAY_FUNCTION_BITS = 24 };
+extern struct luge_module_key luge_xray_number_key __attribute__((visibility("hidden")));
 
-/* Takes the engine's lock, numbers the objects that are new, and calls `work`, if any, inside
- * luge_modules_hold(). Returns false, having done nothing, in a second copy of the runtime.
+/* The module's number as an object, or -1 while it has none. Sled code. */
+static inline int32_t *luge_xray_number_of(const struct luge_module *module)
+{
+	return luge_module_state(module, luge_xray_number_key);
+}
+
+/* Hooks of the feature. */
+void luge_xray_objects_init(void);
+void luge_xray_module_added(struct luge_module *module);
+
+/* Takes the runtime lock, numbers the objects that are new, and calls `work`, if any, inside
+ * luge_modules_hold().
  *
  * LLVM numbers libraries as their constructors run. So if `initialising` lies in a library, the
  * others are left for their turn. */
-bool luge_xray_hold(const void *initialising, void (*work)(void *context), void *context);
+void luge_xray_hold(const void *initialising, void (*work)(void *context), void *context);
 
 /* Whether that has ever been done. */
-bool luge_xray_is_awake(void);
+bool luge_xray_is_in_use(void);
 
 /* Has each object patched as it gets its number. */
 void luge_xray_patch_on_arrival(void);
@@ -29,7 +38,7 @@ uint32_t luge_xray_function_count(int32_t object);
 /* Handlers call this often, so for the program's own functions it takes no lock. */
 uintptr_t luge_xray_function_address(int32_t object, int32_t function);
 
-/* The rest need the hold. */
+/* The rest need luge_xray_hold(). */
 
 /* NULL unless it is loaded. */
 struct luge_module *luge_xray_object(int32_t object);
@@ -38,10 +47,7 @@ struct luge_module *luge_xray_object(int32_t object);
  * or -errno after a warning. */
 int luge_xray_switch(struct luge_module *module, uint32_t first, uint32_t end, bool wanted);
 
-/* Whether that has ever been asked to patch. */
-bool luge_xray_has_patched(void);
-
-/* Lets the event path tell, from now on, which function an event sled belongs to. */
+/* Has the event sleds of every module listed, now and as more are loaded. */
 void luge_xray_track_event_sleds(void);
 
 #endif

@@ -1,64 +1,9 @@
-/* <luge_xray.h>: ids and patching. */
-#include "runtime/clock.h"
-#include "runtime/engine.h"
-#include "runtime/event/append.h"
-#include "runtime/export.h"
+#include "runtime/xray/patching.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/record/append.h"
 #include "runtime/xray/message.h"
 #include "runtime/xray/objects.h"
-
-#include <luge_xray.h>
-
-enum { FUNCTION_MASK = (1 << LUGE_XRAY_FUNCTION_BITS) - 1 };
-
-LUGE_EXPORT int32_t __xray_pack_id(int32_t function, int32_t object)
-{
-	return (int32_t)((uint32_t)object << LUGE_XRAY_FUNCTION_BITS |
-			 ((uint32_t)function & FUNCTION_MASK));
-}
-
-LUGE_EXPORT int32_t __xray_unpack_function_id(int32_t packed_id)
-{
-	return (int32_t)((uint32_t)packed_id & FUNCTION_MASK);
-}
-
-LUGE_EXPORT int32_t __xray_unpack_object_id(int32_t packed_id)
-{
-	return (int32_t)((uint32_t)packed_id >> LUGE_XRAY_FUNCTION_BITS);
-}
-
-LUGE_EXPORT void __xray_init(void)
-{
-	luge_xray_hold(NULL, NULL, NULL);
-}
-
-LUGE_EXPORT size_t __xray_num_objects(void)
-{
-	__xray_init();
-	return luge_xray_object_count();
-}
-
-LUGE_EXPORT size_t __xray_max_function_id_in_object(int32_t object)
-{
-	if (!luge_xray_function_count(object))
-		__xray_init();
-	return luge_xray_function_count(object);
-}
-
-LUGE_EXPORT size_t __xray_max_function_id(void)
-{
-	return __xray_max_function_id_in_object(0);
-}
-
-LUGE_EXPORT uintptr_t __xray_function_address_in_object(int32_t function, int32_t object)
-{
-	return luge_xray_function_address(object, function);
-}
-
-LUGE_EXPORT uintptr_t __xray_function_address(int32_t packed_id)
-{
-	return luge_xray_function_address(__xray_unpack_object_id(packed_id),
-					  __xray_unpack_function_id(packed_id));
-}
 
 struct request {
 	bool wanted;
@@ -80,7 +25,7 @@ static void switch_all(void *context)
 
 	request->status = luge_xray_object_count() ? SUCCESS : NOT_INITIALIZED;
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
-		if (module->object >= 0)
+		if (*luge_xray_number_of(module) >= 0)
 			switch_range(request, module, 0, module->unit.count);
 }
 
@@ -123,10 +68,6 @@ static XRayPatchingStatus serve(void (*work)(void *request), bool wanted, int32_
 				int32_t function)
 {
 	struct request request = { wanted, object, function, NOT_INITIALIZED };
-
-	if (luge_engine_prepare())
-		return NOT_INITIALIZED;
-
 	const uint64_t since = luge_clock_ticks();
 
 	luge_xray_hold(NULL, work, &request);
@@ -134,44 +75,17 @@ static XRayPatchingStatus serve(void (*work)(void *request), bool wanted, int32_
 	return request.status;
 }
 
-LUGE_EXPORT XRayPatchingStatus __xray_patch(void)
+XRayPatchingStatus luge_xray_patch_all(bool wanted)
 {
-	return serve(switch_all, true, 0, 0);
+	return serve(switch_all, wanted, 0, 0);
 }
 
-LUGE_EXPORT XRayPatchingStatus __xray_unpatch(void)
+XRayPatchingStatus luge_xray_patch_object(int32_t object, bool wanted)
 {
-	return serve(switch_all, false, 0, 0);
+	return serve(switch_object, wanted, object, 0);
 }
 
-LUGE_EXPORT XRayPatchingStatus __xray_patch_object(int32_t object)
+XRayPatchingStatus luge_xray_patch_function(int32_t function, int32_t object, bool wanted)
 {
-	return serve(switch_object, true, object, 0);
-}
-
-LUGE_EXPORT XRayPatchingStatus __xray_unpatch_object(int32_t object)
-{
-	return serve(switch_object, false, object, 0);
-}
-
-LUGE_EXPORT XRayPatchingStatus __xray_patch_function_in_object(int32_t function, int32_t object)
-{
-	return serve(switch_function, true, object, function);
-}
-
-LUGE_EXPORT XRayPatchingStatus __xray_unpatch_function_in_object(int32_t function, int32_t object)
-{
-	return serve(switch_function, false, object, function);
-}
-
-LUGE_EXPORT XRayPatchingStatus __xray_patch_function(int32_t packed_id)
-{
-	return __xray_patch_function_in_object(__xray_unpack_function_id(packed_id),
-					       __xray_unpack_object_id(packed_id));
-}
-
-LUGE_EXPORT XRayPatchingStatus __xray_unpatch_function(int32_t packed_id)
-{
-	return __xray_unpatch_function_in_object(__xray_unpack_function_id(packed_id),
-						 __xray_unpack_object_id(packed_id));
+	return serve(switch_function, wanted, object, function);
 }

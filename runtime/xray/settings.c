@@ -1,7 +1,8 @@
 #include "runtime/xray/settings.h"
 
-#include "runtime/error.h"
-#include "runtime/os.h"
+#include "runtime/base/contract.h"
+#include "runtime/base/error.h"
+#include "runtime/base/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,15 +28,20 @@ static const char *const variables[] = {
 	[LUGE_XRAY_GENERAL] = "XRAY_OPTIONS",
 };
 
+/* Under the runtime lock. */
+static struct {
+	struct luge_xray_options options;
+	bool has_defaults;
+	char command_line[PATH_MAX];
+} process;
+
 static struct luge_xray_options *settings(void)
 {
-	static struct luge_xray_options options;
-	static bool has_defaults;
-
-	if (!has_defaults)
-		options = luge_xray_default_flags;
-	has_defaults = true;
-	return &options;
+	LUGE_ASSERT(luge_lock_is_held());
+	if (!process.has_defaults)
+		process.options = luge_xray_default_flags;
+	process.has_defaults = true;
+	return &process.options;
 }
 
 const struct luge_xray_options *luge_xray_settings(void)
@@ -58,9 +64,9 @@ const char *luge_xray_variable(enum luge_xray_scope scope)
 
 const char *luge_xray_program_name(void)
 {
-	static char line[PATH_MAX];
+	char *line = process.command_line;
 
-	if (!luge_os_command_line(line, sizeof line - 1))
+	if (!luge_os_command_line(line, sizeof process.command_line - 1))
 		return "(unknown)";
 
 	const char *slash = strrchr(line, '/');

@@ -1,5 +1,5 @@
 /* The ELF and Mach-O parsers: whatever they hand out must lie inside the input. */
-#include "patcher/binary.h"
+#include "patcher/binary/binary.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The sled map: both ways of counting its functions must agree. */
-#include "patcher/sled_map.h"
+#include "patcher/binary/sled_map.h"
 
 #include <stdlib.h>
 

@@ -30,13 +30,14 @@ def as_on_any_system(instruction):
     return instruction.replace("%gs", "%fs").replace("TPIDRRO", "TPIDR")
 
 
-@pytest.mark.parametrize("source", ["trampolines.S", "preserve.S"])
-def test_assembly_comes_out_as_on_linux(mac, source):
+@pytest.mark.parametrize("layer, source", [("process", "trampolines.S"), ("port", "preserve.S")])
+def test_assembly_comes_out_as_on_linux(mac, layer, source):
     """The tests of every register and flag run on Linux alone, and the assemblers differ."""
     code = {}
     for system, target in ("linux", "linux-gnu"), ("darwin", "apple-macos12"):
         run("clang-22", f"--target={mac.family}-{target}", f"-I{ROOT}",
-            f"-I{ROOT}/runtime/{system}", "-c", ROOT / "runtime" / mac.cpu / source, "-o", system)
+            f"-I{ROOT}/runtime/port/{system}", "-c", ROOT / "runtime" / layer / mac.cpu / source,
+            "-o", system)
         code[system] = [as_on_any_system(line) for line in disassembly(system)
                         if not re.search(r"\bx18\b", line)]
     assert code["darwin"] == code["linux"] != []

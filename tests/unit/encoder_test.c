@@ -1,6 +1,6 @@
 /* Every patched form on both CPUs, with capstone as the judge. */
-#include "patcher/arm64/encoder.h"
-#include "patcher/x86_64/encoder.h"
+#include "patcher/encode/arm64/encoder.h"
+#include "patcher/encode/x86_64/encoder.h"
 #include "tests/unit/suite.h"
 
 #include <capstone/capstone.h>

@@ -1,7 +1,7 @@
 /* Whatever this CPU's decoder accepts, capstone must find to be as long, to lead to the same places
  * and to name only general registers. */
-#include "patcher/sled_map.h"
-#include "runtime/instruction.h"
+#include "patcher/binary/sled_map.h"
+#include "runtime/port/instruction.h"
 #include "tests/unit/suite.h"
 
 #include <capstone/capstone.h>

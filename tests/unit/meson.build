@@ -20,7 +20,7 @@ test(
   'instruction',
   executable(
     'instruction_test',
-    ['instruction_test.c', '../../runtime' / host_cpu / 'instruction.c'],
+    ['instruction_test.c', '../../runtime/port' / host_cpu / 'instruction.c'],
     dependencies: unit_dependencies,
   ),
 )

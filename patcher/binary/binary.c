@@ -1,0 +1,40 @@
+#include "patcher/binary/binary.h"
+
+#include "patcher/binary/parser.h"
+
+/* In elf.c and macho.c. */
+extern const struct luge_binary_parser luge_elf_parser, luge_macho_parser;
+
+static const struct luge_binary_parser *const parsers[] = {
+	[LUGE_BINARY_ELF] = &luge_elf_parser,
+	[LUGE_BINARY_MACHO] = &luge_macho_parser,
+};
+
+const char *luge_binary_parse(struct luge_binary *binary, const void *bytes, size_t size)
+{
+	*binary = (struct luge_binary){ .bytes = bytes, .size = size };
+	for (int format = LUGE_BINARY_ELF; format <= LUGE_BINARY_MACHO; format++) {
+		if (parsers[format]->recognises(luge_span_of(binary))) {
+			binary->format = format;
+			return parsers[format]->parse(binary);
+		}
+	}
+	return "not an ELF or Mach-O file";
+}
+
+void luge_binary_each_function(const struct luge_binary *binary, luge_symbol_visitor *visit,
+			       void *context)
+{
+	parsers[binary->format]->each_function(binary, visit, context);
+}
+
+void luge_binary_each_library(const struct luge_binary *binary, luge_library_visitor *visit,
+			      void *context)
+{
+	parsers[binary->format]->each_library(binary, visit, context);
+}
+
+const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size)
+{
+	return luge_span_part(parsers[binary->format]->from(binary, address), 0, size).bytes;
+}

@@ -1,0 +1,24 @@
+/* An executable or library as a file, ELF or Mach-O, for either CPU. Pure: it reads the bytes that
+ * it is given, checks every offset and size in them, and allocates nothing. */
+#ifndef LUGE_PATCHER_BINARY_BINARY_H
+#define LUGE_PATCHER_BINARY_BINARY_H
+
+#include "patcher/binary/contents.h"
+
+/* Returns NULL, or a constant text that names what is wrong, such as "not an ELF or Mach-O file".
+ * Of a universal file it takes the part for this machine's CPU, or else one for the other. */
+const char *luge_binary_parse(struct luge_binary *binary, const void *bytes, size_t size);
+
+/* Calls `visit` for each function that the file defines, from the full symbol table, or else from
+ * the dynamic one. Several may share an address. */
+void luge_binary_each_function(const struct luge_binary *binary, luge_symbol_visitor *visit,
+			       void *context);
+
+/* Calls `visit` for each library that the file names as needed. */
+void luge_binary_each_library(const struct luge_binary *binary, luge_library_visitor *visit,
+			      void *context);
+
+/* The file's `size` bytes at `address`, or NULL if it does not hold them all. */
+const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size);
+
+#endif

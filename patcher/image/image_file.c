@@ -1,0 +1,42 @@
+#include "patcher/image/image_file.h"
+
+#include "patcher/image/hash.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool luge_image_file_try(const struct luge_image *image, const char *path,
+			 struct luge_image_file *file)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+	void *bytes = MAP_FAILED;
+
+	if (fd < 0)
+		return false;
+	if (!fstat(fd, &status))
+		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return false;
+	file->mapping = (struct luge_span){ bytes, (size_t)status.st_size };
+	if (luge_binary_parse(&file->binary, bytes, file->mapping.size) ||
+	    !luge_image_is_from(image, &file->binary)) {
+		luge_image_file_close(file);
+		return false;
+	}
+
+	const uint64_t marks[] = { (uint64_t)status.st_dev, status.st_ino,
+				   (uint64_t)status.st_ctim.tv_sec,
+				   (uint64_t)status.st_ctim.tv_nsec };
+
+	file->identity = luge_hash_bytes(image->fingerprint, marks, sizeof marks);
+	return true;
+}
+
+void luge_image_file_close(struct luge_image_file *file)
+{
+	munmap((void *)file->mapping.bytes, file->mapping.size);
+}

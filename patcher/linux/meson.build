@@ -1,1 +1,0 @@
-patcher_sources += files('code.c', 'image_file.c', 'images.c')

@@ -1,0 +1,46 @@
+#include "runtime/base/guard.h"
+
+void luge_guard_enter_blocked(struct luge_guard *guard)
+{
+	struct luge_local *local = luge_os_local();
+
+	/* Relaxed: with signals blocked, nothing else touches these. */
+	guard->cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
+	guard->fast_epoch = atomic_load_explicit(&local->fast_epoch, memory_order_relaxed);
+	atomic_store_explicit(&local->cursor, 0, memory_order_relaxed);
+	atomic_store_explicit(&local->fast_epoch, 0, memory_order_relaxed);
+	local->inside++;
+	guard->saved_errno = *luge_os_errno();
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
+}
+
+void luge_guard_leave_blocked(struct luge_guard *guard)
+{
+	struct luge_local *local = luge_os_local();
+
+	pthread_setcancelstate(guard->cancel_state, NULL);
+	*luge_os_errno() = guard->saved_errno;
+	local->inside--;
+	atomic_store_explicit(&local->cursor, guard->cursor, memory_order_relaxed);
+	atomic_store_explicit(&local->fast_epoch, guard->fast_epoch, memory_order_relaxed);
+}
+
+void luge_guard_enter(struct luge_guard *guard)
+{
+	luge_os_block_signals(&guard->signals);
+	luge_guard_enter_blocked(guard);
+}
+
+void luge_guard_leave(struct luge_guard *guard)
+{
+	luge_guard_leave_blocked(guard);
+	luge_os_restore_signals(&guard->signals);
+}
+
+bool luge_is_guarded(void)
+{
+	sigset_t blocked;
+
+	return luge_os_local()->inside && !pthread_sigmask(SIG_BLOCK, NULL, &blocked) &&
+	       sigismember(&blocked, SIGUSR1);
+}

@@ -1,0 +1,40 @@
+/* A thread of the runtime's own. It is guarded throughout, and it ends by itself when the program's
+ * last thread has. The runtime lock must not be held to start or end one. */
+#ifndef LUGE_RUNTIME_BASE_SERVICE_H
+#define LUGE_RUNTIME_BASE_SERVICE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct luge_service {
+	const char *name;
+	bool (*is_wanted)(void);
+	int (*open)(void);   /* optional, before the thread starts; 0 or -errno */
+	void (*step)(void);  /* called over and over; waits a second at most */
+	void (*wake)(void);  /* optional: ends the wait of a step */
+	void (*close)(void); /* optional, after the thread has ended, or in the child of a fork */
+
+	pthread_mutex_t changing;
+	pthread_mutex_t sleeping;
+	pthread_cond_t wakeup;
+	pthread_t thread;
+	bool is_running;
+	_Atomic bool must_end;
+};
+
+#define LUGE_SERVICE_LOCKS                                                            \
+	.changing = PTHREAD_MUTEX_INITIALIZER, .sleeping = PTHREAD_MUTEX_INITIALIZER, \
+	.wakeup = PTHREAD_COND_INITIALIZER
+
+/* Starts or ends the thread, as `is_wanted` says. Warns if it cannot start. */
+void luge_service_update(struct luge_service *service);
+
+/* For a step. It ends early if the thread is to end. */
+void luge_service_sleep(struct luge_service *service, uint64_t ns);
+
+/* In the child of a fork, which does not have the thread. */
+void luge_service_forked(struct luge_service *service);
+
+#endif

@@ -1,0 +1,81 @@
+/* Protects one thread's state, such as its call tree, from that thread's own signal handlers.
+ *
+ * An event marks the queue busy while it changes the state. A handler that interrupts it finds the
+ * mark, and pushes its own events here. The interrupted event drains them once it has finished. A
+ * handler that leaves by longjmp strands the mark, so the mark is the event's stack position, from
+ * which a later event can tell that it is no longer inside the handler.
+ *
+ * All is sled code, unless it says that it must be guarded. */
+#ifndef LUGE_RUNTIME_BASE_SIGNAL_QUEUE_H
+#define LUGE_RUNTIME_BASE_SIGNAL_QUEUE_H
+
+#include "runtime/base/side_stack.h"
+
+struct luge_signal_queue {
+	_Atomic uint32_t busy; /* luge_busy_mark() of the event being handled, or 0 */
+	uint32_t capacity;     /* in words, as is `used` */
+	_Atomic uint64_t used; /* may exceed the capacity once that is reached */
+	/* Each item is a word with its size in words, then its content. The rest is zero, so the
+	 * memory may be blanked under a thread that is still using it. */
+	uint64_t *words;
+};
+
+/* Set in an item's first word once its content is all there. */
+#define LUGE_QUEUED_WHOLE ((uint64_t)1 << 63)
+
+/* The words that an item takes. */
+#define LUGE_QUEUED_WORDS(size) (1 + ((size) + sizeof(uint64_t) - 1) / sizeof(uint64_t))
+
+/* Never 0. */
+static inline uint32_t luge_busy_mark(uint32_t position)
+{
+	return position | 1;
+}
+
+/* Takes luge_busy_mark() or 0. The compiler fences are all that the thread's own handlers need.
+ * `order` is for an owner that lets other threads read the mark. */
+__attribute__((always_inline)) static inline void
+luge_signal_queue_mark(struct luge_signal_queue *queue, uint32_t mark, memory_order order)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	atomic_store_explicit(&queue->busy, mark, order);
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Relaxed, in both: the caller's own thread is the one that writes these. */
+static inline bool luge_signal_queue_is_marked(const struct luge_signal_queue *queue)
+{
+	return atomic_load_explicit(&queue->busy, memory_order_relaxed);
+}
+
+static inline bool luge_signal_queue_has_items(const struct luge_signal_queue *queue)
+{
+	return atomic_load_explicit(&queue->used, memory_order_relaxed);
+}
+
+/* Whether an event at `position` has interrupted the marked one, and so must be pushed. A handler
+ * runs below the event that it interrupted, or on another stack. The two differ on an event above
+ * the mark. The first calls the mark stranded at once, unless the event is on the signal stack: it
+ * is for state that must be whole after a crash. The second waits until the event is just above
+ * the mark, or the queue is full: it is for an owner that drains the queue in the end anyway. */
+bool luge_signal_queue_interrupts(const struct luge_signal_queue *queue, uint32_t position);
+bool luge_signal_queue_may_interrupt(const struct luge_signal_queue *queue, uint32_t position);
+
+/* Adds an item made of `head` and then `size` of `bytes`. Returns false if there is no room. */
+bool luge_signal_queue_push(struct luge_signal_queue *queue, const void *head, size_t head_size,
+			    const void *bytes, size_t size);
+
+/* Gives each whole item to `take`, if that is not NULL, oldest first, and empties the queue. Must
+ * be guarded, or a storm of signals could fill it faster than it empties. */
+void luge_signal_queue_drain(struct luge_signal_queue *queue,
+			     void (*take)(void *context, const void *item), void *context);
+
+/* For luge_signal_queue_interrupts(). */
+struct luge_stack_query {
+	uint32_t position;
+	bool is_on_signal_stack;
+};
+
+luge_side_work luge_query_signal_stack;
+
+#endif

@@ -1,0 +1,62 @@
+#include "runtime/base/signal_queue.h"
+
+#include "runtime/base/position.h"
+
+/* With less room than this, the queue counts as full. */
+enum { FEW_WORDS = 8 };
+
+/* How far the event is above the marked one. A position below it gives a huge distance. */
+static uint32_t height_above(uint32_t mark, uint32_t position)
+{
+	return position - (mark & ~1U);
+}
+
+bool luge_signal_queue_interrupts(const struct luge_signal_queue *queue, uint32_t position)
+{
+	const uint32_t mark = queue->busy;
+	struct luge_stack_query query = { position, false };
+
+	if (!mark || height_above(mark, position) >= LUGE_LARGEST_STACK)
+		return mark;
+	luge_on_side_stack(luge_query_signal_stack, &query);
+	return query.is_on_signal_stack;
+}
+
+bool luge_signal_queue_may_interrupt(const struct luge_signal_queue *queue, uint32_t position)
+{
+	const uint32_t mark = queue->busy;
+	const bool is_full = queue->used + FEW_WORDS > queue->capacity;
+
+	return mark && height_above(mark, position) >= (is_full ? 1U << 31 : LUGE_SMALL_FRAME);
+}
+
+/* Volatile, so that it does not become a call of memcpy. */
+static void copy(volatile uint8_t *to, const void *from, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		to[i] = ((const uint8_t *)from)[i];
+}
+
+/* Only this thread's handlers compete, and one addition reserves the item against them. The test
+ * ahead of it keeps an item that is too large from using up the room of later ones. */
+bool luge_signal_queue_push(struct luge_signal_queue *queue, const void *head, size_t head_size,
+			    const void *bytes, size_t size)
+{
+	const uint64_t words = LUGE_QUEUED_WORDS(head_size + size);
+
+	if (queue->used + words > queue->capacity)
+		return false;
+
+	const uint64_t at = atomic_fetch_add(&queue->used, words);
+
+	if (at + words > queue->capacity)
+		return false;
+
+	volatile uint64_t *item = &queue->words[at];
+
+	*item = words;
+	copy((volatile uint8_t *)(item + 1), head, head_size);
+	copy((volatile uint8_t *)(item + 1) + head_size, bytes, size);
+	*item = words | LUGE_QUEUED_WHOLE;
+	return true;
+}

@@ -1,1 +1,0 @@
-demangle_sources = files('cxx_' + host_os + '.c', 'demangle.c')

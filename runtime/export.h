@@ -1,7 +1,0 @@
-#ifndef LUGE_RUNTIME_EXPORT_H
-#define LUGE_RUNTIME_EXPORT_H
-
-/* Everything else in the runtime is hidden. */
-#define LUGE_EXPORT __attribute__((visibility("default")))
-
-#endif

@@ -1,0 +1,10 @@
+/* `alloc`: records the calls of the malloc family, while a recording that asks for them is active.
+ */
+#ifndef LUGE_RUNTIME_FEATURES_ALLOC_ALLOC_H
+#define LUGE_RUNTIME_FEATURES_ALLOC_ALLOC_H
+
+#include "runtime/record/feature.h"
+
+extern const struct luge_feature luge_alloc_feature;
+
+#endif

@@ -1,0 +1,7 @@
+/* Not done on Darwin: see docs/platforms.md. */
+#include "runtime/features/alloc/wrappers.h"
+
+bool luge_wrap_allocator(bool on)
+{
+	return !on;
+}

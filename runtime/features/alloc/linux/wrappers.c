@@ -1,0 +1,146 @@
+#include "runtime/features/alloc/wrappers.h"
+
+#include "runtime/base/contract.h"
+#include "runtime/base/lock.h"
+#include "runtime/port/linux/imports.h"
+#include "runtime/port/os.h"
+#include "runtime/record/append.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+static struct {
+	void *(*malloc)(size_t size);
+	void *(*calloc)(size_t count, size_t size);
+	void *(*realloc)(void *block, size_t size);
+	void (*free)(void *block);
+	int (*posix_memalign)(void **block, size_t alignment, size_t size);
+	void *(*aligned_alloc)(size_t alignment, size_t size);
+	void *(*memalign)(size_t alignment, size_t size);
+	void *(*valloc)(size_t size);
+	void *(*pvalloc)(size_t size);
+} volatile real;
+
+/* An allocation is stamped after it is made and a free before, so that two threads that use one
+ * address in turn show in that order. */
+__attribute__((always_inline)) static inline void *allocated(void *block, uint64_t size)
+{
+	const uint64_t address = (uintptr_t)block;
+	const uint32_t words[] = { (uint32_t)address, (uint32_t)(address >> 32), (uint32_t)size,
+				   (uint32_t)(size >> 32),
+				   (uint32_t)((uintptr_t)__builtin_frame_address(0) -
+					      LUGE_POSITION_BIAS) };
+
+	if (block)
+		luge_append_record(LUGE_RECORD_ALLOC, words, 5, NULL, 0);
+	return block;
+}
+
+static struct luge_reservation begin_free(const void *block)
+{
+	const uint64_t address = (uintptr_t)block;
+	const uint32_t words[] = { (uint32_t)address, (uint32_t)(address >> 32) };
+
+	return block ? luge_append_begin(LUGE_RECORD_FREE, words, 2, NULL, 0)
+		     : (struct luge_reservation){ 0 };
+}
+
+static void *traced_malloc(size_t size)
+{
+	return allocated(real.malloc(size), size);
+}
+
+static void *traced_calloc(size_t count, size_t size)
+{
+	return allocated(real.calloc(count, size), count * size);
+}
+
+static void *traced_realloc(void *block, size_t size)
+{
+	const struct luge_reservation freeing = begin_free(block);
+	void *moved = real.realloc(block, size);
+
+	if (moved || !size)
+		luge_append_commit(freeing);
+	else
+		luge_append_cancel(freeing);
+	return allocated(moved, size);
+}
+
+static void traced_free(void *block)
+{
+	luge_append_commit(begin_free(block));
+	real.free(block);
+}
+
+static int traced_posix_memalign(void **block, size_t alignment, size_t size)
+{
+	const int error = real.posix_memalign(block, alignment, size);
+
+	if (!error)
+		allocated(*block, size);
+	return error;
+}
+
+static void *traced_aligned_alloc(size_t alignment, size_t size)
+{
+	return allocated(real.aligned_alloc(alignment, size), size);
+}
+
+static void *traced_memalign(size_t alignment, size_t size)
+{
+	return allocated(real.memalign(alignment, size), size);
+}
+
+static void *traced_valloc(size_t size)
+{
+	return allocated(real.valloc(size), size);
+}
+
+static void *traced_pvalloc(size_t size)
+{
+	return allocated(real.pvalloc(size), size);
+}
+
+/* Weak, so that a static program with an allocator of its own does not pull in the C library's. */
+#pragma weak posix_memalign
+#pragma weak aligned_alloc
+#pragma weak memalign
+#pragma weak valloc
+#pragma weak pvalloc
+
+/* The common ones are called once, which binds any stub that stands for them: see imports.h. */
+static void find_real_functions(void)
+{
+	real.malloc = malloc;
+	real.calloc = calloc;
+	real.realloc = realloc;
+	real.free = free;
+	real.posix_memalign = posix_memalign;
+	real.aligned_alloc = aligned_alloc;
+	real.memalign = memalign;
+	real.valloc = valloc;
+	real.pvalloc = pvalloc;
+	real.free(real.calloc(1, 1));
+	real.free(real.realloc(real.malloc(1), 1));
+}
+
+#define IMPORT(name) { #name, (luge_callee *)traced_##name, (luge_callee *volatile *)&real.name }
+
+bool luge_wrap_allocator(bool on)
+{
+	static const struct luge_import imports[] = {
+		IMPORT(malloc),   IMPORT(calloc),         IMPORT(realloc),
+		IMPORT(free),     IMPORT(posix_memalign), IMPORT(aligned_alloc),
+		IMPORT(memalign), IMPORT(valloc),         IMPORT(pvalloc),
+	};
+	static bool is_on;
+
+	LUGE_ASSERT(luge_lock_is_held());
+	if (!on && !is_on)
+		return true;
+	if (!real.malloc)
+		find_real_functions();
+	is_on = on;
+	return luge_imports_redirect(imports, sizeof imports / sizeof *imports, on);
+}

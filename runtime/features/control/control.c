@@ -1,0 +1,242 @@
+#include "runtime/features/control/control.h"
+
+#include "common/channel.h"
+#include "common/clock.h"
+#include "runtime/base/error.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/service.h"
+#include "runtime/features/snapshot/snapshot.h"
+#include "runtime/record/demangle/demangle.h"
+#include "runtime/record/session.h"
+
+#include <errno.h>
+#include <luge.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { MS = 1000000, LONGEST_WAIT_MS = 500, REQUEST_TIMEOUT_MS = 500 };
+
+static struct {
+	_Atomic bool is_kept_on;
+	struct luge_descriptor listener;
+	/* The command that the live recording is for. Whatever it does next ends the recording, and
+	 * so does the deadline, should it hang. */
+	struct luge_descriptor client;
+	uint64_t deadline_ns;
+	char request_text[LUGE_OPTIONS_TEXT];
+} control;
+
+static struct luge_service service;
+
+void luge_control_keep_on(void)
+{
+	control.is_kept_on = true;
+}
+
+static bool is_live(void)
+{
+	return luge_live_recording()->is_open;
+}
+
+/* Ends the live recording, if there is one. */
+static void end_live(void)
+{
+	struct luge_lock_hold hold;
+
+	if (!is_live())
+		return;
+	luge_lock(&hold);
+	luge_session_stop(luge_live_recording());
+	luge_unlock(&hold);
+	luge_features_update_threads(&luge_control_feature);
+}
+
+static void answer(int channel, int error)
+{
+	luge_channel_send(channel, error ? LUGE_MESSAGE_FAILED : LUGE_MESSAGE_DONE, 0,
+			  error ? luge_error() : NULL, -1);
+}
+
+/* Each of these takes over `fd`. */
+
+static int refuse(int fd, int error)
+{
+	if (fd >= 0)
+		close(fd);
+	return error;
+}
+
+static int start_live(int fd, const char *options)
+{
+	struct luge_recording *own = luge_own_recording();
+	struct luge_recording *live = luge_live_recording();
+	char problem[LUGE_PROBLEM_SIZE];
+
+	if (live->is_open)
+		return refuse(fd, luge_fail(-EBUSY, "another 'luge record -p' is recording it"));
+	luge_options_init(&live->options);
+	if (!luge_options_parse(&live->options, options, problem))
+		return refuse(fd, luge_fail(-EINVAL, "%s", problem));
+	live->options.run_id = live->options.run_key = 0;
+
+	const int error = luge_session_start(live, fd);
+
+	if (!error && own->is_open && !own->options.ring)
+		luge_recording_note(
+			own, LUGE_NOTE_WARNING,
+			"this recording waited while 'luge record -p' ran: the calls of "
+			"that time are in the other trace");
+	return error;
+}
+
+static int save_snapshot(int fd)
+{
+	const int error = luge_snapshot_check();
+
+	return error ? refuse(fd, error) : luge_snapshot_write(fd, 0);
+}
+
+static int carry_out(const struct luge_message *request, const char *text, int fd)
+{
+	struct luge_lock_hold hold;
+
+	if (fd < 0 ||
+	    (request->type != LUGE_MESSAGE_RECORD && request->type != LUGE_MESSAGE_SNAPSHOT))
+		return refuse(fd, luge_fail(-EINVAL, "its runtime does not know this request"));
+	luge_demangle_prepare();
+	luge_lock(&hold);
+
+	const int error =
+		request->type == LUGE_MESSAGE_RECORD ? start_live(fd, text) : save_snapshot(fd);
+
+	luge_unlock(&hold);
+	return error;
+}
+
+static bool is_allowed(int channel)
+{
+	struct luge_peer peer;
+
+	return !luge_channel_peer(channel, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+}
+
+static void serve_request(int channel)
+{
+	char *text = control.request_text;
+	struct luge_message request = { 0 };
+	int error = -EPERM;
+	int fd;
+
+	if (!is_allowed(channel))
+		luge_fail(error, "it serves only its own user and root");
+	else if ((error = luge_channel_receive(channel, &request, text, LUGE_OPTIONS_TEXT, &fd,
+					       REQUEST_TIMEOUT_MS)))
+		luge_fail(error, "the request did not arrive whole");
+	else
+		error = carry_out(&request, text, fd);
+	answer(channel, error);
+	if (error || request.type != LUGE_MESSAGE_RECORD) {
+		close(channel);
+		return;
+	}
+	luge_descriptor_watch(&control.client, channel);
+	if (!request.number ||
+	    __builtin_add_overflow(luge_monotonic_ns(), request.number, &control.deadline_ns))
+		control.deadline_ns = UINT64_MAX;
+	luge_features_update_threads(&luge_control_feature);
+}
+
+static void dismiss_client(void)
+{
+	end_live();
+	answer(luge_descriptor_get(&control.client), 0);
+	luge_descriptor_close(&control.client);
+}
+
+static int start_listening(void)
+{
+	const int fd = luge_channel_listen(LUGE_CHANNEL_CONTROL, (uint64_t)getpid());
+
+	if (fd >= 0)
+		luge_descriptor_watch(&control.listener, luge_descriptor_raise(fd));
+	return fd < 0 ? fd : 0;
+}
+
+static int wait_ms(void)
+{
+	const uint64_t now = luge_monotonic_ns();
+	const uint64_t left = control.deadline_ns > now ? (control.deadline_ns - now) / MS + 1 : 0;
+
+	return is_live() && left < LONGEST_WAIT_MS ? (int)left : LONGEST_WAIT_MS;
+}
+
+static void step(void)
+{
+	struct pollfd waits[] = {
+		{ .fd = luge_descriptor_get(&control.listener), .events = POLLIN },
+		{ .fd = luge_descriptor_get(&control.client), .events = POLLIN }
+	};
+
+	poll(waits, 2, wait_ms());
+	if (is_live() && (waits[1].fd < 0 || waits[1].revents || !wait_ms()))
+		dismiss_client();
+	/* A daemon closes every descriptor, and then counts on getting the lowest numbers. A new
+	 * socket takes one of those for a moment, so it waits until the daemon has settled. */
+	if (waits[0].fd < 0 && !service.must_end)
+		start_listening();
+	if (!waits[0].revents || service.must_end)
+		return;
+
+	const int channel = luge_channel_accept(luge_descriptor_get(&control.listener));
+
+	if (channel >= 0)
+		serve_request(luge_descriptor_raise(channel));
+	else if (channel != -EAGAIN)
+		luge_service_sleep(&service, 10ULL * MS);
+}
+
+static bool is_wanted(void)
+{
+	const struct luge_recording *own = luge_own_recording();
+
+	return control.is_kept_on || (own->is_open && own->options.control);
+}
+
+static void wake(void)
+{
+	shutdown(luge_descriptor_get(&control.listener), SHUT_RDWR);
+}
+
+static void close_sockets(void)
+{
+	luge_descriptor_close(&control.client);
+	luge_descriptor_close(&control.listener);
+}
+
+static struct luge_service service = { .name = "luge control",
+				       .is_wanted = is_wanted,
+				       .open = start_listening,
+				       .step = step,
+				       .wake = wake,
+				       .close = close_sockets,
+				       LUGE_SERVICE_LOCKS };
+
+/* Without the thread, nothing would ever end a live recording. */
+static void update_threads(void)
+{
+	luge_service_update(&service);
+	if (!service.is_running)
+		end_live();
+}
+
+static void forked(void)
+{
+	luge_service_forked(&service);
+}
+
+const struct luge_feature luge_control_feature = {
+	.update_threads = update_threads,
+	.child_resumed = end_live, /* the command waits for the parent alone */
+	.forked = forked,
+};

@@ -1,0 +1,56 @@
+/* `profile`: events go to the thread's call tree, whose nodes are mapped from the trace file. */
+#ifndef LUGE_RUNTIME_FEATURES_PROFILE_PROFILE_H
+#define LUGE_RUNTIME_FEATURES_PROFILE_PROFILE_H
+
+#include "runtime/base/signal_queue.h"
+#include "runtime/record/feature.h"
+#include "runtime/record/writer.h"
+#include "runtime/store/calltree.h"
+
+extern const struct luge_feature luge_profile_feature;
+
+/* The rest is shared by this unit's two files. */
+
+/* One thread's, for one recording. It is valid while its writer is set up for that recording. */
+struct luge_profile {
+	struct luge_calltree tree; /* first, so that the tree's callbacks can find the rest */
+	struct luge_signal_queue queue;
+	struct luge_writer *writer;
+	uint32_t calls_ended; /* for the budget */
+};
+
+/* An item of the queue. */
+struct luge_profile_event {
+	uint64_t ticks;
+	uint32_t tag;
+	uint32_t position;
+};
+
+extern struct luge_thread_key luge_profile_key __attribute__((visibility("hidden")));
+
+static inline struct luge_profile *luge_profile_of(const struct luge_thread *thread,
+						   const struct luge_recording *recording)
+{
+	return (struct luge_profile *)luge_thread_state(thread, luge_profile_key) + recording->slot;
+}
+
+/* Sled code: the sink, and the tree's two callbacks. */
+extern const struct luge_sink luge_profile_sink;
+void luge_profile_grow(struct luge_calltree *tree);
+void luge_profile_count_call(struct luge_calltree *tree, uint32_t id, uint64_t ticks);
+
+/* Takes a recording. Readies the calling thread's profile for it. */
+luge_side_work luge_profile_attach;
+
+/* Takes a struct luge_profile. Gives its tree more slots, if the file has room. */
+luge_side_work luge_profile_add_part;
+
+struct luge_profile_draining {
+	struct luge_profile *profile;
+	unsigned lost;
+};
+
+/* Takes one of those. Adds the queued events to the tree, and clears the queue's mark. */
+luge_side_work luge_profile_drain;
+
+#endif

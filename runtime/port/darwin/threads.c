@@ -1,0 +1,63 @@
+/* os.h for Darwin: threads. */
+#include "runtime/port/os.h"
+
+#include <errno.h>
+#include <libproc.h>
+#include <string.h>
+#include <unistd.h>
+
+static uint64_t own_id(void)
+{
+	uint64_t id = 0;
+
+	pthread_threadid_np(NULL, &id);
+	return id;
+}
+
+uint32_t luge_os_thread_id(void)
+{
+	return (uint32_t)own_id();
+}
+
+/* Ids are counted in 64 bits from boot. Of those with this low half, the nearest to ours is meant.
+ */
+static bool describe(uint32_t tid, struct proc_threadinfo *info)
+{
+	const uint64_t own = own_id();
+	const uint64_t id = own + (uint64_t)(int32_t)(tid - (uint32_t)own);
+
+	return proc_pidinfo(getpid(), PROC_PIDTHREADID64INFO, id, info, sizeof *info) ==
+	       sizeof *info;
+}
+
+bool luge_os_thread_is_alive(uint32_t tid)
+{
+	struct proc_threadinfo info;
+
+	errno = 0;
+	return describe(tid, &info) || errno != ESRCH;
+}
+
+bool luge_os_only_threads_left(const _Atomic unsigned *own)
+{
+	const unsigned own_before = *own;
+	struct proc_taskinfo info;
+
+	return proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, &info, sizeof info) == sizeof info &&
+	       *own == own_before && (unsigned)info.pti_threadnum == own_before;
+}
+
+void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
+{
+	struct proc_threadinfo info;
+
+	if (!describe(tid, &info))
+		return;
+	strncpy(name, info.pth_name, LUGE_THREAD_NAME_SIZE - 1);
+	name[LUGE_THREAD_NAME_SIZE - 1] = '\0';
+}
+
+void luge_os_name_this_thread(const char *name)
+{
+	pthread_setname_np(name);
+}

@@ -1,0 +1,22 @@
+/* Redirects calls from one image to another, by rewriting the callers' address tables. Unlike an
+ * exported wrapper, this can begin at any time, and costs nothing before. */
+#ifndef LUGE_RUNTIME_PORT_LINUX_IMPORTS_H
+#define LUGE_RUNTIME_PORT_LINUX_IMPORTS_H
+
+#include "runtime/port/cpu.h"
+
+struct luge_import {
+	const char *name;
+	luge_callee *wrapper;
+	/* What the wrapper calls: the function's address, taken before anything was redirected. A
+	 * program that is not position-independent may make that the address of a stub of its own.
+	 * If the stub has been bound, this is changed to what it leads to; if not, it is left out.
+	 */
+	luge_callee *volatile *real;
+};
+
+/* To the wrappers, or back, in every image that has been relocated. Returns whether any image
+ * imports any of them. One caller at a time. */
+bool luge_imports_redirect(const struct luge_import *imports, size_t count, bool to_wrappers);
+
+#endif

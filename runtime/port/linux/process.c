@@ -1,0 +1,63 @@
+/* os.h for Linux: the process, its clock and its files. */
+#include "runtime/port/cpu.h"
+#include "runtime/port/linux/proc_file.h"
+#include "runtime/port/linux/vdso.h"
+#include "runtime/port/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+_Thread_local struct luge_local luge_thread_local;
+intptr_t luge_errno_distance;
+
+int luge_os_init(intptr_t *local_offset)
+{
+	luge_vdso_init();
+	luge_errno_distance = (intptr_t)&errno - (intptr_t)&luge_thread_local;
+	*local_offset = (intptr_t)&luge_thread_local - (intptr_t)__builtin_thread_pointer();
+	return 0;
+}
+
+bool luge_os_is_privileged(void)
+{
+	return getauxval(AT_SECURE);
+}
+
+char **luge_os_environment(void)
+{
+	return environ;
+}
+
+size_t luge_os_command_line(char *text, size_t size)
+{
+	const size_t got = luge_read_proc_file("/proc/self/cmdline", text, size);
+
+	return got && text[got - 1] ? got + 1 : got;
+}
+
+/* The kernel compares the cores' counters, and takes one that has misbehaved off this list. */
+bool luge_os_counter_is_trusted(void)
+{
+	char sources[256];
+
+	if (!luge_read_proc_file(
+		    "/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
+		    sizeof sources))
+		return luge_cpu_counter_is_steady();
+	return !strncmp(sources, "tsc ", 4) || strstr(sources, " tsc ") ||
+	       strstr(sources, "arch_sys_counter");
+}
+
+void luge_os_wipe_on_fork(void *pages, size_t size)
+{
+	madvise(pages, size, MADV_WIPEONFORK);
+}
+
+/* Writing to blocks that are already allocated skips the file system's work for each of them. */
+void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size)
+{
+	fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+}

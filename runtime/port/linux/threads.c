@@ -1,0 +1,72 @@
+/* os.h for Linux: threads. */
+#include "runtime/port/linux/proc_file.h"
+#include "runtime/port/os.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+/* glibc keeps this many keys' values in the thread itself, and callocs room for the rest. */
+enum { KEYS_IN_THREAD = 32 };
+
+uint32_t luge_os_thread_id(void)
+{
+	return (uint32_t)syscall(SYS_gettid);
+}
+
+bool luge_os_thread_is_alive(uint32_t tid)
+{
+	return !syscall(SYS_tgkill, getpid(), tid, 0) || errno != ESRCH;
+}
+
+/* A first thread that has called pthread_exit() stays, as a zombie, and is still counted. */
+bool luge_os_only_threads_left(const _Atomic unsigned *own)
+{
+	enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
+	const unsigned own_before = *own;
+	char status[512];
+
+	/* A zombie has no working folder. This takes no descriptor from under the program. */
+	if (readlink("/proc/self/cwd", status, 1) > 0)
+		return false;
+	luge_read_proc_file("/proc/self/stat", status, sizeof status);
+
+	const char *field = strrchr(status, ')');
+
+	if (!field || strncmp(field, ") Z", 3) != 0)
+		return false;
+	for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
+		field = strchr(field + 1, ' ');
+	return field && *own == own_before && strtoul(field, NULL, 10) == own_before + 1;
+}
+
+void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
+{
+	char found[LUGE_THREAD_NAME_SIZE] = { 0 };
+	char path[64];
+
+	if (tid == luge_os_thread_id()) {
+		prctl(PR_GET_NAME, found);
+	} else {
+		snprintf(path, sizeof path, "/proc/self/task/%u/comm", tid);
+
+		const size_t size = luge_read_proc_file(path, found, sizeof found);
+
+		if (!size)
+			return;
+		found[size - 1] = '\0';
+	}
+	memcpy(name, found, sizeof found);
+}
+
+void luge_os_name_this_thread(const char *name)
+{
+	prctl(PR_SET_NAME, name);
+}
+
+bool luge_os_key_is_preallocated(pthread_key_t key)
+{
+	return key < KEYS_IN_THREAD;
+}

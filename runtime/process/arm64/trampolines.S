@@ -1,0 +1,178 @@
+/* Where patched sleds lead. Every register and the flags are kept. The sled has pushed x16 and
+ * the function's own x30. */
+#include "asm_port.h"
+#include "runtime/port/hot.h"
+
+#define TAG 8	/* from the sled's return address */
+#define FRAME 32
+#define SCRATCH 144
+
+/* To an unwinder, the caller is the function as it was before the sled's push, with its own x30.
+ * So the way back into the sled needs another column: that of x16, which holds nothing that an
+ * unwinder uses. */
+.macro open_frame
+	.cfi_return_column 16
+	.cfi_def_cfa_offset 16
+	.cfi_register 16, 30
+	.cfi_offset 30, -8
+	hint 34				/* bti c, for an island's br */
+	stp x0, x1, [sp, #-FRAME]!
+	.cfi_adjust_cfa_offset FRAME
+	stp x2, x3, [sp, #16]
+.endm
+
+.macro close_frame
+	ldp x2, x3, [sp, #16]
+	ldp x0, x1, [sp], #FRAME
+	.cfi_adjust_cfa_offset -FRAME
+	ret
+.endm
+
+/* Leaves the record's address in x3, the time in x0, the tag in w1 and the address of luge_hot in
+ * x2. The time is read first and checked last, so the events of a signal handler that comes
+ * anywhere leave it in the right epoch. A signal also makes the exclusive store fail, so the pair
+ * is one addition; it needs no ordering, since no other thread reads the cursor. None of these
+ * instructions sets the flags. */
+.macro reserve words
+	mrs x0, cntvct_el0
+	mrs x16, THREAD_POINTER
+	adrp x1, PAGE_OF(SYMBOL(luge_local_offset))
+	ldr x1, [x1, OFFSET_OF(SYMBOL(luge_local_offset))]
+	add x16, x16, x1
+1:	ldxr x3, [x16]
+	add x1, x3, #(\words << 18)
+	sub x1, x1, #\words
+	stxr w2, x1, [x16]
+	cbnz w2, 1b
+	and x1, x3, #CURSOR_ROOM
+	lsr x3, x3, #16
+	cbz x1, LABEL(refused)
+	adrp x2, PAGE_OF(SYMBOL(luge_hot))
+	add x2, x2, OFFSET_OF(SYMBOL(luge_hot))
+	ldr w1, [x2, #HOT_GENERATION]
+	ldr w16, [x16, #LOCAL_FAST_EPOCH]
+	eor w1, w1, w16
+	eor x1, x1, x0, lsr #32
+	cbnz x1, LABEL(refused)
+	ldr w1, [x30, #TAG]
+.endm
+
+/* Saves x4 to x15, x17, x18, the flags and a frame record. `link` is the column of the return address. */
+.macro save_scratch link
+	stp x29, x30, [sp, #-SCRATCH]!
+	.cfi_adjust_cfa_offset SCRATCH
+	.cfi_rel_offset 29, 0
+	.cfi_rel_offset \link, 8
+	mov x29, sp
+	stp x4, x5, [sp, #16]
+	stp x6, x7, [sp, #32]
+	stp x8, x9, [sp, #48]
+	stp x10, x11, [sp, #64]
+	stp x12, x13, [sp, #80]
+	stp x14, x15, [sp, #96]
+	mrs x4, nzcv
+	stp x17, x4, [sp, #112]
+	PLATFORM_REGISTER(str, 128)
+.endm
+
+.macro restore_scratch link
+	PLATFORM_REGISTER(ldr, 128)
+	ldp x17, x4, [sp, #112]
+	msr nzcv, x4
+	ldp x4, x5, [sp, #16]
+	ldp x6, x7, [sp, #32]
+	ldp x8, x9, [sp, #48]
+	ldp x10, x11, [sp, #64]
+	ldp x12, x13, [sp, #80]
+	ldp x14, x15, [sp, #96]
+	ldp x29, x30, [sp], #SCRATCH
+	.cfi_adjust_cfa_offset -SCRATCH
+	.cfi_restore 29
+	.cfi_register \link, 30
+.endm
+
+	.text
+
+	.p2align 6
+BEGIN(SYMBOL(luge_entry_trampoline))
+	open_frame
+	reserve 3
+	mov x2, sp
+	str w1, [x3]
+	str w2, [x3, #8]
+	str w0, [x3, #4]		/* last: it marks the record as whole */
+	close_frame
+END(SYMBOL(luge_entry_trampoline))
+
+	.p2align 6
+BEGIN(SYMBOL(luge_exit_trampoline))
+	open_frame
+	reserve 2
+	ldr w2, [x2, #HOT_CHECK_MASK]
+	bfi x1, x0, #32, #32
+	mov w0, #(POSITION_HASH & 0xffff)
+	movk w0, #(POSITION_HASH >> 16), lsl #16
+	mov x16, sp
+	mul w0, w0, w16
+	and w0, w0, w2
+	orr x1, x1, x0
+	str x1, [x3]
+	close_frame
+END(SYMBOL(luge_exit_trampoline))
+
+	.p2align 6
+BEGIN(SYMBOL(luge_general_trampoline))
+	open_frame
+	mov x3, #0
+LABEL(refused):				/* x3 is the record that was reserved and refused, or 0 */
+	ldr w0, [x30, #TAG]
+	mov x1, sp
+	ldr x2, [sp]
+	save_scratch 16
+	bl SYMBOL(luge_sled_event)
+	restore_scratch 16
+	close_frame
+END(SYMBOL(luge_general_trampoline))
+
+/* The compiler's event sleds call these two in the middle of a function, with every register live. */
+.macro event_trampoline handler
+	hint 34
+	stp x0, x1, [sp, #-48]!
+	.cfi_adjust_cfa_offset 48
+	stp x2, x3, [sp, #16]
+	str x16, [sp, #32]
+	save_scratch 30
+	mov x3, x30
+	bl \handler
+	restore_scratch 30
+	ldr x16, [sp, #32]
+	ldp x2, x3, [sp, #16]
+	ldp x0, x1, [sp], #48
+	.cfi_adjust_cfa_offset -48
+	ret
+.endm
+
+BEGIN_EXPORTED(SYMBOL(__xray_CustomEvent))
+	event_trampoline SYMBOL(luge_custom_event)
+END(SYMBOL(__xray_CustomEvent))
+
+BEGIN_EXPORTED(SYMBOL(__xray_TypedEvent))
+	event_trampoline SYMBOL(luge_typed_event)
+END(SYMBOL(__xray_TypedEvent))
+
+.macro sled trampoline, tag
+	stp x16, x30, [sp, #-16]!
+	bl \trampoline
+	ldp x16, x30, [sp], #16
+	b 1f
+	.long \tag			/* of function 0, which does not exist */
+1:
+.endm
+
+BEGIN(SYMBOL(luge_probe))
+	sled SYMBOL(luge_entry_trampoline), 1
+	sled SYMBOL(luge_exit_trampoline), 2
+	ret
+END(SYMBOL(luge_probe))
+
+	END_OF_FILE

@@ -1,0 +1,18 @@
+/* Where the trampolines call C: it hands each event to whoever wants it. All is sled code. */
+#ifndef LUGE_RUNTIME_PROCESS_DISPATCH_H
+#define LUGE_RUNTIME_PROCESS_DISPATCH_H
+
+#include "runtime/port/cpu.h"
+
+#include <stddef.h>
+
+/* The frame's address is the event's position. `refused` is the record that a fast trampoline
+ * reserved and could not use, or NULL. */
+void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
+		     uint32_t *refused);
+
+/* `caller` is the return address into the sled. A custom event has no third operand. */
+void luge_custom_event(const void *bytes, size_t size, uintptr_t unused, uintptr_t caller);
+void luge_typed_event(uint64_t type, const void *bytes, size_t size, uintptr_t caller);
+
+#endif

@@ -1,0 +1,86 @@
+#include "runtime/process/dispatch.h"
+
+#include "runtime/features/when/when.h"
+#include "runtime/record/append.h"
+#include "runtime/xray/delivery.h"
+
+static void record(struct luge_recording *recording, unsigned use, uint32_t tag, uint32_t position,
+		   uint64_t argument, uint32_t *refused)
+{
+	const unsigned trigger = use >> LUGE_USE_TRIGGER_SHIFT;
+
+	if (trigger)
+		luge_when_event(recording, tag, position, argument, refused, trigger);
+	else
+		recording->sink->take(recording, tag, position, argument, refused);
+}
+
+__attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_sled_frame *frame,
+					       uint64_t argument, uint32_t *refused)
+{
+	const uint32_t id = luge_tag_id(tag);
+	const uint32_t position = (uint32_t)(uintptr_t)frame;
+	const struct luge_module *module = luge_module_of(id);
+
+	if (refused || luge_append_was_refused_at_zero())
+		refused = luge_append_refused(tag, refused);
+	if (!module || luge_os_local()->inside ||
+	    (tag & LUGE_TAG_CONDITIONAL && !luge_cpu_tail_is_taken(frame)))
+		return;
+
+	const uint32_t index = id - module->unit.first_id;
+	const struct luge_use *use = &module->uses[index];
+	struct luge_recording *recording = luge_recordings.active;
+
+	if (recording && luge_use_records(use->recording[recording->slot]))
+		record(recording, use->recording[recording->slot], tag, position, argument,
+		       refused);
+	if (use->is_hooked)
+		luge_xray_deliver_call(module, index, tag, position, argument);
+}
+
+/* A plain event with no recording is kept apart from the rest, which needs many more registers. */
+void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
+		     uint32_t *refused)
+{
+	if (refused || tag & LUGE_TAG_TRAITS || luge_recordings.active ||
+	    luge_append_was_refused_at_zero()) {
+		dispatch(tag, frame, argument, refused);
+		return;
+	}
+
+	const struct luge_module *module = luge_module_of(tag >> 2);
+
+	if (!module || luge_os_local()->inside)
+		return;
+
+	const uint32_t index = (tag >> 2) - module->unit.first_id;
+
+	if (module->uses[index].is_hooked)
+		luge_xray_deliver_call(module, index, tag, (uint32_t)(uintptr_t)frame, 0);
+}
+
+static uint32_t stored_size(const void *bytes, size_t size)
+{
+	if (!bytes)
+		return 0;
+	return size < LUGE_MAX_PAYLOAD ? (uint32_t)size : LUGE_MAX_PAYLOAD;
+}
+
+void luge_custom_event(const void *bytes, size_t size, uintptr_t unused, uintptr_t caller)
+{
+	const uint32_t words[] = { stored_size(bytes, size) };
+
+	(void)unused;
+	luge_append_record(LUGE_RECORD_CUSTOM, words, 1, bytes, words[0]);
+	luge_xray_deliver_event(LUGE_SLED_CUSTOM_EVENT, 0, bytes, size, caller);
+}
+
+void luge_typed_event(uint64_t type, const void *bytes, size_t size, uintptr_t caller)
+{
+	const uint32_t words[] = { (uint32_t)type, (uint32_t)(type >> 32),
+				   stored_size(bytes, size) };
+
+	luge_append_record(LUGE_RECORD_TYPED, words, 3, bytes, words[2]);
+	luge_xray_deliver_event(LUGE_SLED_TYPED_EVENT, type, bytes, size, caller);
+}

@@ -1,0 +1,186 @@
+#include "runtime/record/append.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/base/side_stack.h"
+#include "runtime/record/refill.h"
+#include "runtime/record/writer.h"
+
+enum { ARGUMENT_WORDS = 4, EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
+
+/* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
+ * has moved the cursor since it was read. A fast timer could make it fail every time, so the loops
+ * in this file are bounded. */
+static struct luge_reservation try_reserve(struct luge_local *local, uint32_t words)
+{
+	for (int i = 0; i < EXCHANGES_BEFORE_REFILLING; i++) {
+		uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
+		const uint64_t now = luge_clock_ticks();
+		const uint32_t generation =
+			atomic_load_explicit(&luge_hot.generation, memory_order_relaxed);
+
+		if ((uint16_t)cursor < CURSOR_ROOM + words - LUGE_ENTRY_WORDS ||
+		    ((uint32_t)(now >> 32) ^ generation) !=
+			    atomic_load_explicit(&local->epoch, memory_order_relaxed))
+			break;
+		if (atomic_compare_exchange_strong_explicit(
+			    &local->cursor, &cursor, cursor + CURSOR_STEP((uint64_t)words),
+			    memory_order_relaxed, memory_order_relaxed))
+			return (struct luge_reservation){ (uint32_t *)(uintptr_t)(cursor >> 16),
+							  (uint32_t)now | !(uint32_t)now };
+	}
+	return (struct luge_reservation){ 0 };
+}
+
+/* A refill does not always follow a refusal: the recording may just have ended, or dropped this
+ * function. So each refusal puts the cursor right itself, in two ways:
+ *
+ * - The count is reset to far below CURSOR_ROOM. Otherwise refusal after refusal would wrap it
+ *   round to show room. If a signal handler then refilled between a trampoline's addition and its
+ *   test of the epoch, that trampoline would store at a wild address.
+ * - The address moves back over the record, if that is the last. A blank record would pin its
+ * block.
+ *
+ * Relaxed, as above. At worst this undoes a handler's refill, which is then done again. */
+uint32_t *luge_append_refused(uint32_t tag, uint32_t *record)
+{
+	struct luge_local *local = luge_os_local();
+	const uint64_t size = luge_record_words(tag) * sizeof *record;
+	uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
+	const bool is_last = cursor >> 16 == (uintptr_t)record + size;
+	const uint64_t closed = ((cursor >> 16) - (is_last ? size : 0)) << 16 | CURSOR_ROOM / 2;
+
+	atomic_store_explicit(&local->fast_epoch, 0, memory_order_relaxed);
+	atomic_store_explicit(&local->epoch, 0, memory_order_relaxed);
+	/* If a handler has moved the cursor, it has also closed it or refilled. */
+	if (!atomic_compare_exchange_strong_explicit(&local->cursor, &cursor,
+						     cursor < LUGE_LOWEST_CURSOR ? 0 : closed,
+						     memory_order_relaxed, memory_order_relaxed))
+		return record;
+	return is_last ? NULL : record;
+}
+
+static bool is_losing(struct luge_local *local, const struct luge_recording *recording)
+{
+	const struct luge_writer *writer = luge_writer_of(local->thread, recording);
+
+	return writer && writer->is_losing;
+}
+
+static struct luge_reservation reserve(struct luge_recording *recording, uint32_t words,
+				       uint32_t *refused)
+{
+	struct luge_local *local = luge_os_local();
+	struct luge_reservation got = { 0 };
+
+	if (is_losing(local, recording))
+		return got;
+	if (!refused && !local->vforking)
+		got = try_reserve(local, words);
+	for (int i = 0; !got.record && i < REFILLS_BEFORE_GIVING_UP; i++) {
+		struct luge_refill refill = { words, i ? NULL : refused, luge_clock_ticks(),
+					      false };
+
+		luge_on_side_stack(luge_refill, &refill);
+		if (!refill.done)
+			break;
+		got = try_reserve(local, words);
+	}
+	return got;
+}
+
+/* In every record the head is stored first and the time last, as common/format.h demands. */
+static void append_event(struct luge_recording *recording, uint32_t tag, uint32_t position,
+			 uint64_t argument, uint32_t *refused)
+{
+	const bool is_entry = (tag & 3) == LUGE_KIND_ENTRY;
+	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
+	const uint32_t head = tag & ~LUGE_TAG_TRAITS;
+	const struct luge_reservation got = reserve(
+		recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0), refused);
+	volatile uint32_t *record = got.record;
+
+	if (!record) {
+		luge_recording_count_lost(recording, &recording->file.header->lost, 1);
+		return;
+	}
+	if (is_entry) {
+		record[0] = head;
+		record[2] = position;
+	} else {
+		record[0] =
+			head | (position * LUGE_POSITION_HASH &
+				atomic_load_explicit(&luge_hot.check_mask, memory_order_relaxed));
+	}
+	record[1] = got.time;
+	if (has_argument) {
+		record += LUGE_ENTRY_WORDS;
+		record[0] = luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
+		record[2] = (uint32_t)argument;
+		record[3] = (uint32_t)(argument >> 32);
+		record[1] = got.time;
+	}
+}
+
+const struct luge_sink luge_block_sink = { .take = append_event,
+					   .has_blocks = true,
+					   .relative_cost = 1 };
+
+struct luge_reservation luge_append_begin(enum luge_record_type type, const uint32_t *words,
+					  uint32_t count, const void *bytes, size_t size)
+{
+	struct luge_recording *recording = luge_recordings.active;
+
+	if (!recording || !recording->sink->has_blocks || luge_os_local()->inside)
+		return (struct luge_reservation){ 0 };
+
+	const uint32_t total = 2 + count + (uint32_t)((size + 3) / 4);
+	const struct luge_reservation got = reserve(recording, total, NULL);
+	volatile uint32_t *record = got.record;
+
+	if (!record) {
+		luge_recording_count_lost(recording, &recording->file.header->lost_records, 1);
+		return got;
+	}
+	record[0] = luge_other_head(type, total);
+	for (uint32_t i = 0; i < count; i++)
+		record[2 + i] = words[i];
+	for (size_t i = 0; i < size; i++)
+		((volatile uint8_t *)(record + 2 + count))[i] = ((const uint8_t *)bytes)[i];
+	return got;
+}
+
+void luge_append_commit(struct luge_reservation reservation)
+{
+	if (reservation.record)
+		reservation.record[1] = reservation.time;
+}
+
+/* Turns the record into padding. The time goes last and the head just before it, so a crash at any
+ * point leaves either a void record or padding. */
+void luge_append_cancel(struct luge_reservation reservation)
+{
+	volatile uint32_t *record = reservation.record;
+
+	if (!record)
+		return;
+	for (uint32_t i = luge_record_words(record[0]) - 1; i > 1; i--)
+		record[i] = luge_other_head(LUGE_RECORD_PAD, 1);
+	record[0] = luge_other_head(LUGE_RECORD_PAD, 1);
+	record[1] = luge_other_head(LUGE_RECORD_PAD, 1);
+}
+
+void luge_append_record(enum luge_record_type type, const uint32_t *words, uint32_t count,
+			const void *bytes, size_t size)
+{
+	luge_append_commit(luge_append_begin(type, words, count, bytes, size));
+}
+
+void luge_append_pause(uint64_t since)
+{
+	const struct luge_recording *recording = luge_recordings.active;
+	struct luge_local *local = luge_os_local();
+	struct luge_refill refill = { .since = since };
+
+	if (recording && !local->inside && luge_writer_of(local->thread, recording))
+		luge_on_side_stack(luge_refill, &refill);
+}

@@ -1,0 +1,310 @@
+#include "runtime/store/file.h"
+
+#include "common/channel.h"
+#include "common/new_trace.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/contract.h"
+#include "runtime/base/guard.h"
+#include "runtime/store/arena.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+	LOAN_TIMEOUT_MS = 2000,
+	EXPECT_FROM = 1 << 20,
+	EXPECT_AT_MOST = 4 << 20,
+	LEAST_ALIGNED = 128 << 10
+};
+
+static bool read_header(int fd, struct luge_file_header *header)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+	       pread(fd, header, sizeof *header, 0) == sizeof *header &&
+	       !memcmp(header->magic, LUGE_MAGIC, sizeof header->magic) &&
+	       header->version == LUGE_FORMAT_VERSION && header->end >= sizeof *header;
+}
+
+static int keep_if_of_run(const struct luge_file *file, int fd)
+{
+	struct luge_file_header header;
+
+	if (fd < 0 || (read_header(fd, &header) && header.run_id == file->run_id))
+		return fd;
+	return close(fd) && errno == EBADF ? -EBADF : -ESTALE;
+}
+
+static int open_as(const struct luge_file *file, const char *suffix)
+{
+	char path[PATH_MAX + sizeof LUGE_OLD_SUFFIX];
+	int fd = -EBADF;
+
+	snprintf(path, sizeof path, "%s%s", file->path, suffix);
+	for (int i = 0; fd == -EBADF && i < LUGE_DESCRIPTOR_TRIES; i++) {
+		fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+		fd = keep_if_of_run(file, fd < 0 ? -errno : fd);
+	}
+	return fd;
+}
+
+/* For a process that has changed its user or its root since the file was made. */
+static int borrow(const struct luge_file *file)
+{
+	const int channel = luge_channel_connect(LUGE_CHANNEL_RUN, file->run_id);
+	struct luge_message answer;
+	char text[1];
+	int fd = -1;
+
+	if (channel < 0)
+		return channel;
+	if (!luge_channel_send(channel, LUGE_MESSAGE_BORROW, file->run_key, NULL, -1))
+		luge_channel_receive(channel, &answer, text, sizeof text, &fd, LOAN_TIMEOUT_MS);
+	close(channel);
+	return keep_if_of_run(file, fd);
+}
+
+int luge_file_find(const struct luge_file *file)
+{
+	const int by_path = *file->path ? open_as(file, "") : -EBADF;
+	int fd = by_path;
+
+	if (fd < 0 && *file->path)
+		fd = open_as(file, LUGE_OLD_SUFFIX);
+	if (fd < 0 && file->run_key)
+		fd = borrow(file);
+	return fd < 0 ? by_path : fd;
+}
+
+static bool map_over(void *pages, size_t size, int fd, uint64_t offset)
+{
+	if (mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)offset) !=
+	    MAP_FAILED)
+		return true;
+
+	const int error = errno;
+
+	luge_unmap_to_blank(pages, size);
+	errno = error;
+	return false;
+}
+
+int luge_file_open(struct luge_file *file, int fd)
+{
+	struct luge_file_header header;
+	int error = 0;
+
+	if (!file->header)
+		file->header = luge_os_allocate(sizeof header);
+	if (!file->header)
+		error = -ENOMEM;
+	else if (!read_header(fd, &header))
+		error = -EINVAL;
+	else if (!map_over(file->header, sizeof header, fd, 0))
+		error = -errno;
+	if (error) {
+		close(fd);
+		return error;
+	}
+	file->run_id = header.run_id;
+	file->expected = 0;
+	luge_descriptor_watch(&file->descriptor, luge_descriptor_raise(fd));
+	return 0;
+}
+
+void luge_file_close(struct luge_file *file)
+{
+	luge_unmap_to_blank(file->header, sizeof *file->header);
+	luge_descriptor_close(&file->descriptor);
+}
+
+int luge_file_descriptor(struct luge_file *file)
+{
+	int known = file->descriptor.number;
+
+	if (luge_descriptor_is(&file->descriptor, known))
+		return known;
+
+	int fd = luge_file_find(file);
+
+	if (fd < 0)
+		return -1;
+	fd = luge_descriptor_raise(fd);
+	/* Another thread may have opened it meanwhile, even under the old number. */
+	if ((fd == known || !luge_descriptor_is(&file->descriptor, known)) &&
+	    atomic_compare_exchange_strong(&file->descriptor.number, &known, fd))
+		return fd;
+	if (fd != known)
+		close(fd);
+	return known;
+}
+
+/* The file's descriptor, for one operation. The program may close it even during that. */
+struct use {
+	struct luge_file *file;
+	int fd;
+	int failures;
+};
+
+static struct use begin_use(struct luge_file *file)
+{
+	return (struct use){ .file = file, .fd = luge_file_descriptor(file) };
+}
+
+/* After a call has failed: whether to make it again, with the descriptor that `use` then holds. */
+static bool may_retry(struct use *use)
+{
+	if (errno != EBADF)
+		return errno == EINTR;
+	use->fd = ++use->failures < LUGE_DESCRIPTOR_TRIES ? luge_file_descriptor(use->file) : -1;
+	errno = EBADF;
+	return use->fd >= 0;
+}
+
+ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_t offset)
+{
+	struct use use = begin_use(file);
+	ssize_t got;
+
+	do
+		got = pread(use.fd, bytes, size, (off_t)offset);
+	while (got < 0 && may_retry(&use));
+	return got;
+}
+
+/* The header's counters are only counters: nothing is published through them, so relaxed does. */
+uint32_t luge_file_new_serial(struct luge_file *file)
+{
+	return __atomic_add_fetch(&file->header->last_serial, 1, __ATOMIC_RELAXED);
+}
+
+struct luge_chunk luge_file_chunk(const struct luge_file *file, enum luge_chunk_type type,
+				  size_t size)
+{
+	return (struct luge_chunk){ LUGE_CHUNK_MAGIC, type, (uint32_t)size, file->process,
+				    luge_clock_pair() };
+}
+
+/* Relaxed: the exchange only divides the file among writers, and publishes nothing. */
+static enum luge_loss take_room(struct luge_file *file, size_t size, uint64_t alignment,
+				uint64_t *offset)
+{
+	uint64_t end = __atomic_load_n(&file->header->end, __ATOMIC_RELAXED);
+
+	do {
+		*offset = (end + alignment - 1) & ~(alignment - 1);
+		if (*offset < end || *offset + size > file->header->max_size)
+			return LUGE_LOSS_MAX_SIZE;
+		if (!luge_within_size_limit(*offset + size))
+			return LUGE_LOSS_SIZE_LIMIT;
+	} while (!__atomic_compare_exchange_n(&file->header->end, &end, *offset + size, false,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return LUGE_LOSS_NONE;
+}
+
+static void preallocate(struct luge_file *file, int fd, uint64_t offset, size_t size)
+{
+	const uint64_t ahead = offset / 4 < EXPECT_AT_MOST ? offset / 4 : EXPECT_AT_MOST;
+
+	if (offset < EXPECT_FROM || offset + size <= file->expected)
+		return;
+	file->expected = offset + size + ahead;
+	luge_os_expect_writes(fd, offset, size + ahead);
+}
+
+static enum luge_loss loss_for(int error)
+{
+	if (error == ENOSPC || error == EDQUOT)
+		return LUGE_LOSS_DISK_FULL;
+	if (error == EBADF)
+		return LUGE_LOSS_NO_ACCESS;
+	return error == EFBIG ? LUGE_LOSS_SIZE_LIMIT : LUGE_LOSS_IO_ERROR;
+}
+
+static enum luge_loss write_parts(struct use *use, struct iovec parts[2], uint64_t offset)
+{
+	LUGE_ASSERT(luge_is_guarded());
+	while (parts[0].iov_len || parts[1].iov_len) {
+		const ssize_t written = pwritev(use->fd, parts, 2, (off_t)offset);
+
+		if (written < 0 && may_retry(use))
+			continue;
+		if (written <= 0)
+			return loss_for(written ? errno : ENOSPC);
+		offset += (uint64_t)written;
+		for (size_t i = 0, left = (size_t)written; i < 2; i++) {
+			const size_t done = left < parts[i].iov_len ? left : parts[i].iov_len;
+
+			parts[i] = (struct iovec){ (char *)parts[i].iov_base + done,
+						   parts[i].iov_len - done };
+			left -= done;
+		}
+	}
+	return LUGE_LOSS_NONE;
+}
+
+/* The page cache stores an aligned power of two as one piece, which is much faster than several
+ * pieces. In a small file that is not worth the gap that aligning leaves. */
+static uint64_t alignment_for(const struct luge_file *file, size_t size)
+{
+	const bool is_large = __atomic_load_n(&file->header->end, __ATOMIC_RELAXED) >= EXPECT_FROM;
+
+	return is_large && size >= LEAST_ALIGNED && !(size & (size - 1)) ? size : LUGE_CHUNK_ALIGN;
+}
+
+enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t head_size,
+				const void *body, size_t body_size)
+{
+	struct iovec parts[] = { { (void *)head, head_size }, { (void *)body, body_size } };
+	const size_t size = head_size + body_size;
+	struct use use = begin_use(file);
+	uint64_t offset;
+	const enum luge_loss loss =
+		use.fd < 0 ? LUGE_LOSS_NO_ACCESS
+			   : take_room(file, size, alignment_for(file, size), &offset);
+
+	if (loss)
+		return loss;
+	preallocate(file, use.fd, offset, size);
+	return write_parts(&use, parts, offset);
+}
+
+enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size)
+{
+	struct iovec parts[] = { { pages, size }, { NULL, 0 } };
+	struct use use = begin_use(file);
+	uint64_t offset;
+	enum luge_loss loss = use.fd < 0 ? LUGE_LOSS_NO_ACCESS
+					 : take_room(file, size, (uint64_t)getpagesize(), &offset);
+
+	if (!loss)
+		loss = write_parts(&use, parts, offset);
+	while (!loss && !map_over(pages, size, use.fd, offset))
+		if (!may_retry(&use))
+			loss = errno == EBADF ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NO_MEMORY;
+	return loss;
+}
+
+const char *luge_loss_text(enum luge_loss loss)
+{
+	switch (loss) {
+	case LUGE_LOSS_MAX_SIZE:
+		return "it has reached max_size";
+	case LUGE_LOSS_DISK_FULL:
+		return "the disk is full";
+	case LUGE_LOSS_SIZE_LIMIT:
+		return "it has reached the file size limit";
+	case LUGE_LOSS_NO_ACCESS:
+		return "the program closed it and can no longer open it";
+	case LUGE_LOSS_NO_MEMORY:
+		return "there is no memory to map it";
+	default:
+		return "writing to it failed";
+	}
+}

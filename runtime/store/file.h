@@ -1,0 +1,58 @@
+/* A trace file, which any number of threads and processes add chunks to at once. Once it is open,
+ * every function is async-signal-safe and takes no lock. Whatever writes to it must be guarded. */
+#ifndef LUGE_RUNTIME_STORE_FILE_H
+#define LUGE_RUNTIME_STORE_FILE_H
+
+#include "common/format.h"
+#include "runtime/base/descriptor.h"
+
+#include <limits.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+struct luge_file {
+	struct luge_descriptor descriptor;
+	/* Mapped from the file. Closing leaves blank memory here, since an event that is under way
+	 * may still add to a counter in it. */
+	struct luge_file_header *header;
+	uint64_t run_id;
+	uint64_t run_key;
+	uint32_t process;          /* this process's number in it */
+	_Atomic uint64_t expected; /* the OS has been told to expect writes up to here */
+	char path[PATH_MAX];       /* for opening it again; may be empty */
+};
+
+/* Opens the file of the run that `path`, `run_id` and `run_key` name: by that path, as the .old
+ * file that a later run has made it, or as a loan from `luge record`. Returns -errno or a
+ * descriptor. */
+int luge_file_find(const struct luge_file *file);
+
+/* Takes over `fd`, a file from luge_new_trace(), and closes it on failure. Returns 0 or -errno. */
+int luge_file_open(struct luge_file *file, int fd);
+void luge_file_close(struct luge_file *file);
+
+/* A descriptor for it that is good for now, or -1. */
+int luge_file_descriptor(struct luge_file *file);
+
+/* As pread(). */
+ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_t offset);
+
+/* A number that no other process or stream of the run has. */
+uint32_t luge_file_new_serial(struct luge_file *file);
+
+/* The common start of a chunk of this process, stamped now. */
+struct luge_chunk luge_file_chunk(const struct luge_file *file, enum luge_chunk_type type,
+				  size_t size);
+
+/* Adds one chunk, made of `head` and `body`. */
+enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t head_size,
+				const void *body, size_t body_size);
+
+/* Adds the chunks that stand in `pages`, which are whole pages of private memory, and then maps the
+ * file in their place. Disk space is taken first, so that no store to them can fault. */
+enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size);
+
+/* Why storing stopped, in words. */
+const char *luge_loss_text(enum luge_loss loss);
+
+#endif

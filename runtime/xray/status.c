@@ -1,0 +1,3 @@
+#include "runtime/xray/status.h"
+
+struct luge_xray_status luge_xray_status;
