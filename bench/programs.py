@@ -55,7 +55,7 @@ def program(workload: str, runtime: str) -> Path:
         words.append("-lstdc++")
     if runtime == "floor":
         words += ["-O2", f"-I{ROOT}", f"-I{ROOT}/patcher/encode/{CPU}", HERE / "floor.c",
-                  HERE / f"floor_{CPU}.S"]
+                  HERE / CPU / "floor.S"]
     if runtime.endswith("-xray"):
         words.append(compiled(HERE / "xray_mode.cpp"))
     if runtime.startswith("luge"):

@@ -5,7 +5,7 @@ import pytest
 from harness import CPU, EMULATOR, PROGRAMS, Trace, build, run
 
 SOURCES = PROGRAMS / "safety"
-MACHINE = [SOURCES / f"machine_{CPU}.c", SOURCES / f"probe_{CPU}.S"]
+MACHINE = [SOURCES / CPU / "machine.c", SOURCES / CPU / "probe.S"]
 
 # The probe of the whole state needs xsave.
 WITHOUT_XSAVE = {"baseline": "qemu64", "sse4": "Nehalem"} if CPU == "x86_64" else {}
@@ -48,4 +48,4 @@ def test_whole_state_survives(model, state):
 
 @pytest.mark.cpu("x86_64")
 def test_short_way_to_a_handler_needs_no_avx512():
-    run_on("EPYC", build(SOURCES / "short_way_x86_64.c"))
+    run_on("EPYC", build(SOURCES / "x86_64/short_way.c"))

@@ -7,7 +7,7 @@ from building import LINK, SLEDS
 from harness import PROGRAMS, ROOT, Trace, cached, run
 
 HERE = Path(__file__).resolve().parent
-SOURCES = HERE / "darwin_programs"
+SOURCES = PROGRAMS / "darwin"
 
 
 class Mac:

@@ -5,7 +5,7 @@ import pytest
 from harness import CPU, PROGRAMS, build, luge, record
 
 SOURCES = PROGRAMS / "safety"
-MACHINE = [SOURCES / f"machine_{CPU}.c", SOURCES / f"probe_{CPU}.S"]
+MACHINE = [SOURCES / CPU / "machine.c", SOURCES / CPU / "probe.S"]
 MANY = 100000
 NOBODY = 65534
 X86_64 = pytest.mark.cpu("x86_64")

@@ -1,4 +1,4 @@
-/* The CPU's whole state. machine_CPU.c and probe_CPU.S implement this. */
+/* The CPU's whole state. Each CPU's folder implements this, in machine.c and probe.S. */
 #ifndef SAFETY_MACHINE_H
 #define SAFETY_MACHINE_H
 

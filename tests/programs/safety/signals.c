@@ -169,7 +169,7 @@ SCENARIO(mask_is_kept)
 }
 
 #ifdef __x86_64__
-#include "step.h"
+#include "x86_64/step.h"
 
 static volatile long step, chosen_step;
 

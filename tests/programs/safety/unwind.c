@@ -104,7 +104,7 @@ SCENARIO(sampled)
 }
 
 #ifdef __x86_64__
-#include "step.h"
+#include "x86_64/step.h"
 
 UNTRACED static void sample_each_instruction(void)
 {

@@ -1,8 +1,8 @@
 /* Single-steps the calling thread on x86_64: SIGTRAP arrives after every instruction. */
-#ifndef SAFETY_STEP_H
-#define SAFETY_STEP_H
+#ifndef SAFETY_X86_64_STEP_H
+#define SAFETY_X86_64_STEP_H
 
-#include "check.h"
+#include "safety/check.h"
 
 #include <ucontext.h>
 

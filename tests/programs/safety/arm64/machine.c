@@ -1,11 +1,11 @@
-#include "check.h"
-#include "machine.h"
+#include "safety/machine.h"
+#include "safety/check.h"
 
 #include <sys/auxv.h>
 
 enum { GENERAL = 30, VECTORS = 32, PREDICATES = 16, LONGEST_VECTOR = 256 };
 
-/* probe_arm64.S knows this layout. Vectors and predicates are packed at their real length. */
+/* probe.S knows this layout. Vectors and predicates are packed at their real length. */
 struct state {
 	uint64_t general[GENERAL];
 	uint64_t flags;

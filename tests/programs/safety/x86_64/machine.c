@@ -1,5 +1,5 @@
-#include "check.h"
-#include "machine.h"
+#include "safety/machine.h"
+#include "safety/check.h"
 
 #include <cpuid.h>
 
@@ -8,7 +8,7 @@ enum { CONTROL_WORD = 0, TAG_WORD = 4, MXCSR = 24, X87_STACK = 32, XMM = 160, IN
 enum { SSE = 1, AVX = 2, OPMASK = 5, ZMM_LOW = 6, ZMM_HIGH = 7 };
 enum { ARITHMETIC_FLAGS = 0x8d5, GENERAL = 15 };
 
-/* probe_x86_64.S knows this layout. */
+/* probe.S knows this layout. */
 struct state {
 	uint64_t general[GENERAL];
 	uint64_t flags;

@@ -1,6 +1,6 @@
 /* What the Mach-O test programs share. Each is run as PROGRAM SCENARIO. */
-#ifndef DARWIN_PROGRAMS_WORK_H
-#define DARWIN_PROGRAMS_WORK_H
+#ifndef DARWIN_WORK_H
+#define DARWIN_WORK_H
 
 #include "safety/check.h"
 
