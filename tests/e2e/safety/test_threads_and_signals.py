@@ -1,4 +1,4 @@
-"""Traced code may run at any moment of a thread's life, and in any signal handler."""
+"""Traced code may run at any moment of a thread's lifecycle, and in any signal handler."""
 from pathlib import Path
 
 import pytest

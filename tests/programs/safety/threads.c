@@ -1,4 +1,4 @@
-/* Traced code at the awkward moments of a thread's life. */
+/* Traced code at the awkward moments of a thread's lifecycle. */
 #include "scenario.h"
 
 #include <sys/mman.h>

@@ -33,7 +33,7 @@ TRACED __attribute__((xray_always_instrument, xray_log_args(1))) void work(uint6
 
 TRACED void bystander(void)
 {
-	CUSTOM_EVENT_OF("aside", 5);
+	CUSTOM_EVENT_OF("other", 5);
 }
 
 UNTRACED static void step(void)
