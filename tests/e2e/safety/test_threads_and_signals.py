@@ -46,7 +46,8 @@ def test_trampoline_that_outlasts_its_recording_harms_nothing(first):
         assert (trace.calls("in_handler"), trace.unfinished("in_handler")) == (100, 0)
 
 
-@pytest.mark.parametrize("options", ["", "--control", "--ring 64M --when work>1s"])
+@pytest.mark.parametrize("options", ["", "--control", "--budget 5% --only work",
+                                     "--ring 64M --when work>1s"])
 def test_signal_mask_is_kept_and_no_signal_is_stolen(options):
     record_complete(program("signals.c"), "mask_is_kept", options=options.split())
 

@@ -2,6 +2,7 @@
 #include "scenario.h"
 #include "timer.h"
 
+#include <dirent.h>
 #include <luge.h>
 #include <setjmp.h>
 #include <stdatomic.h>
@@ -28,12 +29,21 @@ UNTRACED static void expect_all(long work_calls)
 	EXPECT(in_handler, delivered * calls_per_signal);
 }
 
-UNTRACED static void storm_until(long signals, int flags, long microseconds)
+enum { LEAST_SIGNALS = 500, MOST_SIGNALS = 50000 };
+
+UNTRACED static void storm_handler(int signal)
+{
+	handler(signal);
+	if (delivered == MOST_SIGNALS)
+		stop_timer();
+}
+
+UNTRACED static void work_in_a_storm(int flags)
 {
 	long calls = 0;
 
-	start_timer(handler, flags, microseconds);
-	for (; calls < MANY || delivered < signals; calls += 100)
+	start_timer(storm_handler, flags, 50);
+	for (; calls < MANY || delivered < LEAST_SIGNALS; calls += 100)
 		call(work, 100);
 	stop_timer();
 	expect_all(calls);
@@ -41,7 +51,7 @@ UNTRACED static void storm_until(long signals, int flags, long microseconds)
 
 SCENARIO(storm)
 {
-	storm_until(500, 0, 50);
+	work_in_a_storm(0);
 }
 
 SCENARIO(storm_on_alternate_stack)
@@ -49,17 +59,15 @@ SCENARIO(storm_on_alternate_stack)
 	static char room[1 << 16];
 
 	CHECK(!sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof room }, NULL));
-	storm_until(500, SA_ONSTACK, 50);
+	work_in_a_storm(SA_ONSTACK);
 }
 
-/* Re-arms the timer as it ends, so that the program gets on however slow the machine is. */
+/* Asks for the next signal only as it ends, so that each interrupts the program somewhere else. */
 UNTRACED static void long_handler(int signal)
 {
 	handler(signal);
 	if (delivered < 20)
-		start_timer(long_handler, 0, 300);
-	else
-		stop_timer();
+		signal_once(long_handler, 300);
 }
 
 SCENARIO(handlers_outlast_a_buffer)
@@ -67,7 +75,7 @@ SCENARIO(handlers_outlast_a_buffer)
 	long calls = 0;
 
 	calls_per_signal = MANY / 2;
-	start_timer(long_handler, 0, 300);
+	signal_once(long_handler, 300);
 	for (; delivered < 20; calls += 100)
 		call(work, 100);
 	expect_all(calls);
@@ -135,16 +143,55 @@ TRACED void jumping_handler(int signal)
 	siglongjmp(escape, 1);
 }
 
+enum { JUMPS = 300 };
+
+UNTRACED static void jump_on_timer(int signal)
+{
+	if (delivered + 1 == JUMPS)
+		stop_timer();
+	jumping_handler(signal);
+}
+
 SCENARIO(handlers_jump_out)
 {
 	if (!sigsetjmp(escape, 1))
-		start_timer(jumping_handler, 0, 200);
-	while (delivered < 300)
+		start_timer(jump_on_timer, 0, 200);
+	while (delivered < JUMPS)
 		call(work, 100);
-	stop_timer();
 	call(afterwards, MANY);
 	EXPECT_OPEN(jumping_handler, delivered, 0);
 	EXPECT(afterwards, MANY);
+}
+
+/* Waits for the thread to sleep, since a new one blocks every signal until it has started. */
+UNTRACED static bool thread_blocks(const char *tid, int signal)
+{
+	char path[300];
+
+	snprintf(path, sizeof path, "/proc/self/task/%s/status", tid);
+	for (;; usleep(100)) {
+		char status[8192] = "";
+		FILE *file = fopen(path, "r");
+
+		CHECK(file && fread(status, 1, sizeof status - 1, file) && !fclose(file));
+
+		const char *mask = strstr(status, "SigBlk:");
+
+		CHECK(mask);
+		if (strstr(status, "State:\tS"))
+			return strtoull(mask + strlen("SigBlk:"), NULL, 16) >> (signal - 1) & 1;
+	}
+}
+
+UNTRACED static void check_other_threads_block(int signal)
+{
+	DIR *threads = opendir("/proc/self/task");
+
+	CHECK(threads);
+	for (const struct dirent *entry; (entry = readdir(threads));)
+		if (*entry->d_name != '.' && atoi(entry->d_name) != gettid())
+			CHECK(thread_blocks(entry->d_name, signal));
+	closedir(threads);
 }
 
 SCENARIO(mask_is_kept)
@@ -162,8 +209,8 @@ SCENARIO(mask_is_kept)
 	/* A thread of the runtime's that left it unblocked would take the signal, and die of it. */
 	int taken;
 
+	check_other_threads_block(SIGUSR1);
 	CHECK(!kill(getpid(), SIGUSR1));
-	usleep(20000);
 	CHECK(!sigwait(&wanted, &taken));
 	EXPECT(work, MANY);
 }

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 
+enum { TIMED_SAMPLES = 500 };
+
 static void *volatile anchor; /* a return address that every true backtrace holds */
 static volatile long samples, broken;
 static void *first_broken[32];
@@ -53,7 +55,8 @@ UNTRACED static void sample(void)
 	void *frames[32];
 	const int depth = backtrace(frames, 32);
 
-	samples++;
+	if (++samples == TIMED_SAMPLES)
+		stop_timer();
 	for (int i = 0; i < depth; i++)
 		if (frames[i] == anchor)
 			return;
@@ -92,9 +95,8 @@ UNTRACED static void sample_by_timer(void)
 	long calls = 100;
 
 	start_timer(on_timer, 0, 200);
-	for (; samples < 500; calls += 100)
+	for (; samples < TIMED_SAMPLES; calls += 100)
 		call(framed, 100);
-	stop_timer();
 	EXPECT(framed, calls);
 }
 
