@@ -117,11 +117,11 @@ def test_page_merges_only_when_it_must():
     assert Path("luge.html").stat().st_size < 20_000_000
 
 
-@pytest.mark.native("the budget goes by time")
 def test_throttled_functions_are_marked():
-    trace = shape("wide", 30_000_000, "--budget", "1%", "--profile")
+    trace = record(build("recording/phases.c"), "until_throttled",
+                   options=["--budget", "1%", "--profile"])
     throttled = set(column(trace, "throttled"))
-    assert throttled
+    assert throttled == {"parse"}
     names = {name for stack in read_folded(export("folded", trace)) for name in stack}
     assert {name for name in names if " " in name} == {f"{name} [throttled]" for name in throttled}
     luge("view", trace.path)

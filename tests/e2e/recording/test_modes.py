@@ -2,14 +2,26 @@
 import json
 import re
 import signal
+import time
 
 import pytest
-from harness import Trace, build, luge, record, run
+from harness import Trace, build, finish, luge, record, record_line, run, start
+from layout import header_field, set_header_field
+
+NS_IN = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 @pytest.fixture
 def phases():
     return build("recording/phases.c")
+
+
+def record_at_event_cost(picoseconds, *words, options=()):
+    """Puts a known cost in place of the one measured on this machine, while the program waits."""
+    with start(*record_line(*words, options=options)) as child:
+        assert child.stdout.readline().startswith("waiting")
+        set_header_field("event_cost_ps", picoseconds)
+        return Trace(done=finish(child))
 
 
 def assert_expected_counts(trace):
@@ -34,10 +46,9 @@ def test_a_function_named_in_when_is_never_throttled(phases):
     assert not trace.row("parse")["throttled"] and trace.row("lookup")["throttled"]
 
 
-@pytest.mark.native("under qemu the events alone break the budget")
 def test_pauses_that_throttling_would_not_shorten_throttle_nothing(phases):
-    assert_expected_counts(record(phases, "takes_snapshots",
-                                  options=["--budget", "15%", "--ring", "64M"]))
+    assert_expected_counts(record_at_event_cost(10_000, phases, "takes_snapshots",
+                                                options=["--budget", "15%", "--ring", "64M"]))
 
 
 def test_functions_named_in_only_are_never_throttled():
@@ -46,10 +57,53 @@ def test_functions_named_in_only_are_never_throttled():
     assert trace.counts() == {"parse": 1000000}
 
 
-def test_without_a_budget_the_summary_estimates_the_overhead_and_suggests_one(phases):
-    summary = record(phases, "many_paths").stderr
-    percent = int(re.search(r"overhead \w+ (\d+)%", summary)[1])
-    assert ("--budget" in summary) == (percent >= 10)
+def stated_overhead(summary):
+    """The percentage, 0 for "under 1%", and the least and most nanoseconds that it is a share of:
+    the run's time is given to three digits."""
+    word, percent, number, unit = re.search(r"overhead (about|under) (\d+)% of ([\d.]+) (\w+)",
+                                            summary).groups()
+    assert word == "about" or percent == "1"
+    rounding = 0.5 / 10 ** len(number.partition(".")[2])
+    return (int(percent) if word == "about" else 0,
+            (float(number) - rounding) * NS_IN[unit], (float(number) + rounding) * NS_IN[unit])
+
+
+def assert_overhead_is_events_times_cost(trace, elapsed_ns, count_error=0):
+    """For a program with one thread."""
+    percent, shortest, longest = stated_overhead(trace.stderr)
+    [thread] = trace.report["threads"]
+    assert thread["traced_ns"] <= longest and shortest <= elapsed_ns
+    cost_ns = trace.report["events"] * header_field("event_cost_ps") // 1000
+    least, most = cost_ns * (1 - count_error), cost_ns * (1 + count_error)
+    assert min(100 * least // longest, 100) <= percent <= min(100 * most // shortest, 100)
+    # A budget is suggested from 10% and 10 ms on.
+    assert ("--budget" in trace.stderr) in {percent >= 10 and min(least, shortest) >= 10e6,
+                                            percent >= 10 and min(most, longest) >= 10e6}
+
+
+# The program makes 100,000 events, and sleeps for 20 ms.
+@pytest.mark.parametrize("picoseconds", [1, 99_000, 100_000, 2**32 - 1],
+                         ids=["next to nothing", "9.9 ms", "10 ms", "more than the run"])
+@pytest.mark.parametrize("mode", [[], ["--profile"]], ids=["events", "profile"])
+def test_the_summary_estimates_the_overhead_and_suggests_a_budget_if_high(phases, mode,
+                                                                          picoseconds):
+    began = time.monotonic_ns()
+    trace = record_at_event_cost(picoseconds, phases, "works_and_sleeps", options=mode)
+    assert_overhead_is_events_times_cost(trace, time.monotonic_ns() - began)
+
+
+def test_the_overhead_of_a_large_trace_comes_from_a_sample_and_the_measured_cost(phases):
+    began = time.monotonic_ns()
+    trace = record(phases, "many_paths")
+    elapsed_ns = time.monotonic_ns() - began
+    # No event takes less than a cycle at 10 GHz.
+    assert header_field("event_cost_ps") >= 100
+    assert_overhead_is_events_times_cost(trace, elapsed_ns, count_error=0.01)
+
+
+def test_under_a_budget_the_summary_estimates_no_overhead(phases):
+    summary = record(phases, "works_and_sleeps", options=["--budget", "5%"]).stderr
+    assert "from 1 thread" in summary and "overhead" not in summary
 
 
 def shape(trace):

@@ -1,8 +1,8 @@
 /* Tiny hot functions beside a rare one, for the budget and the profile. */
 #include "recording/load.h"
+#include "safety/timer.h"
 
 #include <setjmp.h>
-#include <sys/time.h>
 #include <time.h>
 
 static long batches;
@@ -31,6 +31,11 @@ SCENARIO(adapts)
 	EXPECT(batch, batches);
 }
 
+SCENARIO(until_throttled)
+{
+	run_while(parse, parse, true);
+}
+
 SCENARIO(protected)
 {
 	run_while(handle, lookup, true);
@@ -39,9 +44,10 @@ SCENARIO(protected)
 	EXPECT(parse, 20000 * batches);
 }
 
-/* Events cost about a hundredth of the CPU time, and the snapshots pause it for far longer. */
+/* At 10 ns each, events cost a two-hundredth of the CPU time. The snapshots take far more. */
 SCENARIO(takes_snapshots)
 {
+	await_test();
 	for (int round = 0; round < 200; round++) {
 		for (const clock_t since = clock(); clock() - since < CLOCKS_PER_SEC / 250;)
 			continue;
@@ -49,6 +55,13 @@ SCENARIO(takes_snapshots)
 		CHECK(round % 10 || !luge_snapshot("snapshot", 0));
 	}
 	EXPECT(parse, 200 * 1000);
+}
+
+SCENARIO(works_and_sleeps)
+{
+	await_test();
+	call(parse, 50000);
+	usleep(20000);
 }
 
 TRACED long fib(long n)
@@ -94,23 +107,25 @@ SCENARIO(mixed)
 		raise(SIGKILL);
 }
 
+enum { ALARMS = 500 };
+
 static volatile sig_atomic_t alarms;
 
 TRACED void on_alarm(int signal)
 {
 	(void)signal;
 	alarms = (int)lookup(alarms);
+	if (alarms == ALARMS)
+		stop_timer();
 }
 
 SCENARIO(signals)
 {
 	long count = 0;
 
-	signal(SIGALRM, on_alarm);
-	CHECK(!setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 100 }, { 0, 100 } }, NULL));
-	for (; alarms < 500; count += 1000)
+	start_timer(on_alarm, 0, 100);
+	for (; alarms < ALARMS; count += 1000)
 		call(parse, 1000);
-	signal(SIGALRM, SIG_IGN);
 	EXPECT(parse, count);
 	EXPECT(on_alarm, alarms);
 	EXPECT(lookup, alarms);

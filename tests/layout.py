@@ -1,0 +1,38 @@
+"""Fields of a trace file that no command shows, found where docs/format.md says they are."""
+import collections
+import struct
+from pathlib import Path
+
+HEADER_FIELDS = {"slow_calls": (88, "<Q"), "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
+HEADER_SIZE = 128
+CHUNK_ALIGN = 64
+EVENTS_CHUNK, NOTE_CHUNK = 3, 6
+
+Chunk = collections.namedtuple("Chunk", "type begun_ns body")
+
+
+def header_field(name, path="luge.trace"):
+    offset, form = HEADER_FIELDS[name]
+    with open(path, "rb") as file:
+        return struct.unpack_from(form, file.read(HEADER_SIZE), offset)[0]
+
+
+def set_header_field(name, value, path="luge.trace"):
+    """In place, so a process that is writing the trace sees it too."""
+    offset, form = HEADER_FIELDS[name]
+    with open(path, "r+b") as file:
+        file.seek(offset)
+        file.write(struct.pack(form, value))
+
+
+def chunks(path="luge.trace"):
+    """Those that are whole. `begun_ns` is on the monotonic clock."""
+    data = Path(path).read_bytes()
+    at = HEADER_SIZE
+    while at + 32 <= len(data):
+        magic, kind, size, begun_ns = struct.unpack_from("<4sII12xQ", data, at)
+        if magic == b"Chnk" and 32 <= size <= len(data) - at:
+            yield Chunk(kind, begun_ns, data[at + 32:at + size])
+            at += size + -size % CHUNK_ALIGN
+        else:
+            at += CHUNK_ALIGN
