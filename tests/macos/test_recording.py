@@ -1,10 +1,9 @@
 """Mach-O programs write traces, and the Linux command finds exactly their calls in them."""
 import os
 import signal
-import time
 
 import pytest
-from e2e.safety.verdict import assert_complete
+from e2e.safety.verdict import assert_complete, printed
 from harness import Trace, luge
 
 every_way_in = pytest.mark.parametrize("runtime", ["static", "shared", None],
@@ -72,15 +71,15 @@ def test_trace_survives_sigkill(mac):
 
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])
 def test_times_are_in_nanoseconds_whatever_the_timebase(mac, clock):
-    program, _ = mac.build("calls.c"), mac.loader()
-    before = time.monotonic_ns()
-    trace = mac.trace(program, "nap", LUGE_CLOCK=clock)
-    assert 190e6 < trace.row("nap")["total_ns"] < time.monotonic_ns() - before
+    trace = mac.trace(mac.build("calls.c"), "naps", LUGE_CLOCK=clock)
+    [[inside, outside]] = printed(trace.stdout, "slept")
+    # The sleep's own length shows that the program has not misread the timebase in the same way.
+    assert 0.999 * max(inside, 200e6) <= trace.row("nap")["total_ns"] <= 1.001 * outside
 
 
 def test_header_holds_the_command_line(mac):
-    trace = mac.trace(mac.build("calls.c"), "nap", options="only=nap")
-    assert "calls nap" in luge("dump", trace.path).stdout
+    trace = mac.trace(mac.build("calls.c"), "naps", options="only=nap")
+    assert "calls naps" in luge("dump", trace.path).stdout
 
 
 @every_way_in

@@ -56,8 +56,13 @@ class Run:
 
     def __init__(self, program, *words, **env):
         self.program = program
-        self.folder = Path(tempfile.mkdtemp(dir=".")).resolve()
-        done = run(program, *words, env=env, cwd=self.folder)
+        # By this status a program says that the machine held it up, so its log proves nothing.
+        for _ in range(20):
+            self.folder = Path(tempfile.mkdtemp(dir=".")).resolve()
+            done = run(program, *words, env=env, cwd=self.folder, status=None)
+            if done.returncode != os.EX_TEMPFAIL:
+                break
+        assert done.returncode == 0, f"{done.args}\n{done.stderr}"
         self.stdout, self.stderr = done.stdout, done.stderr
         self.logs = sorted(path for path in self.folder.iterdir() if path.name != "joined")
 

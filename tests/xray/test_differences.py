@@ -2,7 +2,6 @@
 import collections
 import re
 import struct
-import time
 
 import pytest
 from both import BASIC, KEEP_ALL, MODES, Pair
@@ -117,12 +116,12 @@ def test_fdr_keeps_what_follows_a_typed_event(ours):
 @pytest.mark.parametrize("clock", ["counter", "monotonic"])
 @pytest.mark.parametrize("mode", MODES[:2])
 def test_header_has_the_true_frequency(ours, mode, clock):
-    start = time.monotonic()
-    done = ours("cycle", mode, KEEP_ALL, "timed", LUGE_CLOCK=clock)
-    elapsed = time.monotonic() - start
+    done = ours("cycle", mode, KEEP_ALL, "bracketed", LUGE_CLOCK=clock)
+    [inside], [outside] = done.shown("slept_ns"), done.shown("now_ns() - began")
     ticks = {record.text: record.ticks for record in done.records()}
     [frequency] = struct.unpack_from("<Q", done.log.read_bytes(), 8)
-    assert 0.599 < (ticks["< slow"] - ticks["> slow"]) / frequency < elapsed
+    duration = (ticks["< slow"] - ticks["> slow"]) * 1e9 / frequency
+    assert 0.999 * inside <= duration <= 1.001 * outside
 
 
 def test_profiling_starts_from_the_environment(ours):

@@ -87,7 +87,7 @@ def test_basic_logs_threads_that_have_ended(pair):
 
 
 def test_basic_leaves_out_short_and_deep_calls(pair):
-    assert basic(pair, f"{KEEP_SLOW}:max_stack_depth=2", "timed") == [
+    assert basic(pair, f"{KEEP_SLOW}:max_stack_depth=2", "timed_without_delay") == [
         "> outer > slow < slow < outer"]
     assert basic(pair, f"{KEEP_ALL}:max_stack_depth=1", "threads") == ["> nest < nest"] * 4
 
@@ -145,7 +145,7 @@ def test_fdr_fills_exactly_its_pool_in_each_cycle(pair):
 
 
 def test_fdr_erases_nests_of_short_calls_but_keeps_arguments(pair):
-    assert pair.same(Run.threads, "cycle", "xray-fdr", KEEP_SLOW, "timed") == [
+    assert pair.same(Run.threads, "cycle", "xray-fdr", KEEP_SLOW, "timed_without_delay") == [
         "> outer >> with_argument[7] < with_argument > slow < slow < outer"]
 
 
@@ -176,7 +176,7 @@ def test_profile_counts_each_path(pair):
 
 
 def test_profile_time_includes_callees(pair):
-    for done in pair.both("cycle", "xray-profiling", "", "timed"):
+    for done in pair.both("cycle", "xray-profiling", "", "timed_without_delay"):
         [(_, ticks)] = done.profile()
         assert ticks["outer"] >= ticks["outer/slow"] + ticks["outer/nest"] > ticks["outer"] / 2
 

@@ -3,9 +3,11 @@ import json
 import os
 import re
 import signal
+import time
 
 import pytest
 from harness import Trace, build, luge, record, run
+from layout import header_field
 
 
 @pytest.fixture
@@ -13,8 +15,8 @@ def server():
     return build("recording/server.c")
 
 
-def slowest(function):
-    return json.loads(luge("slowest", "--json", "-n", "1", function).stdout)["calls"][0]
+def slowest(function, count=1):
+    return json.loads(luge("slowest", "--json", "-n", count, function).stdout)["calls"]
 
 
 def stacks(path="luge.trace"):
@@ -32,9 +34,9 @@ def test_the_last_moments_survive_sigkill(server):
 
 def test_frames_whose_entries_were_overwritten_still_nest(server):
     record(server, "nested", options=["--ring", "64K"])
-    assert {stack for stack in stacks() if stack.endswith("lookup")} <= {
+    assert {stack for stack in stacks() if stack.endswith("lookup")} == {
         "outer_loop;inner_loop;handle;lookup"}
-    assert all(stack.startswith("outer_loop") for stack in stacks()) and stacks()
+    assert all(stack.startswith("outer_loop") for stack in stacks())
 
 
 def test_the_ring_stays_bounded_while_threads_come_and_go(server):
@@ -65,11 +67,15 @@ def test_a_snapshot_can_begin_at_a_time(server):
 def test_one_slow_request_among_a_million_is_found_with_its_cause(server):
     trace = record(server, "one_slow_request",
                    options=["--ring", "1M", "--when", "serve_request>900ms"])
-    assert trace.path.stat().st_size < 20e6
-    call = slowest("serve_request")
-    cause = max(call["children"], key=lambda child: child["duration_ns"])
-    assert cause["name"] == "reload_cache" and cause["duration_ns"] > 0.99e9
-    assert trace.calls("serve_request") < 200000
+    # A busy machine can hold up other requests too, so the program counts those that took long.
+    slow = header_field("slow_calls")
+    assert 1 <= slow <= int(trace.stdout)
+    assert trace.path.stat().st_size < slow * 20e6
+    assert trace.calls("serve_request") < slow * 200000
+    causes = [max(call["children"], key=lambda child: child["duration_ns"])
+              for call in slowest("serve_request", slow) if call["children"]]
+    [cause] = [cause for cause in causes if cause["name"] == "reload_cache"]
+    assert cause["duration_ns"] > 0.99e9
 
 
 def test_without_a_trigger_that_request_is_overwritten(server):
@@ -77,15 +83,21 @@ def test_without_a_trigger_that_request_is_overwritten(server):
 
 
 def test_a_slow_call_that_outgrows_the_ring_keeps_its_true_length(server):
-    record(server, "slow_call_outgrows_the_ring",
-           options=["--ring", "64K", "--when", "long_job>100ms"])
-    assert slowest("long_job")["duration_ns"] > 0.198e9
+    trace = record(server, "slow_call_outgrows_the_ring",
+                   options=["--ring", "64K", "--when", "long_job>100ms"])
+    outside = int(trace.stdout)
+    [call] = slowest("long_job")
+    assert 0.198e9 < call["duration_ns"] <= 1.001 * outside
 
 
 def test_a_storm_is_rate_limited_and_counted(server):
+    began = time.monotonic()
     trace = record(server, "storm", options=["--ring", "64K", "--when", "reload_cache>500us"])
+    seconds = time.monotonic() - began
     assert re.search(r"\b200 slow calls", trace.stderr)
-    assert 10 <= trace.calls("reload_cache") < 100
+    # Ten at once, and then one a second.
+    assert 10 <= trace.calls("reload_cache") <= 10 + 1.01 * seconds
+    assert header_field("slow_skipped") == 200 - trace.calls("reload_cache")
 
 
 def test_kept_history_stops_at_max_size_and_the_ring_goes_on(server):
@@ -96,9 +108,10 @@ def test_kept_history_stops_at_max_size_and_the_ring_goes_on(server):
 
 
 def test_calls_on_either_side_of_an_unpatching_are_not_taken_for_a_slow_one(server):
+    """Of three calls, only the last has both its events."""
     trace = record(server, "watched_function_is_switched",
-                   options=["--ring", "64K", "--when", "switches_itself>500ms"])
-    assert "slow call" not in trace.stderr
+                   options=["--ring", "64K", "--when", "switches_itself>1ns"])
+    assert "1 slow call " in trace.stderr
 
 
 def test_the_exit_of_a_slow_call_is_kept_when_it_begins_a_block(server):

@@ -12,14 +12,16 @@ CLANG_FILES = "/usr/lib/llvm-22/lib/clang/22"
 DUKTAPE = ["-I/usr/share/duktape", "-no-pie", "-Wl,--wrap=gettimeofday", "-lm"]
 
 
-@pytest.mark.parametrize("clock", ["counter", "monotonic"])
-@pytest.mark.parametrize("killed", [False, True], ids=["exits", "killed"])
-def test_sleep_reads_within_one_percent_of_the_monotonic_clock(clock, killed):
+# The error is that of turning the counter's ticks into nanoseconds. A killed process leaves only
+# its first moments to measure their rate by.
+@pytest.mark.parametrize("clock, killed, error", [
+    ("monotonic", False, 0), ("monotonic", True, 0),
+    ("counter", False, 0.001), ("counter", True, 0.01)])
+def test_duration_lies_between_the_programs_own_readings(clock, killed, error):
     trace = record(program("sleep.c"), "nap", *["killed"] * killed, env={"LUGE_CLOCK": clock},
                    status=128 + signal.SIGKILL if killed else 0)
     [[inside, outside]] = printed(trace.stdout, "slept")
-    assert 100e6 <= inside
-    assert 0.99 * inside <= trace.row("nap")["total_ns"] <= 1.01 * outside
+    assert (1 - error) * inside <= trace.row("nap")["total_ns"] <= (1 + error) * outside
 
 
 def test_duktape_counts_equal_those_of_a_handler_under_llvms_runtime():

@@ -2,6 +2,7 @@
 #include "work.h"
 
 #include <dlfcn.h>
+#include <mach/mach_time.h>
 
 LEAF(leaf)
 LEAF(in_destructor)
@@ -33,10 +34,31 @@ TRACED long by_tail_call(long x)
 	return leaf(x);
 }
 
-TRACED void nap(void)
+UNTRACED static long now_ns(void)
 {
+	mach_timebase_info_data_t timebase;
+
+	CHECK(!mach_timebase_info(&timebase));
+	return (long)(mach_absolute_time() * timebase.numer / timebase.denom);
+}
+
+TRACED long nap(void)
+{
+	const long began = now_ns();
+
 	usleep(200000);
-	KEEP();
+	return now_ns() - began;
+}
+
+/* Prints the nanoseconds that a call took, as seen from inside it and from outside. */
+UNTRACED static void naps(void)
+{
+	call(leaf, 1);
+
+	const long began = now_ns();
+	const long inside = nap();
+
+	dprintf(1, "slept %ld %ld\n", inside, now_ns() - began);
 }
 
 UNTRACED static void plain(void)
@@ -185,7 +207,7 @@ UNTRACED int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
 	RUN_IF_NAMED(plain);
-	RUN_IF_NAMED(nap);
+	RUN_IF_NAMED(naps);
 	RUN_IF_NAMED(threads);
 	RUN_IF_NAMED(signals);
 	RUN_IF_NAMED(forks);

@@ -1,5 +1,6 @@
 /* A threaded server, for the flight recorder, slow calls and live control. */
 #include "recording/load.h"
+#include "safety/clock.h"
 
 TRACED void reload_cache(useconds_t microseconds)
 {
@@ -15,16 +16,29 @@ TRACED void serve_request(long request)
 	KEEP();
 }
 
+static atomic_long long_requests;
+
 HELPER void *serve_share(void *index)
 {
-	for (long i = 0; i < 250000; i++)
+	long began = now_ns();
+
+	for (long i = 0; i < 250000; i++) {
 		serve_request((intptr_t)index * 250000 + i);
+
+		const long ended = now_ns();
+
+		if (ended - began > 800000000)
+			long_requests++;
+		began = ended;
+	}
 	return NULL;
 }
 
+/* Prints how many requests took over 0.8 s. */
 SCENARIO(one_slow_request)
 {
 	in_threads(serve_share, 4);
+	dprintf(1, "%ld\n", (long)long_requests);
 }
 
 TRACED void long_job(void)
@@ -34,9 +48,13 @@ TRACED void long_job(void)
 	KEEP();
 }
 
+/* Prints the nanoseconds around the call. */
 SCENARIO(slow_call_outgrows_the_ring)
 {
+	const long began = now_ns();
+
 	long_job();
+	dprintf(1, "%ld\n", now_ns() - began);
 	call(handle, MANY);
 }
 
@@ -182,7 +200,7 @@ TRACED void switches_itself(bool on)
 SCENARIO(watched_function_is_switched)
 {
 	switches_itself(false);
-	usleep(600000);
+	switches_itself(true);
 	switches_itself(true);
 	KEEP();
 }

@@ -1,5 +1,6 @@
 /* Work for the built-in modes. */
 #include "../other_stack.h"
+#include "../safety/clock.h"
 #include "program.h"
 
 #include <atomic>
@@ -8,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <ucontext.h>
 
 #ifdef DEFAULT_OPTIONS
@@ -36,11 +38,19 @@ TRACED_WITH_ARGUMENT void with_argument(uint64_t /*value*/)
 {
 }
 
-/* Tests set the threshold to half of this, which no quick call takes on the busiest machine. */
+/* Tests set the threshold to half of this. */
+constexpr long SLEEP_US = 600000;
+
+long slept_ns;
+
 TRACED void slow()
 {
 	quick();
-	usleep(600000);
+
+	const long began = now_ns();
+
+	usleep(SLEEP_US);
+	slept_ns = now_ns() - began;
 }
 
 TRACED void outer()
@@ -95,6 +105,28 @@ SCENARIO(calls)
 SCENARIO(timed)
 {
 	outer();
+}
+
+/* A busy machine can hold up a quick call until it counts as slow. If all but the sleep took long
+ * enough for that, the exit status asks the test for another run. */
+SCENARIO(timed_without_delay)
+{
+	const long began = now_ns();
+
+	outer();
+	if (now_ns() - began - slept_ns > SLEEP_US * 1000 / 3)
+		_exit(EX_TEMPFAIL);
+}
+
+SCENARIO(bracketed)
+{
+	quick();
+
+	const long began = now_ns();
+
+	slow();
+	SHOW(now_ns() - began);
+	SHOW(slept_ns);
 }
 
 SCENARIO(deep)
@@ -176,10 +208,23 @@ void *call_and_stay(void * /*unused*/)
 		pause();
 }
 
+std::atomic<long> calls_awaited;
+
+/* Runs only so far ahead, so that the log stays small however late the main thread wakes. */
 void *call_for_ever(void * /*unused*/)
 {
-	for (;; calls_made++)
+	for (;; calls_made++) {
+		while (calls_made > calls_awaited + 100000)
+			usleep(100);
 		quick();
+	}
+}
+
+void await_calls(long more)
+{
+	calls_awaited = calls_made + more;
+	while (calls_made < calls_awaited)
+		usleep(100);
 }
 
 SCENARIO(idle_threads)
@@ -193,8 +238,7 @@ SCENARIO(idle_threads)
 SCENARIO(busy_thread)
 {
 	spawn(call_for_ever);
-	while (calls_made < 3000)
-		usleep(100);
+	await_calls(3000);
 	SHOW(calls_made.load());
 }
 
@@ -326,9 +370,12 @@ SCENARIO(allocate)
 }
 #endif
 
+constexpr int SIGNALS = 50;
+
 volatile sig_atomic_t signals_handled;
 bool exits_from_handler;
 
+/* Ends the signals itself, since on a slow machine they may leave no time for anything else. */
 void on_alarm(int /*number*/)
 {
 	in_handler();
@@ -336,6 +383,8 @@ void on_alarm(int /*number*/)
 	signals_handled = signals_handled + 1;
 	if (exits_from_handler && signals_handled == 20)
 		exit(0);
+	if (signals_handled == SIGNALS)
+		signal(SIGALRM, SIG_IGN);
 }
 
 SCENARIO(signals)
@@ -346,9 +395,8 @@ SCENARIO(signals)
 	exits_from_handler = words[0];
 	signal(SIGALRM, on_alarm);
 	setitimer(ITIMER_REAL, &timer, nullptr);
-	for (; signals_handled < 50; calls++)
+	for (; signals_handled < SIGNALS; calls++)
 		quick();
-	signal(SIGALRM, SIG_IGN);
 	SHOW(calls);
 	SHOW(signals_handled);
 }
@@ -438,8 +486,7 @@ SCENARIO(cycles_under_load)
 	spawn(call_for_ever);
 	for (int i = 0; i < atoi(words[2]); i++) {
 		SHOW(__xray_log_init_mode(words[0], words[1]));
-		for (const long enough = calls_made + 1000; calls_made < enough;)
-			usleep(100);
+		await_calls(1000);
 		SHOW(__xray_log_finalize());
 		SHOW(__xray_log_flushLog());
 	}

@@ -1,6 +1,8 @@
 //! Uses all of the luge crate. Given an argument, it only marks, for a recording from outside.
 use std::hint::black_box;
 use std::io::{ErrorKind, Result};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 #[inline(never)]
 fn tick(number: u32) {
@@ -33,11 +35,14 @@ fn main() -> Result<()> {
 
     let recording = luge::Guard::start("output=ring.trace ring=1M")?;
     ticks(5);
-    std::thread::sleep(std::time::Duration::from_millis(20));
+    sleep(Duration::from_millis(20));
+    let outside = Instant::now();
     let since = luge::now();
-    std::thread::sleep(std::time::Duration::from_millis(20));
+    let inside = Instant::now();
+    sleep(Duration::from_millis(20));
     ticks(7);
-    assert!(since.elapsed().as_millis() >= 20);
+    let (least, elapsed, most) = (inside.elapsed(), since.elapsed(), outside.elapsed());
+    assert!(least <= elapsed && elapsed <= most);
     luge::snapshot("all.trace", None)?;
     luge::snapshot("late.trace", Some(since))?;
     recording.stop()
