@@ -7,14 +7,18 @@ import signal
 import socket
 import struct
 import time
+from pathlib import Path
 
 import pytest
 from harness import Trace, build, finish, luge, luge_line, run, start, wait_until
+from layout import EVENTS_CHUNK, NOTE_CHUNK, chunks, header_field
 
 pytestmark = pytest.mark.native("qemu's own threads and sockets stand in between")
 
 RECORD = 0x4c550001
 FAILED = 0x4c550005
+UNKNOWN = 0x4c5500ff
+HAS_PATCHED = struct.pack("<I", 2)
 
 
 class Server:
@@ -44,30 +48,47 @@ def serving(options, scenario="interactive"):
 
 @contextlib.contextmanager
 def recording(server, *options):
-    with start(*luge_line("record", "-p", server.pid, "--ring", "64K", *options)) as command:
+    """The server is patched while the block runs, unless the block ends the command itself."""
+    with start(*luge_line("record", "-p", server.pid, *options)) as command:
         assert "Ctrl-C" in command.stderr.readline()
         yield command
+        if command.returncode is None:
+            command.send_signal(signal.SIGINT)
+            finish(command)
 
 
-def live_blocks_begun(path):
-    """On the monotonic clock, straight from the chunks' headers."""
-    with open(path, "rb") as file:
-        data = file.read()
-    heads = [struct.unpack_from("<4sI16xQ", data, at) for at in range(4096, len(data), 4096)]
-    return [ns for magic, kind, ns in heads if (magic, kind) == (b"Chnk", 3)]
+def stop(child):
+    child.send_signal(signal.SIGSTOP)
+    assert os.WIFSTOPPED(os.waitpid(child.pid, os.WUNTRACED)[1])
+
+
+def has_open(child, path):
+    for descriptor in Path(f"/proc/{child.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if descriptor.samefile(path):
+                return True
+    return False
 
 
 def test_a_running_process_is_recorded_and_left_as_it_was():
     with serving("control") as server:
         assert server.ask() == "000" and not os.listdir()
         for only in "parse", "lookup":
-            luge("record", "-p", server.pid, "--for", "300ms", "--only", only, "--ring", "1M")
+            with recording(server, "--only", only, "--ring", "1M"):
+                server.ask()
             assert set(Trace().counts()) == {only} and server.ask() == "000"
+
+
+def test_a_recording_lasts_as_long_as_it_was_asked_to():
+    with serving("control") as server:
+        began = time.monotonic()
+        luge("record", "-p", server.pid, "--for", "300ms", "--ring", "64K")
+        assert time.monotonic() - began >= 0.3 and server.ask() == "000"
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_ending_the_command_unpatches(ending):
-    with serving("control") as server, recording(server) as command:
+    with serving("control") as server, recording(server, "--ring", "64K") as command:
         assert server.ask() == "111"
         command.send_signal(ending)
         finish(command, 0 if ending == signal.SIGINT else -ending)
@@ -76,54 +97,75 @@ def test_ending_the_command_unpatches(ending):
 
 
 def test_the_deadline_holds_while_the_command_is_stopped():
-    line = ["record", "--for", "1s", "--ring", "64K", "-p"]
-    with serving("control") as server, start(*luge_line(*line, server.pid)) as command:
-        wait_until(lambda: server.ask() == "111" or command.poll() is not None)
-        command.send_signal(signal.SIGSTOP)
-        wait_until(lambda: server.ask() == "000")
-        command.send_signal(signal.SIGCONT)
-        finish(command)
+    """The command is stopped before the server can read its request."""
+    line = ["record", "--for", "100ms", "--ring", "64K", "-p"]
+    with serving("control") as server:
+        stop(server.child)
+        with start(*luge_line(*line, server.pid)) as command:
+            # It closes the trace once it has sent it.
+            wait_until(lambda: os.path.exists("luge.trace") and not has_open(command, "luge.trace"))
+            stop(command)
+            server.child.send_signal(signal.SIGCONT)
+            wait_until(lambda: any(chunk.type == NOTE_CHUNK and chunk.body.startswith(HAS_PATCHED)
+                                   for chunk in chunks()))
+            wait_until(lambda: server.ask() == "000")
+            command.send_signal(signal.SIGCONT)
+            finish(command)
 
 
 def test_the_flight_recorder_waits_for_a_live_recording_and_goes_on():
     with serving("output=own ring=64K only=parse control") as server:
         for _ in range(3):
-            with recording(server, "--only", "lookup") as command:
+            with recording(server, "--only", "lookup", "--ring", "64K"):
                 assert server.ask() == "001"
                 second = luge("record", "-p", server.pid, "-o", "second", status=1)
                 assert "another" in second.stderr and not os.path.exists("second")
-                command.send_signal(signal.SIGINT)
-                finish(command)
             assert server.ask() == "010" and set(Trace().counts()) == {"lookup"}
             luge("snap", server.pid, "-o", "saved")
             assert set(Trace("saved").counts()) == {"parse"}
             assert os.path.getsize("own") < 200 << 10
 
 
-@pytest.mark.parametrize("options", ["", "ring=64K when=await_byte>500ms", "profile"])
-def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_one(options):
+def interrupt_own_recording(options, seconds=0):
+    """Of five calls, the server's own recording sees the first and last whole, the second's entry
+    and the fourth's exit. Returns the most nanoseconds that it can have been active."""
+    build("recording/server.c")
+    began = time.monotonic_ns()
     with serving(f"output=own control {options}", "one_call_for_each_byte") as server:
-        began = time.monotonic()
         server.ask()
-        with recording(server) as command:
+        with recording(server):
+            interrupted = time.monotonic_ns()
             server.ask()
-            time.sleep(0.6)
+            time.sleep(seconds)
             server.ask()
-            command.send_signal(signal.SIGINT)
-            finish(command)
+            resumed = time.monotonic_ns()
         server.ask()
-    outside_ns = (time.monotonic() - began - 0.6) * 1e9
-    assert Trace("own").row("await_byte")["max_ns"] < outside_ns + 0.5e9
-    assert outside_ns > 0.1e9 or "slow call" not in luge("report", "own").stdout
+    return interrupted - began + time.monotonic_ns() - resumed
+
+
+def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_one():
+    interrupt_own_recording("")
+    assert (Trace("own").calls("await_byte"), Trace("own").unfinished("await_byte")) == (3, 1)
+
+
+def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_a_slow_one():
+    interrupt_own_recording("ring=64K when=await_byte>1ns")
+    assert header_field("slow_calls", "own") == 2
+
+
+def test_a_profile_leaves_out_the_time_of_a_live_recording():
+    active_ns = interrupt_own_recording("profile", seconds=0.6)
+    assert 0 < Trace("own").row("await_byte")["total_ns"] <= active_ns
 
 
 def test_no_old_block_stays_in_the_ring_after_a_live_recording():
     with serving("output=own ring=64K control") as server:
-        luge("record", "-p", server.pid, "--for", "300ms", "--ring", "64K")
+        with recording(server, "--ring", "64K"):
+            server.ask()
         resumed = time.monotonic_ns()
         for _ in range(40):
             server.ask()
-    assert min(live_blocks_begun("own")) > resumed
+    assert min(chunk.begun_ns for chunk in chunks("own") if chunk.type == EVENTS_CHUNK) > resumed
 
 
 def test_a_snapshot_may_take_the_name_of_the_live_file():
@@ -145,17 +187,22 @@ def test_what_is_missing_is_named():
 
 def test_stalled_and_garbled_clients_harm_nothing():
     generator = random.Random(5)
-    with serving("control") as server, server.connect(), open("junk", "w+") as junk:
+    messages = [generator.randbytes(generator.randrange(1, 200)) for _ in range(20)]
+    messages += [struct.pack("<IIQ", RECORD, size, 0) for size in (0, 5, 1 << 31)]
+    messages += 4 * [struct.pack("<IIQ", UNKNOWN, 0, 0)]
+    with serving("control") as server, open("junk", "w+") as junk:
         before = json.loads(server.ask("u"))
-        messages = [generator.randbytes(generator.randrange(1, 200)) for _ in range(20)]
-        messages += [struct.pack("<IIQ", RECORD, size, 0) for size in (0, 5, 1 << 31)]
-        for message in messages:
-            with server.connect() as channel:
-                socket.send_fds(channel, [message], [junk.fileno()] * generator.randrange(4))
-                channel.shutdown(socket.SHUT_WR)
-                assert struct.unpack_from("<I", channel.recv(1024)) == (FAILED,)
-        luge("record", "-p", server.pid, "--for", "10ms", "--ring", "64K")
-        wait_until(lambda: json.loads(server.ask("u"))["descriptors"] <= before["descriptors"])
+        with server.connect():
+            for message in messages:
+                with server.connect() as channel:
+                    files = [junk.fileno()] * generator.randrange(4)
+                    # On a busy machine the server may tire of waiting, and refuse first.
+                    with contextlib.suppress(BrokenPipeError):
+                        socket.send_fds(channel, [message], files)
+                    channel.shutdown(socket.SHUT_WR)
+                    assert struct.unpack_from("<I", channel.recv(1024)) == (FAILED,)
+            luge("record", "-p", server.pid, "--for", "10ms", "--ring", "64K")
+            wait_until(lambda: json.loads(server.ask("u"))["descriptors"] <= before["descriptors"])
         assert server.ask() == "000" and not os.path.getsize("junk")
 
 
@@ -178,11 +225,13 @@ def test_control_outlives_the_closing_of_every_descriptor():
 def test_a_hundred_live_recordings_leak_nothing():
     modes = [["--ring", "64K"], ["--profile"], ["--budget", "5%"], ["--alloc"]]
     with serving("control") as server:
-        for number in range(108):
-            if number == 8:
-                before = json.loads(server.ask("u"))
-            luge("record", "-p", server.pid, "--for", "100ms" if number < 8 else "2ms",
-                 "--max-size", "4M", *modes[number % 4])
+        # What the threads keep from one recording to the next, they get by making calls in these.
+        for mode in 2 * modes:
+            with recording(server, "--max-size", "4M", *mode):
+                server.ask()
+        before = json.loads(server.ask("u"))
+        for mode in 25 * modes:
+            luge("record", "-p", server.pid, "--for", "2ms", "--max-size", "4M", *mode)
         for name in "descriptors", "threads":
             wait_until(lambda: json.loads(server.ask("u"))[name] <= before[name])
         after = json.loads(server.ask("u"))

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <luge.h>
+#include <mach-o/dyld.h>
 
 enum { ROUNDS = 20, CALLS = 1000 };
 
@@ -159,13 +160,22 @@ UNTRACED static void fragments_keys(void)
 	EXPECT(counted, MANY);
 }
 
-static atomic_bool is_forking;
+static atomic_bool is_forking, is_loading;
+
+/* Registered ahead of luge's callback. Both run under dyld's lock. */
+UNTRACED static void notice_image(const struct mach_header *header, intptr_t slide)
+{
+	(void)header, (void)slide;
+	if (is_forking)
+		is_loading = true;
+}
 
 /* Registered ahead of luge's handlers, so it runs while they hold their lock. */
 UNTRACED static void linger_in_fork(void)
 {
 	is_forking = true;
-	usleep(200000);
+	while (!is_loading)
+		usleep(100);
 }
 
 UNTRACED static void *load_during_fork(void *path)
@@ -177,6 +187,7 @@ UNTRACED static void *load_during_fork(void *path)
 
 UNTRACED static void forks_while_loading(void)
 {
+	_dyld_register_func_for_add_image(notice_image);
 	CHECK(!pthread_atfork(linger_in_fork, NULL, NULL));
 	succeed(luge_start(NULL));
 
