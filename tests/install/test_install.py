@@ -165,7 +165,9 @@ def commands():
 
 
 def flags_of(command):
-    return set(re.findall(r"^  (?:-., |    )(--[\w-]+)", luge(command, "--help").stdout, re.M))
+    flags = set(re.findall(r"^  (?:-., |    )(--[\w-]+)", luge(command, "--help").stdout, re.M))
+    assert command != "record" or {"--output", "--ring"} <= flags
+    return flags
 
 
 def test_man_page_has_every_command_and_flag(prefix):

@@ -1,6 +1,5 @@
 """Any threads may patch at once, under load, and in a child forked meanwhile."""
 import errno
-import re
 
 import pytest
 from harness import EMULATOR, Trace, record, run
@@ -9,6 +8,7 @@ from .verdict import (ARM64, X86_64, assert_complete, linked_and_preloaded, prin
                       record_complete)
 
 NO_MDWE = 77
+EXPLANATION = "the system forbids writing code"
 needs_mdwe = pytest.mark.native("qemu itself must write code")
 
 
@@ -48,11 +48,8 @@ def test_no_code_is_left_writable(linked):
 @needs_mdwe
 def test_forbidden_patching_fails_cleanly_and_says_why():
     done = unless_kernel_lacks_mdwe(run(program("patching.c"), "forbidden", status=None))
-    if refusals := printed(done.stdout, "refused"):
-        assert refusals[0][0] in (errno.EACCES, errno.EPERM)
-        assert re.search("code|patch", done.stdout)
-    else:
-        assert_complete(Trace(done=done))
+    [[error, *_]] = printed(done.stdout, "refused")
+    assert error in (errno.EACCES, errno.EPERM) and EXPLANATION in done.stdout
 
 
 @needs_mdwe
@@ -70,4 +67,4 @@ def test_forbidden_patching_for_a_handler_fails_cleanly():
 def test_recording_explains_forbidden_patching():
     unless_kernel_lacks_mdwe(run(program("patching.c"), "forbidden_from_the_start", status=None))
     trace = record(program("patching.c"), "forbidden_from_the_start")
-    assert trace.calls("counted") == 100 or re.search("code|patch", trace.stderr)
+    assert EXPLANATION in trace.stderr and not trace.counts()

@@ -90,11 +90,8 @@ SCENARIO(forbidden)
 
 	call(counted, 100);
 	check_no_code_is_writable();
-	if (started)
-		dprintf(1, "refused %d %s\n", -started, luge_error());
-	else
-		EXPECT(counted, 100);
-	CHECK(luge_stop() == (started ? -ENOENT : 0));
+	dprintf(1, "refused %d %s\n", -started, luge_error());
+	CHECK(luge_stop() == -ENOENT);
 }
 
 /* The sleds cannot be put back, yet must be harmless once the file is closed. */

@@ -11,6 +11,7 @@ enum { FORKS = 50, LOAD_THREADS = 2, NO_MDWE = 77 };
 
 static atomic_bool stop;
 static pthread_t load[LOAD_THREADS];
+static pthread_barrier_t load_is_running;
 
 /* NOLINTBEGIN(misc-definitions-in-headers): one file of each program includes this */
 LEAF(leaf)
@@ -30,6 +31,7 @@ TRACED long counted(long x)
 
 HELPER void *run_until_stopped(void *unused)
 {
+	pthread_barrier_wait(&load_is_running);
 	while (!stop)
 		call(tail, 100);
 	return unused;
@@ -37,8 +39,10 @@ HELPER void *run_until_stopped(void *unused)
 
 HELPER void start_load(void)
 {
+	CHECK(!pthread_barrier_init(&load_is_running, NULL, LOAD_THREADS + 1));
 	for (int i = 0; i < LOAD_THREADS; i++)
 		load[i] = spawn(run_until_stopped, NULL);
+	pthread_barrier_wait(&load_is_running);
 }
 
 HELPER void stop_load(void)

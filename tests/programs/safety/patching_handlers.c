@@ -86,9 +86,5 @@ SCENARIO(forbidden)
 {
 	forbid_writing_code();
 	__xray_set_handler(count_event);
-
-	const int status = __xray_patch();
-
-	CHECK(status == PATCH_OK || status == PATCH_FAILED);
-	CHECK(events_of(counted) == (status == PATCH_OK ? 200 : 0));
+	CHECK(__xray_patch() == PATCH_FAILED && events_of(counted) == 0);
 }
