@@ -3,6 +3,7 @@ common_sources = files(
   'channel.c',
   'glob.c',
   'nearest.c',
+  'rust/demangle.c',
   'rust/legacy.c',
   'rust/parser.c',
   'rust/punycode.c',
@@ -11,7 +12,7 @@ common_sources = files(
   'options.c',
   'options_text.c',
   'units.c',
-  host_os / 'channel_socket.c',
+  host_os / 'channel.c',
   host_os / 'clock.c',
 )
 

@@ -1,5 +1,4 @@
-/* The legacy mangling: a nested C++ name whose last part is a hash, with punctuation escaped. */
-#include "common/rust/parser.h"
+#include "common/rust/legacy.h"
 
 #include <string.h>
 

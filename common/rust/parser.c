@@ -1,9 +1,5 @@
 #include "common/rust/parser.h"
 
-#include "common/rust/demangle.h"
-
-#include <string.h>
-
 void luge_rust_reject(struct luge_rust_parser *parser)
 {
 	if (!parser->stopped)
@@ -87,27 +83,4 @@ void luge_rust_print(struct luge_rust_parser *parser, const char *text)
 {
 	while (*text)
 		luge_rust_put(parser, *text++);
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): it is written through the parser */
-bool luge_demangle_rust(const char *symbol, char *buffer, size_t size)
-{
-	const bool is_v0 = !strncmp(symbol, "_R", 2);
-
-	if (!size || (!is_v0 && strncmp(symbol, "_ZN", 3) != 0))
-		return false;
-	symbol += is_v0 ? 2 : 3;
-
-	struct luge_rust_parser parser = {
-		.symbol = { symbol, is_v0 ? strcspn(symbol, ".") : strlen(symbol) },
-		.out = buffer,
-		.room = size - 1,
-	};
-
-	if (is_v0)
-		luge_rust_print_v0(&parser);
-	else
-		luge_rust_print_legacy(&parser);
-	*parser.out = '\0';
-	return !parser.is_bad;
 }

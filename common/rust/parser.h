@@ -43,8 +43,4 @@ void luge_rust_print_text(struct luge_rust_parser *parser, struct luge_rust_text
 /* The value of a digit in the order 0-9, a-z, A-Z, or 62 for any other character. */
 unsigned luge_rust_digit(char c);
 
-void luge_rust_print_legacy(struct luge_rust_parser *parser);
-void luge_rust_print_v0(struct luge_rust_parser *parser);
-void luge_rust_print_punycode(struct luge_rust_parser *parser, struct luge_rust_text text);
-
 #endif

@@ -1,5 +1,4 @@
-/* Identifiers beyond ASCII: Punycode (RFC 3492), with '_' in place of its '-'. */
-#include "common/rust/parser.h"
+#include "common/rust/punycode.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
-/* The v0 mangling, printed as it is read: one function for each rule of its grammar. */
-#include "common/rust/parser.h"
+#include "common/rust/v0.h"
+
+#include "common/rust/punycode.h"
 
 /* Keeps the stack under about 24 KiB. The symbols of rustc itself need less than half of it. */
 enum { DEEPEST = 192 };

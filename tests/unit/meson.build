@@ -15,12 +15,4 @@ foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: unit_dependencies))
 endforeach
 
-# The runtime's own objects are not built to be linked here.
-test(
-  'instruction',
-  executable(
-    'instruction_test',
-    ['instruction_test.c', '../../runtime/port' / host_cpu / 'instruction.c'],
-    dependencies: unit_dependencies,
-  ),
-)
+subdir('runtime')

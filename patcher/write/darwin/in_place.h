@@ -2,7 +2,7 @@
 #ifndef LUGE_PATCHER_WRITE_DARWIN_IN_PLACE_H
 #define LUGE_PATCHER_WRITE_DARWIN_IN_PLACE_H
 
-#include "patcher/write/code.h"
+#include "patcher/range.h"
 
 #include <mach/mach.h>
 

@@ -1,5 +1,5 @@
 /* qemu reports the vectors' upper halves as always in use, so no sled takes the short way of
- * runtime/x86_64/preserve.S there. This hides that part of the state, and goes in directly. */
+ * runtime/port/x86_64/preserve.S there. This hides that part of the state, and goes in directly. */
 #include "safety/check.h"
 
 enum { UPPER_HALVES = 4 };

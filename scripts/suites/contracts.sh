@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+# the end-to-end and XRay tests on a debug build, whose runtime aborts on a broken contract
+need_test_tools
+build build/contracts -Dbuildtype=debug -Dcontracts=true
+LUGE_TEST_BUILD=$PWD/build/contracts run_pytest tests/e2e/{recording,safety,test_xray.py} tests/xray

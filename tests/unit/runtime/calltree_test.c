@@ -1,0 +1,185 @@
+/* store/calltree.h, against a plain table of paths. */
+#include "tests/unit/runtime/fixture.h"
+
+#include "runtime/store/calltree.h"
+
+enum { FUNCTIONS = 3, DEEPEST = 6, TOP = 1 << 30, FRAME = 48, SEEDS = 20 };
+
+/* A path is a number with a digit for each of its functions, whose ids are 1 to FUNCTIONS. */
+enum { BASE = FUNCTIONS + 1, PATHS = 1 << 2 * DEEPEST };
+
+static struct luge_calltree tree;
+
+static void set_up(void)
+{
+	tree.memory = luge_os_allocate(sizeof *tree.memory);
+	tree.end_slot = LUGE_CALLTREE_SLOTS;
+	ck_assert_ptr_nonnull(tree.memory);
+	luge_calltree_init(&tree);
+}
+
+static unsigned add(enum luge_kind kind, uint32_t id, uint32_t depth, uint64_t ticks)
+{
+	return luge_calltree_add(&tree, kind, id, TOP - depth * FRAME, ticks);
+}
+
+static uint32_t path_of(uint32_t number)
+{
+	const struct luge_profile_node *node = &tree.memory->slots[number];
+
+	return number ? path_of(node->parent) * BASE + node->id : 0;
+}
+
+struct model {
+	struct luge_profile_node paths[PATHS];
+	uint64_t entered[DEEPEST];
+	uint32_t path;
+	uint32_t depth;
+	uint64_t now;
+};
+
+static void model_enter(struct model *model, uint32_t id)
+{
+	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, id, model->depth, model->now), 0);
+	model->entered[model->depth++] = model->now;
+	model->path = model->path * BASE + id;
+	model->paths[model->path].calls++;
+}
+
+static void model_exit(struct model *model)
+{
+	struct luge_profile_node *node = &model->paths[model->path];
+	const uint64_t ticks = model->now - model->entered[--model->depth];
+
+	ck_assert_uint_eq(add(LUGE_KIND_EXIT, model->path % BASE, model->depth, model->now), 0);
+	node->min_ticks = node->exits++ && node->min_ticks < ticks ? node->min_ticks : ticks;
+	node->max_ticks = node->max_ticks > ticks ? node->max_ticks : ticks;
+	model->path /= BASE;
+}
+
+/* The time up to an event is that of the call that was innermost, even if a longjmp has left it. */
+static void model_step(struct model *model, uint64_t *seed)
+{
+	const uint32_t passed = 1 + random_below(seed, 100);
+
+	model->now += passed;
+	model->paths[model->path].self_ticks += model->depth ? passed : 0;
+	while (model->depth > 1 && !random_below(seed, 10)) {
+		model->depth--;
+		model->path /= BASE;
+	}
+	if (!model->depth || (model->depth < DEEPEST && random_below(seed, 5) < 3))
+		model_enter(model, 1 + random_below(seed, FUNCTIONS));
+	else
+		model_exit(model);
+}
+
+START_TEST(random_calls_and_longjmps_give_the_figures_of_the_model)
+{
+	static struct model model;
+	uint64_t seed = (uint64_t)_i;
+	uint32_t current = 0;
+	uint32_t paths = 0;
+
+	tree.current = &current;
+	for (int i = 0; i < 5000; i++) {
+		model_step(&model, &seed);
+		ck_assert_uint_eq(path_of(current), model.path);
+	}
+	for (size_t path = 0; path < PATHS; path++)
+		paths += model.paths[path].calls != 0;
+	ck_assert_uint_eq(tree.count, 1 + paths);
+	for (uint32_t number = 1; number < tree.count; number++) {
+		const struct luge_profile_node *node = &tree.memory->slots[number];
+		const struct luge_profile_node *expected = &model.paths[path_of(number)];
+
+		ck_assert_uint_lt(node->parent, number);
+		ck_assert_uint_eq(node->calls, expected->calls);
+		ck_assert_uint_eq(node->exits, expected->exits);
+		ck_assert_uint_eq(node->self_ticks, expected->self_ticks);
+		ck_assert_uint_eq(node->min_ticks, expected->min_ticks);
+		ck_assert_uint_eq(node->max_ticks, expected->max_ticks);
+	}
+}
+END_TEST
+
+START_TEST(exit_of_a_call_from_before_the_tree_closes_nothing)
+{
+	add(LUGE_KIND_ENTRY, 1, 3, 10);
+	add(LUGE_KIND_EXIT, 2, 3, 20);
+	add(LUGE_KIND_EXIT, 1, 2, 30);
+	ck_assert_uint_eq(tree.memory->slots[1].exits, 0);
+	ck_assert_uint_eq(tree.count, 2);
+}
+END_TEST
+
+START_TEST(paused_time_is_charged_to_nobody)
+{
+	add(LUGE_KIND_ENTRY, 1, 0, 100);
+	tree.paused += 30;
+	add(LUGE_KIND_EXIT, 1, 0, 200);
+	ck_assert_uint_eq(tree.memory->slots[1].self_ticks, 70);
+	ck_assert_uint_eq(tree.memory->slots[1].max_ticks, 70);
+}
+END_TEST
+
+START_TEST(call_that_finds_no_slot_loses_its_two_events)
+{
+	tree.end_slot = 2;
+	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 1, 0, 10), 0);
+	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 2, 1, 20), 2);
+	ck_assert_uint_eq(add(LUGE_KIND_EXIT, 2, 1, 30), 0);
+	ck_assert_uint_eq(add(LUGE_KIND_EXIT, 1, 0, 40), 0);
+	ck_assert_uint_eq(tree.memory->slots[1].exits, 1);
+	ck_assert_uint_eq(tree.memory->slots[1].self_ticks, 30);
+}
+END_TEST
+
+/* Leaves a slot out, as a chunk's header does. */
+static void give_one_slot(struct luge_calltree *growing)
+{
+	growing->next_slot = growing->end_slot + 1;
+	growing->end_slot += 2;
+}
+
+START_TEST(nodes_are_numbered_in_order_whichever_slots_they_get)
+{
+	tree.end_slot = 1;
+	tree.grow = give_one_slot;
+	for (uint32_t depth = 0; depth < 3; depth++)
+		ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 9, depth, depth + 1), 0);
+	for (uint32_t number = 1; number <= 3; number++)
+		ck_assert_uint_eq(tree.memory->slots[2 * (size_t)number].parent, number - 1);
+}
+END_TEST
+
+START_TEST(full_tree_counts_new_paths_by_function)
+{
+	const uint32_t first = LUGE_CALLTREE_SLOTS - 100;
+	const struct luge_profile_node *others = &tree.memory->slots[first];
+
+	add(LUGE_KIND_ENTRY, 1, 0, 1);
+	tree.next_slot = first;
+	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 2, 1, 2), 0);
+	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 2, 2, 3), 0);
+	ck_assert_uint_eq(tree.count, 4);
+	ck_assert_uint_eq(others->parent | others->id, 0);
+	ck_assert_uint_eq(others[1].parent, 2);
+	ck_assert_uint_eq(others[1].calls, 2);
+}
+END_TEST
+
+int main(void)
+{
+	TCase *tests = tcase_create("calltree");
+
+	tcase_add_checked_fixture(tests, set_up, NULL);
+	tcase_add_loop_test(tests, random_calls_and_longjmps_give_the_figures_of_the_model, 0,
+			    SEEDS);
+	tcase_add_test(tests, exit_of_a_call_from_before_the_tree_closes_nothing);
+	tcase_add_test(tests, paused_time_is_charged_to_nobody);
+	tcase_add_test(tests, call_that_finds_no_slot_loses_its_two_events);
+	tcase_add_test(tests, nodes_are_numbered_in_order_whichever_slots_they_get);
+	tcase_add_test(tests, full_tree_counts_new_paths_by_function);
+	return run_suite("calltree", tests);
+}

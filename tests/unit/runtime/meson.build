@@ -1,0 +1,21 @@
+# The store and the layers under it, which link without anything above them. Unlike the runtime
+# itself, this copy is built with the sanitizers if there are any, and always checks its contracts.
+lower_arguments = runtime_arguments + ['-DLUGE_CONTRACTS=1']
+lower_layers = static_library(
+  'luge-lower-layers',
+  lower_sources + lower_sled_sources + contract_sources,
+  c_args: lower_arguments,
+  include_directories: runtime_includes,
+)
+
+foreach name : ['blocks', 'calltree', 'contract', 'file', 'instruction', 'signal_queue', 'sites']
+  program = executable(
+    name + '_test',
+    name + '_test.c',
+    c_args: lower_arguments,
+    include_directories: runtime_includes,
+    dependencies: [check, capstone, runtime_dependencies],
+    link_with: lower_layers,
+  )
+  test(name, program)
+endforeach
