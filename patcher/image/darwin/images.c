@@ -6,6 +6,7 @@
 #include "patcher/image/hash.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <mach-o/dyld.h>
 #include <pthread.h>
 #include <stdlib.h>

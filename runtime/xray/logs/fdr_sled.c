@@ -1,5 +1,13 @@
 #include "runtime/xray/logs/fdr.h"
 
+/* Out of line, so that the usual event needs no frame for the request. */
+__attribute__((noinline, cold)) static uint8_t *new_buffer(struct luge_fdr_log *log, size_t room,
+							   uint64_t ticks)
+{
+	luge_on_side_stack(luge_fdr_swap, &(struct luge_fdr_swap){ log, room, ticks });
+	return log->cursor;
+}
+
 /* Returns where `size` bytes may go, or NULL, and the time as a record holds it. Relaxed: only this
  * thread moves the cursor while it has the lease. */
 LUGE_INLINE uint8_t *reserve(struct luge_fdr_log *log, size_t size, uint64_t ticks, uint32_t *delta)
@@ -7,11 +15,8 @@ LUGE_INLINE uint8_t *reserve(struct luge_fdr_log *log, size_t size, uint64_t tic
 	const size_t room = size + LUGE_FDR_METADATA;
 	uint8_t *at = atomic_load_explicit(&log->cursor, memory_order_relaxed);
 
-	if ((uintptr_t)log->end - (uintptr_t)at < room) {
-		luge_on_side_stack(luge_fdr_swap, &(struct luge_fdr_swap){ log, room, ticks });
-		if (!(at = log->cursor))
-			return NULL;
-	}
+	if ((uintptr_t)log->end - (uintptr_t)at < room && !(at = new_buffer(log, room, ticks)))
+		return NULL;
 	*delta = (uint32_t)(ticks - log->base_ticks);
 	if (ticks - log->base_ticks > INT32_MAX) {
 		luge_fdr_put(&at, LUGE_FDR_TIME_WRAP)->ticks = ticks;
