@@ -7,6 +7,7 @@ cli_sources = files(
   'core/quantity.c',
   'core/terminal.c',
   'core/text.c',
+  'core/utf8.c',
 )
 cli_dependencies = []
 cli_arguments = []
@@ -19,8 +20,8 @@ cli_sources += files(
   'record/path.c',
   'record/remote.c',
   'record/run.c',
-  'record/runway.c',
-  'record/runway_' + host_os + '.c',
+  'record/prefault.c',
+  'record' / host_os / 'prefault.c',
   'record/supervise.c',
 )
 
@@ -30,17 +31,17 @@ cli_sources += files(
   'cargo/wrapper.c',
   'commands/cargo.c',
   'commands/cc.c',
-  'commands/diagnose.c',
   'commands/doctor.c',
   'commands/list.c',
   'compile/clang.c',
   'compile/link.c',
   'core/binary_file.c',
   'core/locate.c',
-  'core/locate_' + host_os + '.c',
+  'core' / host_os / 'locate.c',
   'core/program.c',
   'core/words.c',
-  'inspect/probe_' + host_cpu + '.c',
+  'inspect/diagnose.c',
+  'inspect' / host_cpu / 'probe.c',
   'inspect/self_test.c',
 )
 capstone = dependency('capstone', required: get_option('capstone'), include_type: 'system')
@@ -61,7 +62,7 @@ endif
 cli_arguments += [
   '-DLUGE_HOST_OS="@0@"'.format(host_os),
   '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),
-  '-DLUGE_PROBE_SECTIONS="cli/inspect/sections_@0@.h"'.format(host_os),
+  '-DLUGE_PROBE_SECTIONS="cli/inspect/@0@/sections.h"'.format(host_os),
   '-DLUGE_PREFIX="@0@"'.format(get_option('prefix')),
   '-DLUGE_BIN_FOLDER="@0@"'.format(get_option('bindir')),
   '-DLUGE_LIB_FOLDER="@0@"'.format(get_option('libdir')),
@@ -137,7 +138,7 @@ cli_sources += files(
   'export/speedscope.c',
   'export/xray.c',
   'view/browser.c',
-  'view/desktop_' + host_os + '.c',
+  'view' / host_os / 'desktop.c',
   'view/page.c',
   'view/rows.c',
   'view/timeline.c',
@@ -156,7 +157,7 @@ embedded_texts = {
     'view/page/widgets.js',
     'view/page/table.js',
     'view/page/flame.js',
-    'view/page/lanes.js',
+    'view/page/tracks.js',
     'view/page/timeline.js',
     'view/page/main.js',
   ],

@@ -1,6 +1,6 @@
 /* luge doctor: whether this machine, and a given binary, are fit for tracing. */
 #include "cli/commands/commands.h"
-#include "cli/commands/diagnose.h"
+#include "cli/inspect/diagnose.h"
 #include "cli/compile/clang.h"
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"

@@ -1,6 +1,6 @@
 /* luge list: the functions that have sleds, in the order and with the ids of llvm-xray. */
 #include "cli/commands/commands.h"
-#include "cli/commands/diagnose.h"
+#include "cli/inspect/diagnose.h"
 #include "cli/core/demangle.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"

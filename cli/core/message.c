@@ -1,7 +1,7 @@
 #include "cli/core/message.h"
 
 #include "cli/core/terminal.h"
-#include "cli/core/text.h"
+#include "cli/core/utf8.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,21 +2,12 @@
 #ifndef LUGE_CLI_CORE_TEXT_H
 #define LUGE_CLI_CORE_TEXT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "cli/core/utf8.h"
+
 #include <stdio.h>
 
-/* The length of the valid UTF-8 character that starts the `size` bytes, with its code point in
- * `*code`; 0 if none does. */
-size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
-
-/* Valid UTF-8 for a terminal: control characters (C0, C1, and those that reorder text) and invalid
- * bytes are spelt as \n or \x9b. The caller frees it. */
+/* The bytes as text_make_visible() spells them. The caller frees it. */
 __attribute__((returns_nonnull)) char *text_visible(const char *bytes, size_t size);
-
-/* The same, into VISIBLE_SIZE(size) bytes at `out`. */
-#define VISIBLE_SIZE(size) (4 * (size) + 1)
-void text_make_visible(char *out, const char *bytes, size_t size);
 
 /* Writes a NUL-ended text in that form. */
 void text_print(FILE *out, const char *text);

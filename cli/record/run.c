@@ -1,5 +1,5 @@
 /* Starts the command, stands by while it runs, and sums up. */
-#include "cli/commands/diagnose.h"
+#include "cli/inspect/diagnose.h"
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"

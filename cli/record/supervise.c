@@ -1,7 +1,7 @@
 #include "cli/record/supervise.h"
 
 #include "cli/core/message.h"
-#include "cli/record/runway.h"
+#include "cli/record/prefault.h"
 #include "common/channel.h"
 
 #include <errno.h>
@@ -80,14 +80,14 @@ static void lend(const struct loan *loan)
 int supervise(pid_t child, const struct loan *loan)
 {
 	const int listener = loan->listener < FD_SETSIZE ? loan->listener : -1;
-	struct runway runway = { .file = loan->file };
+	struct prefault prefault = { .file = loan->file };
 	uint64_t wait_ns = 0;
 	int status = 0;
 
 	sigdelset(&mask_before, SIGCHLD);
 	while (!waitpid(child, &status, WNOHANG)) {
 		if (wait_ns != UINT64_MAX)
-			wait_ns = runway_extend(&runway);
+			wait_ns = prefault_step(&prefault);
 
 		const struct timespec wait = { (time_t)(wait_ns / SECOND_NS),
 					       (long)(wait_ns % SECOND_NS) };

@@ -132,7 +132,7 @@ static void write_function(struct page *page, const struct function_stats *stats
 	if (page->has_timeline && page->timeline.longest[function].duration_ns) {
 		const struct longest_call *call = &page->timeline.longest[function];
 
-		fprintf(json, "\"slowest\":[%zu,%zu,%" PRIu64 ",%" PRIu64 "],", call->lane,
+		fprintf(json, "\"slowest\":[%zu,%zu,%" PRIu64 ",%" PRIu64 "],", call->track,
 			call->depth, call->start_ns, call->end_ns);
 	}
 	fprintf(json, "\"throttled\":%s}",
@@ -222,28 +222,28 @@ static void write_flames(const struct page *page, enum weight first)
 	fputs("],\n", page->json);
 }
 
-static void write_lanes(const struct page *page)
+static void write_tracks(const struct page *page)
 {
 	FILE *json = page->json;
 	const struct timeline *timeline = &page->timeline;
 
 	fputs("\"threads\":[", json);
-	for (size_t at = 0; at < timeline->lane_count; at++) {
-		const struct lane *lane = &timeline->lanes[at];
-		const struct trace_thread *thread = &page->trace->threads[lane->thread];
+	for (size_t at = 0; at < timeline->track_count; at++) {
+		const struct track *track = &timeline->tracks[at];
+		const struct trace_thread *thread = &page->trace->threads[track->thread];
 
 		fputs(at ? ",\n{" : "{", json);
 		write_text(json, "name", thread->name);
 		write_number(json, "pid", thread->pid);
 		write_number(json, "tid", thread->tid);
-		write_number(json, "traced_ns", page->stats.threads[lane->thread].totals.traced_ns);
-		fprintf(json, "\"depth\":%zu}", lane->rows.depth);
+		write_number(json, "traced_ns", page->stats.threads[track->thread].totals.traced_ns);
+		fprintf(json, "\"depth\":%zu}", track->rows.depth);
 	}
 	fputs("],\n\"marks\":[", json);
 	for (size_t at = 0; at < timeline->mark_count; at++) {
 		fputs(at ? ",\n{" : "{", json);
 		write_text(json, "text", timeline->marks[at].text);
-		fprintf(json, "\"thread\":%zu,\"ns\":%" PRIu64 "}", timeline->marks[at].lane,
+		fprintf(json, "\"thread\":%zu,\"ns\":%" PRIu64 "}", timeline->marks[at].track,
 			timeline->marks[at].ns);
 	}
 	fputs("],\n", json);
@@ -280,9 +280,9 @@ static void write_slices(struct page *page)
 
 	do {
 		slices.size = merged = 0;
-		for (size_t at = 0; at < timeline->lane_count; at++)
-			for (size_t depth = 0; depth < timeline->lanes[at].rows.depth; depth++)
-				merged += encode_row(page, &timeline->lanes[at].rows.rows[depth],
+		for (size_t at = 0; at < timeline->track_count; at++)
+			for (size_t depth = 0; depth < timeline->tracks[at].rows.depth; depth++)
+				merged += encode_row(page, &timeline->tracks[at].rows.rows[depth],
 						     &slices);
 	} while ((size_t)ftell(page->json) + slices.size / 3 * 4 > MOST_DATA_BYTES &&
 		 timeline_coarsen(timeline));
@@ -362,7 +362,7 @@ static void write_data(struct page *page, enum weight weight)
 	write_number(json, "thread_count", threads);
 	write_functions(page);
 	write_flames(page, weight);
-	write_lanes(page);
+	write_tracks(page);
 	write_notes(page);
 	write_slices(page);
 	putc('}', json);

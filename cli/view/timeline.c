@@ -10,7 +10,7 @@
 enum {
 	MOST_SLICES = 800000,
 	MOST_ROWS = 100000, /* far fewer than MOST_SLICES, since a row keeps at least one */
-	MOST_LANES = 10000,
+	MOST_TRACKS = 10000,
 	SLICES_BETWEEN_MERGES = 8192,
 	FINEST_RESOLUTION_NS = 100,
 	LONGEST_MARK = 300,
@@ -33,15 +33,15 @@ bool timeline_coarsen(struct timeline *timeline)
 	if (timeline->resolution_ns >= timeline->to_ns)
 		return false;
 	timeline->resolution_ns = next_resolution(timeline->resolution_ns);
-	for (size_t at = 0; at < timeline->lane_count; at++)
+	for (size_t at = 0; at < timeline->track_count; at++)
 		timeline->slice_count -=
-			rows_merge(&timeline->lanes[at].rows, timeline->resolution_ns, true);
+			rows_merge(&timeline->tracks[at].rows, timeline->resolution_ns, true);
 	return true;
 }
 
 static struct rows *current_rows(const struct timeline *timeline)
 {
-	return &timeline->lanes[timeline->lane_count - 1].rows;
+	return &timeline->tracks[timeline->track_count - 1].rows;
 }
 
 static void settle(struct timeline *timeline, bool afresh)
@@ -78,7 +78,7 @@ static void end_slice(void *context, const struct trace_call *call, size_t depth
 	}
 	include_time(timeline, call->end_ns);
 	if (call->duration_ns > longest->duration_ns)
-		*longest = (struct longest_call){ timeline->lane_count - 1, depth, call->start_ns,
+		*longest = (struct longest_call){ timeline->track_count - 1, depth, call->start_ns,
 						  call->end_ns, call->duration_ns };
 	rows_add(current_rows(timeline), depth,
 		 (struct slice){ .start_ns = call->start_ns,
@@ -121,7 +121,7 @@ static void add_mark(void *context, const struct trace_point *point)
 
 	char *visible =
 		text_visible(point->bytes, point->size < LONGEST_MARK ? point->size : LONGEST_MARK);
-	const struct mark mark = { timeline->lane_count - 1, point->ns,
+	const struct mark mark = { timeline->track_count - 1, point->ns,
 				   format_text("%s%s", visible,
 					       point->size > LONGEST_MARK ? "..." : "") };
 
@@ -135,19 +135,19 @@ static void add_mark(void *context, const struct trace_point *point)
 		drop_every_other_mark(timeline);
 }
 
-static void add_lane(struct timeline *timeline, struct trace *trace, size_t thread)
+static void add_track(struct timeline *timeline, struct trace *trace, size_t thread)
 {
 	const struct slice_visitor visitor = { timeline, NULL, begin_slice, end_slice, add_mark };
 	const uint64_t marks_before = timeline->marks_seen;
 
-	timeline->lanes = reserve(timeline->lanes, &timeline->lane_capacity,
-				  timeline->lane_count + 1, sizeof *timeline->lanes);
-	timeline->lanes[timeline->lane_count++] = (struct lane){ .thread = thread };
+	timeline->tracks = reserve(timeline->tracks, &timeline->track_capacity,
+				  timeline->track_count + 1, sizeof *timeline->tracks);
+	timeline->tracks[timeline->track_count++] = (struct track){ .thread = thread };
 	slices_walk(trace, thread, &visitor);
 	settle(timeline, true);
 	timeline->row_count += current_rows(timeline)->depth;
 	if (!current_rows(timeline)->depth && timeline->marks_seen == marks_before)
-		timeline->lane_count--;
+		timeline->track_count--;
 }
 
 struct timeline timeline_build(struct trace *trace)
@@ -161,23 +161,23 @@ struct timeline timeline_build(struct trace *trace)
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		if (!trace->threads[thread].selected)
 			continue;
-		if (timeline.lane_count < MOST_LANES && timeline.row_count < MOST_ROWS)
-			add_lane(&timeline, trace, thread);
+		if (timeline.track_count < MOST_TRACKS && timeline.row_count < MOST_ROWS)
+			add_track(&timeline, trace, thread);
 		else
 			timeline.threads_left_out++;
 	}
-	if (!timeline.lane_count)
+	if (!timeline.track_count)
 		timeline.from_ns = 0;
 	return timeline;
 }
 
 void timeline_free(struct timeline *timeline)
 {
-	for (size_t at = 0; at < timeline->lane_count; at++)
-		rows_free(&timeline->lanes[at].rows);
+	for (size_t at = 0; at < timeline->track_count; at++)
+		rows_free(&timeline->tracks[at].rows);
 	for (size_t at = 0; at < timeline->mark_count; at++)
 		free(timeline->marks[at].text);
-	free(timeline->lanes);
+	free(timeline->tracks);
 	free(timeline->marks);
 	free(timeline->longest);
 }

@@ -8,19 +8,19 @@
 
 enum { TIMELINE_MAX_DEPTH = 500 };
 
-struct lane {
+struct track {
 	size_t thread; /* an index into trace.threads */
 	struct rows rows;
 };
 
 struct mark {
-	size_t lane;
+	size_t track;
 	uint64_t ns;
 	char *text; /* visible, and cut short if it is long */
 };
 
 struct longest_call {
-	size_t lane;
+	size_t track;
 	size_t depth;
 	uint64_t start_ns;
 	uint64_t end_ns;
@@ -28,9 +28,9 @@ struct longest_call {
 };
 
 struct timeline {
-	struct lane *lanes;
-	size_t lane_count;
-	size_t lane_capacity;
+	struct track *tracks;
+	size_t track_count;
+	size_t track_capacity;
 	struct mark *marks; /* one of every `mark_stride` */
 	size_t mark_count;
 	size_t mark_capacity;
@@ -43,7 +43,7 @@ struct timeline {
 	uint64_t resolution_ns; /* 0 while nothing is merged */
 	size_t slice_count;
 	size_t unsettled;        /* slices added since the last merging */
-	size_t row_count;        /* in the lanes that are complete */
+	size_t row_count;        /* in the tracks that are complete */
 	bool is_too_deep;        /* calls below TIMELINE_MAX_DEPTH were left out */
 	size_t threads_left_out; /* for want of room */
 };

@@ -1,5 +1,5 @@
 /* Moving about in the timeline: panning, zooming, hovering, marks, and the map of the whole run. */
-/* global trace, $, element, highlight, theme, tooltip, Surface, Lanes, ROW */
+/* global trace, $, element, highlight, theme, tooltip, Surface, Tracks, ROW */
 /* global formatCount, formatTime */
 /* exported Timeline */
 "use strict";
@@ -12,10 +12,10 @@ class Timeline {
     this.whole = { from: trace.from_ns, to: Math.max(trace.to_ns, trace.from_ns + SHORTEST_VIEW_NS) };
     this.view = { ...this.whole };
     this.surface = new Surface($("#timeline .scroller"), (...canvas) =>
-      this.lanes.paint(...canvas, [this.pinned, this.hovered]),
+      this.tracks.paint(...canvas, [this.pinned, this.hovered]),
     );
     this.minimap = new Surface($("#minimap"), (...canvas) => this.paintMinimap(...canvas));
-    this.lanes = new Lanes(this.surface, this.view);
+    this.tracks = new Tracks(this.surface, this.view);
     this.listenToPointer();
     this.listenToKeys();
     this.listenToMinimap();
@@ -70,8 +70,8 @@ class Timeline {
 
   showSlowest(fn) {
     const [thread, depth, start, end] = fn.slowest;
-    const lane = this.lanes.reveal(trace.threads[thread], depth);
-    this.pinned = lane && { lane, depth, start, end };
+    const track = this.tracks.reveal(trace.threads[thread], depth);
+    this.pinned = track && { track, depth, start, end };
     this.fit(start, end);
   }
 
@@ -88,7 +88,7 @@ class Timeline {
       const mark = marks[list.selectedIndex - 1];
       if (!mark) return;
       const span = Math.min(this.span, (this.whole.to - this.whole.from) / 20);
-      this.lanes.reveal(trace.threads[mark.thread], 0);
+      this.tracks.reveal(trace.threads[mark.thread], 0);
       this.show(mark.ns - span / 2, span);
       list.selectedIndex = 0;
     };
@@ -96,7 +96,7 @@ class Timeline {
 
   listenToPointer() {
     const { canvas, frame } = this.surface;
-    const find = (event) => this.lanes.find(this.surface.locate(event));
+    const find = (event) => this.tracks.find(this.surface.locate(event));
     let drag = null;
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button) return;
@@ -174,14 +174,14 @@ class Timeline {
   }
 
   click(found) {
-    if (found && !found.row && !found.mark) this.lanes.setOpen(found.lane, !found.lane.open);
+    if (found && !found.row && !found.mark) this.tracks.setOpen(found.track, !found.track.open);
     else if (!found && highlight.selected >= 0) highlight.toggle(-1);
   }
 
   hover(event, found) {
-    const { lane, mark, row, depth, index } = found ?? {};
-    const hovered = row && { lane, depth, start: row.start[index], end: row.end[index] };
-    if (["lane", "depth", "start"].some((key) => hovered?.[key] !== this.hovered?.[key])) {
+    const { track, mark, row, depth, index } = found ?? {};
+    const hovered = row && { track, depth, start: row.start[index], end: row.end[index] };
+    if (["track", "depth", "start"].some((key) => hovered?.[key] !== this.hovered?.[key])) {
       this.surface.redraw();
     }
     this.hovered = hovered;
@@ -190,7 +190,7 @@ class Timeline {
       tooltip.hide();
       return;
     }
-    const thread = ["Thread", `${lane.thread.name} (${lane.thread.tid})`];
+    const thread = ["Thread", `${track.thread.name} (${track.thread.tid})`];
     const at = (ns) => `${formatCount(ns)} ns`;
     if (mark) {
       tooltip.show(event, mark.text, [["Mark at", at(mark.ns)], thread]);

@@ -1,7 +1,7 @@
-#include "cli/record/runway.h"
+#include "cli/record/prefault.h"
 
 /* macOS has no call that only ever lengthens a file. */
-bool runway_prepare(int file, uint64_t offset, uint64_t size)
+bool prefault_range(int file, uint64_t offset, uint64_t size)
 {
 	(void)file;
 	(void)offset;

@@ -1,6 +1,6 @@
 /* Why tracing a program would give an empty trace, judged from its file alone. */
-#ifndef LUGE_CLI_COMMANDS_DIAGNOSE_H
-#define LUGE_CLI_COMMANDS_DIAGNOSE_H
+#ifndef LUGE_CLI_INSPECT_DIAGNOSE_H
+#define LUGE_CLI_INSPECT_DIAGNOSE_H
 
 #include "cli/core/binary_file.h"
 

@@ -1,4 +1,4 @@
-#include "cli/commands/diagnose.h"
+#include "cli/inspect/diagnose.h"
 
 #include "cli/core/memory.h"
 #include "cli/core/message.h"

@@ -1,4 +1,4 @@
-#include "cli/record/runway.h"
+#include "cli/record/prefault.h"
 
 #include <fcntl.h>
 #include <stddef.h>
@@ -6,9 +6,9 @@
 
 enum { POPULATE_READ = 22 }; /* MADV_POPULATE_READ, which older headers lack */
 
-/* Only reading can race with the writers and do no harm. Through a mapping it copies nothing, and
- * fills the cache in larger pieces than fadvise() does. */
-bool runway_prepare(int file, uint64_t offset, uint64_t size)
+/* The pages are read, since writing them would race with the traced program. Reading through a
+ * mapping copies nothing, and fills the cache in larger pieces than fadvise() does. */
+bool prefault_range(int file, uint64_t offset, uint64_t size)
 {
 	if (fallocate(file, 0, (off_t)offset, (off_t)size))
 		return false;

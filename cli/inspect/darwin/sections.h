@@ -1,6 +1,6 @@
 /* Where the probe and its sled map go, as the assembler spells it. */
-#ifndef LUGE_CLI_INSPECT_SECTIONS_DARWIN_H
-#define LUGE_CLI_INSPECT_SECTIONS_DARWIN_H
+#ifndef LUGE_CLI_INSPECT_DARWIN_SECTIONS_H
+#define LUGE_CLI_INSPECT_DARWIN_SECTIONS_H
 
 #define PROBE_CODE_SECTION "__TEXT,__text"
 #define PROBE_MAP_SECTION "__DATA,xray_instr_map"

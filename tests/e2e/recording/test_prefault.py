@@ -1,4 +1,4 @@
-"""`luge record` prepares room ahead of a large trace, while threads are writing to it."""
+"""`luge record` prefaults the pages ahead of a large trace, while threads are writing to it."""
 import resource
 import struct
 from pathlib import Path
@@ -24,7 +24,7 @@ int main(void) {{
     return getchar() != EOF;
 }}
 """
-# Just above what the program writes, and within the room that would be prepared.
+# Just above what the program writes, and within the range that would be prefaulted.
 LIMIT = 80 << 20
 
 
@@ -42,7 +42,7 @@ def assert_whole(trace):
     assert trace.report["events"] == 2 * (CALLS + 3) and trace.report["lost"] == 0
 
 
-def test_room_is_prepared_and_no_event_is_harmed():
+def test_pages_are_prefaulted_and_no_event_is_harmed():
     with start(*record_line(build_text(BUSY))) as child:
         assert child.stdout.readline() == "done\n"
         wait_until(lambda: size() > given_out() + (4 << 20))
@@ -52,17 +52,17 @@ def test_room_is_prepared_and_no_event_is_harmed():
     assert len(done.stderr.splitlines()) == 1
 
 
-def test_room_stays_within_max_size():
+def test_prefaulting_stays_within_max_size():
     assert_whole(record(build_text(BUSY), options=["--max-size", LIMIT]))
     assert size() <= LIMIT
 
 
-def test_room_stays_within_the_file_size_limit():
+def test_prefaulting_stays_within_the_file_size_limit():
     program = build_text(BUSY)
     assert_whole(record(program, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE,
                                                                        (LIMIT, LIMIT))))
 
 
-def test_a_ring_gets_no_room():
+def test_a_ring_is_not_prefaulted():
     record(build_text(BUSY), options=["--ring", "64M"])
     assert size() <= given_out()

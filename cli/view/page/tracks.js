@@ -1,11 +1,11 @@
-/* The picture of the timeline: a ruler, then a lane for each thread with a row for each depth. */
+/* The picture of the timeline: a ruler, then a track for each thread with a row for each depth. */
 /* global trace, highlight, theme, firstIndex, ROW, formatCount, formatTime */
-/* exported Lanes */
+/* exported Tracks */
 "use strict";
 
 const RULER = 22;
 const HEADING = 22;
-const LANE_GAP = 5;
+const TRACK_GAP = 5;
 const FOLDED_ROWS = 6;
 /** Narrower slices compete for a column of pixels, which the longest wins. */
 const NARROWEST_SLICE = 2;
@@ -20,49 +20,49 @@ function tickLabel(ns, step, last) {
   return `${(ns / 1000 ** power).toFixed(decimals)} ${["ns", "µs", "ms", "s"][power]}`;
 }
 
-class Lanes {
+class Tracks {
   /** @param {Surface} surface @param {{from: number, to: number}} view the times in sight */
   constructor(surface, view) {
     this.surface = surface;
     this.view = view;
     const threads = trace.threads.filter((thread) => thread.depth || thread.marks.length);
-    this.lanes = threads.map((thread) => ({ thread, open: threads.length === 1 }));
+    this.tracks = threads.map((thread) => ({ thread, open: threads.length === 1 }));
     this.severalProcesses = threads.some((thread) => thread.pid !== threads[0].pid);
     this.arrange();
   }
 
   arrange() {
     let top = RULER;
-    for (const lane of this.lanes) {
-      lane.top = top;
-      lane.depth = Math.min(lane.thread.depth, lane.open ? Infinity : FOLDED_ROWS);
-      top += HEADING + lane.depth * ROW + LANE_GAP;
+    for (const track of this.tracks) {
+      track.top = top;
+      track.depth = Math.min(track.thread.depth, track.open ? Infinity : FOLDED_ROWS);
+      top += HEADING + track.depth * ROW + TRACK_GAP;
     }
-    this.tops = this.lanes.map((lane) => lane.top);
+    this.tops = this.tracks.map((track) => track.top);
     this.surface.contentHeight = top;
     this.surface.redraw();
   }
 
-  setOpen(lane, open) {
-    lane.open = open;
+  setOpen(track, open) {
+    track.open = open;
     this.arrange();
   }
 
-  /** Scrolls to a depth of a thread, unfolding its lane if need be, and returns the lane. */
+  /** Scrolls to a depth of a thread, unfolding its track if need be, and returns the track. */
   reveal(thread, depth) {
-    const lane = this.lanes.find((candidate) => candidate.thread === thread);
-    if (!lane) return null;
-    if (depth >= lane.depth) this.setOpen(lane, true);
-    const middle = this.rowTop(lane, depth) - this.surface.height / 2;
-    this.surface.frame.scrollTop = Math.max(lane.top - RULER, middle);
-    return lane;
+    const track = this.tracks.find((candidate) => candidate.thread === thread);
+    if (!track) return null;
+    if (depth >= track.depth) this.setOpen(track, true);
+    const middle = this.rowTop(track, depth) - this.surface.height / 2;
+    this.surface.frame.scrollTop = Math.max(track.top - RULER, middle);
+    return track;
   }
 
-  rowTop(lane, depth) {
-    return lane.top + HEADING + depth * ROW;
+  rowTop(track, depth) {
+    return track.top + HEADING + depth * ROW;
   }
 
-  laneIndexAt(y) {
+  trackIndexAt(y) {
     return Math.max(0, firstIndex(this.tops, y + 0.5) - 1);
   }
 
@@ -70,29 +70,29 @@ class Lanes {
     return this.view.from + (x / this.surface.width) * (this.view.to - this.view.from);
   }
 
-  /** What is at a point: {lane} for a heading, with `mark`, or with `row`, `depth` and `index`. */
+  /** What is at a point: {track} for a heading, with `mark`, or with `row`, `depth` and `index`. */
   find({ x, y }) {
-    if (y < RULER || !this.lanes.length) return null;
+    if (y < RULER || !this.tracks.length) return null;
     y += this.surface.frame.scrollTop;
-    const lane = this.lanes[this.laneIndexAt(y)];
+    const track = this.tracks[this.trackIndexAt(y)];
     const time = this.timeAt(x);
     const reach = this.timeAt(x + REACH) - time;
-    const depth = Math.floor((y - this.rowTop(lane, 0)) / ROW);
+    const depth = Math.floor((y - this.rowTop(track, 0)) / ROW);
     if (depth < 0) {
       const distance = (mark) => Math.abs(mark.ns - time);
-      const near = lane.thread.marks.filter((mark) => distance(mark) <= 2 * reach);
-      return { lane, mark: near.sort((a, b) => distance(a) - distance(b))[0] };
+      const near = track.thread.marks.filter((mark) => distance(mark) <= 2 * reach);
+      return { track, mark: near.sort((a, b) => distance(a) - distance(b))[0] };
     }
-    if (depth >= lane.depth) return null;
-    const row = lane.thread.rows[depth];
+    if (depth >= track.depth) return null;
+    const row = track.thread.rows[depth];
     let index = firstIndex(row.end, time);
     const ahead = index < row.length ? row.start[index] - time : Infinity;
     const behind = index > 0 ? time - row.end[index - 1] : Infinity;
     if (behind < ahead) index--;
-    return Math.min(ahead, behind) <= reach ? { lane, row, depth, index } : null;
+    return Math.min(ahead, behind) <= reach ? { track, row, depth, index } : null;
   }
 
-  /** @param {Array<?{lane, depth, start, end}>} outlined */
+  /** @param {Array<?{track, depth, start, end}>} outlined */
   paint(context, width, height, outlined) {
     const { from, to } = this.view;
     const scrolled = this.surface.frame.scrollTop;
@@ -102,18 +102,18 @@ class Lanes {
     context.fillStyle = theme.ground;
     for (const { x } of ticks) context.fillRect(x, 0, 1, height);
 
-    for (let at = this.laneIndexAt(scrolled); at < this.lanes.length; at++) {
-      const lane = this.lanes[at];
-      if (lane.top - scrolled > height) break;
-      this.paintHeading(context, lane, lane.top - scrolled, width);
-      for (let depth = 0; depth < lane.depth; depth++) {
-        const y = this.rowTop(lane, depth) - scrolled;
-        if (y > 0 && y < height) this.paintRow(context, lane.thread.rows[depth], y, width);
+    for (let at = this.trackIndexAt(scrolled); at < this.tracks.length; at++) {
+      const track = this.tracks[at];
+      if (track.top - scrolled > height) break;
+      this.paintHeading(context, track, track.top - scrolled, width);
+      for (let depth = 0; depth < track.depth; depth++) {
+        const y = this.rowTop(track, depth) - scrolled;
+        if (y > 0 && y < height) this.paintRow(context, track.thread.rows[depth], y, width);
       }
     }
-    for (const { lane, depth, start, end } of outlined.filter(Boolean)) {
-      if (depth >= lane.depth) continue;
-      this.surface.outline(this.x(start), this.x(end), this.rowTop(lane, depth) - scrolled);
+    for (const { track, depth, start, end } of outlined.filter(Boolean)) {
+      if (depth >= track.depth) continue;
+      this.surface.outline(this.x(start), this.x(end), this.rowTop(track, depth) - scrolled);
     }
     this.paintRuler(context, ticks, width);
   }
@@ -145,18 +145,18 @@ class Lanes {
     }
   }
 
-  paintHeading(context, lane, y, width) {
-    const { thread } = lane;
+  paintHeading(context, track, y, width) {
+    const { thread } = track;
     const middle = y + HEADING / 2;
     context.fillStyle = theme.ground;
     context.fillRect(0, y + 1, width, HEADING - 3);
 
-    const arrow = thread.depth <= FOLDED_ROWS ? "" : lane.open ? "▾ " : "▸ ";
+    const arrow = thread.depth <= FOLDED_ROWS ? "" : track.open ? "▾ " : "▸ ";
     const name = arrow + (thread.name || "thread");
     const facts = [
       this.severalProcesses ? `pid ${thread.pid}, tid ${thread.tid}` : `tid ${thread.tid}`,
       formatTime(thread.traced_ns),
-      lane.depth < thread.depth && `${formatCount(thread.depth - lane.depth)} more levels`,
+      track.depth < thread.depth && `${formatCount(thread.depth - track.depth)} more levels`,
     ].filter(Boolean).join(" · ");
     context.font = `600 ${theme.font}`;
     context.fillStyle = theme.text;
