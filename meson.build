@@ -34,6 +34,7 @@ subdir('runtime')
 
 # A parent project wants the library alone, without the dependencies of the rest.
 if get_option('command').disable_auto_if(meson.is_subproject()).allowed()
+  subdir('reader')
   subdir('cli')
   if get_option('tests').enabled()
     subdir('tests')

@@ -1,15 +1,13 @@
 cli_sources = files(
   'core/args.c',
-  'core/index.c',
   'core/memory.c',
   'core/message.c',
   'core/output.c',
-  'core/quantity.c',
   'core/terminal.c',
   'core/text.c',
   'core/utf8.c',
 )
-cli_dependencies = []
+cli_dependencies = [reader_dependency]
 cli_arguments = []
 
 # Recording.
@@ -22,6 +20,7 @@ cli_sources += files(
   'record/run.c',
   'record/prefault.c',
   'record' / host_os / 'prefault.c',
+  'record/summary.c',
   'record/supervise.c',
 )
 
@@ -35,7 +34,6 @@ cli_sources += files(
   'commands/list.c',
   'compile/clang.c',
   'compile/link.c',
-  'core/binary_file.c',
   'core/locate.c',
   'core' / host_os / 'locate.c',
   'core/program.c',
@@ -75,50 +73,20 @@ cli_sources += files(
   'commands/dump.c',
   'commands/report.c',
   'commands/slowest.c',
-  'core/scratch.c',
+  'input/empty.c',
+  'input/flags.c',
+  'input/input.c',
   'report/allocations.c',
   'report/branches.c',
   'report/call_tree.c',
   'report/functions.c',
   'report/overview.c',
   'report/points.c',
+  'report/ranking.c',
   'report/relatives.c',
   'report/request.c',
-  'report/slow_calls.c',
   'report/table.c',
-  'trace/builder.c',
-  'trace/calls.c',
-  'trace/chunks.c',
-  'trace/cursor.c',
-  'trace/debug_file.c',
-  'trace/file.c',
-  'trace/filter.c',
-  'trace/functions.c',
-  'trace/heap.c',
-  'trace/histogram.c',
-  'trace/llvm_log.c',
-  'trace/parking.c',
-  'trace/profile.c',
-  'trace/selection.c',
-  'trace/stack.c',
-  'trace/stats.c',
-  'trace/summary.c',
-  'trace/trace.c',
-  'trace/tree.c',
-  'trace/walk.c',
-  'trace/writer.c',
 )
-libdw = dependency('libdw', required: get_option('libdw'))
-cli_dependencies += libdw
-cli_sources += files(libdw.found() ? 'trace/source_libdw.c' : 'trace/source_none.c')
-
-libiberty = cc.find_library(
-  'iberty',
-  has_headers: 'libiberty/demangle.h',
-  required: get_option('libiberty'),
-)
-cli_dependencies += libiberty
-cli_sources += files(libiberty.found() ? 'core/demangle_libiberty.c' : 'core/demangle_none.c')
 
 # Exports and the page.
 cli_sources += files(
@@ -174,7 +142,7 @@ endforeach
 # All but main(), so that unit tests and fuzzers can link it.
 cli_library = static_library(
   'luge-cli',
-  cli_sources + common_sources + patcher_pure_sources,
+  cli_sources,
   c_args: cli_arguments,
   include_directories: includes,
   dependencies: cli_dependencies,

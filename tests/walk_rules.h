@@ -2,8 +2,8 @@
 #ifndef LUGE_TESTS_WALK_RULES_H
 #define LUGE_TESTS_WALK_RULES_H
 
-#include "cli/trace/stats.h"
-#include "cli/trace/tree.h"
+#include "reader/queries/stats.h"
+#include "reader/queries/tree.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,29 +65,32 @@ static inline void rules_abandon(void *context, const struct trace_call *call)
 	((struct rules *)context)->left--;
 }
 
-static inline void require_rules(struct trace *trace)
+static inline void require_rules(struct walker *walker)
 {
-	struct stats stats = stats_build(trace);
-	struct tree tree = tree_build(trace, ALL_THREADS);
+	struct read_error error;
+	struct stats *stats = stats_build(walker, &error);
+	struct tree *tree = tree_build(walker, ALL_THREADS, &error);
 	uint64_t self_ns = 0;
 
-	for (size_t thread = 0; thread < trace->thread_count; thread++) {
+	require(stats && tree, "a trace that opens can be added up");
+	for (size_t thread = 0; thread < walker->trace->thread_count; thread++) {
 		struct rules rules = { 0 };
-		const struct walk_totals totals =
-			trace_walk(trace, thread,
-				   &(struct trace_visitor){ &rules, rules_enter, rules_leave,
-							    rules_point, rules_abandon });
+		const struct trace_visitor visitor = { &rules, rules_enter, rules_leave,
+						       rules_point, rules_abandon };
+		struct walk_totals totals;
 
+		require(trace_walk(walker, thread, &visitor, &totals, &error),
+			"a trace that opens can be walked");
 		require(!rules.depth, "every enter has its leave");
 		require(!rules.left, "a call that is left is resumed or abandoned");
 		require(rules.self_ns == totals.traced_ns, "self times sum to the traced time");
 	}
-	for (size_t at = 0; at < stats.function_count; at++)
-		self_ns += stats.functions[at].self_ns;
-	require(self_ns == stats.traced_ns && self_ns == tree.nodes->total_ns,
+	for (size_t at = 0; at < stats->function_count; at++)
+		self_ns += stats->functions[at].self_ns;
+	require(self_ns == stats->traced_ns && self_ns == tree->nodes->total_ns,
 		"the table and the tree hold the traced time");
-	stats_free(&stats);
-	tree_free(&tree);
+	stats_free(stats);
+	tree_free(tree);
 }
 
 #endif

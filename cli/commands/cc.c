@@ -22,7 +22,8 @@ static void add_quietly(struct words *command, const struct words *flags)
 	words_add(command, "--end-no-unused-arguments");
 }
 
-/* Spares most compilations the question to clang. A flag after -Xlinker is not clang's. */
+/* Saves most compilations from running clang to ask whether they link. A flag after -Xlinker is not
+ * clang's. */
 static bool surely_links_nothing(const struct words *flags)
 {
 	for (size_t i = 0; i < flags->count; i++) {

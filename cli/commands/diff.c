@@ -2,9 +2,13 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/text.h"
+#include "cli/input/empty.h"
+#include "cli/input/flags.h"
+#include "cli/report/ranking.h"
 #include "cli/report/report.h"
 #include "cli/report/request.h"
 #include "common/units.h"
+#include "reader/base/hash_map.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -56,11 +60,12 @@ struct diff {
 	struct change *changes;
 	size_t count;
 	size_t capacity;
-	struct index by_name;
+	struct hash_map by_name; /* an index into `changes`, plus one */
+	struct pool pool;        /* of that map */
 };
 
 /* Compilers add suffixes such as .llvm.123 that differ from build to build. */
-static size_t lasting_part(const char *name)
+static size_t stable_length(const char *name)
 {
 	const char *suffix = strstr(name, " [clone .llvm.");
 
@@ -68,36 +73,37 @@ static size_t lasting_part(const char *name)
 	return suffix ? (size_t)(suffix - name) : strlen(name);
 }
 
-static void add_side(struct diff *diff, struct trace *trace, int side)
+static void add_side(struct diff *diff, struct input *input, int side)
 {
-	struct stats stats = stats_build(trace);
+	const struct trace *trace = input->trace;
+	struct stats *stats = input_check(input, stats_build(input->walker, &input->error));
 
-	if (!stats.function_count) {
-		trace_explain_empty(trace);
+	if (!stats->function_count) {
+		explain_empty(input);
 		fail("%s has no calls to compare", trace->files->path);
 	}
-	for (const struct function_stats *row = stats.functions;
-	     row < stats.functions + stats.function_count; row++) {
-		const char *name = trace_name(trace, row->function);
-		const uint64_t key = index_hash(0, name, lasting_part(name));
+	for (const struct function_stats *row = stats->functions;
+	     row < stats->functions + stats->function_count; row++) {
+		const char *name = function_name(trace, row->function);
+		const uint64_t key = hash_bytes(0, name, stable_length(name));
 
-		if (!index_get(&diff->by_name, key)) {
+		if (!hash_map_get(&diff->by_name, key)) {
 			diff->changes = reserve(diff->changes, &diff->capacity, diff->count + 1,
 						sizeof *diff->changes);
 			diff->changes[diff->count++].name = name;
-			index_set(&diff->by_name, key, (uint32_t)diff->count);
+			hash_map_set(&diff->pool, &diff->by_name, key, (uint32_t)diff->count);
 		}
 
-		struct change *change = &diff->changes[index_get(&diff->by_name, key) - 1];
+		struct change *change = &diff->changes[hash_map_get(&diff->by_name, key) - 1];
 
 		change->throttled |= trace->functions[row->function].throttled;
 		change->figures[side][SELF] += row->self_ns;
 		change->figures[side][TOTAL] += row->total_ns;
 		change->figures[side][CALLS] += row->calls;
 	}
-	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] = stats.traced_ns;
-	diff->whole.figures[side][CALLS] = stats.calls;
-	stats_free(&stats);
+	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] = stats->traced_ns;
+	diff->whole.figures[side][CALLS] = stats->calls;
+	stats_free(stats);
 }
 
 static bool has_grown(const struct diff *diff, const struct change *change)
@@ -244,18 +250,24 @@ static void read_threshold(struct diff *diff)
 		   diff->measure == CALLS ? "a number of calls" : "a time such as 5ms", text);
 }
 
+__attribute__((noreturn)) static void fail_to_allocate(const struct read_error *error)
+{
+	fail("%s", error->text);
+}
+
 static int run(struct args *args)
 {
-	struct selection selections[SIDES] = { 0 };
+	struct input inputs[SIDES] = { 0 };
+	struct trap trap = { .handler = fail_to_allocate };
 	struct diff diff = { .whole.name = "[all]" };
 	size_t files = 0;
 	const char *value;
 
 	for (int id; (id = args_next(args, &value));) {
 		if (id == ARG_OPERAND)
-			selection_take(&selections[files++ % SIDES], id, value);
-		else if (selection_take(&selections[OLD], id, value))
-			selection_take(&selections[NEW], id, value);
+			input_take_flag(&inputs[files++ % SIDES], id, value);
+		else if (input_take_flag(&inputs[OLD], id, value))
+			input_take_flag(&inputs[NEW], id, value);
 		if (id == BY) {
 			request_choice("by", value, measures);
 			diff.measure = place_in(measures, value);
@@ -271,18 +283,18 @@ static int run(struct args *args)
 	if (!diff.limit)
 		diff.limit = diff.is_json || !terminal_width() ? SIZE_MAX : ROWS;
 
-	struct trace *traces[SIDES] = { trace_open(&selections[OLD]), NULL };
-
-	traces[NEW] = trace_open(&selections[NEW]);
-	add_side(&diff, traces[OLD], OLD);
-	add_side(&diff, traces[NEW], NEW);
+	input_open(&inputs[OLD]);
+	input_open(&inputs[NEW]);
+	pool_init(&diff.pool, &trap);
+	add_side(&diff, &inputs[OLD], OLD);
+	add_side(&diff, &inputs[NEW], NEW);
 
 	const int status = conclude(&diff);
 
 	free(diff.changes);
-	index_free(&diff.by_name);
-	trace_close(traces[OLD]);
-	trace_close(traces[NEW]);
+	pool_clear(&diff.pool);
+	input_close(&inputs[OLD]);
+	input_close(&inputs[NEW]);
 	return status;
 }
 
@@ -293,6 +305,6 @@ const struct command diff_command = {
 	.details =
 		"Functions are matched by name, and the largest changes come first. A threshold in "
 		"percent\nignores a function whose growth is under 1% of the old run's time.",
-	.flags = { flags, selection_flags },
+	.flags = { flags, input_flags },
 	.run = run,
 };

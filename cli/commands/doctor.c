@@ -1,15 +1,15 @@
 /* luge doctor: whether this machine, and a given binary, are fit for tracing. */
 #include "cli/commands/commands.h"
-#include "cli/inspect/diagnose.h"
 #include "cli/compile/clang.h"
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
-#include "cli/core/quantity.h"
 #include "cli/core/terminal.h"
 #include "cli/core/text.h"
+#include "cli/inspect/diagnose.h"
 #include "cli/inspect/self_test.h"
+#include "reader/base/quantity.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -19,10 +19,12 @@
 
 enum { OLDEST_CLANG = 14 };
 
-static bool any_fault;
+struct checkup {
+	bool any_fault;
+};
 
-__attribute__((format(printf, 3, 4))) static void report(enum finding finding, const char *topic,
-							 const char *format, ...)
+__attribute__((format(printf, 4, 5))) static void
+report(struct checkup *checkup, enum finding finding, const char *topic, const char *format, ...)
 {
 	static const char *const labels[] = { "ok", "note", "FAIL" };
 	static const enum style styles[] = { STYLE_GREEN, STYLE_YELLOW, STYLE_RED };
@@ -37,58 +39,58 @@ __attribute__((format(printf, 3, 4))) static void report(enum finding finding, c
 	text_print(stdout, text);
 	putchar('\n');
 	fflush(stdout);
-	any_fault |= finding == FINDING_FAULT;
+	checkup->any_fault |= finding == FINDING_FAULT;
 }
 
-static void check_machine(void)
+static void check_machine(struct checkup *checkup)
 {
 	const char *runtime = locate_library(LUGE_SHARED_LIBRARY);
 	enum luge_clock_source clock;
 
-	report(FINDING_NONE, "runtime", "luge " LUGE_VERSION ", %s", runtime);
+	report(checkup, FINDING_NONE, "runtime", "luge " LUGE_VERSION ", %s", runtime);
 
 	char *problem = self_test_run(runtime, &clock);
 
 	if (problem) {
-		report(FINDING_FAULT, "patching", "%s", problem);
+		report(checkup, FINDING_FAULT, "patching", "%s", problem);
 		free(problem);
 		return;
 	}
-	report(FINDING_NONE, "patching",
+	report(checkup, FINDING_NONE, "patching",
 	       "traced %d calls and read them back; patched %d times beneath a running thread",
 	       SELF_TEST_CALLS, SELF_TEST_SWITCHES);
 	if (clock == LUGE_CLOCK_COUNTER)
-		report(FINDING_NONE, "clock", "the CPU's counter");
+		report(checkup, FINDING_NONE, "clock", "the CPU's counter");
 	else
-		report(FINDING_DOUBT, "clock",
+		report(checkup, FINDING_DOUBT, "clock",
 		       "the monotonic clock, which makes events cost more than the CPU's counter");
 }
 
 /* Only `luge cc` needs clang, so its absence is no fault. */
-static void check_compiler(void)
+static void check_compiler(struct checkup *checkup)
 {
 	struct words command = { 0 };
 	struct clang_plan plan = { 0 };
 
 	if (!clang_find(LANGUAGE_C, &command))
-		report(FINDING_DOUBT, "compiler",
+		report(checkup, FINDING_DOUBT, "compiler",
 		       "no clang is on PATH; 'luge cc' needs %d or later", OLDEST_CLANG);
 	else if (!clang_plan(&command, NULL, &plan))
-		report(FINDING_DOUBT, "compiler", "cannot run %s: %s", command.items[0],
+		report(checkup, FINDING_DOUBT, "compiler", "cannot run %s: %s", command.items[0],
 		       strerror(errno));
 	else if (plan.release < OLDEST_CLANG)
-		report(FINDING_DOUBT, "compiler",
+		report(checkup, FINDING_DOUBT, "compiler",
 		       "%s is not clang %d or later, which 'luge cc' needs", command.items[0],
 		       OLDEST_CLANG);
 	else
-		report(FINDING_NONE, "compiler", "%s, %s", plan.version, command.items[0]);
+		report(checkup, FINDING_NONE, "compiler", "%s, %s", plan.version, command.items[0]);
 	free(plan.text);
 	free(command.items);
 }
 
-static void report_finding(enum finding finding, const char *text)
+static void report_finding(void *checkup, enum finding finding, const char *text)
 {
-	report(finding, "binary", "%s", text);
+	report(checkup, finding, "binary", "%s", text);
 }
 
 static const char *how_runtime_arrives(const struct luge_binary *binary)
@@ -98,56 +100,58 @@ static const char *how_runtime_arrives(const struct luge_binary *binary)
 	return binary->kind == LUGE_BINARY_LIBRARY ? "" : "; the runtime is to be preloaded";
 }
 
-static void describe_traceable(const struct binary_file *file)
+static void describe_traceable(struct checkup *checkup, const struct binary_file *file)
 {
 	unsigned version;
 	const size_t count = luge_sled_map_functions(&file->binary.sleds, &version);
 
-	report(FINDING_NONE, "binary", "%s has sleds in %s function%s, for %s%s", file->path,
-	       show_count(count).text, plural(count), binary_file_platform(file),
+	report(checkup, FINDING_NONE, "binary", "%s has sleds in %s function%s, for %s%s",
+	       file->path, show_count(count).text, plural(count), binary_file_platform(file),
 	       how_runtime_arrives(&file->binary));
 	if (file->binary.is_stripped)
-		report(FINDING_DOUBT, "binary",
+		report(checkup, FINDING_DOUBT, "binary",
 		       "%s is stripped: without a debug file, functions are named by their address",
 		       file->path);
 	if (!file->binary.has_runtime && binary_file_holds(file, "xray_page_size_override"))
-		report(FINDING_DOUBT, "binary",
+		report(checkup, FINDING_DOUBT, "binary",
 		       "%s seems to hold LLVM's XRay runtime, which uses the same sleds: leave "
 		       "that "
 		       "off, or link with 'luge cc'",
 		       file->path);
 }
 
-static void check_binary(const char *name)
+static void check_binary(struct checkup *checkup, const char *name)
 {
 	char *on_path = access(name, F_OK) ? program_find(name) : NULL;
 	struct binary_file file;
 	const char *problem = binary_file_open(&file, on_path ? on_path : name);
 
 	if (file.mapping.size >= 2 && !memcmp(file.mapping.bytes, "#!", 2))
-		report(FINDING_DOUBT, "binary",
+		report(checkup, FINDING_DOUBT, "binary",
 		       "%s is a script: what it runs or loads is traced if that has sleds",
 		       file.path);
 	else if (problem)
-		report(FINDING_FAULT, "binary", "cannot read %s: %s", file.path, problem);
-	else if (diagnose_file(&file, report_finding) != FINDING_FAULT && file.binary.sleds.count)
-		describe_traceable(&file);
+		report(checkup, FINDING_FAULT, "binary", "cannot read %s: %s", file.path, problem);
+	else if (diagnose_file(&file, report_finding, checkup) != FINDING_FAULT &&
+		 file.binary.sleds.count)
+		describe_traceable(checkup, &file);
 	binary_file_close(&file);
 	free(on_path);
 }
 
 static int run_doctor(struct args *args)
 {
+	struct checkup checkup = { 0 };
 	const char *binary = NULL;
 
 	for (const char *value; args_next(args, &value); binary = value)
 		if (binary)
 			fail_usage("doctor takes one binary, and '%s' is a second", value);
-	check_machine();
-	check_compiler();
+	check_machine(&checkup);
+	check_compiler(&checkup);
 	if (binary)
-		check_binary(binary);
-	return any_fault ? EXIT_FAILED : EXIT_DONE;
+		check_binary(&checkup, binary);
+	return checkup.any_fault ? EXIT_FAILED : EXIT_DONE;
 }
 
 const struct command doctor_command = {

@@ -3,6 +3,8 @@
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/core/text.h"
+#include "cli/input/empty.h"
+#include "cli/input/flags.h"
 #include "cli/report/points.h"
 #include "cli/report/table.h"
 #include "common/format.h"
@@ -16,9 +18,9 @@
 enum { MOST_INDENTED = 64 };
 
 struct dump {
-	struct trace *trace;
-	char **names; /* by function, once made visible */
-	const struct trace_thread *unannounced;
+	const struct trace *trace;
+	char **names;                           /* by function, once made visible */
+	const struct trace_thread *unannounced; /* the current thread, until its first line */
 	bool is_empty;
 };
 
@@ -97,7 +99,7 @@ static void start_line(struct dump *dump, uint64_t ns, size_t depth)
 static const char *name_of(struct dump *dump, uint32_t function)
 {
 	if (!dump->names[function]) {
-		const char *name = trace_name(dump->trace, function);
+		const char *name = function_name(dump->trace, function);
 
 		dump->names[function] = text_visible(name, strlen(name));
 	}
@@ -141,13 +143,13 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 
 static int run(struct args *args)
 {
-	struct selection selection = { 0 };
+	struct input input = { 0 };
 	const char *value;
 
 	for (int id; (id = args_next(args, &value));)
-		selection_take(&selection, id, value);
+		input_take_flag(&input, id, value);
 
-	struct trace *trace = trace_open(&selection);
+	const struct trace *trace = input_open(&input);
 	struct dump dump = { .trace = trace,
 			     .names = (char **)allocate(trace->function_count, sizeof *dump.names),
 			     .is_empty = true };
@@ -159,16 +161,16 @@ static int run(struct args *args)
 	print_header(trace);
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		dump.unannounced = &trace->threads[thread];
-		trace_walk(trace, thread, &visitor);
+		input_walk(&input, thread, &visitor);
 	}
 	if (trace->is_profile)
 		remark("a trace recorded with --profile has no events; see 'luge report --tree'");
 	else if (dump.is_empty)
-		trace_explain_empty(trace);
+		explain_empty(&input);
 	for (size_t function = 0; function < trace->function_count; function++)
 		free(dump.names[function]);
 	free((void *)dump.names);
-	trace_close(trace);
+	input_close(&input);
 	return EXIT_DONE;
 }
 
@@ -177,6 +179,6 @@ const struct command dump_command = {
 	.usage = "[OPTIONS] [FILE...]",
 	.summary = "Print a trace's header, then event by event",
 	.details = "One thread after another, indented by depth, with the seconds since the start.",
-	.flags = { selection_flags },
+	.flags = { input_flags },
 	.run = run,
 };

@@ -3,16 +3,17 @@
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/export/destination.h"
+#include "cli/input/flags.h"
 #include "common/nearest.h"
 
 #include <string.h>
 #include <unistd.h>
 
-/* One that has both writers adds up paths only when it must. */
+/* A format with both writers uses `write_paths` only for merged traces, profiles and --alloc. */
 struct format {
 	const char *name;
 	const char *example; /* a name for the file, if the format is not text */
-	bool (*write_calls)(FILE *out, struct trace *trace);
+	bool (*write_calls)(FILE *out, struct input *input);
 	void (*write_paths)(FILE *out, const struct paths *paths, enum weight weight);
 };
 
@@ -52,15 +53,15 @@ static const struct format *find_format(const char *name)
 		   nearest.best);
 }
 
-static void write_paths(FILE *out, struct trace *trace, const struct format *format, bool alloc)
+static void write_paths(FILE *out, struct input *input, const struct format *format, bool alloc)
 {
 	if (alloc)
-		require_allocations(trace);
+		require_allocations(input->trace);
 
-	struct paths paths = paths_build(trace, alloc);
+	struct paths paths = paths_build(input, alloc);
 
 	if (paths.tree.count <= 1)
-		fail_empty(trace);
+		fail_empty(input);
 	if (paths_caveat(&paths))
 		remark("%s", paths_caveat(&paths));
 	format->write_paths(out, &paths, alloc ? WEIGHT_ALLOCATED_BYTES : WEIGHT_TIME);
@@ -69,7 +70,7 @@ static void write_paths(FILE *out, struct trace *trace, const struct format *for
 
 static int run(struct args *args)
 {
-	struct selection selection = { 0 };
+	struct input input = { 0 };
 	const char *value, *format_name = NULL, *path = NULL;
 	bool alloc = false;
 
@@ -81,31 +82,31 @@ static int run(struct args *args)
 		else if (id == FLAG_ALLOC)
 			alloc = true;
 		else
-			selection_take(&selection, id, value);
+			input_take_flag(&input, id, value);
 	}
 
 	const struct format *format = find_format(format_name);
-	const bool merges = selection.files.count > 1;
+	const bool merges = input.files.count > 1;
 
 	if (!format->write_paths && (merges || alloc))
 		fail_usage("%s is for pprof, speedscope, folded and flamegraph, which add calls up",
 			   merges ? "merging traces" : "--alloc");
 
-	struct trace *trace = trace_open(&selection);
+	const struct trace *trace = input_open(&input);
 	FILE *out = destination_open(trace, path);
 
 	if (format->example && isatty(fileno(out)))
 		fail_usage("%s is a binary format, not for a terminal; add '-o %s'", format->name,
 			   format->example);
 	if (format->write_paths && (!format->write_calls || merges || alloc || trace->is_profile)) {
-		write_paths(out, trace, format, alloc);
+		write_paths(out, &input, format, alloc);
 	} else {
-		trace_require_events(trace, "this format");
-		if (!format->write_calls(out, trace))
-			fail_empty(trace);
+		input_require_events(&input, "this format");
+		if (!format->write_calls(out, &input))
+			fail_empty(&input);
 	}
 	output_finish(out);
-	trace_close(trace);
+	input_close(&input);
 	return EXIT_DONE;
 }
 
@@ -122,6 +123,6 @@ const struct command export_command = {
 		   "  pprof        for pprof, with the sample types calls and wall\n"
 		   "  folded       folded stacks, weighted by self time in nanoseconds\n"
 		   "  flamegraph   an interactive SVG picture",
-	.flags = { flags, selection_flags },
+	.flags = { flags, input_flags },
 	.run = run,
 };

@@ -1,14 +1,14 @@
 /* luge list: the functions that have sleds, in the order and with the ids of llvm-xray. */
 #include "cli/commands/commands.h"
-#include "cli/inspect/diagnose.h"
-#include "cli/core/demangle.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/output.h"
-#include "cli/core/quantity.h"
 #include "cli/core/terminal.h"
 #include "cli/core/text.h"
 #include "cli/inspect/decoder.h"
+#include "cli/inspect/diagnose.h"
+#include "reader/base/quantity.h"
+#include "reader/symbols/demangle.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,8 +45,10 @@ static char *name_at(const struct binary_file *file, uint64_t address)
 	if (!symbol)
 		return format_text("%s+0x%" PRIx64, slash ? slash + 1 : file->path, address);
 
-	char *name = demangle(symbol->name);
+	char *name;
 
+	if (!demangle(symbol->name, &name))
+		fail(OUT_OF_MEMORY);
 	return name ? name : format_text("%s", symbol->name);
 }
 
@@ -166,13 +168,13 @@ static void print_disassembly(const struct binary_file *file, const struct run *
 static int list_file(const struct binary_file *file, bool disassemble)
 {
 	const struct luge_sled_map *map = &file->binary.sleds;
-	const char *problem = binary_file_map_problem(file);
+	struct read_error error;
 	struct run run = { 0 };
 
-	if (problem)
-		fail("%s", problem);
+	if (!binary_file_check_map(file, &error))
+		fail("%s", error.text);
 	if (!map->count) {
-		diagnose_file(file, remark_finding);
+		diagnose_file(file, remark_finding, NULL);
 		return EXIT_FAILED;
 	}
 	if (disassemble)

@@ -1,6 +1,8 @@
 #include "cli/report/report.h"
 #include "cli/commands/commands.h"
 #include "cli/core/message.h"
+#include "cli/input/empty.h"
+#include "cli/input/flags.h"
 #include "cli/report/request.h"
 
 #include <stdio.h>
@@ -28,7 +30,7 @@ static const struct flag flags[] = {
 };
 
 struct request {
-	struct selection selection;
+	struct input input;
 	bool tree;
 	bool alloc;
 	const char *callers;
@@ -40,7 +42,7 @@ static void read_request(struct args *args, struct request *request, struct repo
 	const char *value;
 
 	for (int id; (id = args_next(args, &value));) {
-		if (selection_take(&request->selection, id, value))
+		if (input_take_flag(&request->input, id, value))
 			continue;
 		report->is_json |= id == JSON;
 		request->tree |= id == TREE;
@@ -72,46 +74,49 @@ static void print_body(const struct request *request, struct report *report)
 	if (is_plain || report->is_json)
 		report_functions(request->alloc ? &unsorted : report);
 	if (request->callers)
-		report_relatives(report, request->callers, true);
+		report_relatives(report, request->callers, CALLERS_OF);
 	if (request->callers && request->callees && !report->is_json)
 		putchar('\n');
 	if (request->callees)
-		report_relatives(report, request->callees, false);
+		report_relatives(report, request->callees, CALLEES_OF);
 	if (request->alloc) {
 		report_allocations(report, request->tree);
 	} else if (request->tree) {
-		struct tree tree = tree_build(report->trace, ALL_THREADS);
+		struct input *input = report->input;
+		struct tree *tree =
+			input_check(input, tree_build(input->walker, ALL_THREADS, &input->error));
 
-		report_tree(report, &tree);
-		tree_free(&tree);
+		report_tree(report, tree);
+		tree_free(tree);
 	}
 }
 
 static int run(struct args *args)
 {
 	struct request request = { 0 };
-	struct report report = { 0 };
+	struct input *input = &request.input;
+	struct report report = { .input = input };
 
 	read_request(args, &request, &report);
-	report.trace = trace_open(&request.selection);
+	report.trace = input_open(input);
 	if (request.alloc && !report.trace->has_allocations)
 		fail("the trace has no allocations; record it with --alloc");
 	if (request.callers)
-		request_function(report.trace, request.callers);
+		request_function(input, request.callers);
 	if (request.callees)
-		request_function(report.trace, request.callees);
-	report.stats = stats_build(report.trace);
-	if (!report.stats.function_count)
-		trace_explain_empty(report.trace);
-	if (report.stats.function_count || report.is_json || request.alloc) {
+		request_function(input, request.callees);
+	report.stats = input_check(input, stats_build(input->walker, &input->error));
+	if (!report.stats->function_count)
+		explain_empty(input);
+	if (report.stats->function_count || report.is_json || request.alloc) {
 		fputs(report.is_json ? "{" : "", stdout);
 		report_heading(&report);
 		print_body(&request, &report);
 		report_threads(&report);
 		fputs(report.is_json ? "}\n" : "", stdout);
 	}
-	stats_free(&report.stats);
-	trace_close(report.trace);
+	stats_free(report.stats);
+	input_close(input);
 	return EXIT_DONE;
 }
 
@@ -122,6 +127,6 @@ const struct command report_command = {
 	.details =
 		"FILE is luge.trace unless given; several are merged. FUNC is a glob on demangled "
 		"names.\nWith --alloc, the columns to sort by are bytes, count, peak and live.",
-	.flags = { flags, selection_flags },
+	.flags = { flags, input_flags },
 	.run = run,
 };

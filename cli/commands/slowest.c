@@ -1,11 +1,13 @@
 #include "cli/commands/commands.h"
 #include "cli/core/message.h"
 #include "cli/core/text.h"
+#include "cli/input/empty.h"
+#include "cli/input/flags.h"
 #include "cli/report/branches.h"
 #include "cli/report/points.h"
 #include "cli/report/report.h"
 #include "cli/report/request.h"
-#include "cli/report/slow_calls.h"
+#include "reader/queries/slow_calls.h"
 
 #include <inttypes.h>
 
@@ -22,12 +24,12 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-static size_t frames_of(const struct bystander *bystander)
+static size_t frames_of(const struct other_thread *other)
 {
-	return bystander->depth < BYSTANDER_FRAMES ? bystander->depth : BYSTANDER_FRAMES;
+	return other->depth < OTHER_THREAD_FRAMES ? other->depth : OTHER_THREAD_FRAMES;
 }
 
-static void print_json_surroundings(struct trace *trace, const struct slow_call *slow)
+static void print_json_surroundings(const struct trace *trace, const struct slow_call *slow)
 {
 	printf(", \"pid\": %u, \"unfinished\": %s", trace->threads[slow->thread].pid,
 	       slow->call.flags & (CALL_LEFT | CALL_OPEN) ? "true" : "false");
@@ -43,14 +45,14 @@ static void print_json_surroundings(struct trace *trace, const struct slow_call 
 		putchar('}');
 	}
 	fputs("], \"other_threads\": [", stdout);
-	for (size_t at = 0; at < slow->bystander_count; at++) {
-		const struct bystander *other = &slow->bystanders[at];
+	for (size_t at = 0; at < slow->other_count; at++) {
+		const struct other_thread *other = &slow->others[at];
 
 		printf("%s{\"tid\": %u, \"duration_ns\": %" PRIu64 ", \"stack\": [", at ? ", " : "",
 		       trace->threads[other->thread].tid, other->ns);
 		for (size_t frame = 0; frame < frames_of(other); frame++) {
 			fputs(frame ? ", " : "", stdout);
-			json_print_text(stdout, trace_name(trace, other->functions[frame]));
+			json_print_text(stdout, function_name(trace, other->functions[frame]));
 		}
 		fputs("]}", stdout);
 	}
@@ -58,7 +60,7 @@ static void print_json_surroundings(struct trace *trace, const struct slow_call 
 }
 
 struct subject {
-	struct trace *trace;
+	const struct trace *trace;
 	const struct slow_call *slow;
 };
 
@@ -86,7 +88,7 @@ static void print_thread(const struct trace_thread *thread)
 	}
 }
 
-static void print_surroundings(struct trace *trace, const struct slow_call *slow)
+static void print_surroundings(const struct trace *trace, const struct slow_call *slow)
 {
 	for (size_t at = 0; at < slow->mark_count && at < MARKS_SHOWN; at++) {
 		printf("  after %s: ",
@@ -96,21 +98,21 @@ static void print_surroundings(struct trace *trace, const struct slow_call *slow
 	}
 	if (slow->marks_seen > MARKS_SHOWN)
 		print_note("  and %s more", show_count(slow->marks_seen - MARKS_SHOWN).text);
-	for (size_t at = 0; at < slow->bystander_count; at++) {
-		const struct bystander *other = &slow->bystanders[at];
+	for (size_t at = 0; at < slow->other_count; at++) {
+		const struct other_thread *other = &slow->others[at];
 
 		fputs("  meanwhile ", stdout);
 		print_thread(&trace->threads[other->thread]);
 		printf(" spent %s in ", show_duration(other->ns).text);
 		for (size_t frame = 0; frame < frames_of(other); frame++) {
 			fputs(frame ? " <- " : "", stdout);
-			print_name(trace_name(trace, other->functions[frame]), NAME_WIDTH / 2);
+			print_name(function_name(trace, other->functions[frame]), NAME_WIDTH / 2);
 		}
-		puts(other->depth > BYSTANDER_FRAMES ? " <- ..." : "");
+		puts(other->depth > OTHER_THREAD_FRAMES ? " <- ..." : "");
 	}
 }
 
-static void print_call(struct trace *trace, const struct slow_call *slow, size_t number)
+static void print_call(const struct trace *trace, const struct slow_call *slow, size_t number)
 {
 	const struct trace_call *call = &slow->call;
 	struct table table = { .columns = time_columns, .name_title = "Function" };
@@ -136,7 +138,7 @@ static void print_call(struct trace *trace, const struct slow_call *slow, size_t
 	print_surroundings(trace, slow);
 }
 
-static void print_calls(struct trace *trace, const struct slow_calls *slow, const char *glob)
+static void print_calls(const struct trace *trace, const struct slow_calls *slow, const char *glob)
 {
 	if (!slow->count)
 		return;
@@ -148,7 +150,7 @@ static void print_calls(struct trace *trace, const struct slow_calls *slow, cons
 		print_call(trace, &slow->calls[at], at + 1);
 }
 
-static void print_json(struct trace *trace, const struct slow_calls *slow)
+static void print_json(const struct trace *trace, const struct slow_calls *slow)
 {
 	fputs("{\"calls\": [", stdout);
 	for (size_t at = 0; at < slow->count; at++) {
@@ -161,7 +163,7 @@ static void print_json(struct trace *trace, const struct slow_calls *slow)
 
 static int run(struct args *args)
 {
-	struct selection selection = { 0 };
+	struct input input = { 0 };
 	const char *glob = NULL;
 	const char *value;
 	size_t limit = CALLS;
@@ -172,30 +174,31 @@ static int run(struct args *args)
 			glob = value;
 		else if (id == LIMIT)
 			limit = request_limit(value);
-		else if (!selection_take(&selection, id, value))
+		else if (!input_take_flag(&input, id, value))
 			is_json = true;
 	}
 	if (!glob)
 		fail_usage("name a function: luge slowest FUNC [FILE]");
 
-	struct trace *trace = trace_open(&selection);
+	const struct trace *trace = input_open(&input);
 
-	trace_require_events(trace, "luge slowest");
-	request_function(trace, glob);
+	input_require_events(&input, "luge slowest");
+	request_function(&input, glob);
 
-	struct slow_calls slow = slow_calls_find(trace, glob, limit);
+	struct slow_calls *slow =
+		input_check(&input, slow_calls_find(input.walker, glob, limit, &input.error));
 
 	progress_clear();
 	if (!trace->thread_count)
-		trace_explain_empty(trace);
-	else if (!slow.count)
+		explain_empty(&input);
+	else if (!slow->count)
 		remark("no call of '%s' was recorded, or none is selected", glob);
 	if (is_json)
-		print_json(trace, &slow);
+		print_json(trace, slow);
 	else
-		print_calls(trace, &slow, glob);
-	slow_calls_free(&slow);
-	trace_close(trace);
+		print_calls(trace, slow, glob);
+	slow_calls_free(slow);
+	input_close(&input);
 	return EXIT_DONE;
 }
 
@@ -204,6 +207,6 @@ const struct command slowest_command = {
 	.usage = "[OPTIONS] FUNC [FILE...]",
 	.summary = "Show the slowest calls of a function, each with what it called",
 	.details = "FUNC is a glob on demangled names. Repeated callees are folded into one row.",
-	.flags = { flags, selection_flags },
+	.flags = { flags, input_flags },
 	.run = run,
 };

@@ -2,6 +2,7 @@
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/export/destination.h"
+#include "cli/input/flags.h"
 #include "cli/view/browser.h"
 #include "cli/view/page.h"
 
@@ -18,7 +19,7 @@ static const struct flag flags[] = {
 
 static int run(struct args *args)
 {
-	struct selection selection = { 0 };
+	struct input input = { 0 };
 	const char *value, *path = "luge.html";
 	enum weight weight = WEIGHT_TIME;
 	bool opens = isatty(STDOUT_FILENO);
@@ -31,10 +32,10 @@ static int run(struct args *args)
 		else if (id == FLAG_NO_OPEN)
 			opens = false;
 		else
-			selection_take(&selection, id, value);
+			input_take_flag(&input, id, value);
 	}
 
-	struct trace *trace = trace_open(&selection);
+	const struct trace *trace = input_open(&input);
 
 	if (weight != WEIGHT_TIME)
 		require_allocations(trace);
@@ -42,10 +43,10 @@ static int run(struct args *args)
 	FILE *out = destination_open(trace, path);
 	const bool is_file = out != stdout;
 
-	if (!page_write(out, trace, weight))
-		fail_empty(trace);
+	if (!page_write(out, &input, weight))
+		fail_empty(&input);
 	output_finish(out);
-	trace_close(trace);
+	input_close(&input);
 	if (is_file)
 		remark("wrote %s%s", path, opens && browser_open(path) ? "; opening it" : "");
 	return EXIT_DONE;
@@ -58,6 +59,6 @@ const struct command view_command = {
 	.details =
 		"The page is one file of under 20 MB that needs no network. It is opened in\n"
 		"$BROWSER or the desktop's browser if there is one and the output is a terminal.",
-	.flags = { flags, selection_flags },
+	.flags = { flags, input_flags },
 	.run = run,
 };

@@ -60,7 +60,8 @@ static void find_numbered(const char *folder, const char *name, struct candidate
 	closedir(listing);
 }
 
-/* Asking takes as long as compiling a small file, and the real file's path usually tells. */
+/* Running clang for its version takes as long as compiling a small file, and the path of the real
+ * file usually holds the number. */
 static int release_of(char *path)
 {
 	char *text = realpath(path, NULL);

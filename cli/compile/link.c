@@ -1,9 +1,9 @@
 #include "cli/compile/link.h"
 
-#include "cli/core/binary_file.h"
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
+#include "reader/symbols/binary_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -12,19 +12,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *shown_path = "the output";
-static char *final_path;
-static char *volatile draft_path;
+/* The one open output. It is global because a signal or exit() must find the temporary file. */
+static struct {
+	const char *shown_path;
+	char *final_path;
+	char *volatile temporary_path;
+} output = { .shown_path = "the output" };
 
-static void remove_draft(void)
+static void remove_temporary(void)
 {
-	if (draft_path)
-		unlink(draft_path);
+	if (output.temporary_path)
+		unlink(output.temporary_path);
 }
 
-static void remove_draft_and_die(int number)
+static void remove_temporary_and_die(int number)
 {
-	remove_draft();
+	remove_temporary();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -33,30 +36,30 @@ static _Noreturn void fail_to_write(void)
 {
 	if (errno == EPIPE)
 		exit(EXIT_DONE);
-	fail("cannot write %s: %s", shown_path, strerror(errno));
+	fail("cannot write %s: %s", output.shown_path, strerror(errno));
 }
 
-static FILE *open_draft(const char *path)
+static FILE *open_temporary(const char *path)
 {
 	static const int endings[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	const mode_t mask = umask(0);
 
 	umask(mask);
-	atexit(remove_draft);
+	atexit(remove_temporary);
 	for (size_t at = 0; at < sizeof endings / sizeof *endings; at++)
-		if (signal(endings[at], remove_draft_and_die) == SIG_IGN)
+		if (signal(endings[at], remove_temporary_and_die) == SIG_IGN)
 			signal(endings[at], SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 
 	/* Through a symbolic link, it is the target that gets replaced. */
-	final_path = realpath(path, NULL);
-	if (!final_path)
-		final_path = format_text("%s", path);
+	output.final_path = realpath(path, NULL);
+	if (!output.final_path)
+		output.final_path = format_text("%s", path);
 
-	char *draft = format_text("%s.XXXXXX", final_path);
-	const int descriptor = mkstemp(draft);
+	char *temporary = format_text("%s.XXXXXX", output.final_path);
+	const int descriptor = mkstemp(temporary);
 
-	draft_path = draft;
+	output.temporary_path = temporary;
 	if (descriptor < 0)
 		return NULL;
 	fchmod(descriptor, 0666 & ~mask);
@@ -71,10 +74,10 @@ FILE *output_open(const char *path)
 		progress_yield_to_output();
 		return stdout;
 	}
-	shown_path = path;
+	output.shown_path = path;
 
 	const bool is_special = !stat(path, &status) && !S_ISREG(status.st_mode);
-	FILE *out = is_special ? fopen(path, "w") : open_draft(path);
+	FILE *out = is_special ? fopen(path, "w") : open_temporary(path);
 
 	if (!out)
 		fail_to_write();
@@ -89,15 +92,15 @@ void output_check(FILE *out)
 
 void output_finish(FILE *out)
 {
-	char *draft = draft_path;
+	char *temporary = output.temporary_path;
 
 	progress_clear();
 	fflush(out);
 	output_check(out);
-	if ((out != stdout && fclose(out)) || (draft && rename(draft, final_path)))
+	if ((out != stdout && fclose(out)) || (temporary && rename(temporary, output.final_path)))
 		fail_to_write();
-	draft_path = NULL;
-	free(draft);
-	free(final_path);
-	final_path = NULL;
+	output.temporary_path = NULL;
+	free(temporary);
+	free(output.final_path);
+	output.final_path = NULL;
 }

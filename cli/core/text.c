@@ -153,7 +153,8 @@ void json_print_bytes(FILE *out, const char *bytes, size_t size)
 		uint32_t code;
 		const size_t length = utf8_decode(bytes + at, size - at, &code);
 
-		if (length && !utf8_is_control(code) && (code > '\\' || !strchr("\"\\<>&", (int)code))) {
+		if (length && !utf8_is_control(code) &&
+		    (code > '\\' || !strchr("\"\\<>&", (int)code))) {
 			at += length;
 			continue;
 		}

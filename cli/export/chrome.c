@@ -77,15 +77,16 @@ static void add_instant(void *context, const struct trace_point *point)
 	putc('}', chrome->out);
 }
 
-bool export_chrome(FILE *out, struct trace *trace)
+bool export_chrome(FILE *out, struct input *input)
 {
+	const struct trace *trace = input->trace;
 	struct chrome chrome = { .out = out, .labels = { .trace = trace } };
 	const struct slice_visitor visitor = { &chrome, out, begin_slice, end_slice, add_instant };
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		chrome.thread = &trace->threads[thread];
 		*chrome.place = '\0';
-		slices_walk(trace, thread, &visitor);
+		slices_walk(input, thread, &visitor);
 	}
 	if (chrome.has_begun)
 		fputs("\n]}\n", out);

@@ -2,6 +2,7 @@
 
 #include "cli/core/message.h"
 #include "cli/core/output.h"
+#include "cli/input/empty.h"
 
 #include <sys/stat.h>
 
@@ -27,8 +28,8 @@ void require_allocations(const struct trace *trace)
 		fail("the trace holds no allocations; record it with 'luge record --alloc'");
 }
 
-void fail_empty(struct trace *trace)
+void fail_empty(const struct input *input)
 {
-	trace_explain_empty(trace);
+	explain_empty(input);
 	fail("there is no call to show");
 }

@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_EXPORT_DESTINATION_H
 #define LUGE_CLI_EXPORT_DESTINATION_H
 
-#include "cli/trace/trace.h"
+#include "cli/input/input.h"
 
 #include <stdio.h>
 
@@ -12,6 +12,6 @@ FILE *destination_open(const struct trace *trace, const char *path);
 void require_allocations(const struct trace *trace);
 
 /* Says why the trace is empty. The output is left as it was. */
-_Noreturn void fail_empty(struct trace *trace);
+_Noreturn void fail_empty(const struct input *input);
 
 #endif

@@ -8,10 +8,10 @@
 #include <stdio.h>
 
 /* Call by call. */
-bool export_chrome(FILE *out, struct trace *trace);
-bool export_perfetto(FILE *out, struct trace *trace);
-bool export_speedscope(FILE *out, struct trace *trace);
-bool export_xray(FILE *out, struct trace *trace);
+bool export_chrome(FILE *out, struct input *input);
+bool export_perfetto(FILE *out, struct input *input);
+bool export_speedscope(FILE *out, struct input *input);
+bool export_xray(FILE *out, struct input *input);
 
 /* Added up by call path. */
 void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight);

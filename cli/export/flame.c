@@ -1,6 +1,8 @@
 #include "cli/export/flame.h"
 
 #include "cli/core/memory.h"
+#include "reader/base/hash_map.h"
+#include "reader/base/order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,24 +14,19 @@ const struct flame_shades flame_palette[FLAME_COLOURS] = {
 	{ "#d2aaee", "#8552ad" }, { "#eea8d6", "#a34c87" }, { "#f7a6b3", "#b04c60" },
 };
 
-static int compare(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 /* A parent is at least as heavy as its child and has a lower number, so it comes first. */
 static int heaviest_first(const void *first, const void *second)
 {
 	const struct flame_frame *a = first, *b = second;
 
-	return a->total != b->total ? compare(b->total, a->total) : compare(a->node, b->node);
+	return a->total != b->total ? order_of(b->total, a->total) : order_of(a->node, b->node);
 }
 
 static int depth_first(const void *first, const void *second)
 {
 	const struct flame_frame *a = first, *b = second;
 
-	return a->left != b->left ? compare(a->left, b->left) : compare(a->depth, b->depth);
+	return a->left != b->left ? order_of(a->left, b->left) : order_of(a->depth, b->depth);
 }
 
 struct flame flame_lay_out(const struct paths *paths, enum weight weight, size_t most)
@@ -53,21 +50,24 @@ struct flame flame_lay_out(const struct paths *paths, enum weight weight, size_t
 	flame.left_out = flame.count > most ? flame.count - most : 0;
 	flame.count -= flame.left_out;
 
-	/* From here on a node's sum is where its next child goes. */
-	sums[0] = 0;
+	free(sums);
+
+	uint64_t *next_left =
+		allocate(tree->count, sizeof *next_left); /* of each node's next child */
+
 	for (struct flame_frame *frame = flame.frames; frame < flame.frames + flame.count;
 	     frame++) {
-		frame->left = sums[frame->node] = sums[frame->parent];
-		sums[frame->parent] += frame->total;
+		frame->left = next_left[frame->node] = next_left[frame->parent];
+		next_left[frame->parent] += frame->total;
 		if (frame->depth > flame.depth)
 			flame.depth = frame->depth;
 	}
 	qsort(flame.frames, flame.count, sizeof *flame.frames, depth_first);
-	free(sums);
+	free(next_left);
 	return flame;
 }
 
 unsigned flame_colour(const char *name)
 {
-	return (unsigned)(index_hash(0, name, strlen(name)) >> 16) % FLAME_COLOURS;
+	return (unsigned)(hash_bytes(0, name, strlen(name)) >> 16) % FLAME_COLOURS;
 }

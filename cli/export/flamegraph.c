@@ -1,10 +1,10 @@
 /* The flame graph as SVG. Each frame is an svg element of its own, which cuts its label to size,
  * and all widths are percentages, so the picture fits any window with no script. */
 #include "cli/core/memory.h"
-#include "cli/core/quantity.h"
 #include "cli/core/text.h"
 #include "cli/export/export.h"
 #include "cli/export/flame.h"
+#include "reader/base/quantity.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

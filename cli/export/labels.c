@@ -8,22 +8,22 @@
 
 enum { LONGEST_TITLE = 400 };
 
-const char *label_name(struct trace *trace, uint32_t label)
+const char *label_name(const struct trace *trace, uint32_t label)
 {
 	if (label < trace->function_count)
-		return trace_name(trace, label);
+		return function_name(trace, label);
 	return label == pause_label(trace) ? "[luge pause]" : "[outside traced calls]";
 }
 
-const char *label_source(struct trace *trace, uint32_t label, unsigned *line)
+struct source_line label_source(const struct trace *trace, uint32_t label)
 {
-	*line = 0;
-	return label < trace->function_count ? trace_source(trace, label, line) : NULL;
+	return label < trace->function_count ? function_source(trace, label)
+					     : (struct source_line){ 0 };
 }
 
 const char *label_text(struct labels *labels, uint32_t label)
 {
-	struct trace *trace = labels->trace;
+	const struct trace *trace = labels->trace;
 
 	if (!labels->texts)
 		labels->texts = allocate(label_count(trace), sizeof *labels->texts);

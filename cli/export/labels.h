@@ -3,7 +3,7 @@
 #ifndef LUGE_CLI_EXPORT_LABELS_H
 #define LUGE_CLI_EXPORT_LABELS_H
 
-#include "cli/trace/trace.h"
+#include "cli/input/input.h"
 
 /* Time that the runtime took inside a call. */
 static inline uint32_t pause_label(const struct trace *trace)
@@ -22,15 +22,15 @@ static inline size_t label_count(const struct trace *trace)
 	return trace->function_count + 2;
 }
 
-/* Any bytes but NUL, as trace_name() gives them. */
-const char *label_name(struct trace *trace, uint32_t label);
+/* Any bytes but NUL, as function_name() gives them. */
+const char *label_name(const struct trace *trace, uint32_t label);
 
-/* As trace_source(). */
-const char *label_source(struct trace *trace, uint32_t label, unsigned *line);
+/* As function_source(). */
+struct source_line label_source(const struct trace *trace, uint32_t label);
 
 /* Starts zeroed but for `trace`. */
 struct labels {
-	struct trace *trace;
+	const struct trace *trace;
 	char **texts;
 };
 

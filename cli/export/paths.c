@@ -1,8 +1,9 @@
 #include "cli/export/paths.h"
 
 #include "cli/core/memory.h"
-#include "cli/trace/heap.h"
+#include "reader/queries/heap.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const struct weight_kind weight_kinds[WEIGHT_COUNT] = {
@@ -21,7 +22,6 @@ static struct tree copy_with_outside(const struct tree *tree, uint32_t label)
 	struct tree copy = { .nodes = allocate(last + 1, sizeof *copy.nodes),
 			     .heap = allocate(last + 1, sizeof *copy.heap),
 			     .count = last + 1,
-			     .capacity = last + 1,
 			     .is_folded = tree->is_folded };
 
 	memcpy(copy.nodes, tree->nodes, last * sizeof *copy.nodes);
@@ -34,21 +34,32 @@ static struct tree copy_with_outside(const struct tree *tree, uint32_t label)
 	return copy;
 }
 
-struct paths paths_build(struct trace *trace, bool with_heap)
+struct paths paths_build(struct input *input, bool with_heap)
 {
-	if (!with_heap)
-		return (struct paths){ trace, tree_build(trace, ALL_THREADS) };
+	struct paths paths = { .trace = input->trace };
 
-	struct heap heap = heap_build(trace, NULL);
-	const struct paths paths = { trace, copy_with_outside(&heap.tree, outside_label(trace)) };
+	if (with_heap) {
+		struct heap *heap =
+			input_check(input, heap_build(input->walker, NULL, &input->error));
 
-	heap_free(&heap);
+		paths.tree = copy_with_outside(&heap->tree, outside_label(input->trace));
+		heap_free(heap);
+	} else {
+		paths.source =
+			input_check(input, tree_build(input->walker, ALL_THREADS, &input->error));
+		paths.tree = *paths.source;
+	}
 	return paths;
 }
 
 void paths_free(struct paths *paths)
 {
-	tree_free(&paths->tree);
+	if (paths->source) {
+		tree_free(paths->source);
+	} else {
+		free(paths->tree.nodes);
+		free(paths->tree.heap);
+	}
 }
 
 uint64_t path_weight(const struct paths *paths, uint32_t node, enum weight weight)

@@ -3,7 +3,7 @@
 #define LUGE_CLI_EXPORT_PATHS_H
 
 #include "cli/export/labels.h"
-#include "cli/trace/tree.h"
+#include "reader/queries/tree.h"
 
 enum weight {
 	WEIGHT_TIME,
@@ -25,12 +25,13 @@ extern const struct weight_kind weight_kinds[WEIGHT_COUNT];
 
 /* A node's `function` is a label, and the root itself weighs nothing. */
 struct paths {
-	struct trace *trace;
+	const struct trace *trace;
 	struct tree tree;
+	struct tree *source; /* the query result that `tree` points into; NULL if it is a copy */
 };
 
 /* Without `with_heap`, only WEIGHT_TIME may be asked for. */
-struct paths paths_build(struct trace *trace, bool with_heap);
+struct paths paths_build(struct input *input, bool with_heap);
 
 void paths_free(struct paths *paths);
 

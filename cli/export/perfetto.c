@@ -5,7 +5,7 @@
 #include "cli/export/deflate.h"
 #include "cli/export/export.h"
 #include "cli/export/slices.h"
-#include "cli/trace/heap.h"
+#include "reader/queries/heap.h"
 
 #include <stdlib.h>
 
@@ -72,8 +72,8 @@ struct perfetto {
 	uint32_t name_count;
 	uint32_t sequence;
 	uint64_t now;
-	const struct trace_thread *unannounced; /* the thread in hand, until its first event */
-	const struct trace_process *counted;    /* whose heap the sequence in hand follows */
+	const struct trace_thread *unannounced; /* the current thread, until its first event */
+	const struct trace_process *counted;    /* whose heap the current sequence follows */
 };
 
 struct open_event {
@@ -324,8 +324,9 @@ static void count_heap(void *context, size_t index, uint64_t ns, uint64_t bytes)
 	close_event(&perfetto->packets, opened);
 }
 
-bool export_perfetto(FILE *out, struct trace *trace)
+bool export_perfetto(FILE *out, struct input *input)
 {
+	const struct trace *trace = input->trace;
 	struct perfetto perfetto = { .out = out,
 				     .labels = { .trace = trace },
 				     .names =
@@ -335,14 +336,13 @@ bool export_perfetto(FILE *out, struct trace *trace)
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		perfetto.unannounced = &trace->threads[thread];
-		slices_walk(trace, thread, &visitor);
+		slices_walk(input, thread, &visitor);
 	}
 	perfetto.unannounced = NULL;
 	if (trace->has_allocations) {
-		struct heap heap =
-			heap_build(trace, &(struct heap_watcher){ &perfetto, count_heap });
+		const struct heap_watcher watcher = { &perfetto, count_heap };
 
-		heap_free(&heap);
+		heap_free(input_check(input, heap_build(input->walker, &watcher, &input->error)));
 	}
 	flush(&perfetto);
 	buffer_free(&perfetto.packets);

@@ -100,21 +100,20 @@ static void add_mapping(struct pprof *pprof, const struct trace_module *module, 
 static void add_function(struct pprof *pprof, uint32_t label)
 {
 	struct buffer *out = &pprof->message;
-	struct trace *trace = pprof->labels.trace;
+	const struct trace *trace = pprof->labels.trace;
 	const bool is_real = label >= FIRST_REAL_FUNCTION && label < trace->function_count;
 	const uint32_t id = pprof->ids[label] = ++pprof->id_count;
-	unsigned line;
-	const char *source = label_source(trace, label, &line);
+	const struct source_line source = label_source(trace, label);
 	const uint64_t name = add_string(pprof, label_text(&pprof->labels, label));
 	const uint64_t symbol = is_real ? add_string(pprof, trace->functions[label].symbol) : 0;
-	const uint64_t file = source ? add_string(pprof, source) : 0;
+	const uint64_t file = source.file ? add_string(pprof, source.file) : 0;
 	const size_t function = open_field(out, PROFILE_FUNCTION);
 
 	put_number(out, FUNCTION_ID, id);
 	put_number(out, FUNCTION_NAME, name);
 	put_number(out, FUNCTION_SYMBOL, symbol);
 	put_number(out, FUNCTION_FILE, file);
-	put_number(out, FUNCTION_LINE, line);
+	put_number(out, FUNCTION_LINE, source.line);
 	close_field(out, function);
 
 	const size_t location = open_field(out, PROFILE_LOCATION);
@@ -126,7 +125,7 @@ static void add_function(struct pprof *pprof, uint32_t label)
 	const size_t place = open_field(out, LOCATION_LINE);
 
 	put_number(out, LINE_FUNCTION, id);
-	put_number(out, LINE_NUMBER, line);
+	put_number(out, LINE_NUMBER, source.line);
 	close_field(out, place);
 	close_field(out, location);
 }

@@ -50,14 +50,14 @@ static void pass_point(void *context, const struct trace_point *point, size_t de
 		visitor->instant(visitor->context, &instant);
 }
 
-void slices_walk(struct trace *trace, size_t thread, const struct slice_visitor *visitor)
+void slices_walk(struct input *input, size_t thread, const struct slice_visitor *visitor)
 {
-	struct slicing slicing = { .visitor = visitor, .pause = pause_label(trace) };
-	const struct trace_visitor walker = {
+	struct slicing slicing = { .visitor = visitor, .pause = pause_label(input->trace) };
+	const struct trace_visitor slicer = {
 		.context = &slicing, .enter = enter, .leave = leave, .point = pass_point
 	};
 
-	trace_walk(trace, thread, &walker);
+	input_walk(input, thread, &slicer);
 }
 
 const char *instant_category(const struct trace_point *point)

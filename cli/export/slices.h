@@ -6,7 +6,7 @@
 #define LUGE_CLI_EXPORT_SLICES_H
 
 #include "cli/export/labels.h"
-#include "cli/trace/walk.h"
+#include "reader/calls/walk.h"
 
 #include <stdio.h>
 
@@ -20,7 +20,7 @@ struct slice_visitor {
 	void (*instant)(void *context, const struct trace_point *point);
 };
 
-void slices_walk(struct trace *trace, size_t thread, const struct slice_visitor *visitor);
+void slices_walk(struct input *input, size_t thread, const struct slice_visitor *visitor);
 
 /* "mark", "custom", "typed" or "gap". */
 const char *instant_category(const struct trace_point *point);

@@ -16,11 +16,11 @@ struct speedscope {
 	uint32_t *frame_labels;
 	uint32_t frame_count;
 	size_t profile_count;
-	const struct trace_thread *unannounced; /* the thread in hand, until its first event */
+	const struct trace_thread *unannounced; /* the current thread, until its first event */
 	uint64_t last_ns;
 };
 
-static struct speedscope start(FILE *out, struct trace *trace)
+static struct speedscope start(FILE *out, const struct trace *trace)
 {
 	return (struct speedscope){ .out = out,
 				    .labels = { .trace = trace },
@@ -65,14 +65,13 @@ static void write_frames(struct speedscope *scope)
 	fputs(",\"shared\":{\"frames\":[", out);
 	for (uint32_t at = 0; at < scope->frame_count; at++) {
 		const uint32_t label = scope->frame_labels[at];
-		unsigned line;
-		const char *source = label_source(scope->labels.trace, label, &line);
+		const struct source_line source = label_source(scope->labels.trace, label);
 
 		fputs(at ? ",\n{\"name\":" : "\n{\"name\":", out);
 		json_print_text(out, label_text(&scope->labels, label));
-		if (source) {
-			fprintf(out, ",\"line\":%u,\"file\":", line);
-			json_print_text(out, source);
+		if (source.file) {
+			fprintf(out, ",\"line\":%u,\"file\":", source.line);
+			json_print_text(out, source.file);
 		}
 		putc('}', out);
 	}
@@ -116,14 +115,15 @@ static void end_slice(void *scope, const struct trace_call *call, size_t depth)
 	write_event(scope, 'C', call->function, call->end_ns);
 }
 
-bool export_speedscope(FILE *out, struct trace *trace)
+bool export_speedscope(FILE *out, struct input *input)
 {
+	const struct trace *trace = input->trace;
 	struct speedscope scope = start(out, trace);
 	const struct slice_visitor visitor = { &scope, out, begin_slice, end_slice, NULL };
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		scope.unannounced = &trace->threads[thread];
-		slices_walk(trace, thread, &visitor);
+		slices_walk(input, thread, &visitor);
 		if (!scope.unannounced)
 			close_profile(&scope, scope.last_ns);
 	}

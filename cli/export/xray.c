@@ -4,7 +4,6 @@
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/export/export.h"
-#include "cli/trace/walk.h"
 
 #include <stdlib.h>
 
@@ -90,10 +89,10 @@ static void leave(void *log, const struct trace_call *call, size_t depth)
 		       call->end_ns);
 }
 
-static void write_thread(struct log *log, struct trace *trace, size_t thread)
+static void write_thread(struct log *log, struct input *input, size_t thread)
 {
-	log->thread = &trace->threads[thread];
-	trace_walk(trace, thread,
+	log->thread = &log->trace->threads[thread];
+	input_walk(input, thread,
 		   &(struct trace_visitor){ .context = log, .enter = enter, .leave = leave });
 }
 
@@ -107,8 +106,9 @@ static void note_earliest(void *context, const struct trace_call *call, size_t d
 }
 
 /* Returns thread_count if no thread has a call. */
-static size_t earliest_thread(struct trace *trace)
+static size_t earliest_thread(struct input *input)
 {
+	const struct trace *trace = input->trace;
 	size_t first = trace->thread_count;
 	uint64_t earliest = UINT64_MAX;
 	const struct trace_visitor visitor = { .context = &earliest, .enter = note_earliest };
@@ -116,7 +116,7 @@ static size_t earliest_thread(struct trace *trace)
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		const uint64_t before = earliest;
 
-		trace_walk(trace, thread, &visitor);
+		input_walk(input, thread, &visitor);
 		if (earliest < before)
 			first = thread;
 	}
@@ -137,13 +137,14 @@ static uint32_t *number_objects(const struct trace *trace)
 	return objects;
 }
 
-bool export_xray(FILE *out, struct trace *trace)
+bool export_xray(FILE *out, struct input *input)
 {
+	const struct trace *trace = input->trace;
 	static const struct basic_header header = { .version = BASIC_VERSION,
 						    .flags = STEADY_COUNTER,
 						    .ticks_per_second = 1000000000 };
 	/* `llvm-xray account` refuses a record that is older than the first in the file. */
-	const size_t first = earliest_thread(trace);
+	const size_t first = earliest_thread(input);
 
 	if (first == trace->thread_count)
 		return false;
@@ -151,10 +152,10 @@ bool export_xray(FILE *out, struct trace *trace)
 	struct log log = { .out = out, .trace = trace, .objects = number_objects(trace) };
 
 	fwrite(&header, sizeof header, 1, out);
-	write_thread(&log, trace, first);
+	write_thread(&log, input, first);
 	for (size_t thread = 0; thread < trace->thread_count; thread++)
 		if (thread != first)
-			write_thread(&log, trace, thread);
+			write_thread(&log, input, thread);
 	free(log.objects);
 	return true;
 }

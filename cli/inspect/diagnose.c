@@ -15,6 +15,7 @@ struct diagnosis {
 	const struct binary_file *file;
 	const struct luge_binary *binary;
 	finding_printer *print;
+	void *context;
 	enum finding worst;
 };
 
@@ -31,7 +32,7 @@ note(struct diagnosis *diagnosis, enum finding finding, const char *format, ...)
 
 	char *line = format_text("%s %s", diagnosis->file->path, text);
 
-	diagnosis->print(finding, line);
+	diagnosis->print(diagnosis->context, finding, line);
 	free(line);
 	if (finding > diagnosis->worst)
 		diagnosis->worst = finding;
@@ -172,10 +173,10 @@ static void check_threshold(struct diagnosis *diagnosis)
 
 static void check_sleds(struct diagnosis *diagnosis)
 {
-	char *problem = binary_file_map_problem(diagnosis->file);
+	struct read_error error;
 
-	if (problem) {
-		diagnosis->print(FINDING_FAULT, problem);
+	if (!binary_file_check_map(diagnosis->file, &error)) {
+		diagnosis->print(diagnosis->context, FINDING_FAULT, error.text);
 		diagnosis->worst = FINDING_FAULT;
 	} else if (diagnosis->binary->lacks_sections) {
 		note(diagnosis, diagnosis->binary->has_runtime ? FINDING_DOUBT : FINDING_FAULT,
@@ -187,7 +188,6 @@ static void check_sleds(struct diagnosis *diagnosis)
 	} else {
 		explain_missing_sleds(diagnosis);
 	}
-	free(problem);
 }
 
 static void check_privileges(struct diagnosis *diagnosis)
@@ -245,9 +245,9 @@ static void check_loading(struct diagnosis *diagnosis)
 		     "built for the same");
 }
 
-enum finding diagnose_file(const struct binary_file *file, finding_printer *print)
+enum finding diagnose_file(const struct binary_file *file, finding_printer *print, void *context)
 {
-	struct diagnosis diagnosis = { file, &file->binary, print, FINDING_NONE };
+	struct diagnosis diagnosis = { file, &file->binary, print, context, FINDING_NONE };
 
 	if (file->binary.kind == LUGE_BINARY_OBJECT) {
 		note(&diagnosis, FINDING_FAULT, "is an object file: link it first");
@@ -260,8 +260,9 @@ enum finding diagnose_file(const struct binary_file *file, finding_printer *prin
 	return diagnosis.worst;
 }
 
-void remark_finding(enum finding finding, const char *text)
+void remark_finding(void *context, enum finding finding, const char *text)
 {
+	(void)context;
 	(void)finding;
 	remark("%s", text);
 }
@@ -274,7 +275,8 @@ bool diagnose_program(const char *path_or_name)
 	if (!path)
 		return false;
 
-	const bool found = !binary_file_open(&file, path) && diagnose_file(&file, remark_finding);
+	const bool found =
+		!binary_file_open(&file, path) && diagnose_file(&file, remark_finding, NULL);
 
 	binary_file_close(&file);
 	free(path);
@@ -284,7 +286,7 @@ bool diagnose_program(const char *path_or_name)
 bool diagnose_before_running(const char *path)
 {
 	struct binary_file file;
-	struct diagnosis diagnosis = { &file, &file.binary, remark_finding, FINDING_NONE };
+	struct diagnosis diagnosis = { &file, &file.binary, remark_finding, NULL, FINDING_NONE };
 
 	if (!binary_file_open(&file, path)) {
 		check_variant(&diagnosis);

@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_INSPECT_DIAGNOSE_H
 #define LUGE_CLI_INSPECT_DIAGNOSE_H
 
-#include "cli/core/binary_file.h"
+#include "reader/symbols/binary_file.h"
 
 enum finding {
 	FINDING_NONE,
@@ -10,12 +10,12 @@ enum finding {
 	FINDING_FAULT, /* it will be empty */
 };
 
-typedef void finding_printer(enum finding finding, const char *text);
+typedef void finding_printer(void *context, enum finding finding, const char *text);
 
 finding_printer remark_finding;
 
 /* Gives each finding, with what to do about it, to `print`. Returns the worst. */
-enum finding diagnose_file(const struct binary_file *file, finding_printer *print);
+enum finding diagnose_file(const struct binary_file *file, finding_printer *print, void *context);
 
 /* Prints as remarks the findings about the program that a command with this first word runs, and
  * returns whether there were any. It has none about a script, nor a file that it cannot read. */

@@ -1,9 +1,10 @@
 #include "cli/inspect/self_test.h"
 
 #include "cli/core/memory.h"
+#include "cli/input/input.h"
 #include "cli/inspect/probe.h"
-#include "cli/trace/stats.h"
 #include "patcher/binary/sled_map.h"
+#include "reader/queries/stats.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -21,17 +22,21 @@
 
 #define COUNTED_TRACE "counted.trace"
 
-enum { PROBLEM_SIZE = 1024, PATIENCE_SECONDS = 60 };
+enum { PROBLEM_SIZE = 1024, TIMEOUT_SECONDS = 60 };
 
-static struct {
+/* The runtime, as loaded. */
+struct api {
 	int (*start)(const char *options);
 	int (*stop)(void);
 	const char *(*error)(void);
-} api;
+};
 
-/* The default ordering: this is a test, and simplicity counts for more than speed. */
-static atomic_bool switching_done;
-static atomic_bool worker_running;
+/* A thread that calls the probe while its sleds are being switched. */
+struct worker {
+	atomic_bool is_running;
+	atomic_bool must_stop;
+	bool works;
+};
 
 static uint16_t entry_sled_head(void)
 {
@@ -49,66 +54,70 @@ static bool probe_works(void)
 	return number == SELF_TEST_CALLS;
 }
 
-static void *keep_calling(void *works)
+static void *keep_calling(void *context)
 {
-	while (!switching_done && *(bool *)works) {
-		*(bool *)works = probe_works();
-		worker_running = true;
+	struct worker *worker = context;
+
+	while (!worker->must_stop && worker->works) {
+		worker->works = probe_works();
+		worker->is_running = true;
 	}
 	return NULL;
 }
 
 /* Each step returns NULL or the problem. */
-static const char *record_calls(const char *options)
+static const char *record_calls(const struct api *api, const char *options)
 {
 	const uint16_t compiled = entry_sled_head();
 
-	if (api.start(options))
-		return api.error();
+	if (api->start(options))
+		return api->error();
 	if (entry_sled_head() == compiled)
 		return "the runtime reported success, but the sled is not patched";
 	if (!probe_works())
 		return "a patched function gave a wrong result";
-	if (api.stop())
-		return api.error();
+	if (api->stop())
+		return api->error();
 	return entry_sled_head() == compiled ? NULL : "the sled was not restored";
 }
 
-static const char *switch_under_load(void)
+static const char *switch_under_load(const struct api *api)
 {
 	const char *problem = NULL;
-	bool works = true;
-	pthread_t worker;
+	struct worker worker = { .works = true };
+	pthread_t thread;
 
-	if (pthread_create(&worker, NULL, keep_calling, &works))
+	if (pthread_create(&thread, NULL, keep_calling, &worker))
 		return "cannot start a thread";
-	while (!worker_running)
+	while (!worker.is_running)
 		usleep(100);
 	for (int i = 0; i < SELF_TEST_SWITCHES && !problem; i++)
-		problem = record_calls("output=switched.trace ring=64K");
-	switching_done = true;
-	pthread_join(worker, NULL);
-	return problem || works ? problem : "a function gave a wrong result while being patched";
+		problem = record_calls(api, "output=switched.trace ring=64K");
+	worker.must_stop = true;
+	pthread_join(thread, NULL);
+	return problem || worker.works ? problem
+				       : "a function gave a wrong result while being patched";
 }
 
 static const char *run_in_child(const char *runtime, const char *folder)
 {
 	unsetenv("LUGE_OPTIONS");
 	unsetenv("XRAY_OPTIONS");
-	alarm(PATIENCE_SECONDS);
+	alarm(TIMEOUT_SECONDS);
 	if (chdir(folder))
 		return strerror(errno);
 
 	void *library = dlopen(runtime, RTLD_NOW);
+	struct api api;
 
 	if (!library || !(api.start = dlsym(library, "luge_start")) ||
 	    !(api.stop = dlsym(library, "luge_stop")) ||
 	    !(api.error = dlsym(library, "luge_error")))
 		return dlerror();
 
-	const char *problem = record_calls("output=" COUNTED_TRACE);
+	const char *problem = record_calls(&api, "output=" COUNTED_TRACE);
 
-	return problem ? problem : switch_under_load();
+	return problem ? problem : switch_under_load(&api);
 }
 
 /* In a child, since a system that forbids patching may kill the process rather than refuse. */
@@ -143,27 +152,25 @@ static char *make_trace(const char *runtime, const char *folder)
 /* The command may have been built with sleds itself, so the probe is picked out by its count. */
 static char *check_trace(const char *path)
 {
-	struct selection selection = { 0 };
+	struct input input = { 0 };
 	char *problem = NULL;
 	bool found = false;
 
-	selection_take(&selection, ARG_OPERAND, path);
+	words_add(&input.files, path);
 
-	struct trace *trace = trace_try_open(&selection, &problem);
+	struct stats *stats =
+		input_try_open(&input) ? stats_build(input.walker, &input.error) : NULL;
 
-	if (!trace)
-		return problem;
-
-	struct stats stats = stats_build(trace);
-
-	for (size_t i = 0; i < stats.function_count; i++)
-		found |= stats.functions[i].calls == SELF_TEST_CALLS &&
-			 !stats.functions[i].unfinished;
+	input_close(&input);
+	if (!stats)
+		return format_text("%s", input.error.text);
+	for (size_t i = 0; i < stats->function_count; i++)
+		found |= stats->functions[i].calls == SELF_TEST_CALLS &&
+			 !stats->functions[i].unfinished;
 	if (!found)
 		problem = format_text("%d calls were made, but the trace holds %" PRIu64 " events",
-				      SELF_TEST_CALLS, stats.events);
-	stats_free(&stats);
-	trace_close(trace);
+				      SELF_TEST_CALLS, stats->events);
+	stats_free(stats);
 	return problem;
 }
 

@@ -1,3 +1,4 @@
+/* Paths as messages show them. */
 #ifndef LUGE_CLI_RECORD_PATH_H
 #define LUGE_CLI_RECORD_PATH_H
 

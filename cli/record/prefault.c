@@ -1,9 +1,9 @@
 #include "cli/record/prefault.h"
 
-#include "cli/core/order.h"
 #include "common/format.h"
 #include "common/clock.h"
 #include "common/new_trace.h"
+#include "reader/base/order.h"
 
 #include <unistd.h>
 

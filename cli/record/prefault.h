@@ -8,9 +8,9 @@
 
 struct prefault {
 	int file;
-	uint64_t ready; /* the file is prefaulted up to this offset */
+	uint64_t ready;        /* the file is prefaulted up to this offset */
 	uint64_t waited_at_ns; /* when the last wait began */
-	uint64_t end; /* of the trace, when that wait began */
+	uint64_t end;          /* of the trace, when that wait began */
 };
 
 /* Does a little work, and returns how long to wait before the next call; UINT64_MAX for ever. */

@@ -2,7 +2,7 @@
 
 #include "cli/core/message.h"
 #include "cli/record/path.h"
-#include "cli/trace/summary.h"
+#include "cli/record/summary.h"
 #include "common/channel.h"
 #include "common/clock.h"
 #include "common/new_trace.h"
@@ -63,8 +63,8 @@ static const char *await_answer(int channel)
 	return answer.type == LUGE_MESSAGE_DONE ? NULL : text;
 }
 
-/* We make the file and hand it over, so it is ours and lies where we mean, whoever the process is
- * and wherever it runs. Returns the channel. */
+/* The command makes the file and passes its descriptor, so the file has the caller's owner and path
+ * whatever the process's user and mounts are. Returns the channel. */
 static int request(pid_t pid, enum luge_message_type type, uint64_t number, const char *text,
 		   const char *output, struct luge_new_trace *trace)
 {
@@ -126,7 +126,7 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 
 	if (trouble)
 		remark("process %d did not finish the recording: %s", (int)pid, trouble);
-	trace_print_summary(path_from_here(trace.path), luge_monotonic_ns() - start);
+	summary_print(path_from_here(trace.path), luge_monotonic_ns() - start);
 }
 
 void remote_snapshot(pid_t pid, const char *output)
@@ -134,5 +134,5 @@ void remote_snapshot(pid_t pid, const char *output)
 	struct luge_new_trace trace;
 
 	close(request(pid, LUGE_MESSAGE_SNAPSHOT, 0, NULL, output, &trace));
-	trace_print_summary(path_from_here(trace.path), 0);
+	summary_print(path_from_here(trace.path), 0);
 }

@@ -1,13 +1,13 @@
-/* Starts the command, stands by while it runs, and sums up. */
-#include "cli/inspect/diagnose.h"
+/* Starts the command, supervises it, and prints the summary. */
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
+#include "cli/inspect/diagnose.h"
 #include "cli/record/path.h"
 #include "cli/record/record.h"
+#include "cli/record/summary.h"
 #include "cli/record/supervise.h"
-#include "cli/trace/summary.h"
 #include "common/channel.h"
 #include "common/format.h"
 #include "common/clock.h"
@@ -67,8 +67,7 @@ _Noreturn static void become_command(int gate, char **command)
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* Returns 0 if it can be run. This comes first, so that a slip does not push the last trace aside.
- */
+/* Returns 0 if it can be run. It comes first, so that a typo does not displace the last trace. */
 static int check_command(const char *name)
 {
 	char *path = program_find(name);
@@ -122,7 +121,7 @@ static uint64_t first_join_ns(int fd)
 	return header.start.ns;
 }
 
-/* Takes an empty trace away, and puts back the one that it had pushed aside. */
+/* Removes an empty trace, and puts back the one that it had displaced. */
 static void withdraw(const struct luge_new_trace *trace, bool had_trace)
 {
 	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
@@ -141,7 +140,7 @@ static void sum_up(const struct luge_new_trace *trace, const char *program, uint
 	if (!is_same_file(path, trace->fd))
 		remark("%s was moved or replaced while the program ran", path);
 	else if (first_join_ns(trace->fd) || !diagnose_program(program))
-		trace_print_summary(path, wall_ns);
+		summary_print(path, wall_ns);
 	free(old);
 }
 

@@ -17,8 +17,11 @@ enum { REQUEST_TIMEOUT_MS = 200, SECOND_NS = 1000000000 };
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
 
-static volatile pid_t supervised;
-static sigset_t mask_before;
+/* Global because the signal handler needs the child. */
+static struct {
+	volatile pid_t child;
+	sigset_t mask_before;
+} supervisor;
 
 /* What a terminal sends has already reached the whole foreground group. */
 static void pass_on(int signal, siginfo_t *info, void *context)
@@ -28,8 +31,8 @@ static void pass_on(int signal, siginfo_t *info, void *context)
 		!info->si_pid && (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH);
 
 	(void)context;
-	if (signal != SIGCHLD && info->si_pid != supervised && !from_terminal)
-		kill(supervised, signal);
+	if (signal != SIGCHLD && info->si_pid != supervisor.child && !from_terminal)
+		kill(supervisor.child, signal);
 	errno = saved_errno;
 }
 
@@ -42,22 +45,22 @@ pid_t supervise_fork(void)
 	sigaddset(&action.sa_mask, SIGCHLD);
 	for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
 		sigaddset(&action.sa_mask, passed_on[i]);
-	sigprocmask(SIG_BLOCK, &action.sa_mask, &mask_before);
+	sigprocmask(SIG_BLOCK, &action.sa_mask, &supervisor.mask_before);
 	/* Were it ignored, the child's status could be gone before we ask. */
 	sigaction(SIGCHLD, &action, &on_child);
-	supervised = fork();
-	if (supervised < 0)
+	supervisor.child = fork();
+	if (supervisor.child < 0)
 		fail("cannot start the program: %s", strerror(errno));
-	if (!supervised) {
+	if (!supervisor.child) {
 		sigaction(SIGCHLD, &on_child, NULL);
-		sigprocmask(SIG_SETMASK, &mask_before, NULL);
+		sigprocmask(SIG_SETMASK, &supervisor.mask_before, NULL);
 		return 0;
 	}
 	for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
 		sigaction(passed_on[i], &action, NULL);
 	/* A closed standard error must not cost the program's exit status. */
 	signal(SIGPIPE, SIG_IGN);
-	return supervised;
+	return supervisor.child;
 }
 
 static void lend(const struct loan *loan)
@@ -84,7 +87,7 @@ int supervise(pid_t child, const struct loan *loan)
 	uint64_t wait_ns = 0;
 	int status = 0;
 
-	sigdelset(&mask_before, SIGCHLD);
+	sigdelset(&supervisor.mask_before, SIGCHLD);
 	while (!waitpid(child, &status, WNOHANG)) {
 		if (wait_ns != UINT64_MAX)
 			wait_ns = prefault_step(&prefault);
@@ -97,7 +100,7 @@ int supervise(pid_t child, const struct loan *loan)
 		if (listener >= 0)
 			FD_SET(listener, &readable);
 		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL,
-			    wait_ns == UINT64_MAX ? NULL : &wait, &mask_before) > 0)
+			    wait_ns == UINT64_MAX ? NULL : &wait, &supervisor.mask_before) > 0)
 			lend(loan);
 	}
 	if (loan->listener >= 0)

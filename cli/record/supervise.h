@@ -1,4 +1,4 @@
-/* Standing by while a traced command runs. */
+/* Supervises a traced command: passes signals on, prefaults the trace, and lends it out. */
 #ifndef LUGE_CLI_RECORD_SUPERVISE_H
 #define LUGE_CLI_RECORD_SUPERVISE_H
 

@@ -1,8 +1,11 @@
 #include "cli/core/memory.h"
+#include "cli/report/ranking.h"
 #include "cli/report/report.h"
-#include "cli/trace/private.h"
+#include "cli/report/request.h"
+#include "reader/base/order.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *const allocation_sorts[] = { "bytes", "count", "peak", "live", NULL };
@@ -16,8 +19,8 @@ void json_print_heap_use(const struct heap_use *use)
 	       use->count, use->bytes, use->at_peak_bytes, use->live_count, use->live_bytes);
 }
 
-static void print_json(struct trace *trace, const struct heap *heap, const struct heap_use *uses,
-		       const struct ranking *ranks, size_t shown)
+static void print_json(const struct trace *trace, const struct heap *heap,
+		       const struct heap_use *uses, const struct ranking *ranks, size_t shown)
 {
 	printf(",\n\"heap\": {\"peak_bytes\": %" PRIu64, heap->peak_bytes);
 	json_print_heap_use(&heap->total);
@@ -37,8 +40,8 @@ static void print_json(struct trace *trace, const struct heap *heap, const struc
 	putchar(']');
 }
 
-static void print_table(struct trace *trace, const struct heap *heap, const struct heap_use *uses,
-			const struct ranking *ranks, size_t shown)
+static void print_table(const struct trace *trace, const struct heap *heap,
+			const struct heap_use *uses, const struct ranking *ranks, size_t shown)
 {
 	static const struct column columns[] = { { "Bytes", 0 }, { "%", 2 },    { "Count", 0 },
 						 { "Peak", 0 },  { "Live", 0 }, { "Blocks", 1 },
@@ -64,7 +67,7 @@ static void print_table(struct trace *trace, const struct heap *heap, const stru
 
 static void print_functions(const struct report *report, const struct heap *heap)
 {
-	struct trace *trace = report->trace;
+	const struct trace *trace = report->trace;
 	const size_t column = report->sort ? place_in(allocation_sorts, report->sort) : 0;
 	struct heap_use *uses = allocate(trace->function_count + 1, sizeof *uses);
 	struct ranking *ranks = allocate(trace->function_count + 1, sizeof *ranks);
@@ -97,18 +100,19 @@ static void print_functions(const struct report *report, const struct heap *heap
 
 void report_allocations(const struct report *report, bool as_tree)
 {
-	struct heap heap = heap_build(report->trace, NULL);
+	struct input *input = report->input;
+	struct heap *heap = input_check(input, heap_build(input->walker, NULL, &input->error));
 
 	progress_clear();
 	if (!report->is_json)
 		printf("%s allocation%s of %s; %s at the peak; %s in %s block%s live at exit\n\n",
-		       show_count(heap.total.count).text, plural(heap.total.count),
-		       show_size(heap.total.bytes).text, show_size(heap.peak_bytes).text,
-		       show_size(heap.total.live_bytes).text,
-		       show_count(heap.total.live_count).text, plural(heap.total.live_count));
+		       show_count(heap->total.count).text, plural(heap->total.count),
+		       show_size(heap->total.bytes).text, show_size(heap->peak_bytes).text,
+		       show_size(heap->total.live_bytes).text,
+		       show_count(heap->total.live_count).text, plural(heap->total.live_count));
 	if (report->is_json || !as_tree)
-		print_functions(report, &heap);
+		print_functions(report, heap);
 	if (as_tree)
-		report_tree(report, &heap.tree);
-	heap_free(&heap);
+		report_tree(report, &heap->tree);
+	heap_free(heap);
 }

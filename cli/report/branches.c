@@ -1,9 +1,9 @@
 #include "cli/report/branches.h"
 
 #include "cli/core/memory.h"
-#include "cli/core/order.h"
 #include "cli/core/output.h"
-#include "cli/report/report.h"
+#include "cli/report/ranking.h"
+#include "reader/base/order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +68,7 @@ size_t branches_draw(const struct branches *branches, struct table *table)
 		row->prefix = draw_prefix(&kept, node, whole->depth);
 		branches->fill(branches, node, row);
 	}
-	tree_free(&kept);
+	free(kept.nodes);
 	return count;
 }
 
@@ -86,7 +86,7 @@ void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 	row->cells[3] = show_count(nodes[node].calls);
 }
 
-void branch_print_json(struct trace *trace, const struct tree *tree, uint32_t top,
+void branch_print_json(const struct trace *trace, const struct tree *tree, uint32_t top,
 		       void (*fields)(const void *context, uint32_t node), const void *context)
 {
 	const uint32_t top_depth = tree->nodes[top].depth;

@@ -1,9 +1,9 @@
 #include "cli/core/memory.h"
 #include "cli/report/branches.h"
 #include "cli/report/report.h"
-#include "cli/trace/private.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void print_fields(const void *context, uint32_t node)

@@ -1,8 +1,10 @@
 #include "cli/report/report.h"
 
 #include "cli/core/memory.h"
-#include "cli/core/order.h"
 #include "cli/core/text.h"
+#include "cli/report/ranking.h"
+#include "cli/report/request.h"
+#include "reader/base/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,12 +30,12 @@ static int compare_names(const void *left, const void *right)
 
 static void rank_by_name(const struct report *report, struct ranking *ranks)
 {
-	const size_t count = report->stats.function_count;
+	const size_t count = report->stats->function_count;
 	struct named *names = allocate(count, sizeof *names);
 
 	for (size_t at = 0; at < count; at++)
 		names[at] = (struct named){
-			trace_name(report->trace, report->stats.functions[at].function), at
+			function_name(report->trace, report->stats->functions[at].function), at
 		};
 	qsort(names, count, sizeof *names, compare_names);
 	for (size_t at = 0; at < count; at++)
@@ -44,42 +46,41 @@ static void rank_by_name(const struct report *report, struct ranking *ranks)
 static struct ranking *rank_functions(const struct report *report)
 {
 	const size_t column = report->sort ? place_in(function_sorts, report->sort) : 0;
-	struct ranking *ranks = allocate(report->stats.function_count, sizeof *ranks);
+	struct ranking *ranks = allocate(report->stats->function_count, sizeof *ranks);
 
 	if (!function_sorts[column + 1]) {
 		rank_by_name(report, ranks);
 		return ranks;
 	}
-	for (size_t at = 0; at < report->stats.function_count; at++) {
-		const struct function_stats *stats = &report->stats.functions[at];
+	for (size_t at = 0; at < report->stats->function_count; at++) {
+		const struct function_stats *stats = &report->stats->functions[at];
 		const uint64_t figures[] = { stats->self_ns, stats->total_ns, stats->calls,
 					     stats->p50_ns,  stats->p99_ns,   stats->max_ns };
 
 		ranks[at] = (struct ranking){ figures[column], at };
 	}
-	rank(ranks, report->stats.function_count);
+	rank(ranks, report->stats->function_count);
 	return ranks;
 }
 
 static void print_json_function(const struct report *report, const struct function_stats *stats)
 {
-	unsigned line;
-	const char *file = trace_source(report->trace, stats->function, &line);
+	const struct source_line source = function_source(report->trace, stats->function);
 
 	json_open_function(report->trace, stats->function);
 	printf(", \"calls\": %" PRIu64 ", \"unfinished\": %" PRIu64 ", \"self_ns\": %" PRIu64
 	       ", \"total_ns\": %" PRIu64 ", \"min_ns\": %" PRIu64,
 	       stats->calls, stats->unfinished, stats->self_ns, stats->total_ns, stats->min_ns);
-	if (report->stats.has_percentiles)
+	if (report->stats->has_percentiles)
 		printf(", \"p50_ns\": %" PRIu64 ", \"p99_ns\": %" PRIu64, stats->p50_ns,
 		       stats->p99_ns);
 	else
 		fputs(", \"p50_ns\": null, \"p99_ns\": null", stdout);
 	printf(", \"max_ns\": %" PRIu64, stats->max_ns);
-	if (file) {
+	if (source.file) {
 		fputs(", \"file\": ", stdout);
-		json_print_text(stdout, file);
-		printf(", \"line\": %u", line);
+		json_print_text(stdout, source.file);
+		printf(", \"line\": %u", source.line);
 	}
 	putchar('}');
 }
@@ -97,31 +98,31 @@ static void print_table(const struct report *report, const struct ranking *ranks
 	uint64_t unfinished = 0;
 
 	for (size_t at = 0; at < shown; at++) {
-		const struct function_stats *stats = &report->stats.functions[ranks[at].item];
-		const bool has_percentiles = report->stats.has_percentiles && stats->calls;
+		const struct function_stats *stats = &report->stats->functions[ranks[at].item];
+		const bool has_percentiles = report->stats->has_percentiles && stats->calls;
 		struct row *row = table_add_function(&table, report->trace, stats->function);
 
 		row->cells[0] = show_duration(stats->self_ns);
-		row->cells[1] = show_share(stats->self_ns, report->stats.traced_ns);
+		row->cells[1] = show_share(stats->self_ns, report->stats->traced_ns);
 		row->cells[2] = show_duration(stats->total_ns);
 		row->cells[3] = show_count(stats->calls);
 		row->cells[4] = has_percentiles ? show_duration(stats->p50_ns) : unknown;
 		row->cells[5] = has_percentiles ? show_duration(stats->p99_ns) : unknown;
 		row->cells[6] = show_duration(stats->max_ns);
 		row->style =
-			stats->self_ns >= report->stats.traced_ns / 10 ? STYLE_RED : STYLE_PLAIN;
+			stats->self_ns >= report->stats->traced_ns / 10 ? STYLE_RED : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);
-		if (!row->mark && stats_too_short(report->trace, &report->stats, stats)) {
+		if (!row->mark && stats_too_short(report->trace, report->stats, stats)) {
 			row->mark = " ~";
 			any_short = true;
 		}
 	}
 	table_print(&table);
-	note_limit(shown, report->stats.function_count, "function");
-	for (size_t at = 0; at < report->stats.function_count; at++) {
+	note_limit(shown, report->stats->function_count, "function");
+	for (size_t at = 0; at < report->stats->function_count; at++) {
 		throttled +=
-			report->trace->functions[report->stats.functions[at].function].throttled;
-		unfinished += report->stats.functions[at].unfinished;
+			report->trace->functions[report->stats->functions[at].function].throttled;
+		unfinished += report->stats->functions[at].unfinished;
 	}
 	if (any_short)
 		print_note("~ so short that most of its time is the tracer's, about %s an event",
@@ -136,13 +137,13 @@ static void print_table(const struct report *report, const struct ranking *ranks
 void report_functions(struct report *report)
 {
 	struct ranking *ranks = rank_functions(report);
-	const size_t shown = least(report->limit, report->stats.function_count);
+	const size_t shown = least(report->limit, report->stats->function_count);
 
 	if (report->is_json) {
 		fputs(",\n\"functions\": [", stdout);
 		for (size_t at = 0; at < shown; at++) {
 			fputs(at ? ",\n  " : "\n  ", stdout);
-			print_json_function(report, &report->stats.functions[ranks[at].item]);
+			print_json_function(report, &report->stats->functions[ranks[at].item]);
 		}
 		putchar(']');
 	} else {

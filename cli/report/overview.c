@@ -2,42 +2,13 @@
 
 #include "cli/core/memory.h"
 #include "cli/core/text.h"
-#include "cli/trace/private.h"
+#include "cli/report/ranking.h"
+#include "reader/base/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { THREADS_SHOWN = 10, FRAMES_SHOWN = 4, FRAME_WIDTH = 40 };
-
-static int compare_ranks(const void *left, const void *right)
-{
-	const struct ranking *a = left;
-	const struct ranking *b = right;
-
-	return a->figure != b->figure ? order_of(b->figure, a->figure) : order_of(a->item, b->item);
-}
-
-void rank(struct ranking *ranks, size_t count)
-{
-	qsort(ranks, count, sizeof *ranks, compare_ranks);
-}
-
-size_t place_in(const char *const *words, const char *word)
-{
-	size_t place = 0;
-
-	while (words[place] && strcmp(words[place], word) != 0)
-		place++;
-	return place;
-}
-
-void note_limit(size_t shown, size_t all, const char *what)
-{
-	if (shown < all)
-		print_note("%s more %s%s; -n 0 shows all", show_count(all - shown).text, what,
-			   plural(all - shown));
-}
 
 static bool is_active(const struct thread_stats *thread)
 {
@@ -49,7 +20,7 @@ static void print_json_heading(const struct report *report)
 	const struct trace *trace = report->trace;
 
 	printf("\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ",\n\"warnings\": [",
-	       report->stats.events, trace->lost);
+	       report->stats->events, trace->lost);
 	for (size_t at = 0; at < trace->warning_count; at++) {
 		fputs(at ? ", " : "", stdout);
 		json_print_text(stdout, trace->warnings[at]);
@@ -60,7 +31,7 @@ static void print_json_heading(const struct report *report)
 void report_heading(const struct report *report)
 {
 	const struct trace *trace = report->trace;
-	const struct stats *stats = &report->stats;
+	const struct stats *stats = report->stats;
 
 	progress_clear();
 	if (report->is_json) {
@@ -93,7 +64,7 @@ static void print_json_threads(const struct report *report)
 	fputs(",\n\"threads\": [", stdout);
 	for (size_t at = 0; at < report->trace->thread_count; at++) {
 		const struct trace_thread *thread = &report->trace->threads[at];
-		const struct thread_stats *stats = &report->stats.threads[at];
+		const struct thread_stats *stats = &report->stats->threads[at];
 
 		if (!is_active(stats))
 			continue;
@@ -105,7 +76,7 @@ static void print_json_threads(const struct report *report)
 		for (size_t frame = 0; frame < least(stats->open_depth, STATS_OPEN_CALLS);
 		     frame++) {
 			fputs(frame ? ", " : "", stdout);
-			json_print_text(stdout, trace_name(report->trace, stats->open[frame]));
+			json_print_text(stdout, function_name(report->trace, stats->open[frame]));
 		}
 		fputs("]}", stdout);
 		separator = ",";
@@ -113,14 +84,14 @@ static void print_json_threads(const struct report *report)
 	putchar(']');
 }
 
-static char *describe_thread(struct trace *trace, const struct trace_thread *thread,
+static char *describe_thread(const struct trace *trace, const struct trace_thread *thread,
 			     const struct thread_stats *stats)
 {
 	char *text = format_text("%s", *thread->name ? thread->name : "-");
 
 	for (size_t frame = 0; frame < least(stats->open_depth, FRAMES_SHOWN + 1); frame++) {
 		char *name = text_fit_name(
-			frame < FRAMES_SHOWN ? trace_name(trace, stats->open[frame]) : "...",
+			frame < FRAMES_SHOWN ? function_name(trace, stats->open[frame]) : "...",
 			FRAME_WIDTH);
 		char *longer = format_text("%s%s%s", text, frame ? " <- " : ", last in ", name);
 
@@ -136,7 +107,7 @@ void report_threads(const struct report *report)
 	static const struct column columns[] = {
 		{ "Traced", 0 }, { "Events", 2 }, { "Pid", 1 }, { "Tid", 0 }, { 0 }
 	};
-	struct trace *trace = report->trace;
+	const struct trace *trace = report->trace;
 
 	if (report->is_json) {
 		print_json_threads(report);
@@ -147,10 +118,9 @@ void report_threads(const struct report *report)
 	struct ranking *ranks = allocate(trace->thread_count, sizeof *ranks);
 	size_t count = 0;
 
-	/* Those that did not finish come first: after a crash, they are what the reader is after.
-	 */
+	/* Threads with open calls rank above all others: after a crash, they matter most. */
 	for (size_t at = 0; at < trace->thread_count; at++) {
-		const struct thread_stats *stats = &report->stats.threads[at];
+		const struct thread_stats *stats = &report->stats->threads[at];
 
 		if (is_active(stats))
 			ranks[count++] = (struct ranking){
@@ -162,12 +132,15 @@ void report_threads(const struct report *report)
 	const size_t shown = report->limit == SIZE_MAX ? count : least(count, THREADS_SHOWN);
 
 	if (count > 1 || ranks->figure >= LATEST_NS) {
+		char **descriptions = (char **)allocate(shown, sizeof *descriptions);
+
 		for (size_t at = 0; at < shown; at++) {
 			const struct trace_thread *thread = &trace->threads[ranks[at].item];
-			const struct thread_stats *stats = &report->stats.threads[ranks[at].item];
-			struct row *row = table_add(
-				&table, trace_own(trace, describe_thread(trace, thread, stats)));
+			const struct thread_stats *stats = &report->stats->threads[ranks[at].item];
+			char *description = describe_thread(trace, thread, stats);
+			struct row *row = table_add(&table, description);
 
+			descriptions[at] = description;
 			row->cells[0] = show_duration(stats->totals.traced_ns);
 			row->cells[1] = show_count(stats->totals.events);
 			snprintf(row->cells[2].text, sizeof row->cells[2].text, "%u", thread->pid);
@@ -176,6 +149,9 @@ void report_threads(const struct report *report)
 		putchar('\n');
 		table_print(&table);
 		note_limit(shown, count, "thread");
+		for (size_t at = 0; at < shown; at++)
+			free(descriptions[at]);
+		free((void *)descriptions);
 	}
 	free(ranks);
 }

@@ -1,8 +1,8 @@
 #include "cli/report/points.h"
 
-#include "cli/core/quantity.h"
 #include "cli/core/text.h"
 #include "common/format.h"
+#include "reader/base/quantity.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_REPORT_POINTS_H
 #define LUGE_CLI_REPORT_POINTS_H
 
-#include "cli/trace/walk.h"
+#include "reader/calls/visitor.h"
 
 /* "mark", "custom", "pause" and so on. */
 const char *point_kind_name(enum point_kind kind);

@@ -3,12 +3,14 @@
 #define LUGE_CLI_REPORT_REPORT_H
 
 #include "cli/report/table.h"
-#include "cli/trace/heap.h"
-#include "cli/trace/stats.h"
+#include "reader/queries/heap.h"
+#include "reader/queries/relatives.h"
+#include "reader/queries/stats.h"
 
 struct report {
-	struct trace *trace;
-	struct stats stats;
+	struct input *input;
+	const struct trace *trace; /* the input's */
+	struct stats *stats;
 	const char *sort; /* a column, or NULL */
 	size_t limit;     /* rows; SIZE_MAX for all */
 	bool is_json;     /* then each part prints one member of the report's object */
@@ -28,25 +30,11 @@ void report_functions(struct report *report);
 void report_tree(const struct report *report, const struct tree *tree);
 
 /* Who calls the functions that match, or whom they call. */
-void report_relatives(const struct report *report, const char *glob, bool callers);
+void report_relatives(const struct report *report, const char *glob, enum relation relation);
 
 void report_allocations(const struct report *report, bool as_tree);
 
 /* The figures of a heap_use as members of a JSON object, each after a comma. */
 void json_print_heap_use(const struct heap_use *use);
-
-/* Says how many rows the limit left out, if any. */
-void note_limit(size_t shown, size_t all, const char *what);
-
-/* The place of `word` in a NULL-ended list; that of the NULL if it is not there. */
-size_t place_in(const char *const *words, const char *word);
-
-/* Sorting by a figure, the largest first. Equal ones keep their order. */
-struct ranking {
-	uint64_t figure;
-	size_t item;
-};
-
-void rank(struct ranking *ranks, size_t count);
 
 #endif

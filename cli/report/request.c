@@ -1,6 +1,7 @@
 #include "cli/report/request.h"
 
 #include "cli/core/message.h"
+#include "cli/input/empty.h"
 #include "common/nearest.h"
 
 #include <stdlib.h>
@@ -16,6 +17,15 @@ size_t request_limit(const char *value)
 	return limit ? limit : SIZE_MAX;
 }
 
+size_t place_in(const char *const *words, const char *word)
+{
+	size_t place = 0;
+
+	while (words[place] && strcmp(words[place], word) != 0)
+		place++;
+	return place;
+}
+
 void request_choice(const char *flag, const char *value, const char *const *choices)
 {
 	struct luge_nearest nearest = { .typed = value };
@@ -29,17 +39,18 @@ void request_choice(const char *flag, const char *value, const char *const *choi
 		   nearest.best ? nearest.best : "");
 }
 
-void request_function(struct trace *trace, const char *glob)
+void request_function(const struct input *input, const char *glob)
 {
+	const struct trace *trace = input->trace;
 	struct luge_nearest nearest = { .typed = glob };
 
 	for (uint32_t function = FIRST_REAL_FUNCTION; function < trace->function_count; function++)
-		if (trace_matches(trace, function, glob))
+		if (function_matches(trace, function, glob))
 			return;
 	for (uint32_t function = FIRST_REAL_FUNCTION; function < trace->function_count; function++)
-		luge_nearest_offer(&nearest, trace_name(trace, function));
+		luge_nearest_offer(&nearest, function_name(trace, function));
 	if (nearest.best)
 		fail("no function matches '%s'; did you mean '%s'?", glob, nearest.best);
-	trace_explain_empty(trace);
+	explain_empty(input);
 	fail("no function matches '%s'", glob);
 }

@@ -3,7 +3,8 @@
 #include "cli/core/memory.h"
 #include "cli/core/output.h"
 #include "cli/core/text.h"
-#include "cli/trace/functions.h"
+#include "reader/base/files.h"
+#include "reader/base/order.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -25,23 +26,22 @@ struct row *table_add(struct table *table, const char *name)
 	return &table->rows[table->count++];
 }
 
-struct row *table_add_function(struct table *table, struct trace *trace, uint32_t function)
+struct row *table_add_function(struct table *table, const struct trace *trace, uint32_t function)
 {
-	struct row *row = table_add(table, trace_name(trace, function));
+	struct row *row = table_add(table, function_name(trace, function));
 
 	row->mark = trace->functions[function].throttled ? THROTTLED_MARK : NULL;
 	return row;
 }
 
-char *function_place(struct trace *trace, uint32_t function)
+char *function_place(const struct trace *trace, uint32_t function)
 {
 	const char *module = trace_module_name(trace, function);
-	unsigned line;
-	const char *file = trace_source(trace, function, &line);
+	const struct source_line source = function_source(trace, function);
 
-	if (file)
-		return format_text("%s:%u", last_part(file), line);
-	if (trace->functions[function].namesake)
+	if (source.file)
+		return format_text("%s:%u", base_name(source.file), source.line);
+	if (trace->functions[function].duplicates)
 		return format_text("%s+0x%" PRIx64, module, trace->functions[function].address);
 	return trace->module_count > 2 ? format_text("%s", module) : NULL;
 }
@@ -84,9 +84,9 @@ static struct layout fit(const struct table *table)
 	if (used + least(layout.name, GOOD_NAME + 8) + GAP + layout.place > width)
 		layout.place = 0;
 	used += layout.place ? layout.place + GAP : 0;
-	for (int spare = MOST_COLUMNS; spare; spare--) {
+	for (int drop_rank = MOST_COLUMNS; drop_rank; drop_rank--) {
 		for (size_t column = 0; table->columns[column].title; column++) {
-			if (table->columns[column].spare == spare &&
+			if (table->columns[column].drop_rank == drop_rank &&
 			    used + least(layout.name, GOOD_NAME - 8) > width) {
 				used -= layout.cells[column] + GAP;
 				layout.cells[column] = 0;
@@ -159,6 +159,13 @@ void print_note(const char *format, ...)
 	printf("%s\n", terminal_style(STYLE_PLAIN));
 }
 
+void note_limit(size_t shown, size_t all, const char *what)
+{
+	if (shown < all)
+		print_note("%s more %s%s; -n 0 shows all", show_count(all - shown).text, what,
+			   plural(all - shown));
+}
+
 void print_name(const char *name, size_t width)
 {
 	char *fitted = text_fit_name(name, width ? width : SIZE_MAX);
@@ -167,10 +174,10 @@ void print_name(const char *name, size_t width)
 	free(fitted);
 }
 
-void json_open_function(struct trace *trace, uint32_t function)
+void json_open_function(const struct trace *trace, uint32_t function)
 {
 	fputs("{\"name\": ", stdout);
-	json_print_text(stdout, trace_name(trace, function));
+	json_print_text(stdout, function_name(trace, function));
 	fputs(", \"module\": ", stdout);
 	json_print_text(stdout, trace_module_name(trace, function));
 	printf(", \"throttled\": %s", trace->functions[function].throttled ? "true" : "false");

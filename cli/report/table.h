@@ -2,15 +2,15 @@
 #ifndef LUGE_CLI_REPORT_TABLE_H
 #define LUGE_CLI_REPORT_TABLE_H
 
-#include "cli/core/quantity.h"
 #include "cli/core/terminal.h"
-#include "cli/trace/trace.h"
+#include "cli/input/input.h"
+#include "reader/base/quantity.h"
 
 enum { MOST_COLUMNS = 8 };
 
 struct column {
 	const char *title;
-	int spare; /* on a narrow terminal the highest goes first; 0 always stays */
+	int drop_rank; /* a narrow terminal drops the highest first; 0 always stays */
 };
 
 struct row {
@@ -35,10 +35,10 @@ struct table {
 struct row *table_add(struct table *table, const char *name);
 
 /* The same for a function, marked if it was throttled. */
-struct row *table_add_function(struct table *table, struct trace *trace, uint32_t function);
+struct row *table_add_function(struct table *table, const struct trace *trace, uint32_t function);
 
 /* Where a function is: its source line, or else what tells it from others of its name. */
-char *function_place(struct trace *trace, uint32_t function);
+char *function_place(const struct trace *trace, uint32_t function);
 
 /* Prints the table and empties it. */
 void table_print(struct table *table);
@@ -46,11 +46,14 @@ void table_print(struct table *table);
 /* Prints a line of small print, made safe for the terminal. */
 __attribute__((format(printf, 1, 2))) void print_note(const char *format, ...);
 
+/* Says how many rows the limit left out, if any. */
+void note_limit(size_t shown, size_t all, const char *what);
+
 /* Prints a name in `width` columns at most, or the whole of it if `width` is 0. */
 void print_name(const char *name, size_t width);
 
 /* Starts a JSON object with the fields that say which function it is about. */
-void json_open_function(struct trace *trace, uint32_t function);
+void json_open_function(const struct trace *trace, uint32_t function);
 
 #define THROTTLED_MARK " !"
 #define THROTTLED_NOTE \

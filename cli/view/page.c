@@ -4,13 +4,14 @@
 
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
-#include "cli/core/quantity.h"
 #include "cli/core/text.h"
 #include "cli/export/flame.h"
 #include "cli/export/protobuf.h"
-#include "cli/trace/heap.h"
-#include "cli/trace/stats.h"
 #include "cli/view/timeline.h"
+#include "reader/base/files.h"
+#include "reader/base/quantity.h"
+#include "reader/queries/heap.h"
+#include "reader/queries/stats.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,8 +32,8 @@ enum {
 
 struct page {
 	FILE *json;
-	struct trace *trace;
-	struct stats stats;
+	const struct trace *trace;
+	struct stats *stats;
 	struct paths paths;
 	struct timeline timeline;
 	bool has_timeline;
@@ -81,11 +82,9 @@ static void write_base64(FILE *json, const struct buffer *buffer)
 
 static void write_place(const struct page *page, uint32_t function)
 {
-	unsigned line;
-	const char *source = trace_source(page->trace, function, &line);
-	const char *slash = source ? strrchr(source, '/') : NULL;
-	char *place = source ? format_text("%s:%u", slash ? slash + 1 : source, line)
-			     : format_text("%s", trace_module_name(page->trace, function));
+	const struct source_line source = function_source(page->trace, function);
+	char *place = source.file ? format_text("%s:%u", base_name(source.file), source.line)
+				  : format_text("%s", trace_module_name(page->trace, function));
 
 	write_text(page->json, "place", place);
 	free(place);
@@ -119,9 +118,9 @@ static void write_function(struct page *page, const struct function_stats *stats
 	write_number(json, "self_ns", stats->self_ns);
 	write_number(json, "total_ns", stats->total_ns);
 	write_number(json, "max_ns", stats->max_ns);
-	if (stats_too_short(page->trace, &page->stats, stats))
+	if (stats_too_short(page->trace, page->stats, stats))
 		write_number(json, "tiny", true);
-	if (page->stats.has_percentiles) {
+	if (page->stats->has_percentiles) {
 		write_number(json, "p50_ns", stats->p50_ns);
 		write_number(json, "p99_ns", stats->p99_ns);
 	}
@@ -150,7 +149,7 @@ static int longest_total_first(const void *first, const void *second)
 
 static void write_functions(struct page *page)
 {
-	struct trace *trace = page->trace;
+	const struct trace *trace = page->trace;
 	const struct tree *tree = &page->paths.tree;
 	const uint32_t unlisted[] = { FUNCTION_OTHER_PATHS, pause_label(trace),
 				      outside_label(trace) };
@@ -165,11 +164,11 @@ static void write_functions(struct page *page)
 		open_function(page, unlisted[at]);
 		fputs("\"unlisted\":true}", page->json);
 	}
-	if (page->stats.function_count)
-		qsort(page->stats.functions, page->stats.function_count,
-		      sizeof *page->stats.functions, longest_total_first);
-	for (size_t at = 0; at < page->stats.function_count; at++) {
-		const struct function_stats *stats = &page->stats.functions[at];
+	if (page->stats->function_count)
+		qsort(page->stats->functions, page->stats->function_count,
+		      sizeof *page->stats->functions, longest_total_first);
+	for (size_t at = 0; at < page->stats->function_count; at++) {
+		const struct function_stats *stats = &page->stats->functions[at];
 
 		if (ftell(page->json) < MOST_FUNCTION_BYTES)
 			write_function(page, stats, &heap[stats->function]);
@@ -236,7 +235,8 @@ static void write_tracks(const struct page *page)
 		write_text(json, "name", thread->name);
 		write_number(json, "pid", thread->pid);
 		write_number(json, "tid", thread->tid);
-		write_number(json, "traced_ns", page->stats.threads[track->thread].totals.traced_ns);
+		write_number(json, "traced_ns",
+			     page->stats->threads[track->thread].totals.traced_ns);
 		fprintf(json, "\"depth\":%zu}", track->rows.depth);
 	}
 	fputs("],\n\"marks\":[", json);
@@ -352,13 +352,13 @@ static void write_data(struct page *page, enum weight weight)
 	char *title = trace_title(page->trace);
 	size_t threads = 0;
 
-	for (size_t at = 0; at < page->stats.thread_count; at++)
-		threads += page->stats.threads[at].totals.traced_ns > 0;
+	for (size_t at = 0; at < page->stats->thread_count; at++)
+		threads += page->stats->threads[at].totals.traced_ns > 0;
 	putc('{', json);
 	write_text(json, "title", title);
-	write_number(json, "traced_ns", page->stats.traced_ns);
-	write_number(json, "calls", page->stats.calls);
-	write_number(json, "function_count", page->stats.function_count);
+	write_number(json, "traced_ns", page->stats->traced_ns);
+	write_number(json, "calls", page->stats->calls);
+	write_number(json, "function_count", page->stats->function_count);
 	write_number(json, "thread_count", threads);
 	write_functions(page);
 	write_flames(page, weight);
@@ -384,21 +384,22 @@ static void write_document(FILE *out, const char *data)
 		page_style, page_body, data, page_script);
 }
 
-bool page_write(FILE *out, struct trace *trace, enum weight weight)
+bool page_write(FILE *out, struct input *input, enum weight weight)
 {
+	const struct trace *trace = input->trace;
 	struct page page = { .trace = trace,
-			     .stats = stats_build(trace),
+			     .stats = input_check(input, stats_build(input->walker, &input->error)),
 			     .has_timeline = !trace->is_profile && trace->file_count == 1 };
 	char *data = NULL;
 	size_t size;
 
-	if (!page.stats.function_count) {
-		stats_free(&page.stats);
+	if (!page.stats->function_count) {
+		stats_free(page.stats);
 		return false;
 	}
-	page.paths = paths_build(trace, trace->has_allocations);
+	page.paths = paths_build(input, trace->has_allocations);
 	if (page.has_timeline)
-		page.timeline = timeline_build(trace);
+		page.timeline = timeline_build(input);
 	page.rows = allocate(label_count(trace), sizeof *page.rows);
 	page.json = open_memstream(&data, &size);
 	if (!page.json)
@@ -411,6 +412,6 @@ bool page_write(FILE *out, struct trace *trace, enum weight weight)
 	free(page.rows);
 	timeline_free(&page.timeline);
 	paths_free(&page.paths);
-	stats_free(&page.stats);
+	stats_free(page.stats);
 	return true;
 }

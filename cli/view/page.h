@@ -8,6 +8,6 @@
 
 /* The flame graph starts out weighed by `weight`. Returns false, having written nothing, if the
  * selection holds no call. */
-bool page_write(FILE *out, struct trace *trace, enum weight weight);
+bool page_write(FILE *out, struct input *input, enum weight weight);
 
 #endif

@@ -135,23 +135,24 @@ static void add_mark(void *context, const struct trace_point *point)
 		drop_every_other_mark(timeline);
 }
 
-static void add_track(struct timeline *timeline, struct trace *trace, size_t thread)
+static void add_track(struct timeline *timeline, struct input *input, size_t thread)
 {
 	const struct slice_visitor visitor = { timeline, NULL, begin_slice, end_slice, add_mark };
 	const uint64_t marks_before = timeline->marks_seen;
 
 	timeline->tracks = reserve(timeline->tracks, &timeline->track_capacity,
-				  timeline->track_count + 1, sizeof *timeline->tracks);
+				   timeline->track_count + 1, sizeof *timeline->tracks);
 	timeline->tracks[timeline->track_count++] = (struct track){ .thread = thread };
-	slices_walk(trace, thread, &visitor);
+	slices_walk(input, thread, &visitor);
 	settle(timeline, true);
 	timeline->row_count += current_rows(timeline)->depth;
 	if (!current_rows(timeline)->depth && timeline->marks_seen == marks_before)
 		timeline->track_count--;
 }
 
-struct timeline timeline_build(struct trace *trace)
+struct timeline timeline_build(struct input *input)
 {
+	const struct trace *trace = input->trace;
 	struct timeline timeline = {
 		.mark_stride = 1,
 		.longest = allocate(label_count(trace), sizeof *timeline.longest),
@@ -159,10 +160,10 @@ struct timeline timeline_build(struct trace *trace)
 	};
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		if (!trace->threads[thread].selected)
+		if (!walker_selects(input->walker, thread))
 			continue;
 		if (timeline.track_count < MOST_TRACKS && timeline.row_count < MOST_ROWS)
-			add_track(&timeline, trace, thread);
+			add_track(&timeline, input, thread);
 		else
 			timeline.threads_left_out++;
 	}

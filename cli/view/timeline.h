@@ -3,7 +3,7 @@
 #ifndef LUGE_CLI_VIEW_TIMELINE_H
 #define LUGE_CLI_VIEW_TIMELINE_H
 
-#include "cli/trace/trace.h"
+#include "cli/input/input.h"
 #include "cli/view/rows.h"
 
 enum { TIMELINE_MAX_DEPTH = 500 };
@@ -49,7 +49,7 @@ struct timeline {
 };
 
 /* All zero is a timeline with nothing in it. */
-struct timeline timeline_build(struct trace *trace);
+struct timeline timeline_build(struct input *input);
 
 /* Makes the resolution coarser by a step. Returns false if nothing is left to merge. */
 bool timeline_coarsen(struct timeline *timeline);

@@ -1,45 +1,58 @@
 /* Any bytes, read as a trace or an XRay log, must keep the rules of a walk. */
-#include "cli/core/scratch.h"
-#include "cli/report/slow_calls.h"
-#include "cli/trace/heap.h"
-#include "cli/trace/summary.h"
+#include "cli/record/summary.h"
+#include "reader/index/open.h"
+#include "reader/queries/heap.h"
+#include "reader/queries/relatives.h"
+#include "reader/queries/slow_calls.h"
 #include "tests/walk_rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void read_with(struct selection selection, const char *path)
+static void read_with(const struct trace *trace, struct selection selection)
 {
-	char *error;
+	struct read_error error;
+	struct walker *walker = walker_create(trace, &selection, (struct progress){ 0 }, &error);
 
-	words_add(&selection.files, path);
-
-	struct trace *trace = trace_try_open(&selection, &error);
-
-	free(error);
-	if (!trace)
+	if (!walker) {
+		require(trace->is_profile, "only a profile refuses selectors");
 		return;
-	require_rules(trace);
+	}
+	require_rules(walker);
 
-	struct heap heap = heap_build(trace, NULL);
-	struct slow_calls slow = slow_calls_find(trace, "*", 3);
+	struct heap *heap = heap_build(walker, NULL, &error);
+	struct slow_calls *slow = slow_calls_find(walker, "*", 3, &error);
+	struct relative *callers = relatives_find(walker, "*", CALLERS_OF, &error);
 
-	heap_free(&heap);
-	slow_calls_free(&slow);
-	trace_close(trace);
+	require(heap && slow && callers, "a trace that opens can be queried");
+	heap_free(heap);
+	slow_calls_free(slow);
+	relatives_free(callers);
+	walker_destroy(walker);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	FILE *file = scratch_open();
+	FILE *file = tmpfile();
+	struct read_error error;
 	char path[32];
 
-	scratch_write(file, data, size);
-	scratch_flush(file);
+	require(file && (!size || fwrite(data, size, 1, file)) && !fflush(file),
+		"the input can be saved");
 	snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-	read_with((struct selection){ 0 }, path);
-	read_with((struct selection){ .from_ns = 1000, .to_ns = 10000000, .min_duration_ns = 50 },
-		  path);
-	trace_print_summary(path, 1000000);
+
+	struct trace *trace = trace_open(
+		&(struct trace_files){ .paths = (const char *[]){ path }, .count = 1 }, &error);
+
+	if (trace) {
+		read_with(trace, (struct selection){ 0 });
+		read_with(trace, (struct selection){ .from_ns = 1000,
+						     .to_ns = 10000000,
+						     .min_duration_ns = 50 });
+	} else {
+		require(error.kind == READ_BAD_FILE, "bad input is blamed on the file");
+	}
+	trace_close(trace);
+	summary_print(path, 1000000);
 	fclose(file);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* The parser on this test's own file, which the loader has also read. Other formats, CPUs and
  * linkers are compared with LLVM's tools in the end-to-end tests of `luge list`. */
-#include "cli/core/binary_file.h"
 #include "cli/core/locate.h"
+#include "reader/symbols/binary_file.h"
 #include "tests/unit/suite.h"
 
 #include <stdlib.h>

@@ -138,7 +138,7 @@ static void play(int seed, bool has_coroutines)
 }
 
 struct comparison {
-	struct trace *trace;
+	struct walker *walker;
 	uint32_t path[4 * MOST_DEPTH];
 	size_t entry_count;
 };
@@ -149,7 +149,7 @@ static void compare_caller(void *context, const struct trace_call *call, size_t 
 
 	require(depth + 1 < sizeof comparison->path / sizeof *comparison->path,
 		"stacks do not pile up");
-	comparison->path[depth + 1] = made_id(comparison->trace, call->function);
+	comparison->path[depth + 1] = made_id(comparison->walker, call->function);
 	if (!call_is_counted(call))
 		return;
 
@@ -162,25 +162,25 @@ static void compare_caller(void *context, const struct trace_call *call, size_t 
 
 static void compare_with_model(bool with_times)
 {
-	struct comparison comparison = { .trace = made_open((struct selection){ .from_ns = 0 }) };
-	struct stats stats = stats_build(comparison.trace);
+	struct comparison comparison = { .walker = made_open((struct selection){ .from_ns = 0 }) };
+	struct stats *stats = made_stats(comparison.walker);
 
-	for (size_t at = 0; at < stats.function_count; at++) {
-		const struct function_stats *row = &stats.functions[at];
-		const uint32_t id = made_id(comparison.trace, row->function);
+	for (size_t at = 0; at < stats->function_count; at++) {
+		const struct function_stats *row = &stats->functions[at];
+		const uint32_t id = made_id(comparison.walker, row->function);
 
 		ck_assert_uint_eq(row->calls, model.calls[id]);
 		ck_assert_uint_eq(row->calls - row->unfinished, model.exits[id]);
-		ck_assert_uint_le(row->total_ns, stats.traced_ns);
+		ck_assert_uint_le(row->total_ns, stats->traced_ns);
 		if (with_times)
 			ck_assert_uint_eq(row->self_ns, model.self_ns[id]);
 	}
-	trace_walk(comparison.trace, 0,
-		   &(struct trace_visitor){ .context = &comparison, .enter = compare_caller });
+	made_walk(comparison.walker,
+		  &(struct trace_visitor){ .context = &comparison, .enter = compare_caller });
 	ck_assert_uint_eq(comparison.entry_count, model.entry_count);
-	require_rules(comparison.trace);
-	stats_free(&stats);
-	trace_close(comparison.trace);
+	require_rules(comparison.walker);
+	stats_free(stats);
+	made_close(comparison.walker);
 }
 
 START_TEST(unwinds_and_signals_read_back_as_the_model_ran)
@@ -199,6 +199,8 @@ END_TEST
 
 START_TEST(selectors_keep_the_rules)
 {
+	static const char *const globs[] = { "f[28]" };
+
 	play(_i, _i % 3);
 
 	struct selection selection = { .from_ns = pick(2) * model.now / 3,
@@ -206,32 +208,33 @@ START_TEST(selectors_keep_the_rules)
 				       .min_duration_ns = pick(2) ? pick(2000) : 0 };
 
 	if (pick(2))
-		words_add(&selection.functions, "f[28]");
+		selection.functions = (struct patterns){ globs, 1 };
 
-	struct trace *trace = made_open(selection);
+	struct walker *walker = made_open(selection);
 
-	require_rules(trace);
-	trace_close(trace);
+	require_rules(walker);
+	made_close(walker);
 }
 END_TEST
 
 START_TEST(a_cut_trace_is_a_prefix_of_the_whole)
 {
 	play(_i, _i % 3);
-	ck_assert_int_eq(ftruncate(fileno(made.out), (off_t)(1024 + pick(made.size - 1088))), 0);
+	ck_assert_int_eq(
+		ftruncate(fileno(made.out->stream), (off_t)(1024 + pick(made.size - 1088))), 0);
 
-	struct comparison comparison = { .trace = made_open((struct selection){ .from_ns = 0 }) };
-	struct stats stats = stats_build(comparison.trace);
+	struct comparison comparison = { .walker = made_open((struct selection){ .from_ns = 0 }) };
+	struct stats *stats = made_stats(comparison.walker);
 
-	ck_assert_uint_gt(stats.calls, 0);
+	ck_assert_uint_gt(stats->calls, 0);
 	/* The last entry may have lost its position. */
-	model.callers[stats.calls - 1] = ANY_CALLER;
-	stats_free(&stats);
-	trace_walk(comparison.trace, 0,
-		   &(struct trace_visitor){ .context = &comparison, .enter = compare_caller });
-	ck_assert_ptr_nonnull(strstr(comparison.trace->warnings[0], "cut short"));
-	require_rules(comparison.trace);
-	trace_close(comparison.trace);
+	model.callers[stats->calls - 1] = ANY_CALLER;
+	stats_free(stats);
+	made_walk(comparison.walker,
+		  &(struct trace_visitor){ .context = &comparison, .enter = compare_caller });
+	ck_assert_ptr_nonnull(strstr(comparison.walker->trace->warnings[0], "cut short"));
+	require_rules(comparison.walker);
+	made_close(comparison.walker);
 }
 END_TEST
 
@@ -241,14 +244,15 @@ START_TEST(a_damaged_trace_keeps_the_rules)
 	for (int flips = 0; flips < 200; flips++) {
 		const uint8_t byte = (uint8_t)pick(256);
 
-		ck_assert_int_eq(pwrite(fileno(made.out), &byte, 1, 512 + pick(made.size - 512)),
-				 1);
+		ck_assert_int_eq(
+			pwrite(fileno(made.out->stream), &byte, 1, 512 + pick(made.size - 512)), 1);
 	}
 
-	struct trace *trace = made_open((struct selection){ .min_duration_ns = _i % 2 ? 100 : 0 });
+	struct walker *walker =
+		made_open((struct selection){ .min_duration_ns = _i % 2 ? 100 : 0 });
 
-	require_rules(trace);
-	trace_close(trace);
+	require_rules(walker);
+	made_close(walker);
 }
 END_TEST
 

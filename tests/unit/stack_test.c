@@ -1,5 +1,4 @@
 /* Short sequences of records, and the calls that must be made of them. */
-#include "cli/trace/stats.h"
 #include "tests/unit/made_trace.h"
 #include "tests/unit/suite.h"
 
@@ -11,16 +10,16 @@ static char told[1024];
 
 #define TELL(...) snprintf(told + strlen(told), sizeof told - strlen(told), __VA_ARGS__)
 
-static void tell_enter(void *trace, const struct trace_call *call, size_t depth)
+static void tell_enter(void *walker, const struct trace_call *call, size_t depth)
 {
 	(void)depth;
-	TELL("%s%u@%d(", call_is_counted(call) ? "" : "~", made_id(trace, call->function),
+	TELL("%s%u@%d(", call_is_counted(call) ? "" : "~", made_id(walker, call->function),
 	     (int)call->start_ns);
 }
 
-static void tell_leave(void *trace, const struct trace_call *call, size_t depth)
+static void tell_leave(void *walker, const struct trace_call *call, size_t depth)
 {
-	(void)trace;
+	(void)walker;
 	(void)depth;
 	TELL(")%d%s ", (int)call->duration_ns, call->flags & (CALL_LEFT | CALL_OPEN) ? "!" : "");
 }
@@ -30,36 +29,18 @@ static const char *calls_with(struct selection selection)
 {
 	made_finish();
 
-	struct trace *trace = made_open(selection);
+	struct walker *walker = made_open(selection);
 
 	*told = '\0';
-	trace_walk(trace, 0,
-		   &(struct trace_visitor){
-			   .context = trace, .enter = tell_enter, .leave = tell_leave });
-	trace_close(trace);
+	made_walk(walker, &(struct trace_visitor){
+				  .context = walker, .enter = tell_enter, .leave = tell_leave });
+	made_close(walker);
 	return told;
 }
 
 static const char *calls(void)
 {
 	return calls_with((struct selection){ 0 });
-}
-
-static void leaf(uint64_t ns, uint32_t id, uint32_t position)
-{
-	made_entry(ns, id, position);
-	made_exit(ns + 1, id, position);
-}
-
-static void switch_function(uint64_t ns, uint32_t id, enum luge_switch_state state)
-{
-	struct luge_switch_chunk change = {
-		.chunk = { .type = LUGE_CHUNK_SWITCH, .process = 1, .time = { ns, ns } },
-		.state = state,
-		.count = 1,
-	};
-
-	writer_chunk(&made, &change.chunk, sizeof change, &id, sizeof id);
 }
 
 START_TEST(an_exit_in_recursion_ends_the_frame_at_its_position)
@@ -79,7 +60,7 @@ START_TEST(a_handler_nests_under_what_it_interrupts_wherever_its_stack_is)
 
 	made_entry(10, 1, TOP);
 	made_entry(20, 2, TOP - 40000);
-	leaf(30, 3, TOP + (uint32_t)offsets[_i]);
+	made_leaf(30, 3, TOP + (uint32_t)offsets[_i]);
 	made_exit(40, 2, TOP - 40000);
 	made_exit(50, 1, TOP);
 	ck_assert_str_eq(calls(), "1@10(2@20(3@30()1 )20 )40 ");
@@ -90,7 +71,7 @@ START_TEST(a_call_above_frames_that_never_return_follows_their_unwinding)
 {
 	made_entry(10, 1, TOP);
 	made_entry(20, 2, TOP - 40000);
-	leaf(30, 3, TOP - 4000);
+	made_leaf(30, 3, TOP - 4000);
 	made_exit(50, 1, TOP);
 	ck_assert_str_eq(calls(), "1@10(2@20()10! 3@30()1 )40 ");
 }
@@ -100,17 +81,17 @@ START_TEST(a_clock_that_steps_back_gives_no_negative_duration)
 {
 	made_entry(100, 1, TOP);
 	made_exit(90, 1, TOP);
-	leaf(110, 2, TOP);
+	made_leaf(110, 2, TOP);
 	ck_assert_str_eq(calls(), "1@100()0 2@110()1 ");
 }
 END_TEST
 
 START_TEST(earlier_calls_nest_under_an_exit_with_no_entry)
 {
-	leaf(10, 3, TOP - 128);
+	made_leaf(10, 3, TOP - 128);
 	made_entry(15, 4, TOP - 128);
 	made_exit(20, 2, TOP - 64);
-	leaf(30, 3, TOP - 64);
+	made_leaf(30, 3, TOP - 64);
 	made_exit(40, 1, TOP);
 	ck_assert_str_eq(calls(), "~1@10(~2@10(3@10()1 4@15()5! )10 3@30()1 )30 ");
 }
@@ -121,10 +102,10 @@ START_TEST(a_slow_call_gets_its_true_start_after_a_gap)
 	const uint32_t slow[] = { 60, 0, 2 };
 
 	made_entry(10, 1, TOP);
-	leaf(20, 3, TOP - 64);
+	made_leaf(20, 3, TOP - 64);
 	writer_end_block(&made);
 	made.block.sequence += 5;
-	leaf(100, 3, TOP - 128);
+	made_leaf(100, 3, TOP - 128);
 	writer_record(&made, luge_other_head(LUGE_RECORD_SLOW, 5), 110, slow, sizeof slow);
 	made_exit(110, 2, TOP - 64);
 	ck_assert_str_eq(calls(), "1@10(3@20()1 )11! ~2@60(3@100()1 )50 ");
@@ -134,9 +115,9 @@ END_TEST
 START_TEST(a_function_switched_in_mid_call_takes_no_calls_that_are_not_its_own)
 {
 	made_entry(10, 2, TOP);
-	switch_function(20, 2, LUGE_SWITCH_THROTTLED);
-	leaf(30, 3, TOP - 128);
-	switch_function(40, 2, LUGE_SWITCH_RESUMED);
+	made_switch(20, 2, LUGE_SWITCH_THROTTLED);
+	made_leaf(30, 3, TOP - 128);
+	made_switch(40, 2, LUGE_SWITCH_RESUMED);
 	made_exit(50, 2, TOP - 32);
 	ck_assert_str_eq(calls(), "2@10()10! 3@30()1 ~2@40()10 ");
 }
@@ -158,12 +139,12 @@ END_TEST
 
 START_TEST(the_live_copy_of_a_block_counts)
 {
-	leaf(10, 1, TOP);
-	leaf(20, 1, TOP);
+	made_leaf(10, 1, TOP);
+	made_leaf(20, 1, TOP);
 	writer_end_block(&made);
 	made.block.sequence--;
 	made.block.live = 1;
-	leaf(10, 1, TOP);
+	made_leaf(10, 1, TOP);
 	ck_assert_str_eq(calls(), "1@10()1 ");
 }
 END_TEST
@@ -178,9 +159,10 @@ END_TEST
 
 START_TEST(selectors_clip_and_drop_calls)
 {
-	struct selection selections[] = { { .from_ns = 25, .to_ns = 70 },
-					  { .min_duration_ns = 11 },
-					  { .from_ns = 0 } };
+	static const char *const globs[] = { "?2" };
+	static const struct selection selections[] = { { .from_ns = 25, .to_ns = 70 },
+						       { .min_duration_ns = 11 },
+						       { .functions = { globs, 1 } } };
 	static const char *const expected[] = { "~1@25(~2@25()5 3@50()1 )35! ", "1@10()80 ",
 						"2@20()10 " };
 
@@ -188,10 +170,8 @@ START_TEST(selectors_clip_and_drop_calls)
 	made_entry(20, 2, TOP - 64);
 	made_pause(35, 10);
 	made_exit(40, 2, TOP - 64);
-	leaf(50, 3, TOP - 64);
+	made_leaf(50, 3, TOP - 64);
 	made_exit(100, 1, TOP);
-	if (_i == 2)
-		words_add(&selections[_i].functions, "?2");
 	ck_assert_str_eq(calls_with(selections[_i]), expected[_i]);
 }
 END_TEST
@@ -208,34 +188,34 @@ START_TEST(percentiles_are_within_two_percent)
 	}
 	made_finish();
 
-	struct trace *trace = made_open((struct selection){ 0 });
-	struct stats stats = stats_build(trace);
+	struct walker *walker = made_open((struct selection){ 0 });
+	struct stats *stats = made_stats(walker);
 
-	ck_assert_double_eq_tol((double)stats.functions->p50_ns / (double)unit, 500, 10);
-	ck_assert_double_eq_tol((double)stats.functions->p99_ns / (double)unit, 990, 19.8);
-	ck_assert_uint_eq(stats.functions->min_ns, unit);
-	ck_assert_uint_eq(stats.functions->max_ns, 1000 * unit);
-	stats_free(&stats);
-	trace_close(trace);
+	ck_assert_double_eq_tol((double)stats->functions->p50_ns / (double)unit, 500, 10);
+	ck_assert_double_eq_tol((double)stats->functions->p99_ns / (double)unit, 990, 19.8);
+	ck_assert_uint_eq(stats->functions->min_ns, unit);
+	ck_assert_uint_eq(stats->functions->max_ns, 1000 * unit);
+	stats_free(stats);
+	made_close(walker);
 }
 END_TEST
 
 START_TEST(a_long_thread_that_began_in_mid_call_is_read_again)
 {
 	for (uint64_t call = 0; call < 100000; call++)
-		leaf(10 + 2 * call, 2, TOP - 64);
+		made_leaf(10 + 2 * call, 2, TOP - 64);
 	made_exit(300010, 1, TOP);
 	made_finish();
 
-	struct trace *trace = made_open((struct selection){ 0 });
-	struct stats stats = stats_build(trace);
+	struct walker *walker = made_open((struct selection){ 0 });
+	struct stats *stats = made_stats(walker);
 
-	ck_assert_uint_eq(stats.traced_ns, 300000);
-	ck_assert_uint_eq(stats.functions[0].self_ns, 200000);
-	ck_assert_uint_eq(stats.functions[0].calls, 0);
-	ck_assert_uint_eq(stats.functions[1].calls, 100000);
-	stats_free(&stats);
-	trace_close(trace);
+	ck_assert_uint_eq(stats->traced_ns, 300000);
+	ck_assert_uint_eq(stats->functions[0].self_ns, 200000);
+	ck_assert_uint_eq(stats->functions[0].calls, 0);
+	ck_assert_uint_eq(stats->functions[1].calls, 100000);
+	stats_free(stats);
+	made_close(walker);
 }
 END_TEST
 

@@ -1,5 +1,5 @@
-#include "cli/core/quantity.h"
 #include "cli/core/text.h"
+#include "reader/base/quantity.h"
 #include "tests/unit/suite.h"
 
 #include <stdlib.h>

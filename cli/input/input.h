@@ -1,0 +1,47 @@
+/* The traces that a command reads. This is where the command meets the reader: it shows progress
+ * and warnings, and every function here but input_try_open() ends the program on a failure. */
+#ifndef LUGE_CLI_INPUT_INPUT_H
+#define LUGE_CLI_INPUT_INPUT_H
+
+#include "cli/core/words.h"
+#include "reader/calls/walk.h"
+#include "reader/index/lines.h"
+
+/* Start zeroed, fill in the first part (see flags.h), then open it. The words are borrowed. */
+struct input {
+	struct words files; /* luge.trace if there are none */
+	struct words threads;
+	struct words processes;
+	struct words functions;
+	struct selection selection; /* opening gives it those three lists */
+	const char *binary;
+
+	struct trace *trace;
+	struct walker *walker;
+	struct read_error error;
+};
+
+/* Prints the trace's warnings as remarks, and returns it. */
+const struct trace *input_open(struct input *input);
+
+/* Prints nothing, and returns false with `input->error` set if it fails. Close it either way. */
+bool input_try_open(struct input *input);
+
+void input_print_warnings(const struct input *input);
+
+void input_close(struct input *input);
+
+/* Returns the result of a query that was given `&input->error`, unless that failed. */
+__attribute__((returns_nonnull)) void *input_check(const struct input *input, void *result);
+
+void input_walk(struct input *input, size_t thread, const struct trace_visitor *visitor);
+
+/* Ends the program if the trace has no timeline. `what` needs one, such as "luge slowest". */
+void input_require_events(const struct input *input, const char *what);
+
+/* trace_name(), trace_match() and trace_source(). */
+const char *function_name(const struct trace *trace, uint32_t function);
+bool function_matches(const struct trace *trace, uint32_t function, const char *glob);
+struct source_line function_source(const struct trace *trace, uint32_t function);
+
+#endif

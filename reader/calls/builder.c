@@ -1,0 +1,379 @@
+#include "reader/calls/builder.h"
+
+#include "reader/base/order.h"
+#include "reader/calls/stack.h"
+
+enum {
+	MOST_UNMATCHED = 1 << 22,
+	FIRST_BUDGET = 1 << 22,
+	BUDGET_PER_WORD = 16,
+	ARGUMENT_WORDS = 4,
+};
+
+/* A run is a stretch of blocks with no gap. */
+struct builder {
+	struct stack stack;
+	struct walker *walker;
+	struct walked_thread *thread;
+	uint64_t last_serial;
+	uint32_t run;
+	uint64_t run_start_ns;
+	size_t next_unmatched;
+	uint32_t slow_id; /* what the last LUGE_RECORD_SLOW said of the next exit */
+	uint64_t slow_start_ns;
+};
+
+/* The time at which the low half of the clock was 0, which can be before the trace began. */
+static int64_t epoch_of(const struct cursor *cursor)
+{
+	const struct file_clock *clock = &cursor->file->clock;
+	const uint64_t ticks = (uint64_t)cursor->time_high << 32;
+	const uint64_t start = clock->start_ticks;
+
+	return ticks >= start ? (int64_t)clock_duration(clock, ticks - start)
+			      : -(int64_t)clock_duration(clock, start - ticks);
+}
+
+/* A record that was cut short has a time of 0, and so gets `earliest` like any step back. */
+static inline uint64_t time_of(int64_t epoch, uint32_t low, uint64_t tick_length, uint64_t earliest)
+{
+	const int64_t ns = epoch + (int64_t)ticks_to_ns(low, tick_length);
+
+	return ns > (int64_t)earliest ? (uint64_t)ns : earliest;
+}
+
+static void advance_time(struct stack *stack, uint32_t low)
+{
+	stack->before = stack->now;
+	stack->now = time_of(epoch_of(&stack->cursor), low, stack->cursor.file->clock.tick_length,
+			     stack->now);
+}
+
+static inline bool is_argument(const uint32_t *record)
+{
+	return *record == luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
+}
+
+/* The fast path, which reads nearly all of a trace: entries of plain callees, and exits of the
+ * innermost frame. Stops at the first record that is neither. */
+static __attribute__((noinline)) void read_plain_events(struct builder *builder)
+{
+	struct stack *stack = &builder->stack;
+	const uint32_t *at = stack->cursor.at;
+	const uint32_t *const limit = stack->cursor.limit;
+	const int64_t epoch = epoch_of(&stack->cursor);
+	const uint64_t tick_length = stack->cursor.file->clock.tick_length;
+	const uint32_t id_bits = stack->cursor.id_bits;
+	const uint32_t *const functions = stack->ids->functions;
+	const uint32_t id_count = stack->ids->count;
+	struct frame *const frames = stack->frames;
+	struct frame *const last_frame =
+		frames + least(stack->capacity - 1, stack->depth + calls_room(&stack->calls));
+	struct frame *top = frames + stack->depth;
+	struct call_batch batch = calls_begin_batch(&stack->calls);
+	const bool is_simple = !stack->suspended.count;
+	uint64_t serial = builder->last_serial;
+	uint64_t now = stack->now;
+
+	while (at < limit) {
+		const uint32_t head = *at;
+
+		if ((head & 3) != LUGE_KIND_ENTRY) {
+			if (exit_head(top->id, top->position, id_bits) != (head | 1) ||
+			    top == frames)
+				break;
+			top--;
+			now = time_of(epoch, at[1], tick_length, now);
+			batch_leave(&batch, exit_flags(head), now);
+			at += LUGE_EXIT_WORDS;
+			continue;
+		}
+
+		const uint32_t id = head >> 2;
+		const uint32_t position = at[2];
+		const bool is_callee = top->position - position - 1 < top->reach;
+
+		if (!(is_callee || (top == frames && is_simple)) || !position ||
+		    top == last_frame || id >= id_count || functions[id] & ID_SWITCHED ||
+		    is_argument(at + LUGE_ENTRY_WORDS))
+			break;
+		top[1] = (struct frame){
+			.position = position, .id = id, .base = top->base, .reach = NEAR
+		};
+		top++;
+		now = time_of(epoch, at[1], tick_length, now);
+		batch_enter(&batch,
+			    (struct trace_call){ .function = functions[id], .serial = ++serial },
+			    now);
+		at += LUGE_ENTRY_WORDS;
+	}
+	/* Each entry went one deeper, and each exit one back. */
+	calls_end_batch(&stack->calls, &batch,
+			2 * (serial - builder->last_serial) + stack->depth - (size_t)(top - frames),
+			now);
+	builder->last_serial = serial;
+	stack->search_budget += (at - stack->cursor.at) * BUDGET_PER_WORD;
+	stack->cursor.at = at;
+	stack->depth = (size_t)(top - frames);
+	stack->now = now;
+}
+
+static void read_entry(struct builder *builder, const uint32_t *record)
+{
+	struct stack *stack = &builder->stack;
+	const uint32_t *next = record + LUGE_ENTRY_WORDS;
+	struct trace_call call = { .function = id_function(stack->ids, *record >> 2),
+				   .serial = ++builder->last_serial };
+
+	if (is_argument(next) && next[1]) {
+		call.flags = CALL_HAS_ARGUMENT;
+		call.argument = record_u64(next + 2);
+	}
+	stack_place(stack, record[2]);
+	stack_push(stack, *record >> 2, record[2], call);
+}
+
+/* Enters a call with no entry at `ns`, although it may be known to have begun before. */
+static void enter_unmatched(struct builder *builder, const struct unmatched_exit *unmatched,
+			    uint64_t ns)
+{
+	const bool is_known = unmatched->start_ns != UINT64_MAX;
+
+	calls_enter(&builder->stack.calls,
+		    (struct trace_call){ .function = unmatched->function,
+					 .flags = CALL_NO_ENTRY | (is_known ? CALL_TRUE_START : 0),
+					 .serial = ++builder->last_serial,
+					 .earlier_ns = ns - least(unmatched->start_ns, ns) },
+		    ns);
+}
+
+/* Ends the call that start_run() entered for this exit. On the first walk there is none, so it
+ * lists the exit for the next walk and returns false. */
+static bool leave_unmatched(struct builder *builder, const struct unmatched_exit *unmatched,
+			    uint32_t head)
+{
+	struct stack *stack = &builder->stack;
+	struct walked_thread *thread = builder->thread;
+
+	stack_drop(stack, 0, SAME_STACK);
+	if (!thread->knows_unmatched && thread->unmatched_count < MOST_UNMATCHED) {
+		thread->unmatched = pool_reserve(&builder->walker->lasting, thread->unmatched,
+						 &thread->unmatched_capacity,
+						 thread->unmatched_count + 1, sizeof *unmatched);
+		thread->unmatched[thread->unmatched_count++] = *unmatched;
+	}
+	if (!stack->calls.depth ||
+	    stack->calls.stack[stack->calls.depth].call.function != unmatched->function)
+		return false;
+	calls_leave(&stack->calls, exit_flags(head), stack->now);
+	return true;
+}
+
+static void read_unmatched_exit(struct builder *builder, uint32_t head)
+{
+	struct stack *stack = &builder->stack;
+	const uint32_t id = exit_id(stack, head);
+	const struct unmatched_exit unmatched = {
+		.start_ns = builder->slow_id == id ? builder->slow_start_ns : UINT64_MAX,
+		.run = builder->run,
+		.function = id_function(stack->ids, id),
+	};
+	const struct function_switch *change =
+		last_switch(stack->process, id, stack->now + SWITCH_SLACK_NS);
+	uint64_t start = least(unmatched.start_ns, stack->now);
+
+	/* If the function was switched during this run, that explains the missing entry, and the
+	 * earlier calls need not be its callees. */
+	if (change && change->ns > builder->run_start_ns) {
+		if (change->state == LUGE_SWITCH_RESUMED || change->state == LUGE_SWITCH_PATCHED)
+			start = least(start, change->ns);
+	} else if (stack_exit_is_outermost(stack, head)) {
+		if (leave_unmatched(builder, &unmatched, head))
+			return;
+		start = stack->now;
+	}
+	enter_unmatched(builder, &unmatched,
+			greatest(start, greatest(stack->before, stack->calls.totals.last_ns)));
+	calls_leave(&stack->calls, exit_flags(head), stack->now);
+}
+
+/* Fills in a point whose size and bytes follow the record's first `fixed` words. */
+static bool read_bytes(struct trace_point *point, const uint32_t *record, uint32_t fixed)
+{
+	const uint32_t words = luge_record_words(*record);
+
+	point->size = record[fixed];
+	point->bytes = (const char *)(record + fixed + 1);
+	return words > fixed && point->size <= LUGE_MAX_PAYLOAD &&
+	       point->size <= (words - fixed - 1) * 4;
+}
+
+/* Returns whether the record is a point, and a whole one. */
+static bool read_point(struct stack *stack, const uint32_t *record, struct trace_point *point)
+{
+	const uint32_t words = luge_record_words(*record);
+	const uint64_t first = record_u64(record + 2);
+
+	switch (record_type(*record)) {
+	case LUGE_RECORD_PAUSE:
+		point->kind = POINT_PAUSE;
+		point->value = least(clock_duration(&stack->cursor.file->clock, first),
+				     stack->now - stack->before);
+		point->ns -= point->value;
+		return words >= 4 && point->value;
+	case LUGE_RECORD_MARK:
+	case LUGE_RECORD_CUSTOM:
+		point->kind = record_type(*record) == LUGE_RECORD_MARK ? POINT_MARK : POINT_CUSTOM;
+		stack_drop_switched(stack);
+		return read_bytes(point, record, 2);
+	case LUGE_RECORD_TYPED:
+		point->kind = POINT_TYPED;
+		point->value = first;
+		return read_bytes(point, record, 4);
+	case LUGE_RECORD_ALLOC:
+		point->kind = POINT_ALLOC;
+		point->address = first;
+		point->value = record_u64(record + 4);
+		if (words >= 7)
+			stack_place_point(stack, record[6]);
+		return words >= 7;
+	case LUGE_RECORD_FREE:
+		point->kind = POINT_FREE;
+		point->address = first;
+		return words >= 4;
+	default:
+		return false;
+	}
+}
+
+static void read_other(struct builder *builder, const uint32_t *record)
+{
+	struct stack *stack = &builder->stack;
+	struct trace_point point = { .ns = stack->now };
+
+	if (record_type(*record) == LUGE_RECORD_SLOW && luge_record_words(*record) >= 5) {
+		builder->slow_start_ns =
+			clock_instant(&stack->cursor.file->clock, record_u64(record + 2));
+		builder->slow_id = record[4];
+	} else if (record_type(*record) == LUGE_RECORD_THREAD_END) {
+		stack_drop(stack, 0, SAME_STACK);
+	} else if (read_point(stack, record, &point)) {
+		calls_point(&stack->calls, &point);
+	}
+}
+
+static void read_run(struct builder *builder)
+{
+	struct stack *stack = &builder->stack;
+
+	for (;;) {
+		read_plain_events(builder);
+
+		const uint32_t *record = cursor_record(&stack->cursor);
+
+		if (!record)
+			return;
+		cursor_pass(&stack->cursor);
+		advance_time(stack, record[1]);
+		stack->search_budget += BUDGET_PER_WORD;
+		if ((*record & 3) == LUGE_KIND_ENTRY) {
+			read_entry(builder, record);
+		} else if ((*record & 3) == LUGE_KIND_OTHER) {
+			read_other(builder, record);
+		} else {
+			if (!stack_exit(stack, *record))
+				read_unmatched_exit(builder, *record);
+			builder->slow_id = 0;
+		}
+	}
+}
+
+/* Enters the calls that were open when the run began, outermost first. Each begins with the run,
+ * or as early as it or a callee is known to have. */
+static void start_run(struct builder *builder, const uint32_t *first_record)
+{
+	struct stack *stack = &builder->stack;
+	const struct walked_thread *thread = builder->thread;
+	const size_t first = builder->next_unmatched;
+	size_t end = first;
+
+	while (thread->knows_unmatched && end < thread->unmatched_count &&
+	       thread->unmatched[end].run == builder->run)
+		end++;
+	builder->next_unmatched = end;
+	builder->slow_id = 0;
+	advance_time(stack, first_record[1]);
+	builder->run_start_ns = stack->now;
+
+	uint64_t *starts = pool_allocate(stack->calls.pool, end - first + 1, sizeof *starts);
+
+	starts[0] = stack->now;
+	for (size_t at = 0; at < end - first; at++)
+		starts[at + 1] = greatest(least(starts[at], thread->unmatched[first + at].start_ns),
+					  stack->before);
+	if (builder->run)
+		calls_point(&stack->calls,
+			    &(struct trace_point){ .kind = POINT_GAP,
+						   .ns = stack->before,
+						   .value = starts[end - first] - stack->before });
+	for (size_t at = end - first; at; at--)
+		enter_unmatched(builder, &thread->unmatched[first + at - 1], starts[at]);
+	pool_free(starts);
+}
+
+static void end_run(struct builder *builder, uint64_t ns)
+{
+	struct stack *stack = &builder->stack;
+
+	stack->before = stack->now;
+	stack->now = greatest(stack->now, ns);
+	stack_drop_switched(stack);
+	while (stack->calls.depth)
+		calls_leave(&stack->calls, CALL_OPEN, stack->now);
+	stack->depth = 0;
+	stack->frames[1] = (struct frame){ 0 };
+	suspended_clear(&stack->suspended);
+	builder->run++;
+}
+
+struct walk_totals builder_walk(struct walker *walker, size_t thread,
+				const struct trace_visitor *visitor)
+{
+	const struct trace *trace = walker->trace;
+	const struct trace_thread *walked = &trace->threads[thread];
+	struct builder builder = {
+		.walker = walker,
+		.thread = &walker->threads[thread],
+		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread, 0),
+			   .ids = walker_ids(walker, thread),
+			   .process = trace->processes[walked->process].ids,
+			   .suspended = { .calls = &builder.stack.calls },
+			   .search_budget = FIRST_BUDGET },
+	};
+	struct stack *stack = &builder.stack;
+	const uint64_t alive_ns =
+		clock_instant(&stack->cursor.file->clock, walked->stream->alive_ticks);
+
+	/* A first walk that failed has left part of a list. */
+	if (!builder.thread->knows_unmatched)
+		builder.thread->unmatched_count = 0;
+	calls_start(&stack->calls, &walker->pool, visitor, walker->open_counts);
+	stack->frames =
+		pool_reserve(stack->calls.pool, NULL, &stack->capacity, 2, sizeof *stack->frames);
+	/* A frame inherits its caller's `base`; this gives the outermost one to inherit too. */
+	stack->frames[0].base = 1;
+	stack->has_ended = !alive_ns && walked->tid != walked->pid;
+	do {
+		const uint32_t *record = cursor_record(&stack->cursor);
+
+		if (!record)
+			continue;
+		start_run(&builder, record);
+		read_run(&builder);
+		end_run(&builder, stack->cursor.block == stack->cursor.last_block ? alive_ns : 0);
+	} while (cursor_cross_gap(&stack->cursor));
+	builder.thread->knows_unmatched = true;
+	pool_free(stack->frames);
+	hash_map_free(&stack->yield_ids);
+	return calls_finish(&stack->calls);
+}

@@ -1,0 +1,14 @@
+/* Turns a thread's records into calls, with no selector applied. */
+#ifndef LUGE_READER_CALLS_BUILDER_H
+#define LUGE_READER_CALLS_BUILDER_H
+
+#include "reader/calls/visitor.h"
+#include "reader/calls/walker.h"
+
+/* An unmatched exit belongs to a call that began before the events, and all calls before the exit
+ * belong inside that one. A walker's first walk of a thread meets these exits too late to nest
+ * anything in them, and lists them; its later walks enter their calls at the start. */
+struct walk_totals builder_walk(struct walker *walker, size_t thread,
+				const struct trace_visitor *visitor);
+
+#endif

@@ -1,0 +1,122 @@
+/* The open calls of a thread: times them, and tells a visitor. The caller sees to it that they nest
+ * and that time never goes back. */
+#ifndef LUGE_READER_CALLS_CALLS_H
+#define LUGE_READER_CALLS_CALLS_H
+
+#include "reader/base/hash_map.h"
+#include "reader/calls/visitor.h"
+
+struct open_call {
+	struct trace_call call;
+	uint64_t unpaused_start_ns; /* its start, on a clock that stands still in pauses */
+	uint64_t callees_ns;        /* the sum of their durations so far */
+};
+
+struct calls {
+	struct pool *pool;
+	struct trace_visitor visitor;
+	struct open_call *stack; /* [0] stands for the thread, and [depth] is the innermost */
+	size_t depth;
+	size_t capacity;
+	uint32_t *open_counts; /* by function */
+	uint64_t paused_ns;
+	bool has_begun;
+	struct walk_totals totals;
+	struct trace_call *left; /* those that may be resumed, in any order */
+	size_t left_count;
+	size_t left_capacity;
+	struct hash_map left_by_serial;
+};
+
+void calls_start(struct calls *calls, struct pool *pool, const struct trace_visitor *visitor,
+		 uint32_t *open_counts);
+
+/* No call may be open. Abandons those that were left. */
+struct walk_totals calls_finish(struct calls *calls);
+
+/* Enters a call whose `function`, `flags`, `serial`, `argument` and `earlier_ns` are given. */
+void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns);
+
+/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN. */
+void calls_leave(struct calls *calls, uint32_t how, uint64_t ns);
+
+/* Does the work of those two for many events in a row, with its state where a loop can keep it in
+ * registers. A batch goes no deeper than calls_room() allows, and nothing else may touch the calls
+ * until it ends. */
+struct call_batch {
+	const struct trace_visitor *visitor;
+	struct open_call *top;
+	size_t depth;
+	uint32_t *open_counts;
+	uint64_t paused_ns;
+};
+
+static inline size_t calls_room(const struct calls *calls)
+{
+	return calls->has_begun ? calls->capacity - 1 - calls->depth : 0;
+}
+
+static inline struct call_batch calls_begin_batch(const struct calls *calls)
+{
+	return (struct call_batch){ &calls->visitor, &calls->stack[calls->depth], calls->depth,
+				    calls->open_counts, calls->paused_ns };
+}
+
+/* `events` counts its stored entries and exits, and `ns` is the time of the last callback. */
+static inline void calls_end_batch(struct calls *calls, const struct call_batch *batch,
+				   uint64_t events, uint64_t ns)
+{
+	if (events || calls->depth != batch->depth)
+		calls->totals.last_ns = ns;
+	calls->depth = batch->depth;
+	calls->totals.events += events;
+}
+
+static inline void batch_enter(struct call_batch *batch, struct trace_call given, uint64_t ns)
+{
+	struct open_call *open = ++batch->top;
+	struct trace_call *call = &open->call;
+
+	call->function = given.function;
+	call->flags = given.flags | (batch->open_counts[given.function]++ ? CALL_RECURSIVE : 0);
+	call->serial = given.serial;
+	call->argument = given.argument;
+	call->earlier_ns = given.earlier_ns;
+	call->start_ns = ns;
+	open->unpaused_start_ns = ns - batch->paused_ns;
+	open->callees_ns = 0;
+	if (batch->visitor->enter)
+		batch->visitor->enter(batch->visitor->context, call, batch->depth);
+	batch->depth++;
+}
+
+static inline void batch_leave(struct call_batch *batch, uint32_t how, uint64_t ns)
+{
+	struct open_call *open = batch->top--;
+	struct trace_call *call = &open->call;
+	const uint64_t duration = ns - batch->paused_ns - open->unpaused_start_ns;
+
+	call->flags |= how;
+	call->end_ns = ns;
+	call->duration_ns = duration;
+	call->self_ns = duration - open->callees_ns;
+	open[-1].callees_ns += duration;
+	batch->open_counts[call->function]--;
+	batch->depth--;
+	if (batch->visitor->leave)
+		batch->visitor->leave(batch->visitor->context, call, batch->depth);
+}
+
+static inline bool calls_can_resume(const struct calls *calls, uint64_t serial)
+{
+	return hash_map_get(&calls->left_by_serial, serial);
+}
+
+/* These two do nothing unless the call was left with CALL_LEFT, and not resumed since. */
+void calls_resume(struct calls *calls, uint64_t serial, uint64_t ns);
+void calls_abandon(struct calls *calls, uint64_t serial);
+
+/* Tells the visitor of a point. After a pause, the next event must not come before its end. */
+void calls_point(struct calls *calls, const struct trace_point *point);
+
+#endif

@@ -1,0 +1,252 @@
+/* Calls pass three stages in turn: the time window, the choice of functions, and the least
+ * duration. What is left is timed afresh, so that the numbers still add up. */
+#include "reader/calls/filter.h"
+
+#include "reader/base/order.h"
+#include "reader/calls/builder.h"
+#include "reader/calls/calls.h"
+
+#include <string.h>
+
+enum held_kind { HELD_CALL, HELD_POINT, HELD_NOTHING };
+
+/* A call that has not yet lasted long enough, or a point that must not overtake one. */
+struct held {
+	enum held_kind kind;
+	uint64_t outer;       /* the number of the held call around this one */
+	uint64_t unpaused_ns; /* its start, on a clock that stands still in pauses */
+	struct trace_call call;
+	struct trace_point point;
+	char *bytes;
+};
+
+enum window_state { BEFORE, INSIDE, AFTER };
+
+struct filter {
+	struct walker *walker;
+	struct calls out;
+
+	uint64_t from_ns;
+	uint64_t to_ns;
+	enum window_state state;
+	size_t depth;
+	struct trace_call *early; /* the open calls, until the window begins */
+	size_t early_capacity;
+
+	size_t chosen_depth; /* within the outermost chosen call */
+
+	uint64_t min_duration_ns;
+	uint64_t paused_ns;
+	/* Items are numbered from 1. Those from `first` up to `end` wait, at [number - offset]. */
+	struct held *queue;
+	size_t queue_capacity;
+	uint64_t offset;
+	uint64_t first;
+	uint64_t end;
+	uint64_t innermost; /* the held call that was entered last, unless it is below `first` */
+};
+
+static void emit_enter(struct filter *filter, struct trace_call call)
+{
+	if (calls_can_resume(&filter->out, call.serial)) {
+		calls_resume(&filter->out, call.serial, call.start_ns);
+		return;
+	}
+	if (call.flags & CALL_RESUMED) {
+		/* Its earlier slices were left out, perhaps for lying before the window. */
+		call.flags |= filter->from_ns ? CALL_NO_ENTRY : 0;
+		call.earlier_ns = 0;
+	}
+	call.flags &= ~(uint32_t)(CALL_RESUMED | CALL_RECURSIVE);
+	calls_enter(&filter->out, call, call.start_ns);
+}
+
+/* Passes on what no longer has to wait at the time `ns`; everything, if that is UINT64_MAX. */
+static void release(struct filter *filter, uint64_t ns)
+{
+	for (; filter->first < filter->end; filter->first++) {
+		struct held *held = &filter->queue[filter->first - filter->offset];
+
+		if (held->kind == HELD_CALL) {
+			if (ns != UINT64_MAX &&
+			    ns - filter->paused_ns - held->unpaused_ns < filter->min_duration_ns)
+				return;
+			emit_enter(filter, held->call);
+		} else if (held->kind == HELD_POINT) {
+			calls_point(&filter->out, &held->point);
+			pool_free(held->bytes);
+		}
+	}
+}
+
+static struct held *hold(struct filter *filter, enum held_kind kind)
+{
+	const size_t waiting = filter->end - filter->first;
+
+	if (filter->first - filter->offset > waiting) {
+		memmove(filter->queue, filter->queue + (filter->first - filter->offset),
+			waiting * sizeof *filter->queue);
+		filter->offset = filter->first;
+	}
+	filter->queue = pool_reserve(filter->out.pool, filter->queue, &filter->queue_capacity,
+				     filter->end - filter->offset + 1, sizeof *filter->queue);
+
+	struct held *held = &filter->queue[filter->end++ - filter->offset];
+
+	held->kind = kind;
+	return held;
+}
+
+static void choose_enter(struct filter *filter, const struct trace_call *call)
+{
+	if (!filter->chosen_depth && !walker_chooses(filter->walker, call->function))
+		return;
+	filter->chosen_depth++;
+	if (!filter->min_duration_ns || calls_can_resume(&filter->out, call->serial)) {
+		release(filter, UINT64_MAX);
+		emit_enter(filter, *call);
+		return;
+	}
+
+	struct held *held = hold(filter, HELD_CALL);
+
+	held->call = *call;
+	held->unpaused_ns = call->start_ns - filter->paused_ns;
+	held->outer = filter->innermost;
+	filter->innermost = filter->end - 1;
+}
+
+static void choose_leave(struct filter *filter, uint32_t how, uint64_t ns)
+{
+	if (!filter->chosen_depth)
+		return;
+	filter->chosen_depth--;
+	release(filter, ns);
+	if (filter->innermost < filter->first) {
+		calls_leave(&filter->out, how, ns);
+		return;
+	}
+
+	struct held *held = &filter->queue[filter->innermost - filter->offset];
+
+	held->kind = HELD_NOTHING;
+	filter->end -= filter->innermost == filter->end - 1;
+	filter->innermost = held->outer;
+	release(filter, ns);
+}
+
+static void choose_point(struct filter *filter, const struct trace_point *point)
+{
+	if (!filter->chosen_depth && filter->walker->selection.functions.count &&
+	    point->kind != POINT_FREE && point->kind != POINT_GAP)
+		return;
+	release(filter, point->ns);
+	filter->paused_ns += point->kind == POINT_PAUSE ? point->value : 0;
+	if (filter->first == filter->end) {
+		calls_point(&filter->out, point);
+		return;
+	}
+
+	struct held *held = hold(filter, HELD_POINT);
+
+	held->point = *point;
+	held->bytes = point->size ? pool_copy(filter->out.pool, point->bytes, point->size) : NULL;
+	held->point.bytes = held->bytes ? held->bytes : "";
+}
+
+/* Opens or closes the window as time reaches `ns`, and returns whether that lies inside it. */
+static bool reach(struct filter *filter, uint64_t ns)
+{
+	if (filter->state == BEFORE && ns >= filter->from_ns) {
+		filter->state = INSIDE;
+		for (size_t depth = 0; depth < filter->depth; depth++) {
+			struct trace_call *call = &filter->early[depth];
+
+			call->flags = (call->flags & CALL_HAS_ARGUMENT) | CALL_NO_ENTRY;
+			call->start_ns = filter->from_ns;
+			call->earlier_ns = 0;
+			choose_enter(filter, call);
+		}
+	}
+	if (filter->state == INSIDE && ns > filter->to_ns) {
+		filter->state = AFTER;
+		while (filter->chosen_depth)
+			choose_leave(filter, CALL_OPEN, filter->to_ns);
+	}
+	return filter->state == INSIDE;
+}
+
+static void on_enter(void *context, const struct trace_call *call, size_t depth)
+{
+	struct filter *filter = context;
+
+	if (reach(filter, call->start_ns)) {
+		choose_enter(filter, call);
+	} else if (filter->state == BEFORE) {
+		filter->early = pool_reserve(filter->out.pool, filter->early,
+					     &filter->early_capacity, depth + 1, sizeof *call);
+		filter->early[depth] = *call;
+	}
+	filter->depth = depth + 1;
+}
+
+static void on_leave(void *context, const struct trace_call *call, size_t depth)
+{
+	struct filter *filter = context;
+
+	if (reach(filter, call->end_ns))
+		choose_leave(filter, call->flags & (CALL_LEFT | CALL_OPEN | CALL_TAIL),
+			     call->end_ns);
+	filter->depth = depth;
+}
+
+static void on_point(void *context, const struct trace_point *point, size_t depth)
+{
+	struct filter *filter = context;
+	struct trace_point clipped = *point;
+
+	(void)depth;
+	if (point->kind == POINT_PAUSE || point->kind == POINT_GAP) {
+		const uint64_t end = least(point->ns + point->value, filter->to_ns);
+
+		clipped.ns = greatest(point->ns, filter->from_ns);
+		if (clipped.ns > end)
+			return;
+		clipped.value = end - clipped.ns;
+	}
+	if (reach(filter, clipped.ns))
+		choose_point(filter, &clipped);
+}
+
+static void on_abandon(void *context, const struct trace_call *call)
+{
+	calls_abandon(&((struct filter *)context)->out, call->serial);
+}
+
+struct walk_totals filter_walk(struct walker *walker, size_t thread,
+			       const struct trace_visitor *visitor)
+{
+	const struct selection *selection = &walker->selection;
+	struct filter filter = {
+		.walker = walker,
+		.from_ns =
+			greatest(selection->from_ns, thread_file(walker->trace, thread)->since_ns),
+		.to_ns = selection->to_ns ? selection->to_ns : UINT64_MAX,
+		.min_duration_ns = selection->min_duration_ns,
+		.offset = 1,
+		.first = 1,
+		.end = 1,
+	};
+
+	if (!filter.from_ns && !selection->to_ns && !filter.min_duration_ns &&
+	    !selection->functions.count)
+		return builder_walk(walker, thread, visitor);
+	if (filter.from_ns > filter.to_ns)
+		filter.state = AFTER;
+	calls_start(&filter.out, &walker->pool, visitor, walker->selected_open_counts);
+	builder_walk(walker, thread,
+		     &(struct trace_visitor){ &filter, on_enter, on_leave, on_point, on_abandon });
+	pool_free(filter.early);
+	pool_free(filter.queue);
+	return calls_finish(&filter.out);
+}

@@ -1,0 +1,83 @@
+/* What a walk tells its visitor: the calls of a thread, in order of time.
+ *
+ * Whatever the trace holds, every enter has its leave, they nest, and time never goes back. A call
+ * that was off the stack for a while, as in a coroutine, comes as several slices. */
+#ifndef LUGE_READER_CALLS_VISITOR_H
+#define LUGE_READER_CALLS_VISITOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum call_flag {
+	/* Known at enter. */
+	CALL_NO_ENTRY = 1,  /* began before what was recorded or selected: not counted in `calls` */
+	CALL_RESUMED = 2,   /* a later slice of a call that was CALL_LEFT: not counted again */
+	CALL_RECURSIVE = 4, /* its function is also further out on the stack */
+	CALL_TRUE_START = 8, /* CALL_NO_ENTRY, but `when` noted its start: the duration is whole */
+	CALL_HAS_ARGUMENT = 16,
+	/* Known at leave. With neither of the first two, the call had its exit. */
+	CALL_LEFT = 32,  /* unwound, or its stack was switched away from: it may be resumed */
+	CALL_OPEN = 64,  /* still running where the events or the selected time end */
+	CALL_TAIL = 128, /* its exit was a tail call */
+};
+
+struct trace_call {
+	uint32_t function;
+	uint32_t flags;
+	uint64_t serial; /* unique in its thread; the same in every slice and every walk */
+	uint64_t argument;
+	uint64_t start_ns;
+	uint64_t earlier_ns; /* the duration of its earlier slices */
+	/* Known at leave. */
+	uint64_t end_ns;
+	uint64_t duration_ns; /* from start to end, less the runtime's pauses */
+	uint64_t self_ns;     /* the duration less that of its callees */
+};
+
+/* Whether this slice adds one to its function's `calls`. */
+static inline bool call_is_counted(const struct trace_call *call)
+{
+	return !(call->flags & (CALL_NO_ENTRY | CALL_RESUMED));
+}
+
+enum point_kind {
+	POINT_MARK,   /* bytes */
+	POINT_CUSTOM, /* bytes */
+	POINT_TYPED,  /* bytes; `value` is the type */
+	POINT_PAUSE,  /* the runtime took `value` ns from `ns` on, which are charged to nobody */
+	POINT_GAP,    /* history is missing for `value` ns from `ns` on; no call is open */
+	POINT_ALLOC,  /* `value` bytes at `address` */
+	POINT_FREE,   /* `address` */
+};
+
+/* Something that happened between the enters and leaves. */
+struct trace_point {
+	enum point_kind kind;
+	uint32_t size; /* of `bytes`, which have no NUL after them */
+	const char *bytes;
+	uint64_t ns;
+	uint64_t value;
+	uint64_t address;
+};
+
+/* Any callback may be NULL. What it is given lasts until it returns. `depth` is the number of calls
+ * that are open around the call or point. */
+struct trace_visitor {
+	void *context;
+	void (*enter)(void *context, const struct trace_call *call, size_t depth);
+	void (*leave)(void *context, const struct trace_call *call, size_t depth);
+	void (*point)(void *context, const struct trace_point *point, size_t depth);
+	/* A call that was CALL_LEFT will not be resumed. Only `function`, `flags`, `serial` and
+	 * `earlier_ns`, which is now its whole duration, are set. */
+	void (*abandon)(void *context, const struct trace_call *call);
+};
+
+struct walk_totals {
+	uint64_t events;    /* stored entries and exits, among those selected */
+	uint64_t traced_ns; /* the sum of all self times */
+	uint64_t first_ns;  /* of the first and the last callback; both 0 if there was none */
+	uint64_t last_ns;
+};
+
+#endif

@@ -1,0 +1,77 @@
+#include "reader/calls/walk.h"
+
+#include "reader/calls/builder.h"
+#include "reader/calls/filter.h"
+
+/* Reading this many bytes twice costs less than the risk of starting all threads afresh. */
+enum { SMALL_THREAD = 1 << 20 };
+
+struct walk_request {
+	size_t thread;
+	const struct trace_visitor *visitor;
+};
+
+static bool has_selected_events(const struct walker *walker, size_t thread)
+{
+	return walker_selects(walker, thread) && !walker->trace->threads[thread].stream->is_profile;
+}
+
+struct walk_totals walk_thread(struct walker *walker, size_t thread,
+			       const struct trace_visitor *visitor)
+{
+	if (!has_selected_events(walker, thread))
+		return (struct walk_totals){ 0 };
+	if (!walker->threads[thread].knows_unmatched) {
+		const uint64_t bytes_read = walker->buffers.bytes_read;
+
+		builder_walk(walker, thread, &(struct trace_visitor){ 0 });
+		walker->buffers.bytes_read = bytes_read;
+	}
+	return filter_walk(walker, thread, visitor);
+}
+
+/* A ring that has wrapped and a forked child both start in the middle of calls. */
+static bool is_worth_a_bet(const struct trace *trace, const struct trace_thread *thread)
+{
+	return thread->stream->bytes >= SMALL_THREAD &&
+	       stream_blocks_written(thread->stream) == thread->stream->block_count &&
+	       !trace->processes[thread->process].ids->forked_from;
+}
+
+struct walk_totals walk_speculatively(struct walker *walker, size_t thread,
+				      const struct trace_visitor *visitor, bool *must_retry)
+{
+	const struct walked_thread *walked = &walker->threads[thread];
+
+	if (!has_selected_events(walker, thread) || walked->knows_unmatched ||
+	    !is_worth_a_bet(walker->trace, &walker->trace->threads[thread]))
+		return walk_thread(walker, thread, visitor);
+
+	const struct walk_totals totals = filter_walk(walker, thread, visitor);
+
+	*must_retry |= walked->unmatched_count != 0;
+	return totals;
+}
+
+static void *walk_task(struct walker *walker, const void *arguments)
+{
+	const struct walk_request *request = arguments;
+	struct walk_totals *totals = pool_allocate(&walker->pool, 1, sizeof *totals);
+
+	*totals = walk_thread(walker, request->thread, request->visitor);
+	return totals;
+}
+
+bool trace_walk(struct walker *walker, size_t thread, const struct trace_visitor *visitor,
+		struct walk_totals *totals, struct read_error *error)
+{
+	struct walk_totals *result =
+		walker_run(walker, walk_task, &(struct walk_request){ thread, visitor }, error);
+
+	if (!result)
+		return false;
+	if (totals)
+		*totals = *result;
+	pool_free_group(result);
+	return true;
+}

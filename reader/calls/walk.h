@@ -1,0 +1,25 @@
+/* Streams a thread's calls to a visitor, with the walker's selectors applied. */
+#ifndef LUGE_READER_CALLS_WALK_H
+#define LUGE_READER_CALLS_WALK_H
+
+#include "reader/calls/visitor.h"
+#include "reader/calls/walker.h"
+
+/* Walks trace->threads[thread], which gives nothing if it is a profile or is not selected. `totals`
+ * may be NULL. Returns false, with `*error` set, if the walk had to stop: the visitor may then have
+ * been told of enters without their leaves. */
+bool trace_walk(struct walker *walker, size_t thread, const struct trace_visitor *visitor,
+		struct walk_totals *totals, struct read_error *error);
+
+/* The same for a task of walker_run(). Its visitor too may fail through the walker's trap. */
+struct walk_totals walk_thread(struct walker *walker, size_t thread,
+			       const struct trace_visitor *visitor);
+
+/* A walker's first walk of a thread reads it twice, first to find the calls that began before its
+ * events. This one bets that there are none, and reads it once. If some turn up it sets
+ * `*must_retry`, and what the visitor was told must be thrown away. A second try is always right.
+ */
+struct walk_totals walk_speculatively(struct walker *walker, size_t thread,
+				      const struct trace_visitor *visitor, bool *must_retry);
+
+#endif

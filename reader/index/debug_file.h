@@ -1,0 +1,20 @@
+/* Finds a module's binary, or the debug file that was split off it, on this machine. */
+#ifndef LUGE_READER_INDEX_DEBUG_FILE_H
+#define LUGE_READER_INDEX_DEBUG_FILE_H
+
+#include "reader/base/pool.h"
+#include "reader/index/trace.h"
+#include "reader/symbols/binary_file.h"
+
+/* binary_file_open() into the pool, so that pool_free() or a failure closes the file. */
+struct binary_file *binary_load(struct pool *pool, const char *path, const char **problem);
+
+/* Returns whether the file has what is wanted, which ends the search. */
+typedef bool debug_file_reader(const struct binary_file *file, void *context);
+
+/* Offers each file that has the module's build id: `given`, which may be NULL, the module's own
+ * path, and the usual places of debug files. */
+void debug_file_search(struct pool *pool, const struct trace_module *module, const char *given,
+		       debug_file_reader *read, void *context);
+
+#endif

@@ -1,0 +1,173 @@
+#include "reader/index/functions.h"
+
+#include "reader/base/files.h"
+#include "reader/index/debug_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Any more of a symbol is ignored in telling functions apart, so that rows which all point into one
+ * long string cannot make opening slow. */
+enum { LONGEST_KEY = 16 << 10 };
+
+static uint64_t hash_text(uint64_t seed, const char *text)
+{
+	return hash_bytes(seed, text, strnlen(text, LONGEST_KEY));
+}
+
+/* Counts one more use of the key, and returns how many there were before. */
+static uint32_t count_before(struct loader *loader, uint64_t key)
+{
+	struct hash_map *counts = &loader->counts_by_name;
+
+	return hash_map_set(loader->pool, counts, key, hash_map_get(counts, key) + 1);
+}
+
+static uint32_t append_function(struct loader *loader, struct trace_function function)
+{
+	struct trace *trace = loader->trace;
+
+	trace->functions = pool_reserve(loader->pool, trace->functions, &loader->function_capacity,
+					trace->function_count + 1, sizeof *trace->functions);
+	trace->functions[trace->function_count] = function;
+	return (uint32_t)trace->function_count++;
+}
+
+static uint32_t append_module(struct loader *loader, struct trace_module module)
+{
+	struct trace *trace = loader->trace;
+
+	module.functions =
+		pool_allocate(loader->pool, module.function_count, sizeof *module.functions);
+	trace->modules = pool_reserve(loader->pool, trace->modules, &loader->module_capacity,
+				      trace->module_count + 1, sizeof *trace->modules);
+	trace->modules[trace->module_count] = module;
+	return (uint32_t)trace->module_count++;
+}
+
+void functions_start(struct loader *loader)
+{
+	append_module(loader, (struct trace_module){ .path = "", .name = "" });
+	append_function(loader, (struct trace_function){ .symbol = "[other paths]" });
+	append_function(loader, (struct trace_function){ .symbol = "[unknown]" });
+}
+
+struct naming {
+	struct pool *pool;
+	const struct luge_function_row *rows;
+	const char **symbols;
+	uint32_t count;
+	uint32_t unnamed;
+};
+
+static bool take_symbols(const struct binary_file *file, void *context)
+{
+	struct naming *naming = context;
+
+	for (uint32_t at = 0; at < naming->count; at++) {
+		const struct luge_symbol *found =
+			binary_file_function(file, naming->rows[at].address);
+
+		if (found && !naming->symbols[at]) {
+			naming->symbols[at] =
+				pool_copy(naming->pool, found->name, strlen(found->name));
+			naming->unnamed--;
+		}
+	}
+	return !naming->unnamed;
+}
+
+/* Names the functions that the runtime could not, the binary being stripped. */
+static void name_the_rest(struct loader *loader, uint32_t index,
+			  const struct luge_function_row *rows, const char **symbols)
+{
+	const struct trace_module *module = &loader->trace->modules[index];
+	struct naming naming = { loader->pool, rows, symbols, module->function_count, 0 };
+
+	for (uint32_t at = 0; at < naming.count; at++)
+		naming.unnamed += !symbols[at];
+	if (naming.unnamed)
+		debug_file_search(loader->pool, module, loader->binary, take_symbols, &naming);
+	for (uint32_t at = 0; at < naming.count; at++)
+		if (!symbols[at])
+			symbols[at] = pool_format(loader->pool, "%.255s+0x%" PRIx64, module->name,
+						  rows[at].address);
+}
+
+/* Functions are the same if their modules' names and their symbols are, so that traces of two
+ * builds merge. Modules or static functions that share a name within one file are told apart by
+ * their order. */
+static void add_functions(struct loader *loader, uint32_t file, uint32_t module,
+			  const struct luge_function_row *rows, const char **symbols)
+{
+	const struct trace *trace = loader->trace;
+	const char *name = trace->modules[module].name;
+	const uint64_t module_key = hash_text(count_before(loader, hash_text(~file, name)), name);
+	struct hash_map by_address = { 0 };
+
+	for (uint32_t at = 0; at < trace->modules[module].function_count; at++) {
+		uint32_t function = hash_map_get(&by_address, rows[at].address);
+
+		if (!function) {
+			const uint32_t duplicates =
+				count_before(loader, hash_text(module, symbols[at]));
+			const uint64_t key = hash_text(module_key + duplicates, symbols[at]);
+
+			function = hash_map_get(&loader->functions_by_name, key);
+			if (!function)
+				function = append_function(
+					loader,
+					(struct trace_function){ .symbol = symbols[at],
+								 .address = rows[at].address,
+								 .module = module,
+								 .number = at + 1,
+								 .duplicates = duplicates });
+			hash_map_set(loader->pool, &loader->functions_by_name, key, function);
+			hash_map_set(loader->pool, &by_address, rows[at].address, function);
+		}
+		trace->modules[module].functions[at] = function;
+	}
+	hash_map_free(&by_address);
+}
+
+uint32_t module_add(struct loader *loader, uint32_t file, const struct luge_module_chunk *chunk,
+		    const char *payload, size_t size)
+{
+	const struct luge_function_row *rows = (const void *)payload;
+	const size_t rows_size = chunk->count * sizeof *rows;
+	const size_t strings_size = size - rows_size;
+	const char *strings = payload + rows_size;
+	uint64_t key = hash_text(hash_bytes(chunk->count, chunk->build_id, chunk->build_id_size),
+				 base_name(strings));
+
+	for (uint32_t at = 0; at < chunk->count; at++)
+		key = hash_text(key + rows[at].address,
+				rows[at].name && rows[at].name < strings_size
+					? strings + rows[at].name
+					: "");
+
+	uint32_t index = hash_map_get(&loader->modules_by_content, key);
+
+	if (index)
+		return index;
+	strings = pool_copy(loader->pool, strings, strings_size);
+
+	struct trace_module module = { .path = strings,
+				       .name = base_name(strings),
+				       .build_id_size = chunk->build_id_size,
+				       .function_count = chunk->count,
+				       .symbol_count = chunk->symbol_count };
+	const char **symbols =
+		(const char **)pool_allocate(loader->pool, chunk->count, sizeof *symbols);
+
+	memcpy(module.build_id, chunk->build_id, sizeof module.build_id);
+	index = append_module(loader, module);
+	hash_map_set(loader->pool, &loader->modules_by_content, key, index);
+	for (uint32_t at = 0; at < chunk->count; at++)
+		if (rows[at].name && rows[at].name < strings_size && strings[rows[at].name])
+			symbols[at] = strings + rows[at].name;
+	name_the_rest(loader, index, rows, symbols);
+	add_functions(loader, file, index, rows, symbols);
+	pool_free((void *)symbols);
+	return index;
+}

@@ -1,0 +1,57 @@
+/* Records name functions by ids, which belong to a process. These lead to the trace's functions. */
+#ifndef LUGE_READER_INDEX_IDS_H
+#define LUGE_READER_INDEX_IDS_H
+
+#include "reader/base/pool.h"
+#include "reader/index/trace.h"
+
+/* A module as one process loaded it. */
+struct id_range {
+	uint32_t first_id;
+	uint32_t module;
+};
+
+/* A function was patched or unpatched while the process ran. */
+struct function_switch {
+	uint64_t ticks;
+	uint64_t ns; /* known once the whole file has been scanned */
+	uint32_t id;
+	uint32_t state; /* enum luge_switch_state */
+};
+
+/* What the file says about the ids of one process. */
+struct process_ids {
+	uint32_t forked_from; /* an index into trace.processes plus one, or 0 */
+	uint32_t inherited_ids;
+	struct id_range *ranges;
+	size_t range_count;
+	size_t range_capacity;
+	struct function_switch *switches; /* by id, then by time */
+	size_t switch_count;
+	size_t switch_capacity;
+};
+
+/* Set beside the function of an id that was switched on or off at some time. */
+#define ID_SWITCHED 0x80000000U
+
+/* The function of every id of one process, inherited ones included. All zero is empty. */
+struct id_map {
+	uint32_t *functions;
+	uint32_t count;
+	size_t capacity;
+	const struct process_ids *source; /* what it was filled from */
+};
+
+/* Fills the map for trace->processes[process], unless it holds that process already. */
+void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trace, size_t process);
+
+static inline uint32_t id_function(const struct id_map *map, uint32_t id)
+{
+	return id < map->count ? map->functions[id] & ~ID_SWITCHED : FUNCTION_UNKNOWN;
+}
+
+/* The last time that the id was switched up to `ns`, or NULL. */
+const struct function_switch *last_switch(const struct process_ids *process, uint32_t id,
+					  uint64_t ns);
+
+#endif

@@ -1,0 +1,393 @@
+#include "reader/index/llvm_log.h"
+
+#include "reader/base/files.h"
+#include "reader/base/order.h"
+#include "reader/index/debug_file.h"
+#include "reader/index/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	HEADER_SIZE = 32,
+	BASIC_RECORD = 32,
+	FDR_FUNCTION = 8,
+	FDR_METADATA = 16,
+	WINDOW = 64 << 10
+};
+enum { TYPE_BASIC, TYPE_FDR };
+enum { BASIC_VERSION = 3, FDR_VERSION = 5 };
+enum { XRAY_ENTRY, XRAY_EXIT, XRAY_TAIL, XRAY_ENTRY_ARGUMENT };
+
+/* By their first byte. */
+enum {
+	FDR_NEW_BUFFER = 0x01,
+	FDR_CPU = 0x05,
+	FDR_TIME_WRAP = 0x07,
+	FDR_CUSTOM = 0x0b,
+	FDR_ARGUMENT = 0x0d,
+	FDR_EXTENTS = 0x0f,
+	FDR_TYPED = 0x11,
+	FDR_PID = 0x13,
+};
+
+/* All of a log's threads go into one process, each with its own pid, since all share one map. */
+enum { PROCESS = 1 };
+
+struct fdr_buffer {
+	uint64_t first_ticks;
+	uint64_t offset;
+	uint64_t end;
+};
+
+struct import {
+	struct loader *loader;
+	const struct trace_file *file;
+	struct writer writer;
+	uint64_t tick_length;
+	uint64_t earliest_ns;
+	bool is_damaged;
+	uint32_t named_count; /* ids up to this are the binary's */
+	struct hash_map other_ids;
+	uint32_t *others; /* their packed ids */
+	size_t other_capacity;
+	struct hash_map streams; /* by pid and tid */
+	uint64_t *sequences;     /* by stream */
+	size_t sequence_capacity;
+	uint64_t window_offset;
+	uint8_t window[WINDOW];
+};
+
+static uint64_t field(const uint8_t *bytes, size_t size)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, bytes, size);
+	return value;
+}
+
+bool llvm_log_recognise(const uint8_t *header)
+{
+	return field(header, 2) - 1 < 16 && field(header + 2, 2) <= TYPE_FDR;
+}
+
+/* Valid until the next call. */
+static const uint8_t *bytes_at(struct import *import, uint64_t offset, size_t size)
+{
+	if (!import->window_offset || offset - import->window_offset > WINDOW - size) {
+		import->window_offset = offset;
+		read_at(import->file->descriptor, offset, import->window, WINDOW);
+		progress_update(&import->loader->progress, PROGRESS_CONVERTING, offset,
+				import->file->size);
+	}
+	return import->window + (offset - import->window_offset);
+}
+
+static void use_thread(struct import *import, uint32_t pid, uint32_t tid)
+{
+	struct luge_events_chunk *block = &import->writer.block;
+	const uint64_t key = (uint64_t)pid << 32 | tid;
+
+	if (block->thread.stream && block->thread.pid == pid && block->thread.tid == tid)
+		return;
+	writer_end_block(&import->writer);
+	if (!hash_map_get(&import->streams, key))
+		hash_map_set(import->loader->pool, &import->streams, key,
+			     (uint32_t)import->streams.count + 1);
+	import->sequences =
+		pool_reserve(import->loader->pool, import->sequences, &import->sequence_capacity,
+			     import->streams.count + 1, sizeof *import->sequences);
+	import->sequences[block->thread.stream] = block->sequence;
+	block->thread = (struct luge_stream_info){ .stream = hash_map_get(&import->streams, key),
+						   .pid = pid,
+						   .tid = tid };
+	block->sequence = import->sequences[block->thread.stream];
+}
+
+static void add_record(struct import *import, uint32_t head, uint64_t ticks, const void *payload,
+		       size_t size)
+{
+	const uint64_t ns = ticks_to_ns(ticks, import->tick_length);
+
+	import->earliest_ns = least(import->earliest_ns, ns);
+	writer_record(&import->writer, head, ns, payload, size);
+}
+
+static void add_event(struct import *import, uint32_t packed_id, unsigned kind, uint64_t ticks)
+{
+	static const uint32_t kinds[] = { [XRAY_ENTRY] = LUGE_KIND_ENTRY,
+					  [XRAY_EXIT] = LUGE_KIND_EXIT,
+					  [XRAY_TAIL] = LUGE_KIND_TAIL,
+					  [XRAY_ENTRY_ARGUMENT] = LUGE_KIND_ENTRY };
+	uint32_t id = packed_id;
+
+	if (kind > XRAY_ENTRY_ARGUMENT || !packed_id) {
+		import->is_damaged = true;
+		return;
+	}
+	if (id > import->named_count) {
+		const size_t count = import->other_ids.count;
+
+		if (!hash_map_get(&import->other_ids, id)) {
+			import->others =
+				pool_reserve(import->loader->pool, import->others,
+					     &import->other_capacity, count + 1, sizeof id);
+			import->others[count] = id;
+			hash_map_set(import->loader->pool, &import->other_ids, id,
+				     (uint32_t)count + 1);
+		}
+		id = import->named_count + hash_map_get(&import->other_ids, id);
+	}
+	/* An argument must be in the block of its entry. */
+	if (import->writer.word_count + 8 > WRITER_BLOCK_WORDS && kind == XRAY_ENTRY_ARGUMENT)
+		writer_end_block(&import->writer);
+	add_record(import, id << 2 | kinds[kind], ticks, NULL, 0);
+}
+
+static void add_argument(struct import *import, const uint8_t *value, uint64_t ticks)
+{
+	add_record(import, luge_other_head(LUGE_RECORD_ARGUMENT, 4), ticks, value, 8);
+}
+
+static void read_basic(struct import *import)
+{
+	uint64_t offset = HEADER_SIZE;
+	uint64_t ticks = 0;
+
+	for (; offset + BASIC_RECORD <= import->file->size; offset += BASIC_RECORD) {
+		const uint8_t *record = bytes_at(import, offset, BASIC_RECORD);
+
+		if (field(record, 2) == 0) {
+			ticks = field(record + 8, 8);
+			use_thread(import, field(record + 20, 4), field(record + 16, 4));
+			add_event(import, field(record + 4, 4), record[3], ticks);
+		} else if (field(record, 2) == 1 && ticks) {
+			add_argument(import, record + 16, ticks);
+		} else {
+			import->is_damaged = true;
+		}
+	}
+	import->is_damaged |= offset != import->file->size;
+}
+
+/* Returns the size of the payload that follows the record. */
+static uint64_t add_fdr_payload(struct import *import, uint64_t offset, uint64_t *ticks)
+{
+	const uint8_t *record = bytes_at(import, offset, FDR_METADATA + LUGE_MAX_PAYLOAD);
+	const uint64_t size = field(record + 1, 4);
+	const uint32_t kept = (uint32_t)least(size, LUGE_MAX_PAYLOAD);
+	const bool is_typed = record[0] == FDR_TYPED;
+	const uint32_t fixed = is_typed ? 3 : 1;
+	uint32_t payload[3 + LUGE_MAX_PAYLOAD / 4] = { (uint32_t)field(record + 9, 2) };
+
+	*ticks += (uint64_t)(int32_t)field(record + 5, 4);
+	payload[fixed - 1] = kept;
+	memcpy(payload + fixed, record + FDR_METADATA, kept);
+	add_record(import,
+		   luge_other_head(is_typed ? LUGE_RECORD_TYPED : LUGE_RECORD_CUSTOM,
+				   2 + fixed + (kept + 3) / 4),
+		   *ticks, payload, fixed * 4 + kept);
+	return size;
+}
+
+static void read_fdr_buffer(struct import *import, const struct fdr_buffer *buffer)
+{
+	uint32_t pid = 0;
+	uint32_t tid = 0;
+	uint64_t ticks = 0;
+
+	for (uint64_t offset = buffer->offset; offset + FDR_FUNCTION <= buffer->end;) {
+		const uint8_t *record = bytes_at(import, offset, FDR_METADATA);
+		const uint8_t first = record[0];
+
+		if (first & 1 && offset + FDR_METADATA > buffer->end)
+			return;
+		if (first == FDR_NEW_BUFFER) {
+			tid = field(record + 1, 4);
+		} else if (first == FDR_PID) {
+			pid = field(record + 1, 4);
+		} else if (first == FDR_CPU || first == FDR_TIME_WRAP) {
+			ticks = field(record + (first == FDR_CPU ? 3 : 1), 8);
+			use_thread(import, pid, tid);
+		} else if (!ticks) {
+			import->is_damaged |= !(first & 1);
+		} else if (!(first & 1)) {
+			ticks += field(record + 4, 4);
+			add_event(import, field(record, 4) >> 4, first >> 1 & 7, ticks);
+		} else if (first == FDR_ARGUMENT) {
+			add_argument(import, record + 1, ticks);
+		} else if (first == FDR_CUSTOM || first == FDR_TYPED) {
+			offset += add_fdr_payload(import, offset, &ticks);
+		}
+		offset += first & 1 ? FDR_METADATA : FDR_FUNCTION;
+	}
+}
+
+static int compare_buffers(const void *left, const void *right)
+{
+	const struct fdr_buffer *a = left;
+	const struct fdr_buffer *b = right;
+
+	return a->first_ticks != b->first_ticks ? order_of(a->first_ticks, b->first_ticks)
+						: order_of(a->offset, b->offset);
+}
+
+/* Buffers stand in the order of their pool, which is not that of time once it has wrapped. */
+static void read_fdr(struct import *import)
+{
+	enum { OPENING = 5 * FDR_METADATA };
+	const uint64_t size = import->file->size;
+	size_t capacity = 0;
+	size_t count = 0;
+	struct fdr_buffer *buffers =
+		pool_reserve(import->loader->pool, NULL, &capacity, 1, sizeof *buffers);
+	uint64_t offset = HEADER_SIZE;
+
+	while (offset + FDR_METADATA <= size) {
+		const uint8_t *opening = bytes_at(import, offset, OPENING);
+		const uint64_t extent = field(opening + 1, 8);
+		struct fdr_buffer buffer = { .offset = offset + FDR_METADATA };
+
+		if (*opening != FDR_EXTENTS)
+			break;
+		import->is_damaged |= extent > size - buffer.offset;
+		offset = buffer.end = buffer.offset + least(extent, size - buffer.offset);
+		for (size_t at = FDR_METADATA; at < OPENING && !buffer.first_ticks;
+		     at += FDR_METADATA)
+			buffer.first_ticks =
+				opening[at] == FDR_CPU ? field(opening + at + 3, 8) : 0;
+		buffers = pool_reserve(import->loader->pool, buffers, &capacity, count + 1,
+				       sizeof *buffers);
+		buffers[count++] = buffer;
+	}
+	import->is_damaged |= offset != size;
+	qsort(buffers, count, sizeof *buffers, compare_buffers);
+	for (size_t at = 0; at < count; at++)
+		read_fdr_buffer(import, &buffers[at]);
+	pool_free(buffers);
+}
+
+static void add_binary(struct import *import, const struct binary_file *file)
+{
+	const struct luge_sled_map *map = &file->binary.sleds;
+	struct read_error error;
+
+	if (!map->count)
+		loader_refuse(import->loader, "%s has no XRay sleds, so it cannot have written %s",
+			      file->path, import->file->path);
+	if (!binary_file_check_map(file, &error))
+		trap_raise(import->loader->pool->trap, &error);
+
+	struct luge_module_chunk module = { .chunk.process = PROCESS, .first_id = 1 };
+	const char **texts =
+		(const char **)pool_allocate(import->loader->pool, map->count + 1, sizeof *texts);
+	uint64_t *addresses = pool_allocate(import->loader->pool, map->count, sizeof *addresses);
+
+	texts[0] = file->path;
+	for (size_t sled = 0; sled < map->count; sled = luge_sled_run_end(map, sled)) {
+		const uint64_t address = luge_sled_at(map, sled).function;
+		const struct luge_symbol *symbol = binary_file_function(file, address);
+
+		addresses[module.count++] = address;
+		texts[module.count] = symbol ? symbol->name : "";
+	}
+	module.build_id_size = (uint32_t)least(file->binary.build_id_size, sizeof module.build_id);
+	if (module.build_id_size)
+		memcpy(module.build_id, file->binary.build_id, module.build_id_size);
+	writer_module(&import->writer, module, texts, addresses);
+	import->named_count = module.count;
+	pool_free((void *)texts);
+	pool_free(addresses);
+}
+
+/* Functions that the binary does not explain are called "#id", or "#object:id" in a library. */
+static void add_other_ids(struct import *import)
+{
+	const size_t count = import->other_ids.count;
+	char **texts = (char **)pool_allocate(import->loader->pool, count + 1, sizeof *texts);
+
+	texts[0] = pool_format(import->loader->pool, "%s", "");
+	for (size_t at = 0; at < count; at++) {
+		const uint32_t id = import->others[at];
+
+		texts[at + 1] = id >> 24 ? pool_format(import->loader->pool, "#%u:%u", id >> 24,
+						       id & 0xffffff)
+					 : pool_format(import->loader->pool, "#%u", id);
+	}
+	if (count)
+		writer_module(&import->writer,
+			      (struct luge_module_chunk){ .chunk.process = PROCESS,
+							  .first_id = import->named_count + 1,
+							  .count = (uint32_t)count },
+			      (const char *const *)texts, NULL);
+	for (size_t at = 0; at <= count; at++)
+		pool_free(texts[at]);
+	pool_free((void *)texts);
+}
+
+static void convert(struct import *import)
+{
+	struct loader *loader = import->loader;
+	const char *path = import->file->path;
+	const char *binary = loader->binary;
+	uint8_t header[HEADER_SIZE];
+
+	read_at(import->file->descriptor, 0, header, sizeof header);
+
+	const bool is_fdr = field(header + 2, 2) == TYPE_FDR;
+	const unsigned version = field(header, 2);
+	const unsigned known = is_fdr ? FDR_VERSION : BASIC_VERSION;
+	const uint64_t frequency = field(header + 8, 8) ? field(header + 8, 8) : 1000000000;
+
+	if (version != known)
+		loader_refuse(loader,
+			      "%s looks like an XRay %s log of version %u; luge reads version %u",
+			      path, is_fdr ? "FDR" : "basic", version, known);
+	import->tick_length = (UINT64_C(1000000000) << 32) / frequency;
+	if (binary) {
+		const char *problem;
+		struct binary_file *file = binary_load(loader->pool, binary, &problem);
+
+		if (!problem)
+			add_binary(import, file);
+		pool_free(file);
+	}
+	(is_fdr ? read_fdr : read_basic)(import);
+	add_other_ids(import);
+	if (!binary)
+		loader_warn(loader, "%s is an XRay log, which has no names: add --binary PROGRAM",
+			    path);
+	else if (import->other_ids.count)
+		loader_warn(loader, "%s has functions that are not in %s; they go by number", path,
+			    binary);
+	if (import->is_damaged)
+		loader_warn(loader, "%s is cut short or damaged; reading what is there", path);
+	if (import->earliest_ns == UINT64_MAX)
+		loader_refuse(loader,
+			      "%s is an XRay log with no events: LLVM's runtime drops calls under "
+			      "5 us unless func_duration_threshold_us=0",
+			      path);
+	writer_finish(
+		&import->writer,
+		(struct luge_file_header){ .start = { import->earliest_ns, import->earliest_ns } });
+}
+
+FILE *llvm_log_convert(struct loader *loader, const struct trace_file *file)
+{
+	struct import *import = pool_allocate(loader->pool, 1, sizeof *import);
+	struct scratch *out = scratch_open(loader->pool);
+
+	import->loader = loader;
+	import->file = file;
+	import->earliest_ns = UINT64_MAX;
+	import->writer.out = out;
+	import->writer.block.chunk.process = PROCESS;
+	import->writer.block.id_bits = LUGE_MAX_ID_BITS;
+	convert(import);
+	hash_map_free(&import->other_ids);
+	hash_map_free(&import->streams);
+	pool_free(import->others);
+	pool_free(import->sequences);
+	pool_free(import);
+	return scratch_keep(out);
+}

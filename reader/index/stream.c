@@ -1,0 +1,38 @@
+#include "reader/index/stream.h"
+
+#include "reader/base/order.h"
+
+#include <stdlib.h>
+
+/* 0 for two copies of one block. */
+static int compare_places(const struct block *a, const struct block *b)
+{
+	return a->sequence != b->sequence ? order_of(a->sequence, b->sequence)
+					  : order_of(a->first_node, b->first_node);
+}
+
+/* Of two copies of a block, the live one comes first, or else the longer. */
+static int compare_blocks(const void *left, const void *right)
+{
+	const struct block *a = left;
+	const struct block *b = right;
+
+	if (compare_places(a, b))
+		return compare_places(a, b);
+	return a->is_live != b->is_live ? order_of(b->is_live, a->is_live)
+					: order_of(b->size, a->size);
+}
+
+void stream_order_blocks(struct stream *stream)
+{
+	size_t kept = 0;
+
+	qsort(stream->blocks, stream->block_count, sizeof *stream->blocks, compare_blocks);
+	for (size_t at = 0; at < stream->block_count; at++) {
+		if (kept && !compare_places(&stream->blocks[at], &stream->blocks[kept - 1]))
+			continue;
+		stream->bytes += stream->blocks[at].size;
+		stream->blocks[kept++] = stream->blocks[at];
+	}
+	stream->block_count = kept;
+}

@@ -1,0 +1,43 @@
+/* Where in its file a thread's data lies. */
+#ifndef LUGE_READER_INDEX_STREAM_H
+#define LUGE_READER_INDEX_STREAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The records of an events chunk, or the nodes of a profile chunk. */
+struct block {
+	uint64_t offset;
+	uint32_t size;
+	/* Of a profile. */
+	uint32_t first_node;
+	/* Of events. */
+	uint64_t sequence;
+	uint32_t time_high;
+	uint8_t id_bits;
+	bool is_live;
+};
+
+struct stream {
+	uint32_t number; /* as the file has it */
+	bool is_profile;
+	uint32_t current_node; /* of a profile: where the thread was last */
+	uint64_t name_rank;    /* of the block that gave the thread its name and ids */
+	uint64_t alive_ticks;
+	uint64_t bytes;       /* in all blocks */
+	struct block *blocks; /* at least one */
+	size_t block_count;
+	size_t block_capacity;
+};
+
+/* Sorts the blocks, keeps one copy of each, and sums `bytes`. */
+void stream_order_blocks(struct stream *stream);
+
+/* How many blocks of events the thread wrote, with those that a ring has overwritten. */
+static inline uint64_t stream_blocks_written(const struct stream *stream)
+{
+	return stream->blocks[stream->block_count - 1].sequence;
+}
+
+#endif

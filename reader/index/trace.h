@@ -1,0 +1,113 @@
+/* One or several traces, opened for reading: what they say about the run, apart from its events.
+ * open.h makes one, names.h names its functions, and calls/walker.h reads its events.
+ *
+ * Nothing here changes after opening, so any number of threads can share it, and all of it lives
+ * until trace_close(). Times are nanoseconds since the start of the file that they come from. Texts
+ * are as the traced program gave them, so any bytes but NUL. */
+#ifndef LUGE_READER_INDEX_TRACE_H
+#define LUGE_READER_INDEX_TRACE_H
+
+#include "reader/index/clock.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* An executable or library, once however often it was loaded. */
+struct trace_module {
+	const char *path;
+	const char *name; /* the last part of the path */
+	uint8_t build_id[32];
+	uint32_t build_id_size;
+	uint32_t function_count; /* those with sleds */
+	uint32_t symbol_count;   /* with sleds or not; 0 if unknown */
+	uint32_t *functions;     /* indexes into trace.functions, in the order of its sled map */
+};
+
+/* Functions are known by their index. These two stand first, and their module has an empty name. */
+enum {
+	FUNCTION_OTHER_PATHS, /* in a call tree that filled up, the parent of what did not fit */
+	FUNCTION_UNKNOWN,     /* any id that the trace does not describe */
+	FIRST_REAL_FUNCTION,
+};
+
+struct trace_function {
+	const char *symbol; /* mangled; "module+0x1234" if it has none */
+	uint64_t address;   /* as linked */
+	uint32_t module;
+	uint32_t number;     /* in its module's map, from 1, as llvm-xray counts */
+	uint32_t duplicates; /* how many functions before it in its module have the same symbol */
+	bool throttled; /* the budget switched it off at some time, so its counts are partial */
+};
+
+/* A program image in a process: fork and exec each make a new one. */
+struct trace_process {
+	uint32_t file; /* an index into trace.files */
+	uint32_t pid;
+	uint32_t parent_pid;
+	const char *name;    /* the last part of the first argument */
+	const char *command; /* the arguments, quoted as for a shell */
+	const char **arguments;
+	size_t argument_count;
+	const char *host;
+	const char *options;
+	struct process_ids *ids;
+};
+
+/* What one thread did in one process. */
+struct trace_thread {
+	uint32_t process; /* an index into trace.processes */
+	uint32_t pid;
+	uint32_t tid;
+	char name[33];
+	struct stream *stream;
+};
+
+struct trace_file {
+	const char *path;
+	uint32_t flags; /* enum luge_file_flag */
+	uint32_t loss;  /* enum luge_loss */
+	uint64_t size;
+	uint64_t start_unix_ns;
+	uint64_t lost;
+	uint64_t lost_records;
+	uint64_t slow_calls;
+	uint64_t slow_skipped;
+	uint32_t event_cost_ps; /* 0 if unknown */
+	uint64_t since_ns;      /* in a snapshot: earlier events are there for context only */
+	struct file_clock clock;
+	int descriptor; /* of the trace itself, or of the copy made of a pipe or an XRay log */
+};
+
+struct trace {
+	struct trace_file *files;
+	size_t file_count;
+	struct trace_process *processes;
+	size_t process_count;
+	struct trace_thread *threads; /* those of one process stand together */
+	size_t thread_count;
+	struct trace_module *modules;
+	size_t module_count;
+	struct trace_function *functions; /* all that have sleds, called or not */
+	size_t function_count;
+	const char **warnings; /* the runtime's notes, and what was lost or found damaged */
+	size_t warning_count;
+	uint64_t lost;   /* entries and exits that could not be stored, in all files */
+	bool is_profile; /* a file holds call trees, which have no events to walk */
+	bool has_allocations;
+	/* These two fill up later, and synchronise themselves. */
+	struct name_cache *names;
+	struct line_cache *lines;
+};
+
+static inline const char *trace_module_name(const struct trace *trace, uint32_t function)
+{
+	return trace->modules[trace->functions[function].module].name;
+}
+
+static inline const struct trace_file *thread_file(const struct trace *trace, size_t thread)
+{
+	return &trace->files[trace->processes[trace->threads[thread].process].file];
+}
+
+#endif

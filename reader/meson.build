@@ -1,0 +1,72 @@
+# Reads traces, for the command. It is not installed, and neither prints nor exits.
+# The folders are its layers, from the lowest up.
+reader_sources = files(
+  'base/error.c',
+  'base/files.c',
+  'base/hash_map.c',
+  'base/pool.c',
+  'base/quantity.c',
+  'base/scratch.c',
+  'base/trap.c',
+  'symbols/binary_file.c',
+  'index/chunks.c',
+  'index/debug_file.c',
+  'index/functions.c',
+  'index/ids.c',
+  'index/lines.c',
+  'index/llvm_log.c',
+  'index/loader.c',
+  'index/names.c',
+  'index/open.c',
+  'index/scan.c',
+  'index/stream.c',
+  'index/writer.c',
+  'blocks/cursor.c',
+  'calls/builder.c',
+  'calls/calls.c',
+  'calls/filter.c',
+  'calls/profile.c',
+  'calls/stack.c',
+  'calls/suspended.c',
+  'calls/walk.c',
+  'calls/walker.c',
+  'queries/empty.c',
+  'queries/event_count.c',
+  'queries/heap.c',
+  'queries/histogram.c',
+  'queries/relatives.c',
+  'queries/slow_calls.c',
+  'queries/stats.c',
+  'queries/tree.c',
+)
+
+libdw = dependency('libdw', required: get_option('libdw'))
+reader_sources += files(libdw.found() ? 'symbols/source_libdw.c' : 'symbols/source_none.c')
+
+libiberty = cc.find_library(
+  'iberty',
+  has_headers: 'libiberty/demangle.h',
+  required: get_option('libiberty'),
+)
+reader_sources += files(
+  libiberty.found() ? 'symbols/demangle_libiberty.c' : 'symbols/demangle_none.c',
+)
+
+# What the reader and the command take from below, compiled apart from the runtime's copy.
+support_library = static_library(
+  'luge-support',
+  common_sources + patcher_pure_sources,
+  include_directories: includes,
+)
+reader_dependencies = [dependency('threads'), libdw, libiberty]
+reader_library = static_library(
+  'luge-reader',
+  reader_sources,
+  include_directories: includes,
+  dependencies: reader_dependencies,
+)
+reader_dependency = declare_dependency(
+  link_with: [reader_library, support_library],
+  include_directories: includes,
+  dependencies: reader_dependencies,
+)

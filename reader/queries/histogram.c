@@ -1,0 +1,41 @@
+#include "reader/queries/histogram.h"
+
+void histogram_add(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
+		   uint64_t ns)
+{
+	while (!histogram_try_add(histogram, store, ns)) {
+		store->size += BUCKETS;
+		store->counts = pool_reserve(pool, store->counts, &store->capacity,
+					     store->size + BUCKETS, sizeof *store->counts);
+		histogram->octaves[histogram_bucket(ns) / BUCKETS] = (uint32_t)store->size;
+	}
+}
+
+/* Counts durations from the shortest on until there are `wanted`, and notes the last of them. */
+static uint64_t count_up_to(const struct histogram *histogram, const struct bucket_store *store,
+			    uint64_t wanted, uint64_t *ns)
+{
+	uint64_t seen = 0;
+
+	for (unsigned octave = 0; octave < OCTAVES; octave++) {
+		const unsigned shift = octave ? octave - 1 : 0;
+		const uint32_t first = histogram->octaves[octave];
+
+		for (uint64_t bucket = 0; first && bucket < BUCKETS && seen < wanted; bucket++) {
+			seen += store->counts[first + bucket];
+			*ns = ((octave ? BUCKETS : 0) + bucket) << shift |
+			      (UINT64_C(1) << shift) / 2;
+		}
+	}
+	return seen;
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, const struct bucket_store *store,
+			      unsigned percent)
+{
+	uint64_t ns = 0;
+	const uint64_t count = count_up_to(histogram, store, UINT64_MAX, &ns);
+
+	count_up_to(histogram, store, (count * percent + 99) / 100, &ns);
+	return ns;
+}

@@ -1,0 +1,255 @@
+#include "reader/queries/stats.h"
+
+#include "reader/base/order.h"
+#include "reader/calls/profile.h"
+#include "reader/queries/histogram.h"
+
+#include <stdlib.h>
+
+struct tally {
+	struct function_stats sums;
+	struct histogram durations;
+};
+
+struct counter {
+	struct pool *pool;
+	struct tally **tallies; /* by function; NULL until it runs */
+	struct bucket_store buckets;
+	struct thread_stats *thread;
+};
+
+static struct tally *new_tally(const struct counter *counter, uint32_t function)
+{
+	struct tally *tally = pool_allocate(counter->pool, 1, sizeof *tally);
+
+	tally->sums.function = function;
+	tally->sums.min_ns = UINT64_MAX;
+	return tally;
+}
+
+static inline struct tally *tally_of(struct counter *counter, uint32_t function)
+{
+	if (!counter->tallies[function])
+		counter->tallies[function] = new_tally(counter, function);
+	return counter->tallies[function];
+}
+
+static inline void widen_range(struct tally *tally, uint64_t ns)
+{
+	tally->sums.min_ns = least(tally->sums.min_ns, ns);
+	tally->sums.max_ns = greatest(tally->sums.max_ns, ns);
+}
+
+/* Of a call whose start is missing only a lower bound is known, and only the maximum can use it. */
+static void finish_call(struct counter *counter, const struct trace_call *call, bool had_exit)
+{
+	struct tally *tally = tally_of(counter, call->function);
+	const uint64_t ns = call->earlier_ns + call->duration_ns;
+
+	tally->sums.unfinished += !had_exit && !(call->flags & CALL_NO_ENTRY);
+	if ((call->flags & (CALL_NO_ENTRY | CALL_TRUE_START)) == CALL_NO_ENTRY) {
+		tally->sums.max_ns = greatest(tally->sums.max_ns, ns);
+		return;
+	}
+	widen_range(tally, ns);
+	histogram_add(counter->pool, &tally->durations, &counter->buckets, ns);
+}
+
+static void note_open(const struct counter *counter, uint32_t function)
+{
+	struct thread_stats *thread = counter->thread;
+
+	if (!thread->open)
+		thread->open = pool_allocate(counter->pool, STATS_OPEN_CALLS, sizeof *thread->open);
+	if (thread->open_depth < STATS_OPEN_CALLS)
+		thread->open[thread->open_depth] = function;
+	thread->open_depth++;
+}
+
+static inline void add_times(struct tally *tally, const struct trace_call *call)
+{
+	tally->sums.self_ns += call->self_ns;
+	tally->sums.total_ns += call->flags & CALL_RECURSIVE ? 0 : call->duration_ns;
+}
+
+static __attribute__((noinline)) void leave_slow_path(struct counter *counter,
+						      const struct trace_call *call)
+{
+	struct tally *tally = tally_of(counter, call->function);
+
+	tally->sums.calls += call_is_counted(call);
+	add_times(tally, call);
+	if (call->flags & CALL_OPEN)
+		note_open(counter, call->function);
+	if (!(call->flags & CALL_LEFT))
+		finish_call(counter, call, !(call->flags & CALL_OPEN));
+}
+
+/* The fast path calls nothing, and so saves no registers. */
+static void on_leave(void *context, const struct trace_call *call, size_t depth)
+{
+	struct counter *counter = context;
+	struct tally *tally = counter->tallies[call->function];
+
+	(void)depth;
+	if (!tally || call->flags & (CALL_NO_ENTRY | CALL_RESUMED | CALL_LEFT | CALL_OPEN) ||
+	    !histogram_try_add(&tally->durations, &counter->buckets, call->duration_ns)) {
+		leave_slow_path(counter, call);
+		return;
+	}
+	tally->sums.calls++;
+	add_times(tally, call);
+	widen_range(tally, call->duration_ns);
+}
+
+static void on_point(void *context, const struct trace_point *point, size_t depth)
+{
+	(void)depth;
+	if (point->kind == POINT_GAP)
+		((struct counter *)context)->thread->open_depth = 0;
+}
+
+static void on_abandon(void *context, const struct trace_call *call)
+{
+	finish_call(context, call, false);
+}
+
+static void count_profile(struct counter *counter, struct walker *walker, size_t thread)
+{
+	const struct profile profile = profile_load(walker, thread);
+
+	for (size_t at = 1; at < profile.count; at++) {
+		const struct profile_path *path = &profile.paths[at];
+		struct function_stats *sums = &tally_of(counter, path->function)->sums;
+
+		sums->calls += path->calls;
+		sums->unfinished += path->calls - least(path->exits, path->calls);
+		sums->self_ns += path->self_ns;
+		sums->total_ns += path->is_recursive ? 0 : path->total_ns;
+		sums->min_ns = least(sums->min_ns, path->exits ? path->min_ns : UINT64_MAX);
+		sums->max_ns = greatest(sums->max_ns, path->max_ns);
+		counter->thread->totals.events += path->calls + path->exits;
+	}
+	counter->thread->totals.traced_ns = profile.paths[0].total_ns;
+	for (uint32_t at = profile.current; at; at = profile.paths[at].parent)
+		note_open(counter, profile.paths[at].function);
+	pool_free(profile.paths);
+}
+
+static int compare_self_times(const void *left, const void *right)
+{
+	const struct function_stats *a = left;
+	const struct function_stats *b = right;
+
+	return a->self_ns != b->self_ns ? order_of(b->self_ns, a->self_ns)
+					: order_of(a->function, b->function);
+}
+
+static uint64_t percentile(const struct counter *counter, const struct tally *tally,
+			   unsigned percent)
+{
+	const uint64_t ns = histogram_percentile(&tally->durations, &counter->buckets, percent);
+
+	return least(greatest(ns, tally->sums.min_ns), tally->sums.max_ns);
+}
+
+static void collect_functions(struct stats *stats, const struct counter *counter, size_t count)
+{
+	size_t capacity = 0;
+
+	stats->functions =
+		pool_reserve(counter->pool, NULL, &capacity, 1, sizeof *stats->functions);
+	for (size_t function = 0; function < count; function++) {
+		struct tally *tally = counter->tallies[function];
+
+		if (!tally)
+			continue;
+		tally->sums.min_ns = least(tally->sums.min_ns, tally->sums.max_ns);
+		if (stats->has_percentiles) {
+			tally->sums.p50_ns = percentile(counter, tally, 50);
+			tally->sums.p99_ns = percentile(counter, tally, 99);
+		}
+		stats->functions =
+			pool_reserve(counter->pool, stats->functions, &capacity,
+				     stats->function_count + 1, sizeof *stats->functions);
+		stats->functions[stats->function_count++] = tally->sums;
+		stats->calls += tally->sums.calls;
+		pool_free(tally);
+	}
+	qsort(stats->functions, stats->function_count, sizeof *stats->functions,
+	      compare_self_times);
+}
+
+static struct stats *count_all(struct walker *walker, bool *must_retry)
+{
+	const struct trace *trace = walker->trace;
+	struct pool *pool = &walker->pool;
+	struct stats *stats = pool_allocate(pool, 1, sizeof *stats);
+	struct counter counter = { .pool = pool,
+				   .tallies = (struct tally **)pool_allocate(
+					   pool, trace->function_count, sizeof *counter.tallies) };
+	const struct trace_visitor visitor = {
+		.context = &counter, .leave = on_leave, .point = on_point, .abandon = on_abandon
+	};
+
+	stats->threads = pool_allocate(pool, trace->thread_count, sizeof *stats->threads);
+	stats->thread_count = trace->thread_count;
+	stats->first_ns = UINT64_MAX;
+	stats->has_percentiles = !trace->is_profile;
+	for (size_t thread = 0; thread < trace->thread_count; thread++) {
+		struct walk_totals *totals = &stats->threads[thread].totals;
+
+		counter.thread = &stats->threads[thread];
+		if (trace->threads[thread].stream->is_profile)
+			count_profile(&counter, walker, thread);
+		else
+			*totals = walk_speculatively(walker, thread, &visitor, must_retry);
+		stats->events += totals->events;
+		stats->traced_ns += totals->traced_ns;
+		stats->first_ns =
+			least(stats->first_ns, totals->last_ns ? totals->first_ns : UINT64_MAX);
+		stats->last_ns = greatest(stats->last_ns, totals->last_ns);
+	}
+	stats->first_ns = least(stats->first_ns, stats->last_ns);
+	collect_functions(stats, &counter, trace->function_count);
+	pool_free((void *)counter.tallies);
+	pool_free(counter.buckets.counts);
+	return stats;
+}
+
+static void *stats_task(struct walker *walker, const void *arguments)
+{
+	bool must_retry = false;
+	struct stats *stats = count_all(walker, &must_retry);
+
+	(void)arguments;
+	if (!must_retry)
+		return stats;
+	pool_clear(&walker->pool);
+	return count_all(walker, &must_retry);
+}
+
+struct stats *stats_build(struct walker *walker, struct read_error *error)
+{
+	return walker_run(walker, stats_task, NULL, error);
+}
+
+/* A call's duration includes the cost of about one event, so below twice that cost, most of it is
+ * the tracer's. */
+bool stats_too_short(const struct trace *trace, const struct stats *stats,
+		     const struct function_stats *function)
+{
+	if (!function->calls)
+		return false;
+
+	const uint64_t typical_ns =
+		stats->has_percentiles ? function->p50_ns : function->total_ns / function->calls;
+	const uint64_t limit_ns = 2 * (uint64_t)trace->files->event_cost_ps / 1000;
+
+	return typical_ns < limit_ns && function->self_ns / function->calls < 2 * limit_ns;
+}
+
+void stats_free(struct stats *stats)
+{
+	pool_free_group(stats);
+}
