@@ -167,8 +167,7 @@ static void start_sequence(struct perfetto *perfetto, uint64_t track)
 	close_field(out, packet);
 }
 
-/* Describes a track whose `kind` of descriptor the caller has put in `descriptor`, and frees that.
- */
+/* Describes a track. `descriptor` holds the message for field `kind`, and is freed. */
 static void describe_track(struct perfetto *perfetto, uint64_t uuid, unsigned kind,
 			   struct buffer *descriptor, uint32_t pid)
 {

@@ -12,8 +12,7 @@
 
 enum { HIGH_OVERHEAD_PERCENT = 10, NOTICEABLE_NS = 10000000 };
 
-/* The wall time that events added. Threads bear their cost in parallel, as far as there are CPUs.
- */
+/* The wall time that events added. Threads bear it in parallel, as far as there are CPUs. */
 static uint64_t overhead_ns(const struct trace_file *file, const struct event_count *count)
 {
 	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);

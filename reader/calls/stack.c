@@ -348,8 +348,7 @@ static size_t find_frame(struct stack *stack, uint32_t head)
 
 	for (size_t depth = stack->depth; depth && unseen; depth--) {
 		if (ends(&stack->frames[depth], head, stack->cursor.id_bits)) {
-			/* A search that succeeds is free, since it drops the frames that it passed.
-			 */
+			/* Refunded, since the frames that were passed are dropped. */
 			stack->search_budget += (int64_t)(stack->depth - depth);
 			return depth;
 		}
@@ -411,8 +410,7 @@ bool stack_exit_is_outermost(struct stack *stack, uint32_t head)
 		return !stack->depth;
 	if (!stack->depth && luge_exit_check(outermost->position, id_bits) != check)
 		return true;
-	/* Frames are still open. They were unwound if the exit's hash fits a position above them.
-	 */
+	/* The open frames were unwound if the exit's hash fits a position above them. */
 	if (!stack->depth || stack->search_budget < 0)
 		return false;
 	stack->search_budget -= CALLER_SEARCH;

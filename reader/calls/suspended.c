@@ -1,8 +1,7 @@
 #include "reader/calls/suspended.h"
 
 /* The largest frame that suspended_find_caller() allows for. It must be well below the least size
- * of a coroutine's stack, or the first call on a new stack would resume the coroutine next to it.
- */
+ * of a coroutine's stack, or the first call on a new stack would resume an adjacent coroutine. */
 enum { CALLER_REACH = 1024 };
 
 static uint32_t key_of(const struct suspended *suspended, uint32_t slot)

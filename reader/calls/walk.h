@@ -17,8 +17,7 @@ struct walk_totals walk_thread(struct walker *walker, size_t thread,
 
 /* A walker's first walk of a thread reads it twice, first to find the calls that began before its
  * events. This one bets that there are none, and reads it once. If some turn up it sets
- * `*must_retry`, and what the visitor was told must be thrown away. A second try is always right.
- */
+ * `*must_retry`, and what the visitor was told must be thrown away. A second try is right. */
 struct walk_totals walk_speculatively(struct walker *walker, size_t thread,
 				      const struct trace_visitor *visitor, bool *must_retry);
 

@@ -38,8 +38,7 @@ struct name_cache *name_cache_create(struct pool *pool, size_t function_count)
 }
 
 /* Of threads that race to fill a slot, the first wins and the others take its name. The release
- * pairs with the acquire in trace_name(), which could otherwise read the text before it is there.
- */
+ * pairs with the acquire in trace_name(), which could otherwise read unwritten text. */
 static const char *fill_name(_Atomic(const char *) *slot, const char *symbol)
 {
 	const char *winner = NULL;

@@ -1,7 +1,7 @@
 /* One or several traces, opened for reading: what they say about the run, apart from its events.
  * open.h makes one, names.h names its functions, and calls/walker.h reads its events.
  *
- * Nothing here changes after opening, so any number of threads can share it, and all of it lives
+ * Nothing in it changes after opening, so any number of threads can share it, and all of it lives
  * until trace_close(). Times are nanoseconds since the start of the file that they come from. Texts
  * are as the traced program gave them, so any bytes but NUL. */
 #ifndef LUGE_READER_INDEX_TRACE_H

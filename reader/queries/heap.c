@@ -240,9 +240,9 @@ static void replay_process(struct replay *replay, const struct scratch *spool, s
 static size_t process_end(const struct walker *walker, size_t first, bool *any_selected)
 {
 	const struct trace *trace = walker->trace;
-	size_t end = first;
+	size_t end = first + 1;
 
-	*any_selected = false;
+	*any_selected = walker_selects(walker, first);
 	for (; end < trace->thread_count &&
 	       trace->threads[end].process == trace->threads[first].process;
 	     end++)

@@ -16,8 +16,10 @@ static struct {
 
 static bool must_fail(void)
 {
-	const bool fails = memory.countdown && !--memory.countdown;
+	const bool fails = memory.countdown == 1;
 
+	if (memory.countdown)
+		memory.countdown--;
 	memory.has_failed |= fails;
 	return fails;
 }

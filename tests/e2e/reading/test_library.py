@@ -16,7 +16,8 @@ def imports_of(library, *support):
     """What all of `library` needs from outside, with the parts of `support` that it pulls in."""
     run("ld.lld-22", "-r", "-o", "whole.o", "--whole-archive", library, "--no-whole-archive",
         *support)
-    return set(run("llvm-nm-22", "--undefined-only", "--just-symbol-name", "whole.o").stdout.split())
+    listing = run("llvm-nm-22", "--undefined-only", "--just-symbol-name", "whole.o").stdout
+    return set(listing.split())
 
 
 def test_reader_refers_to_nothing_that_prints_or_exits():
