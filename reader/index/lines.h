@@ -12,7 +12,8 @@ struct source_line {
 };
 
 /* Where the function is defined, if its binary or a debug file with the same build id is on this
- * machine. Returns false if memory ran out. */
+ * machine. Returns false if memory ran out, except that libdw can crash then: it does not check all
+ * of its own allocations. */
 bool trace_source(const struct trace *trace, uint32_t function, struct source_line *source);
 
 /* For trace_open(). `binary` is as in trace_files. */
