@@ -28,8 +28,8 @@ struct sample {
 static inline void sample_module(void)
 {
 	static const char *const texts[] = {
-		"/sample",  "_Z5servev",       "_ZN3app5parse17h0123456789abcdefE",
-		"leaf",     "_Z5yieldIQQQEvv", /* libiberty can read only its start */
+		"/sample",  "serve",           "_ZN3app5parse17h0123456789abcdefE",
+		"_Z4leafv", "_Z5yieldIQQQEvv", /* libiberty can read only its start */
 		"throttled"
 	};
 
