@@ -4,40 +4,9 @@
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/export/export.h"
+#include "common/llvm_log.h"
 
 #include <stdlib.h>
-
-enum { BASIC_VERSION = 3, STEADY_COUNTER = 3, MOST_OBJECTS = 256, OBJECT_SHIFT = 24 };
-enum { RECORD_FUNCTION, RECORD_ARGUMENT };
-enum { KIND_ENTRY, KIND_EXIT, KIND_TAIL, KIND_ENTRY_WITH_ARGUMENT };
-
-struct basic_header {
-	uint16_t version;
-	uint16_t type;
-	uint32_t flags;
-	uint64_t ticks_per_second;
-	uint8_t unused[16];
-};
-
-struct basic_function {
-	uint16_t type;
-	uint8_t cpu;
-	uint8_t kind;
-	uint32_t id;
-	uint64_t time;
-	uint32_t tid;
-	uint32_t pid;
-	uint64_t unused;
-};
-
-struct basic_argument {
-	uint32_t type;
-	uint32_t id;
-	uint32_t tid;
-	uint32_t pid;
-	uint64_t value;
-	uint64_t unused;
-};
 
 struct log {
 	FILE *out;
@@ -49,32 +18,35 @@ struct log {
 static uint32_t write_function(const struct log *log, uint32_t index, uint8_t kind, uint64_t ns)
 {
 	const struct trace_function *function = &log->trace->functions[index];
-	const struct basic_function record = {
-		.type = RECORD_FUNCTION,
-		.kind = kind,
-		.id = log->objects[function->module] << OBJECT_SHIFT | function->number,
-		.time = ns + 1, /* llvm-xray takes 0 for no time */
-		.tid = log->thread->tid,
-		.pid = log->thread->pid,
+	const union luge_basic_record record = {
+		.function = {
+			.type = LUGE_BASIC_FUNCTION,
+			.kind = kind,
+			.packed_id = luge_llvm_pack_id(log->objects[function->module], function->number),
+			.ticks = ns + 1, /* llvm-xray takes 0 for no time */
+			.tid = log->thread->tid,
+			.pid = log->thread->pid,
+		},
 	};
 
 	if (!fwrite(&record, sizeof record, 1, log->out))
 		output_check(log->out);
-	return record.id;
+	return record.function.packed_id;
 }
 
 static void enter(void *context, const struct trace_call *call, size_t depth)
 {
 	const struct log *log = context;
 	const bool has_argument = call->flags & CALL_HAS_ARGUMENT;
-	const struct basic_argument argument = {
-		.type = RECORD_ARGUMENT,
-		.id = write_function(log, call->function,
-				     has_argument ? KIND_ENTRY_WITH_ARGUMENT : KIND_ENTRY,
-				     call->start_ns),
-		.tid = log->thread->tid,
-		.pid = log->thread->pid,
-		.value = call->argument,
+	const uint8_t kind = has_argument ? LUGE_LLVM_ENTRY_ARGUMENT : LUGE_LLVM_ENTRY;
+	const union luge_basic_record argument = {
+		.argument = {
+			.type = LUGE_BASIC_ARGUMENT,
+			.packed_id = write_function(log, call->function, kind, call->start_ns),
+			.tid = log->thread->tid,
+			.pid = log->thread->pid,
+			.value = call->argument,
+		},
 	};
 
 	(void)depth;
@@ -85,8 +57,8 @@ static void enter(void *context, const struct trace_call *call, size_t depth)
 static void leave(void *log, const struct trace_call *call, size_t depth)
 {
 	(void)depth;
-	write_function(log, call->function, call->flags & CALL_TAIL ? KIND_TAIL : KIND_EXIT,
-		       call->end_ns);
+	write_function(log, call->function,
+		       call->flags & CALL_TAIL ? LUGE_LLVM_TAIL : LUGE_LLVM_EXIT, call->end_ns);
 }
 
 static void write_thread(struct log *log, struct input *input, size_t thread)
@@ -130,19 +102,17 @@ static uint32_t *number_objects(const struct trace *trace)
 
 	for (size_t at = 0; at < trace->module_count; at++)
 		if (*trace->modules[at].name)
-			objects[at] = count++ % MOST_OBJECTS;
-	if (count > MOST_OBJECTS)
+			objects[at] = count++ % LUGE_LLVM_OBJECTS;
+	if (count > LUGE_LLVM_OBJECTS)
 		remark("XRay's ids tell apart only %d modules; later ones share their numbers",
-		       MOST_OBJECTS);
+		       LUGE_LLVM_OBJECTS);
 	return objects;
 }
 
 bool export_xray(FILE *out, struct input *input)
 {
 	const struct trace *trace = input->trace;
-	static const struct basic_header header = { .version = BASIC_VERSION,
-						    .flags = STEADY_COUNTER,
-						    .ticks_per_second = 1000000000 };
+	const struct luge_llvm_header header = luge_llvm_header(LUGE_LLVM_BASIC, 1000000000);
 	/* `llvm-xray account` refuses a record that is older than the first in the file. */
 	const size_t first = earliest_thread(input);
 

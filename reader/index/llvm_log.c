@@ -1,5 +1,6 @@
 #include "reader/index/llvm_log.h"
 
+#include "common/llvm_log.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
 #include "reader/index/debug_file.h"
@@ -9,26 +10,11 @@
 #include <string.h>
 
 enum {
-	HEADER_SIZE = 32,
-	BASIC_RECORD = 32,
-	FDR_FUNCTION = 8,
-	FDR_METADATA = 16,
-	WINDOW = 64 << 10
-};
-enum { TYPE_BASIC, TYPE_FDR };
-enum { BASIC_VERSION = 3, FDR_VERSION = 5 };
-enum { XRAY_ENTRY, XRAY_EXIT, XRAY_TAIL, XRAY_ENTRY_ARGUMENT };
-
-/* By their first byte. */
-enum {
-	FDR_NEW_BUFFER = 0x01,
-	FDR_CPU = 0x05,
-	FDR_TIME_WRAP = 0x07,
-	FDR_CUSTOM = 0x0b,
-	FDR_ARGUMENT = 0x0d,
-	FDR_EXTENTS = 0x0f,
-	FDR_TYPED = 0x11,
-	FDR_PID = 0x13,
+	HEADER_SIZE = sizeof(struct luge_llvm_header),
+	FDR_FUNCTION = sizeof(struct luge_fdr_function),
+	FDR_METADATA = sizeof(struct luge_fdr_metadata),
+	WINDOW = 64 << 10,
+	HIGHEST_PLAUSIBLE_VERSION = 16,
 };
 
 /* All of a log's threads go into one process, each with its own pid, since all share one map. */
@@ -58,21 +44,17 @@ struct import {
 	uint8_t window[WINDOW];
 };
 
-static uint64_t field(const uint8_t *bytes, size_t size)
+bool llvm_log_recognise(const uint8_t *start)
 {
-	uint64_t value = 0;
+	struct luge_llvm_header header;
 
-	memcpy(&value, bytes, size);
-	return value;
-}
-
-bool llvm_log_recognise(const uint8_t *header)
-{
-	return field(header, 2) - 1 < 16 && field(header + 2, 2) <= TYPE_FDR;
+	memcpy(&header, start, sizeof header);
+	return header.version && header.version <= HIGHEST_PLAUSIBLE_VERSION &&
+	       header.type <= LUGE_LLVM_FDR;
 }
 
 /* Valid until the next call. */
-static const uint8_t *bytes_at(struct import *import, uint64_t offset, size_t size)
+static const void *bytes_at(struct import *import, uint64_t offset, size_t size)
 {
 	if (!import->window_offset || offset - import->window_offset > WINDOW - size) {
 		import->window_offset = offset;
@@ -115,13 +97,13 @@ static void add_record(struct import *import, uint32_t head, uint64_t ticks, con
 
 static void add_event(struct import *import, uint32_t packed_id, unsigned kind, uint64_t ticks)
 {
-	static const uint32_t kinds[] = { [XRAY_ENTRY] = LUGE_KIND_ENTRY,
-					  [XRAY_EXIT] = LUGE_KIND_EXIT,
-					  [XRAY_TAIL] = LUGE_KIND_TAIL,
-					  [XRAY_ENTRY_ARGUMENT] = LUGE_KIND_ENTRY };
+	static const uint32_t kinds[] = { [LUGE_LLVM_ENTRY] = LUGE_KIND_ENTRY,
+					  [LUGE_LLVM_EXIT] = LUGE_KIND_EXIT,
+					  [LUGE_LLVM_TAIL] = LUGE_KIND_TAIL,
+					  [LUGE_LLVM_ENTRY_ARGUMENT] = LUGE_KIND_ENTRY };
 	uint32_t id = packed_id;
 
-	if (kind > XRAY_ENTRY_ARGUMENT || !packed_id) {
+	if (kind > LUGE_LLVM_ENTRY_ARGUMENT || !packed_id) {
 		import->is_damaged = true;
 		return;
 	}
@@ -139,30 +121,30 @@ static void add_event(struct import *import, uint32_t packed_id, unsigned kind, 
 		id = import->named_count + hash_map_get(&import->other_ids, id);
 	}
 	/* An argument must be in the block of its entry. */
-	if (import->writer.word_count + 8 > WRITER_BLOCK_WORDS && kind == XRAY_ENTRY_ARGUMENT)
+	if (import->writer.word_count + 8 > WRITER_BLOCK_WORDS && kind == LUGE_LLVM_ENTRY_ARGUMENT)
 		writer_end_block(&import->writer);
 	add_record(import, id << 2 | kinds[kind], ticks, NULL, 0);
 }
 
-static void add_argument(struct import *import, const uint8_t *value, uint64_t ticks)
+static void add_argument(struct import *import, uint64_t value, uint64_t ticks)
 {
-	add_record(import, luge_other_head(LUGE_RECORD_ARGUMENT, 4), ticks, value, 8);
+	add_record(import, luge_other_head(LUGE_RECORD_ARGUMENT, 4), ticks, &value, sizeof value);
 }
 
 static void read_basic(struct import *import)
 {
+	union luge_basic_record record;
 	uint64_t offset = HEADER_SIZE;
 	uint64_t ticks = 0;
 
-	for (; offset + BASIC_RECORD <= import->file->size; offset += BASIC_RECORD) {
-		const uint8_t *record = bytes_at(import, offset, BASIC_RECORD);
-
-		if (field(record, 2) == 0) {
-			ticks = field(record + 8, 8);
-			use_thread(import, field(record + 20, 4), field(record + 16, 4));
-			add_event(import, field(record + 4, 4), record[3], ticks);
-		} else if (field(record, 2) == 1 && ticks) {
-			add_argument(import, record + 16, ticks);
+	for (; offset + sizeof record <= import->file->size; offset += sizeof record) {
+		memcpy(&record, bytes_at(import, offset, sizeof record), sizeof record);
+		if (record.function.type == LUGE_BASIC_FUNCTION) {
+			ticks = record.function.ticks;
+			use_thread(import, record.function.pid, record.function.tid);
+			add_event(import, record.function.packed_id, record.function.kind, ticks);
+		} else if (record.argument.type == LUGE_BASIC_ARGUMENT && ticks) {
+			add_argument(import, record.argument.value, ticks);
 		} else {
 			import->is_damaged = true;
 		}
@@ -173,16 +155,17 @@ static void read_basic(struct import *import)
 /* Returns the size of the payload that follows the record. */
 static uint64_t add_fdr_payload(struct import *import, uint64_t offset, uint64_t *ticks)
 {
-	const uint8_t *record = bytes_at(import, offset, FDR_METADATA + LUGE_MAX_PAYLOAD);
-	const uint64_t size = field(record + 1, 4);
+	const struct luge_fdr_metadata *record =
+		bytes_at(import, offset, FDR_METADATA + LUGE_MAX_PAYLOAD);
+	const uint64_t size = record->event.size;
 	const uint32_t kept = (uint32_t)least(size, LUGE_MAX_PAYLOAD);
-	const bool is_typed = record[0] == FDR_TYPED;
+	const bool is_typed = record->type == LUGE_FDR_TYPED_EVENT;
 	const uint32_t fixed = is_typed ? 3 : 1;
-	uint32_t payload[3 + LUGE_MAX_PAYLOAD / 4] = { (uint32_t)field(record + 9, 2) };
+	uint32_t payload[3 + LUGE_MAX_PAYLOAD / 4] = { record->event.type };
 
-	*ticks += (uint64_t)(int32_t)field(record + 5, 4);
+	*ticks += (uint64_t)record->event.delta;
 	payload[fixed - 1] = kept;
-	memcpy(payload + fixed, record + FDR_METADATA, kept);
+	memcpy(payload + fixed, record + 1, kept);
 	add_record(import,
 		   luge_other_head(is_typed ? LUGE_RECORD_TYPED : LUGE_RECORD_CUSTOM,
 				   2 + fixed + (kept + 3) / 4),
@@ -197,29 +180,32 @@ static void read_fdr_buffer(struct import *import, const struct fdr_buffer *buff
 	uint64_t ticks = 0;
 
 	for (uint64_t offset = buffer->offset; offset + FDR_FUNCTION <= buffer->end;) {
-		const uint8_t *record = bytes_at(import, offset, FDR_METADATA);
-		const uint8_t first = record[0];
+		const struct luge_fdr_metadata *record = bytes_at(import, offset, FDR_METADATA);
+		const struct luge_fdr_function *function = (const void *)record;
+		const uint8_t type = record->type;
+		const bool is_metadata = type & 1;
 
-		if (first & 1 && offset + FDR_METADATA > buffer->end)
+		if (is_metadata && offset + FDR_METADATA > buffer->end)
 			return;
-		if (first == FDR_NEW_BUFFER) {
-			tid = field(record + 1, 4);
-		} else if (first == FDR_PID) {
-			pid = field(record + 1, 4);
-		} else if (first == FDR_CPU || first == FDR_TIME_WRAP) {
-			ticks = field(record + (first == FDR_CPU ? 3 : 1), 8);
+		if (type == LUGE_FDR_NEW_BUFFER) {
+			tid = record->tid;
+		} else if (type == LUGE_FDR_PID) {
+			pid = record->pid;
+		} else if (type == LUGE_FDR_CPU || type == LUGE_FDR_TIME_WRAP) {
+			ticks = type == LUGE_FDR_CPU ? record->cpu.ticks : record->ticks;
 			use_thread(import, pid, tid);
 		} else if (!ticks) {
-			import->is_damaged |= !(first & 1);
-		} else if (!(first & 1)) {
-			ticks += field(record + 4, 4);
-			add_event(import, field(record, 4) >> 4, first >> 1 & 7, ticks);
-		} else if (first == FDR_ARGUMENT) {
-			add_argument(import, record + 1, ticks);
-		} else if (first == FDR_CUSTOM || first == FDR_TYPED) {
+			import->is_damaged |= !is_metadata;
+		} else if (!is_metadata) {
+			ticks += function->delta;
+			add_event(import, luge_fdr_id_of(function->head),
+				  luge_fdr_kind_of(function->head), ticks);
+		} else if (type == LUGE_FDR_ARGUMENT) {
+			add_argument(import, record->argument, ticks);
+		} else if (type == LUGE_FDR_CUSTOM_EVENT || type == LUGE_FDR_TYPED_EVENT) {
 			offset += add_fdr_payload(import, offset, &ticks);
 		}
-		offset += first & 1 ? FDR_METADATA : FDR_FUNCTION;
+		offset += is_metadata ? FDR_METADATA : FDR_FUNCTION;
 	}
 }
 
@@ -235,7 +221,6 @@ static int compare_buffers(const void *left, const void *right)
 /* Buffers stand in the order of their pool, which is not that of time once it has wrapped. */
 static void read_fdr(struct import *import)
 {
-	enum { OPENING = 5 * FDR_METADATA };
 	const uint64_t size = import->file->size;
 	size_t capacity = 0;
 	size_t count = 0;
@@ -244,18 +229,19 @@ static void read_fdr(struct import *import)
 	uint64_t offset = HEADER_SIZE;
 
 	while (offset + FDR_METADATA <= size) {
-		const uint8_t *opening = bytes_at(import, offset, OPENING);
-		const uint64_t extent = field(opening + 1, 8);
+		const struct luge_fdr_metadata *opening =
+			bytes_at(import, offset, LUGE_FDR_OPENING_SIZE);
+		const uint64_t extent = opening->extent;
 		struct fdr_buffer buffer = { .offset = offset + FDR_METADATA };
 
-		if (*opening != FDR_EXTENTS)
+		if (opening->type != LUGE_FDR_EXTENTS)
 			break;
 		import->is_damaged |= extent > size - buffer.offset;
 		offset = buffer.end = buffer.offset + least(extent, size - buffer.offset);
-		for (size_t at = FDR_METADATA; at < OPENING && !buffer.first_ticks;
-		     at += FDR_METADATA)
-			buffer.first_ticks =
-				opening[at] == FDR_CPU ? field(opening + at + 3, 8) : 0;
+		for (size_t at = 1;
+		     at < LUGE_FDR_OPENING_SIZE / FDR_METADATA && !buffer.first_ticks; at++)
+			if (opening[at].type == LUGE_FDR_CPU)
+				buffer.first_ticks = opening[at].cpu.ticks;
 		buffers = pool_reserve(import->loader->pool, buffers, &capacity, count + 1,
 				       sizeof *buffers);
 		buffers[count++] = buffer;
@@ -310,9 +296,11 @@ static void add_other_ids(struct import *import)
 	for (size_t at = 0; at < count; at++) {
 		const uint32_t id = import->others[at];
 
-		texts[at + 1] = id >> 24 ? pool_format(import->loader->pool, "#%u:%u", id >> 24,
-						       id & 0xffffff)
-					 : pool_format(import->loader->pool, "#%u", id);
+		texts[at + 1] =
+			luge_llvm_object_of(id)
+				? pool_format(import->loader->pool, "#%u:%u",
+					      luge_llvm_object_of(id), luge_llvm_function_of(id))
+				: pool_format(import->loader->pool, "#%u", id);
 	}
 	if (count)
 		writer_module(&import->writer,
@@ -330,14 +318,14 @@ static void convert(struct import *import)
 	struct loader *loader = import->loader;
 	const char *path = import->file->path;
 	const char *binary = loader->binary;
-	uint8_t header[HEADER_SIZE];
+	struct luge_llvm_header header;
 
-	read_at(import->file->descriptor, 0, header, sizeof header);
+	read_at(import->file->descriptor, 0, &header, sizeof header);
 
-	const bool is_fdr = field(header + 2, 2) == TYPE_FDR;
-	const unsigned version = field(header, 2);
-	const unsigned known = is_fdr ? FDR_VERSION : BASIC_VERSION;
-	const uint64_t frequency = field(header + 8, 8) ? field(header + 8, 8) : 1000000000;
+	const bool is_fdr = header.type == LUGE_LLVM_FDR;
+	const unsigned version = header.version;
+	const unsigned known = is_fdr ? LUGE_LLVM_FDR_VERSION : LUGE_LLVM_BASIC_VERSION;
+	const uint64_t frequency = header.ticks_per_second ? header.ticks_per_second : 1000000000;
 
 	if (version != known)
 		loader_refuse(loader,

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Whether a file that starts with these 32 bytes is such a log, of any version. */
-bool llvm_log_recognise(const uint8_t *header);
+bool llvm_log_recognise(const uint8_t *start);
 
 /* Returns a nameless trace file for the caller to close, with names from the loader's binary. */
 FILE *llvm_log_convert(struct loader *loader, const struct trace_file *file);
