@@ -5,6 +5,7 @@ import pty
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,10 @@ def counts(*words):
     return {row["name"]: row["calls"] for row in as_json("report", *words)["functions"]}
 
 
+def slowest(name):
+    return as_json("slowest", "-n", COUNTS[name], name, shop(300))["calls"]
+
+
 def on_terminal(*words, **env):
     ours, theirs = pty.openpty()
     luge(*words, stdout=theirs, env={"TERM": "xterm", "NO_COLOR": None, **env})
@@ -44,7 +49,8 @@ def test_counts_and_times(options):
     assert trace.counts() == COUNTS
     assert trace.report["events"] == 2 * sum(COUNTS.values())
     serve = trace.row("serve")
-    assert serve["min_ns"] <= 1000000 <= serve["max_ns"] <= serve["total_ns"]
+    assert serve["min_ns"] < serve["total_ns"] / 20 < serve["max_ns"] < serve["total_ns"]
+    assert 1000000 <= trace.row("wait_for_disk")["total_ns"] <= serve["max_ns"]
     assert (serve["p50_ns"] is None) == bool(options)
     assert counts("--function", "serve", trace.path).keys() == {"serve", "parse", "wait_for_disk"}
     callees = as_json("report", "--callees", "serve", trace.path)["callees"]
@@ -83,9 +89,12 @@ def test_selectors_and_merging():
     assert counts(shop(), shop(1, "--profile")) == {name: 2 * n for name, n in COUNTS.items()}
     pid = Trace(shop()).report["threads"][0]["pid"]
     assert counts("--process", pid, shop(), shop(300)) == COUNTS
-    assert counts("--min-duration", "290ms", "--function", "serve", shop(300)) == {
-        "serve": 1, "wait_for_disk": 1}
-    start = as_json("slowest", "wait_for_disk", shop(300))["calls"][0]["start_ns"]
+    wait, = slowest("wait_for_disk")
+    for least in wait["duration_ns"], wait["duration_ns"] + 1:
+        long_calls = Counter(name for name in ("serve", "parse", "wait_for_disk")
+                             for call in slowest(name) if call["duration_ns"] >= least)
+        assert counts("--min-duration", f"{least}ns", "--function", "serve", shop(300)) == long_calls
+    start = wait["start_ns"]
     window = as_json("report", "--from", f"{start + 1}ns", "--to", f"{start + 101}ns", shop(300))
     assert {row["name"]: row["self_ns"] for row in window["functions"] if row["self_ns"]} == {
         "wait_for_disk": 100, "idle": 100}
@@ -93,26 +102,39 @@ def test_selectors_and_merging():
 
 
 def test_slowest_shows_the_cause_the_mark_and_the_other_thread():
-    calls = as_json("slowest", "-n", 3, "serve", shop(300))["calls"]
-    assert len(calls) == 3
-    assert calls[0]["duration_ns"] == Trace(shop(300)).row("serve")["max_ns"]
-    assert [(child["name"], child["calls"]) for child in calls[0]["children"]] == [
-        ("wait_for_disk", 1), ("parse", 3)]
-    assert [mark["text"] for mark in calls[0]["marks"]] == ['request 7\n"\ufffd']
-    assert calls[0]["other_threads"][0]["stack"] == ["idle", "janitor"]
+    calls = slowest("serve")
+    durations = [call["duration_ns"] for call in calls]
+    assert durations == sorted(durations, reverse=True)
+    assert durations[0] == Trace(shop(300)).row("serve")["max_ns"]
+    assert as_json("slowest", "-n", 3, "serve", shop(300))["calls"] == calls[:3]
+    waited, = [call for call in calls if len(call["children"]) == 2]
+    first, second = waited["children"]
+    assert first["duration_ns"] >= second["duration_ns"]
+    assert {child["name"]: child["calls"] for child in (first, second)} == {
+        "wait_for_disk": 1, "parse": 3}
+    assert [mark["text"] for mark in waited["marks"]] == ['request 7\n"\ufffd']
+    assert waited["other_threads"][0]["stack"] == ["idle", "janitor"]
     assert "in idle <- janitor" in luge("slowest", "serve", shop(300)).stdout
     assert "did you mean 'serve'" in luge("slowest", "sreve", shop(), status=1).stderr
     assert "--profile" in luge("slowest", "serve", shop(1, "--profile"), status=1).stderr
 
 
 def test_diff_and_its_threshold():
-    only = ["--function", "serve"]
-    first = as_json("diff", *only, shop(), shop(300))["functions"][0]
-    assert (first["name"], first["old_calls"], first["new_calls"]) == ("wait_for_disk", 1, 1)
-    for threshold in ["50%", "100ms"]:
-        done = luge("diff", *only, "--threshold", threshold, shop(), shop(300), status=1)
-        assert "wait_for_disk" in done.stderr
-    luge("diff", "--threshold", "100ms", *only, shop(300), shop())
+    only = ["--function", "wait_for_disk"]
+    (short, old), (long, new) = sorted((Trace(path).row("wait_for_disk")["self_ns"], path)
+                                       for path in (shop(), shop(300)))
+    percent = 100 * (long - short) / short
+    for below, above in [(f"{long - short - 1}ns", f"{long - short}ns"),
+                         (f"{percent * 0.99:.3f}%", f"{percent * 1.01:.3f}%")]:
+        assert "wait_for_disk" in luge("diff", *only, "--threshold", below, old, new,
+                                       status=1).stderr
+        luge("diff", *only, "--threshold", above, old, new)
+        luge("diff", *only, "--threshold", below, new, old)
+    rows = as_json("diff", "--function", "serve", old, new)["functions"]
+    changes = [abs(row["new_self_ns"] - row["old_self_ns"]) for row in rows]
+    assert changes == sorted(changes, reverse=True) and long - short in changes
+    assert {row["name"]: (row["old_calls"], row["new_calls"]) for row in rows} == {
+        name: (COUNTS[name], COUNTS[name]) for name in ("serve", "parse", "wait_for_disk")}
     luge("diff", "--by", "calls", "--threshold", "0%", shop(), shop(300))
     luge("diff", shop(), status=2)
 
