@@ -18,6 +18,7 @@ from itertools import pairwise
 from pathlib import Path
 
 PLATFORMS = ("linux", "darwin", "x86_64", "arm64")
+WITHOUT_LAYERS = ("bench", "bindings", "build", "debian", "include", "tests")
 Stack = list[Path]
 
 
@@ -36,9 +37,9 @@ def read_stacks() -> list[Stack]:
     return [[Path(name) for name in paragraph.split()] for paragraph in text.strip().split("\n\n")]
 
 
-def source_files(stacks: list[Stack]) -> list[Path]:
-    tops = {layer.parts[0] for stack in stacks for layer in stack}
-    return sorted(path for top in tops for path in Path(top).rglob("*.[chS]"))
+def source_files() -> list[Path]:
+    tops = [top for top in Path().iterdir() if top.name not in WITHOUT_LAYERS and top.is_dir()]
+    return sorted(path for top in tops for path in top.rglob("*.[chS]"))
 
 
 def layer_of(path: Path, stacks: list[Stack]) -> Path | None:
@@ -66,7 +67,7 @@ def symbol_uses(files: list[Path], build: Path) -> Iterator[Use]:
     for command in json.loads((build / "compile_commands.json").read_text()):
         source = Path(os.path.relpath(Path(command["directory"], command["file"])))
         built = Path(command["directory"], command["output"])
-        if source not in files or not built.exists():
+        if source not in files:
             continue
         for line in subprocess.check_output(["nm", "-gP", built], text=True).splitlines():
             name, kind = line.split()[:2]
@@ -74,6 +75,8 @@ def symbol_uses(files: list[Path], build: Path) -> Iterator[Use]:
                 needed.add((source, name))
             else:
                 defined[name].add(source)
+    if not needed:
+        raise SystemExit(f"{build} has no object files of this tree")
     for source, name in sorted(needed):
         yield from (Use(source, owner, f"uses {name} of {owner}") for owner in defined[name])
 
@@ -102,7 +105,7 @@ def cycles(uses: list[Use]) -> Iterator[list[Use]]:
 
 def problems(build: Path | None) -> Iterator[str]:
     stacks = read_stacks()
-    files = source_files(stacks)
+    files = source_files()
     for path in files:
         if not layer_of(path, stacks):
             yield f"{path} is in no layer of layers.txt"

@@ -1,7 +1,6 @@
 #include "cli/core/terminal.h"
 
 #include "common/clock.h"
-#include "common/new_trace.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -12,13 +12,6 @@ const char *const allocation_sorts[] = { "bytes", "count", "peak", "live", NULL 
 
 static const char OUTSIDE[] = "[outside traced calls]";
 
-void json_print_heap_use(const struct heap_use *use)
-{
-	printf(", \"count\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"at_peak_bytes\": %" PRIu64
-	       ", \"live_count\": %" PRIu64 ", \"live_bytes\": %" PRIu64,
-	       use->count, use->bytes, use->at_peak_bytes, use->live_count, use->live_bytes);
-}
-
 static void print_json(const struct trace *trace, const struct heap *heap,
 		       const struct heap_use *uses, const struct ranking *ranks, size_t shown)
 {

@@ -6,6 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void json_print_heap_use(const struct heap_use *use)
+{
+	printf(", \"count\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"at_peak_bytes\": %" PRIu64
+	       ", \"live_count\": %" PRIu64 ", \"live_bytes\": %" PRIu64,
+	       use->count, use->bytes, use->at_peak_bytes, use->live_count, use->live_bytes);
+}
+
 static void print_fields(const void *context, uint32_t node)
 {
 	const struct tree *tree = context;

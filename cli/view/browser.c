@@ -1,6 +1,7 @@
 #include "cli/view/browser.h"
 
 #include "cli/core/program.h"
+#include "cli/view/desktop.h"
 
 #include <fcntl.h>
 #include <spawn.h>

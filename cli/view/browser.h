@@ -8,7 +8,4 @@
  * is none. */
 bool browser_open(const char *path);
 
-/* For each OS: the program that opens a file on the user's screen, or NULL if there is none. */
-const char *desktop_opener(void);
-
 #endif

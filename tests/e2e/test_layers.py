@@ -37,6 +37,7 @@ def test_tree_that_keeps_to_its_layers_passes():
     ("src/low/a_sled.c", '#include "src/low/b.h"\n', "cycle"),
     ("src/low/darwin/a.c", '#include "src/low/b.h"\n', "cycle"),
     ("src/new/c.c", "", "in no layer"),
+    ("new/c.c", "", "in no layer"),
     ("src/low/c_linux.c", "", "folder named for its platform"),
 ])
 def test_fault_is_named(name, text, complaint):

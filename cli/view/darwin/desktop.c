@@ -1,4 +1,4 @@
-#include "cli/view/browser.h"
+#include "cli/view/desktop.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
-#include "cli/view/browser.h"
+#include "cli/view/desktop.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 static bool is_set(const char *name)
