@@ -133,7 +133,7 @@ struct luge_events_chunk {
 
 /* Records are made of 32-bit words. The low two bits of the first word, the head, give the kind.
  * The second word is the low half of the time in ticks; the high half is that of chunk.time until
- * a LUGE_RECORD_EPOCH gives another. Time can step back a little where a signal cut in.
+ * a LUGE_RECORD_EPOCH gives another. Time can step back a little where a signal handler ran.
  *
  *   entry        id << 2 | kind, time, position
  *   exit, tail   luge_exit_check(position, id_bits) | id << 2 | kind, time

@@ -71,6 +71,7 @@ upper_sources = files(
   'api/luge.c',
   'api/xray.c',
   'api/xray_shared.c',
+  'api' / host_cpu / 'xray.S',
 )
 
 # Sled code, which runs with only the general registers saved: see port/cpu.h.

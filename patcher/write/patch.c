@@ -30,7 +30,7 @@ bool luge_patch_unit_init(struct luge_patch_unit *unit, char problem[LUGE_SITES_
 	const struct luge_sites sites = unit->sites;
 	struct luge_patch_function *functions = unit->functions;
 	struct luge_range code = { UINTPTR_MAX, 0 };
-	const uintptr_t base = sites.count ? luge_site_at(&sites, 0).address : 0;
+	uintptr_t base = 0;
 	int32_t *packed = unit->packed;
 	uint64_t previous = 0;
 	uint32_t count = 0;
@@ -42,6 +42,7 @@ bool luge_patch_unit_init(struct luge_patch_unit *unit, char problem[LUGE_SITES_
 
 		if (!sites.provider->read(&sites, i, size, batch, problem))
 			return false;
+		base = i ? base : batch->address;
 		for (const struct luge_site *site = batch; site < batch + size; site++, i++) {
 			if (!i || site->function != previous)
 				functions[count++] =

@@ -18,8 +18,8 @@
 #include <luge_xray.h>
 #include <unistd.h>
 
-/* A program that links the archive for luge_start() gets LLVM's API with it, since the libraries
- * that it loads may look for that in it. */
+/* A program that links the archive for <luge.h> gets <luge_xray.h> with it, since the libraries
+ * that it loads may look for those functions in it. */
 __attribute__((used)) static void (*const links_xray_api)(void) = __xray_init;
 
 static int not_recording(void)

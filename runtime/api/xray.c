@@ -12,6 +12,12 @@
 #include <luge_xray.h>
 #include <string.h>
 
+/* A linker takes from an archive only the files that are referred to. This one brings in the
+ * runtime's constructor, and the reference below brings in CPU/xray.S, which a library that the
+ * program loads may look for in it. */
+void __xray_CustomEvent(void);
+__attribute__((used)) static void (*const links_event_sleds)(void) = __xray_CustomEvent;
+
 static bool is_ready(void)
 {
 	return !luge_prepare();

@@ -1,6 +1,8 @@
 #include "runtime/base/error.h"
 
+#include "runtime/base/contract.h"
 #include "runtime/base/descriptor.h"
+#include "runtime/base/guard.h"
 #include "runtime/port/export.h"
 
 #include <errno.h>
@@ -54,6 +56,8 @@ static void discard(int signal)
 /* A write that fails can raise a signal which the program never asked for. */
 void luge_write_standard_error(const char *text, size_t size)
 {
+	LUGE_ASSERT(luge_signals_are_blocked());
+
 	const bool had_pipe = is_pending(SIGPIPE);
 	const bool had_size = is_pending(SIGXFSZ);
 

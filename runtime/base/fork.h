@@ -6,8 +6,8 @@
 /* Once. `catch_up` runs in such a child, guarded, and must begin a new generation. */
 void luge_fork_init(void (*catch_up)(void));
 
-/* Calls that if there has been such a fork. Must be guarded. Whoever enters the guard from the
- * program's code calls this before touching state that threads share. */
+/* Calls `catch_up` if there has been such a fork. Must be guarded. Whoever enters the guard from
+ * the program's code calls this before touching state that threads share. */
 void luge_notice_fork(void);
 
 #endif

@@ -37,10 +37,14 @@ void luge_guard_leave(struct luge_guard *guard)
 	luge_os_restore_signals(&guard->signals);
 }
 
-bool luge_is_guarded(void)
+bool luge_signals_are_blocked(void)
 {
 	sigset_t blocked;
 
-	return luge_os_local()->inside && !pthread_sigmask(SIG_BLOCK, NULL, &blocked) &&
-	       sigismember(&blocked, SIGUSR1);
+	return !pthread_sigmask(SIG_BLOCK, NULL, &blocked) && sigismember(&blocked, SIGPIPE);
+}
+
+bool luge_is_guarded(void)
+{
+	return luge_os_local()->inside && luge_signals_are_blocked();
 }

@@ -22,7 +22,9 @@ void luge_guard_leave(struct luge_guard *guard);
 void luge_guard_enter_blocked(struct luge_guard *guard);
 void luge_guard_leave_blocked(struct luge_guard *guard);
 
-/* For LUGE_ASSERT. Sled code is never guarded, so this also shows that the caller is not that. */
+/* For LUGE_ASSERT. An event enters the guard only once it has saved every register, so the first
+ * also shows that ordinary C may run. */
 bool luge_is_guarded(void);
+bool luge_signals_are_blocked(void);
 
 #endif

@@ -53,12 +53,14 @@ static inline bool luge_signal_queue_has_items(const struct luge_signal_queue *q
 	return atomic_load_explicit(&queue->used, memory_order_relaxed);
 }
 
-/* Whether an event at `position` has interrupted the marked one, and so must be pushed. A handler
- * runs below the event that it interrupted, or on another stack. The two differ on an event above
- * the mark. The first calls the mark stranded at once, unless the event is on the signal stack: it
- * is for state that must be whole after a crash. The second waits until the event is just above
- * the mark, or the queue is full: it is for an owner that drains the queue in the end anyway. */
+/* Whether an event at `position` has interrupted the marked one, and so must be pushed. It has if
+ * it is below the mark, on a distant stack, or on the signal stack. Any other event shows that the
+ * handler has left by longjmp. This is for state that must be whole after a crash. */
 bool luge_signal_queue_interrupts(const struct luge_signal_queue *queue, uint32_t position);
+
+/* The same, but slower to believe in a longjmp: that takes an event within LUGE_SMALL_FRAME above
+ * the mark, or any event above it once the queue is full. This is for an owner that drains the
+ * queue in the end anyway, and so loses nothing by waiting. */
 bool luge_signal_queue_may_interrupt(const struct luge_signal_queue *queue, uint32_t position);
 
 /* Adds an item made of `head` and then `size` of `bytes`. Returns false if there is no room. */
@@ -70,7 +72,7 @@ bool luge_signal_queue_push(struct luge_signal_queue *queue, const void *head, s
 void luge_signal_queue_drain(struct luge_signal_queue *queue,
 			     void (*take)(void *context, const void *item), void *context);
 
-/* For luge_signal_queue_interrupts(). */
+/* For luge_signal_queue_interrupts(), which asks the kernel from the side stack. */
 struct luge_stack_query {
 	uint32_t position;
 	bool is_on_signal_stack;

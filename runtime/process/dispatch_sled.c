@@ -35,7 +35,7 @@ __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_s
 	if (recording && luge_use_records(use->recording[recording->slot]))
 		record(recording, use->recording[recording->slot], tag, position, argument,
 		       refused);
-	if (use->is_hooked)
+	if (use->is_wanted_by_api)
 		luge_xray_deliver_call(module, index, tag, position, argument);
 }
 
@@ -56,7 +56,7 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 
 	const uint32_t index = (tag >> 2) - module->unit.first_id;
 
-	if (module->uses[index].is_hooked)
+	if (module->uses[index].is_wanted_by_api)
 		luge_xray_deliver_call(module, index, tag, (uint32_t)(uintptr_t)frame, 0);
 }
 

@@ -157,11 +157,15 @@ int luge_prepare(void)
 static void start_from_environment(void)
 {
 	const int error = luge_prepare();
+	luge_signals signals;
 
-	if (!error)
+	if (!error) {
 		luge_start_from_environment();
-	else if (error != -EBUSY) /* another copy of the runtime acts on the variable itself */
+	} else if (error != -EBUSY) { /* another copy of the runtime acts on the variable itself */
+		luge_os_block_signals(&signals);
 		luge_warn("%s; the program runs untraced", luge_error());
+		luge_os_restore_signals(&signals);
+	}
 }
 
 /* A process that asks for no tracing is left as it is: the runtime is not even prepared. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Readies the runtime on first use. Returns 0, or -errno with luge_error() set if this copy of it
- * cannot work. No layer below may be used before it has succeeded. */
+ * cannot work. Until it has succeeded, nothing may use the guard, the lock, the clock or a key. */
 int luge_prepare(void);
 
 /* For an image whose constructors are about to run. `address` lies in it. */

@@ -37,8 +37,8 @@ static struct luge_reservation try_reserve(struct luge_local *local, uint32_t wo
  * - The count is reset to far below CURSOR_ROOM. Otherwise refusal after refusal would wrap it
  *   round to show room. If a signal handler then refilled between a trampoline's addition and its
  *   test of the epoch, that trampoline would store at a wild address.
- * - The address moves back over the record, if that is the last. A blank record would pin its
- * block.
+ * - The address moves back over the record, if that is the last. Left blank, the record would pin
+ *   its block.
  *
  * Relaxed, as above. At worst this undoes a handler's refill, which is then done again. */
 uint32_t *luge_append_refused(uint32_t tag, uint32_t *record)

@@ -13,8 +13,9 @@ struct luge_feature {
 
 	/* With no lock held. */
 
-	/* The process starts, and LUGE_OPTIONS has been acted on. The runtime may not have been
-	 * prepared: `wants_boot` says whether it must be, and must use nothing that needs that. */
+	/* These two go together, as the process starts and after LUGE_OPTIONS has been acted on.
+	 * `wants_boot` may find the runtime unprepared. If it returns true, the runtime is prepared
+	 * and `boot` is called. */
 	bool (*wants_boot)(void);
 	void (*boot)(const void *initialising);
 	/* Recordings may have changed: start or end the feature's own threads. */
@@ -37,7 +38,8 @@ struct luge_feature {
 	/* The process is exiting. Other threads and later destructors still run. */
 	void (*exiting)(void);
 
-	/* Guarded, and without the lock. */
+	/* Guarded. These must be async-signal-safe and must not take the lock, which may be held or
+	 * not: they can run on the side stack. */
 
 	/* The calling thread is about to leave a block, and then has begun the next. `is_new` says
 	 * that it had to map that one. */

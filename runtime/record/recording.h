@@ -78,6 +78,12 @@ static inline struct luge_recording *luge_live_recording(void)
 	return &luge_recordings.slots[LUGE_SLOT_LIVE];
 }
 
+/* Whether the process has ever had one. Sled code. */
+static inline bool luge_has_recorded(void)
+{
+	return luge_recordings.last_serial;
+}
+
 /* The one that the sleds are to serve, or NULL: the live recording if it is open, or else the
  * process's own. It is also the active one, except while the sleds are being switched. */
 struct luge_recording *luge_recording_to_serve(void);

@@ -54,8 +54,13 @@ static int open_file(struct luge_recording *recording, int fd)
 	return error ? luge_fail(error, "cannot map '%.160s': %s", output, strerror(-error)) : 0;
 }
 
-/* The run's first process fills in the header, which has no max_size until then. The others adopt
- * its clock. */
+/* luge_new_trace() leaves max_size 0, and a recording's never is. */
+static bool is_settled(const struct luge_file_header *header)
+{
+	return header->max_size;
+}
+
+/* The run's first process fills in the header. The others adopt its clock. */
 static void settle_header(struct luge_recording *recording)
 {
 	struct luge_file_header *header = recording->file.header;
@@ -64,7 +69,7 @@ static void settle_header(struct luge_recording *recording)
 
 	if (is_shared)
 		flock(fd, LOCK_EX);
-	if (!header->max_size) {
+	if (!is_settled(header)) {
 		const struct luge_clock_pair now = luge_clock_pair();
 
 		header->clock_source = luge_clock.source;

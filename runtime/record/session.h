@@ -18,7 +18,7 @@ void luge_session_add_module(struct luge_module *module);
 /* The process is exiting. The recording goes on, for whatever still runs. */
 void luge_session_exiting(struct luge_recording *recording);
 
-/* In the child of a fork, where nothing else runs and the lock may not be held. */
+/* In the child of a fork, where nothing else runs, whether or not the lock is held. */
 void luge_session_forked(struct luge_recording *recording);
 
 #endif

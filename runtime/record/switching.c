@@ -46,7 +46,8 @@ static bool choose_routes(struct luge_module *module, uint32_t first, uint32_t e
 
 	for (uint32_t i = first; i < end; i++) {
 		const unsigned use = uses[i].recording[slot] & mask;
-		enum luge_route route = uses[i].is_hooked ? LUGE_ROUTE_GENERAL : LUGE_ROUTE_OFF;
+		enum luge_route route =
+			uses[i].is_wanted_by_api ? LUGE_ROUTE_GENERAL : LUGE_ROUTE_OFF;
 
 		if (!route && luge_use_records(use))
 			route = only_appends && !(use >> LUGE_USE_TRIGGER_SHIFT)

@@ -1,4 +1,5 @@
-/* One thread's place in one recording. Only that thread changes it, and only while guarded. */
+/* One thread's place in one recording. That thread changes it while guarded. Others touch only its
+ * atomic fields, until the recording has ended. */
 #ifndef LUGE_RUNTIME_RECORD_WRITER_H
 #define LUGE_RUNTIME_RECORD_WRITER_H
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Returns the offset of `size` more bytes in a record of `*record_size`, which grows by them. */
-static inline size_t luge_record_extend(size_t *record_size, size_t size)
+static inline size_t luge_key_reserve(size_t *record_size, size_t size)
 {
 	enum { ALIGNMENT = _Alignof(max_align_t) };
 	const size_t offset = (*record_size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;

@@ -26,7 +26,7 @@ static struct {
 struct luge_module_key luge_module_key_create(size_t size)
 {
 	LUGE_ASSERT(!modules.loaded);
-	return (struct luge_module_key){ luge_record_extend(&modules.record_size, size) };
+	return (struct luge_module_key){ luge_key_reserve(&modules.record_size, size) };
 }
 
 uint32_t luge_module_id_limit(void)

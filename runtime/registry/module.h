@@ -5,6 +5,7 @@
 
 #include "common/format.h"
 #include "patcher/write/patch.h"
+#include "runtime/base/contract.h"
 
 /* A process's own recording, and one made by `luge record -p`, which suspends the first. */
 enum luge_slot { LUGE_SLOT_OWN, LUGE_SLOT_LIVE, LUGE_SLOTS };
@@ -12,7 +13,7 @@ enum luge_slot { LUGE_SLOT_OWN, LUGE_SLOT_LIVE, LUGE_SLOTS };
 /* Who wants a function's events. An event reads this without a lock, and a stale value loses or
  * adds only that event. */
 struct luge_use {
-	volatile uint8_t is_hooked;             /* something other than a recording does */
+	volatile uint8_t is_wanted_by_api;      /* the program has patched it for code of its own */
 	volatile uint8_t recording[LUGE_SLOTS]; /* each recording's own flags */
 };
 
@@ -38,6 +39,7 @@ struct luge_module_key luge_module_key_create(size_t size);
 /* Sled code. */
 static inline void *luge_module_state(const struct luge_module *module, struct luge_module_key key)
 {
+	LUGE_ASSERT(key.offset);
 	return (char *)module + key.offset;
 }
 

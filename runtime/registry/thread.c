@@ -14,7 +14,8 @@ static struct {
 	struct luge_thread *_Atomic next_to_check;
 	size_t record_size;
 	struct luge_thread_listener listener;
-	uint32_t process_id; /* 0 until luge_threads_start() */
+	bool has_started;
+	uint32_t process_id;
 	pthread_key_t ending_key;
 	bool has_ending_key;
 } threads = { .record_size = sizeof(struct luge_thread) };
@@ -22,7 +23,7 @@ static struct {
 struct luge_thread_key luge_thread_key_create(size_t size)
 {
 	LUGE_ASSERT(!threads.first);
-	return (struct luge_thread_key){ luge_record_extend(&threads.record_size, size) };
+	return (struct luge_thread_key){ luge_key_reserve(&threads.record_size, size) };
 }
 
 struct luge_thread *luge_thread_first(void)
@@ -52,8 +53,9 @@ void luge_threads_init(struct luge_thread_listener listener)
 void luge_threads_start(void)
 {
 	LUGE_ASSERT(luge_lock_is_held());
-	if (threads.process_id)
+	if (threads.has_started)
 		return;
+	threads.has_started = true;
 	threads.process_id = (uint32_t)getpid();
 	if (pthread_key_create(&threads.ending_key, note_ending))
 		return;
@@ -130,7 +132,7 @@ void luge_threads_forked(void)
 {
 	struct luge_local *local = luge_os_local();
 
-	if (threads.process_id)
+	if (threads.has_started)
 		threads.process_id = (uint32_t)getpid();
 	for (struct luge_thread *thread = threads.first; thread; thread = thread->next)
 		thread->is_ending = thread != local->thread;

@@ -3,6 +3,7 @@
 #ifndef LUGE_RUNTIME_REGISTRY_THREAD_H
 #define LUGE_RUNTIME_REGISTRY_THREAD_H
 
+#include "runtime/base/contract.h"
 #include "runtime/port/os.h"
 
 struct luge_thread {
@@ -24,6 +25,7 @@ struct luge_thread_key luge_thread_key_create(size_t size);
 /* Sled code. */
 static inline void *luge_thread_state(const struct luge_thread *thread, struct luge_thread_key key)
 {
+	LUGE_ASSERT(key.offset);
 	return (char *)thread + key.offset;
 }
 

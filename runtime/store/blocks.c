@@ -181,7 +181,7 @@ static enum luge_loss add_blocks(struct luge_blocks *blocks, size_t size, uint32
 	return LUGE_LOSS_NONE;
 }
 
-/* These two leave no block current if there is no call to grow. */
+/* These two leave `current` NULL if they add no block. */
 
 /* A ring is mapped as it is first filled, in extents that double. */
 static enum luge_loss grow_ring(struct luge_blocks *blocks, const struct luge_block *last)

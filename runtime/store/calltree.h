@@ -34,7 +34,7 @@ struct luge_calltree_memory {
 struct luge_calltree {
 	struct luge_calltree_memory *memory;
 	/* Nodes go in the slots from `next_slot` up to `end_slot`. When those are used up, `grow`
-	 * is asked to move them on, if there is one. */
+	 * is asked to move them on, if there is one. It is sled code, and so is `ended`. */
 	uint32_t next_slot;
 	uint32_t end_slot;
 	void (*grow)(struct luge_calltree *tree);

@@ -22,7 +22,7 @@ luge_xray_call_program(uintptr_t a, uintptr_t b, uintptr_t c, luge_handler handl
 /* Until there has been a recording, only LLVM's API can have patched the sled. */
 static bool is_for_handler(uintptr_t caller)
 {
-	return !luge_recordings.last_serial || luge_event_sled_is_hooked(caller);
+	return !luge_has_recorded() || luge_event_sled_is_wanted(caller);
 }
 
 void luge_xray_deliver_event(enum luge_sled_kind kind, uint64_t type, const void *bytes,

@@ -12,7 +12,7 @@ void luge_event_sleds_init(void);
 void luge_event_sleds_update(void);
 
 /* Sled code. `caller` is the return address into an event sled of a module that has been listed. */
-bool luge_event_sled_is_hooked(uintptr_t caller);
+bool luge_event_sled_is_wanted(uintptr_t caller);
 
 /* The rest is shared by this unit's two files. */
 

@@ -13,7 +13,7 @@ static void track_event_sleds(void *context)
 	luge_xray_track_event_sleds();
 }
 
-/* Notes that there is a handler, and returns it with the mark that it deserves. */
+/* Notes that there is a handler, and adds LUGE_HANDLER_IS_INTEGER to it if its code allows. */
 static luge_handler admit(luge_handler handler)
 {
 	struct luge_lock_hold hold;

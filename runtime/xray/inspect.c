@@ -1,6 +1,8 @@
 #include "runtime/xray/inspect.h"
 
 #include "patcher/image/images.h"
+#include "runtime/base/contract.h"
+#include "runtime/base/lock.h"
 #include "runtime/port/instruction.h"
 
 enum { MOST_INSTRUCTIONS = 256 };
@@ -56,6 +58,7 @@ bool luge_is_integer_function(uintptr_t function)
 {
 	struct reach reach = { { function }, 1, false };
 
+	LUGE_ASSERT(luge_lock_is_held());
 	luge_images_each(look_in, &reach);
 	return reach.is_integer;
 }

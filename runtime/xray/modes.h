@@ -21,7 +21,7 @@ struct luge_xray_selection {
  */
 void luge_xray_modes_add(struct luge_named_mode *mode);
 
-/* These do what the functions of LLVM's API with the same last words do. */
+/* Each implements the function of <luge_xray.h> whose name ends as its own does. */
 XRayLogRegisterStatus luge_xray_register_mode(const char *name, XRayLogImpl calls);
 XRayLogRegisterStatus luge_xray_select_mode(const char *name);
 void luge_xray_set_log_impl(XRayLogImpl calls);

@@ -73,7 +73,7 @@ int luge_xray_switch(struct luge_module *module, uint32_t first, uint32_t end, b
 
 	luge_xray_status.has_patched |= wanted;
 	for (uint32_t i = first; i < end; i++)
-		uses[i].is_hooked = wanted;
+		uses[i].is_wanted_by_api = wanted;
 
 	const int error = luge_switch_functions(module, first, end);
 
@@ -81,7 +81,7 @@ int luge_xray_switch(struct luge_module *module, uint32_t first, uint32_t end, b
 		luge_warn("%s", luge_error());
 	objects.last_error = error;
 	for (uint32_t i = first; error && i < end; i++)
-		uses[i].is_hooked = false;
+		uses[i].is_wanted_by_api = false;
 	return error;
 }
 
@@ -214,7 +214,8 @@ static void look_up_if_current(uint64_t unloads, void *context)
 		look_up(context);
 }
 
-/* The program is never unloaded. A library needs holding, but no scan unless one has been. */
+/* The program is never unloaded, so it needs no lock. A library must be held, but the modules need
+ * scanning again only if something has been unloaded. */
 uintptr_t luge_xray_function_address(int32_t object, int32_t function)
 {
 	struct lookup lookup = { object, function, 0 };

@@ -40,7 +40,7 @@ uintptr_t luge_xray_function_address(int32_t object, int32_t function);
 
 /* The rest need luge_xray_hold(). */
 
-/* NULL unless it is loaded. */
+/* NULL unless it is loaded. For the program, which always is, it needs no hold. */
 struct luge_module *luge_xray_object(int32_t object);
 
 /* Sets what LLVM's API wants of the functions from `first` up to `end`, counted from 0. Returns 0,

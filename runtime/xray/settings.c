@@ -66,6 +66,7 @@ const char *luge_xray_program_name(void)
 {
 	char *line = process.command_line;
 
+	LUGE_ASSERT(luge_lock_is_held());
 	if (!luge_os_command_line(line, sizeof process.command_line - 1))
 		return "(unknown)";
 

@@ -1,7 +1,10 @@
 """However a program is linked, its trace has exact counts under the right names."""
+from pathlib import Path
+
 import pytest
 from building import SUM, SUM_COUNTS
-from harness import CLANGS, PROGRAMS, Trace, build, build_library, build_text, record, run
+from harness import (CLANGS, PROGRAMS, STATIC_RUNTIME, Trace, build, build_library, build_text,
+                     record, run)
 
 SHAPES = PROGRAMS / "building/shapes.cpp"
 SECTIONS = "-ffunction-sections"
@@ -37,6 +40,21 @@ def test_sanitized_program(sanitizer):
     for runtime in True, False:
         counts = record(build(SUM, f"-fsanitize={sanitizer}", runtime=runtime)).counts()
         assert {name: counts.get(name) for name in SUM_COUNTS} == SUM_COUNTS
+
+
+@pytest.mark.parametrize("use", ['__xray_customevent("hello", 5)', "__xray_init()", "luge_now()"])
+def test_any_use_of_the_archive_brings_in_the_whole_runtime(use):
+    program = build_text(f"""
+        #include <luge.h>
+        #include <luge_xray.h>
+        int main(void) {{ {use}; }}
+        """, STATIC_RUNTIME, runtime=False)
+    run(program, env={"LUGE_OPTIONS": "output=luge.trace",
+                      "XRAY_OPTIONS": "patch_premain=true xray_mode=xray-basic"})
+    assert Trace().counts() == {"main": 1}
+    assert len(list(Path().glob("xray-log.*"))) == 1
+    names = run("llvm-nm-22", "--defined-only", "-j", program).stdout.split()
+    assert {"__xray_CustomEvent", "__xray_set_handler", "__xray_log_init"} <= set(names)
 
 
 @pytest.mark.parametrize("linker", ["gold", "lld"])

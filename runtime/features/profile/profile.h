@@ -50,7 +50,8 @@ struct luge_profile_draining {
 	unsigned lost;
 };
 
-/* Takes one of those. Adds the queued events to the tree, and clears the queue's mark. */
+/* Takes a struct luge_profile_draining. Adds the queued events to the tree, and clears the queue's
+ * mark. */
 luge_side_work luge_profile_drain;
 
 #endif

@@ -16,6 +16,7 @@ int luge_snapshot_check(void)
 {
 	const struct luge_recording *recording = luge_own_recording();
 
+	LUGE_ASSERT(luge_lock_is_held());
 	if (recording->is_open && recording->options.ring)
 		return 0;
 	return luge_fail(recording->is_open ? -EINVAL : -ENOENT,

@@ -7,7 +7,7 @@
 
 typedef int luge_clock_reader(clockid_t clock, struct timespec *now);
 
-/* NULL until luge_vdso_init() has found it. luge_os_monotonic_ns() then makes a system call. */
+/* Set by luge_vdso_init(). While it is NULL, luge_os_monotonic_ns() makes a system call. */
 extern luge_clock_reader *luge_vdso_clock_gettime __attribute__((visibility("hidden")));
 
 void luge_vdso_init(void);

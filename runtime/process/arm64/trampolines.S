@@ -134,9 +134,8 @@ LABEL(refused):				/* x3 is the record that was reserved and refused, or 0 */
 	close_frame
 END(SYMBOL(luge_general_trampoline))
 
-/* The compiler's event sleds call these two in the middle of a function, with every register live. */
+/* The compiler's event sleds come to these two in the middle of a function, with every register live. */
 .macro event_trampoline handler
-	hint 34
 	stp x0, x1, [sp, #-48]!
 	.cfi_adjust_cfa_offset 48
 	stp x2, x3, [sp, #16]
@@ -152,13 +151,13 @@ END(SYMBOL(luge_general_trampoline))
 	ret
 .endm
 
-BEGIN_EXPORTED(SYMBOL(__xray_CustomEvent))
+BEGIN(SYMBOL(luge_custom_event_trampoline))
 	event_trampoline SYMBOL(luge_custom_event)
-END(SYMBOL(__xray_CustomEvent))
+END(SYMBOL(luge_custom_event_trampoline))
 
-BEGIN_EXPORTED(SYMBOL(__xray_TypedEvent))
+BEGIN(SYMBOL(luge_typed_event_trampoline))
 	event_trampoline SYMBOL(luge_typed_event)
-END(SYMBOL(__xray_TypedEvent))
+END(SYMBOL(luge_typed_event_trampoline))
 
 .macro sled trampoline, tag
 	stp x16, x30, [sp, #-16]!

@@ -128,7 +128,7 @@ BEGIN(SYMBOL(luge_trampolines_end))
 	jmp SYMBOL(luge_general_trampoline)
 END(SYMBOL(luge_trampolines_end))
 
-/* The compiler's event sleds call these two in the middle of a function, with any stack alignment
+/* The compiler's event sleds come to these two in the middle of a function, with any stack alignment
  * and with every register live. */
 .macro event_trampoline handler
 	open_frame
@@ -140,14 +140,14 @@ END(SYMBOL(luge_trampolines_end))
 .endm
 
 	.p2align 4
-BEGIN_EXPORTED(SYMBOL(__xray_CustomEvent))
+BEGIN(SYMBOL(luge_custom_event_trampoline))
 	event_trampoline SYMBOL(luge_custom_event)
-END(SYMBOL(__xray_CustomEvent))
+END(SYMBOL(luge_custom_event_trampoline))
 
 	.p2align 4
-BEGIN_EXPORTED(SYMBOL(__xray_TypedEvent))
+BEGIN(SYMBOL(luge_typed_event_trampoline))
 	event_trampoline SYMBOL(luge_typed_event)
-END(SYMBOL(__xray_TypedEvent))
+END(SYMBOL(luge_typed_event_trampoline))
 
 	.p2align 4
 BEGIN(SYMBOL(luge_probe))

@@ -44,7 +44,7 @@ void luge_basic_send(void *context, struct luge_guard *guard)
 	const uint32_t first = atomic_exchange(&log->sent, 0);
 
 	(void)guard;
-	if (log->common.session == luge_basic.group.session)
+	if (log->common.round == luge_basic.group.round)
 		send_records(log, first, end);
 }
 
@@ -101,7 +101,8 @@ static void before_sudden_exit(void)
 
 void luge_basic_hook_exits(void)
 {
-	if (luge_basic.group.lease)
+	LUGE_ASSERT(luge_lock_is_held());
+	if (luge_log_group_is_open(&luge_basic.group))
 		luge_os_hook_exits(before_sudden_exit);
 }
 
@@ -166,7 +167,7 @@ static XRayLogFlushStatus flush(void)
 /* Libraries' destructors and other threads run on, so from here each record is written at once. */
 static void exiting(void)
 {
-	if (!luge_basic.group.lease)
+	if (!luge_log_group_is_open(&luge_basic.group))
 		return;
 	luge_basic.send_at = 1;
 	write_everything();

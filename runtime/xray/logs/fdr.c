@@ -78,7 +78,7 @@ static void open_buffer(struct luge_fdr_log *log, uint64_t ticks)
 	log->base_ticks = ticks;
 }
 
-/* A thread that was held up may get here after its session has ended. */
+/* A thread that was held up may get here after its round has ended. */
 void luge_fdr_swap(void *context, struct luge_guard *guard)
 {
 	const struct luge_fdr_swap *swap = context;
@@ -87,15 +87,14 @@ void luge_fdr_swap(void *context, struct luge_guard *guard)
 	(void)guard;
 	luge_spin_lock(&pool.lock);
 
-	const bool is_in_session =
-		log->common.session && log->common.session == luge_fdr_group.session;
+	const bool is_in_round = log->common.round && log->common.round == luge_fdr_group.round;
 
-	if (log->block && is_in_session)
+	if (log->block && is_in_round)
 		give_back(log->block, (size_t)(log->cursor - log->block->bytes));
 	else
 		luge_xray_block_free(log->block);
 	let_go(log);
-	if (is_in_session && (log->block = take_buffer(swap->room)))
+	if (is_in_round && (log->block = take_buffer(swap->room)))
 		open_buffer(log, swap->ticks);
 	luge_spin_unlock(&pool.lock);
 }
@@ -118,7 +117,7 @@ static void collect(struct luge_thread_log *log, bool is_idle)
 		if (block)
 			give_back(block, size);
 	}
-	log->session = 0;
+	log->round = 0;
 	luge_spin_unlock(&pool.lock);
 }
 

@@ -45,7 +45,7 @@ struct luge_fdr_swap {
 	uint64_t ticks;
 };
 
-/* Takes one of those. Gives the log a new buffer, or none if there is no memory. */
+/* Takes a struct luge_fdr_swap. Gives the log a new buffer, or none if there is no memory. */
 luge_side_work luge_fdr_swap;
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "common/new_trace.h"
 #include "runtime/base/clock.h"
+#include "runtime/base/contract.h"
 #include "runtime/base/error.h"
+#include "runtime/base/guard.h"
 #include "runtime/store/file.h"
 #include "runtime/xray/message.h"
 #include "runtime/xray/settings.h"
@@ -82,6 +84,7 @@ static enum luge_loss append_to(int fd, const void *bytes, size_t size, size_t u
 /* If the program has closed our descriptor, the file is opened for this write alone. */
 bool luge_xray_file_append(struct luge_xray_file *file, const void *bytes, size_t size, size_t unit)
 {
+	LUGE_ASSERT(luge_is_guarded());
 	if (file->has_failed)
 		return false;
 
@@ -104,6 +107,8 @@ bool luge_xray_file_append(struct luge_xray_file *file, const void *bytes, size_
 /* The file is opened again, since the descriptor that is kept can only append. */
 void luge_xray_file_replace_header(struct luge_xray_file *file, struct luge_llvm_header header)
 {
+	LUGE_ASSERT(luge_is_guarded());
+
 	const int fd = luge_within_size_limit(sizeof header) ? open_again(file, 0) : -1;
 
 	if (fd < 0)

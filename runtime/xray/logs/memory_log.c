@@ -175,6 +175,7 @@ XRayLogFlushStatus luge_memory_log_flush(struct luge_memory_log *log)
 
 void luge_memory_log_exiting(struct luge_memory_log *log)
 {
+	LUGE_ASSERT(luge_lock_is_held());
 	finalize(log, LUGE_COLLECT_LEAVING);
 	if (log->oldest)
 		flush(log);

@@ -20,7 +20,7 @@ static void write_header(union luge_log_header *header);
 
 static struct {
 	struct luge_memory_log output;
-	/* Of the session so far. The threads' logs are collected one at a time. */
+	/* Of the round so far. The threads' logs are collected one at a time. */
 	uint32_t block_count;
 	uint64_t size;
 	bool is_cut;

@@ -16,7 +16,7 @@ enum {
 /* For all groups. */
 static struct {
 	_Atomic bool lock;            /* held to renew a lease and to collect */
-	_Atomic uint32_t last_number; /* of a lease or a session */
+	_Atomic uint32_t last_number; /* of a lease or a round */
 } groups;
 
 static uint32_t new_number(void)
@@ -31,24 +31,24 @@ void luge_log_group_init(struct luge_log_group *group)
 	group->key = luge_thread_key_create(sizeof(struct luge_thread_log *));
 }
 
-static void new_session(struct luge_log_group *group)
+static void new_round(struct luge_log_group *group)
 {
-	group->session = new_number();
+	group->round = new_number();
 	group->lease = new_number();
 }
 
 void luge_log_group_open(struct luge_log_group *group)
 {
 	luge_threads_start();
-	new_session(group);
+	new_round(group);
 }
 
-static struct luge_thread_log *log_in_session(const struct luge_log_group *group,
-					      const struct luge_thread *thread)
+static struct luge_thread_log *log_in_round(const struct luge_log_group *group,
+					    const struct luge_thread *thread)
 {
 	struct luge_thread_log *log = thread ? *luge_thread_log_of(group, thread) : NULL;
 
-	return log && group->lease && log->session == group->session ? log : NULL;
+	return log && luge_log_group_is_open(group) && log->round == group->round ? log : NULL;
 }
 
 struct draining {
@@ -91,8 +91,11 @@ static void collect(const struct luge_log_group *group, struct luge_thread_log *
 	group->collect(log, is_idle);
 }
 
-/* Returns whether the log is idle. It then stays so, since its thread's next event finds that its
- * lease has run out. The load is paired with the release in luge_thread_log_leave(). */
+/* Returns whether the log is idle. Its thread's next event finds that its lease has run out, and
+ * leaves the log alone. It does set the mark for the few instructions that this takes, so the event
+ * of a signal handler that comes just then can be queued under the collector, and lost.
+ *
+ * The load is paired with the release in luge_thread_log_leave(). */
 static bool wait_for(const struct luge_thread_log *log, unsigned *naps_left)
 {
 	for (; log->queue.busy; --*naps_left) {
@@ -111,7 +114,7 @@ void luge_log_group_collect(struct luge_log_group *group, unsigned how)
 	unsigned naps_left = MOST_NAPS;
 
 	luge_spin_lock(&groups.lock);
-	if (group->lease) {
+	if (luge_log_group_is_open(group)) {
 		/* A thread marks its log and then reads the lease, with no fence between. This
 		 * makes every thread pass one, so either it sees the new lease, or we see its mark.
 		 */
@@ -119,7 +122,7 @@ void luge_log_group_collect(struct luge_log_group *group, unsigned how)
 		luge_code_fence_threads();
 	}
 	for (struct luge_thread *thread = luge_thread_first(); thread; thread = thread->next) {
-		struct luge_thread_log *log = log_in_session(group, thread);
+		struct luge_thread_log *log = log_in_round(group, thread);
 
 		if (log && thread == self && how & LUGE_COLLECT_LEAVING)
 			log->queue.busy = 0;
@@ -128,7 +131,7 @@ void luge_log_group_collect(struct luge_log_group *group, unsigned how)
 				thread == self ? !log->queue.busy : wait_for(log, &naps_left));
 	}
 	if (how & LUGE_COLLECT_CLOSE)
-		group->lease = group->session = 0;
+		group->lease = group->round = 0;
 	luge_spin_unlock(&groups.lock);
 
 	const uint64_t lost = atomic_exchange(&group->lost, 0);
@@ -140,11 +143,11 @@ void luge_log_group_collect(struct luge_log_group *group, unsigned how)
 
 void luge_log_group_collect_own(struct luge_log_group *group)
 {
-	if (!group->lease)
+	if (!luge_log_group_is_open(group))
 		return;
 	luge_spin_lock(&groups.lock);
 
-	struct luge_thread_log *log = log_in_session(group, luge_os_local()->thread);
+	struct luge_thread_log *log = log_in_round(group, luge_os_local()->thread);
 
 	if (log)
 		collect(group, log, true);
@@ -168,21 +171,21 @@ static struct luge_thread_log *log_for(const struct luge_log_group *group,
 	return log;
 }
 
-/* The log may have been left by an earlier session, or by a thread that has ended. */
+/* The log may have been left by an earlier round, or by a thread that has ended. */
 static void renew(const struct luge_log_group *group, struct luge_thread_log *log, uint32_t owner)
 {
-	if (log->session != group->session || log->owner != owner) {
-		if (log->session == group->session)
+	if (log->round != group->round || log->owner != owner) {
+		if (log->round == group->round)
 			collect(group, log, true);
 		log->queue.busy = 0;
 		luge_signal_queue_drain(&log->queue, NULL, NULL);
 		log->owner = owner;
 		log->tid = luge_os_thread_id();
 		log->pid = luge_process_id();
-		log->session = group->begin(log) ? group->session : 0;
+		log->round = group->begin(log) ? group->round : 0;
 		log->is_inherited = false;
 	}
-	log->lease = log->session ? group->lease : 0;
+	log->lease = log->round ? group->lease : 0;
 }
 
 void luge_thread_log_renew(void *context, struct luge_guard *guard)
@@ -193,7 +196,8 @@ void luge_thread_log_renew(void *context, struct luge_guard *guard)
 	(void)guard;
 	luge_spin_lock(&groups.lock);
 
-	struct luge_thread_log *log = thread && group->lease ? log_for(group, thread) : NULL;
+	struct luge_thread_log *log =
+		thread && luge_log_group_is_open(group) ? log_for(group, thread) : NULL;
 
 	if (log)
 		renew(group, log, thread->tid);
@@ -202,12 +206,12 @@ void luge_thread_log_renew(void *context, struct luge_guard *guard)
 
 void luge_log_group_forked(struct luge_log_group *group)
 {
-	struct luge_thread_log *own = log_in_session(group, luge_os_local()->thread);
+	struct luge_thread_log *own = log_in_round(group, luge_os_local()->thread);
 
 	groups.lock = false;
 	group->lost = 0;
 	if (own)
 		own->is_inherited = true;
-	if (group->lease)
-		new_session(group);
+	if (luge_log_group_is_open(group))
+		new_round(group);
 }

@@ -1,4 +1,5 @@
-/* A thread log is what a built-in mode keeps for one thread, and a group is all of a mode's.
+/* A thread log is what a built-in mode keeps for one thread, and a group is all of a mode's. A
+ * round lasts from initialising the mode to finalising it.
  *
  * A thread uses its log without a lock, for as long as the log's lease is the group's. To collect
  * the logs, another thread changes the group's lease, and waits for those that are in mid-event.
@@ -40,7 +41,7 @@ struct luge_thread_log {
 	uint32_t owner; /* the `tid` in the thread's record, which is 0 in a child of vfork */
 	uint32_t tid;
 	uint32_t pid;
-	uint32_t session;  /* that its content belongs to; 0 if it has none */
+	uint32_t round;    /* that its content belongs to; 0 if it has none */
 	bool is_inherited; /* the thread has forked, and this is the child */
 	uint64_t last_ticks;
 };
@@ -52,13 +53,13 @@ typedef void luge_thread_log_work(struct luge_thread_log *log, const struct luge
 
 struct luge_log_group {
 	_Atomic uint32_t lease;     /* 0 while the mode takes no events */
-	_Atomic uint32_t session;   /* new each time that the mode is initialised, and in a child */
+	_Atomic uint32_t round;     /* new each time that the mode is initialised, and in a child */
 	struct luge_thread_key key; /* a pointer to the thread's log */
 	_Atomic uint64_t lost;
 
 	/* The mode sets the rest. */
 	size_t log_size;
-	/* Readies a log for a session, dropping whatever it holds. Returns false without memory. */
+	/* Readies a log for a round, dropping whatever it holds. Returns false without memory. */
 	bool (*begin)(struct luge_thread_log *log);
 	luge_thread_log_work *work;
 	/* Moves all that a log holds to the mode's output. `is_idle` is false if its thread is held
@@ -66,22 +67,28 @@ struct luge_log_group {
 	void (*collect)(struct luge_thread_log *log, bool is_idle);
 };
 
+/* Whether the mode takes events. */
+static inline bool luge_log_group_is_open(const struct luge_log_group *group)
+{
+	return group->lease;
+}
+
 /* Once, as the runtime is prepared. */
 void luge_log_group_init(struct luge_log_group *group);
 
 /* The next functions must be guarded. */
 
-/* Begins a session. Needs the runtime lock. */
+/* Begins a round. Needs the runtime lock. */
 void luge_log_group_open(struct luge_log_group *group);
 
 enum luge_collection {
-	LUGE_COLLECT_CLOSE = 1, /* the session ends */
+	LUGE_COLLECT_CLOSE = 1, /* the round ends */
 	/* The process is ending, so if the caller has interrupted an event, that will never go on.
 	 */
 	LUGE_COLLECT_LEAVING = 2,
 };
 
-/* Collects every log of the session, while their threads wait. */
+/* Collects every log of the round, while their threads wait. */
 void luge_log_group_collect(struct luge_log_group *group, unsigned how);
 
 /* Collects the calling thread's. */

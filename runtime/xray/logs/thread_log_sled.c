@@ -20,7 +20,7 @@ void luge_thread_log_handle_slowly(uint32_t kind, uint32_t position, uint32_t nu
 					       .value = value,
 					       .bytes = bytes };
 
-	for (int i = 0; group->lease && i < RENEWALS_BEFORE_GIVING_UP; i++) {
+	for (int i = 0; luge_log_group_is_open(group) && i < RENEWALS_BEFORE_GIVING_UP; i++) {
 		struct luge_thread_log *log = luge_thread_log_own(group);
 
 		if (log && luge_signal_queue_may_interrupt(&log->queue, position)) {
@@ -38,6 +38,6 @@ void luge_thread_log_handle_slowly(uint32_t kind, uint32_t position, uint32_t nu
 		}
 		luge_on_side_stack(luge_thread_log_renew, group);
 	}
-	if (group->lease)
+	if (luge_log_group_is_open(group))
 		group->lost++;
 }

@@ -21,6 +21,7 @@ def test_sled_code_calls_only_sled_code_and_the_routines_that_save_registers():
     safe = {function for name in code if name in callers or name.endswith("preserve.S")
             for function in re.findall(r"^\w+ <(\w+)>:$", code[name], re.M)}
     safe.add("luge_cpu_call_at_boundary")  # a second name for one of them on arm64
+    safe.add("luge_contract_broken")  # which never returns
     calls = {(name, direct or by_table) for name in callers
              for direct, by_table in CALL.findall(code[name])}
     assert ("record_append_sled.c", "luge_on_side_stack") in calls
