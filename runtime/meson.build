@@ -150,10 +150,17 @@ contract_sources = files('base/contract.c')
 contracts = get_option('contracts')
 library_arguments = runtime_arguments + ['-DLUGE_CONTRACTS=@0@'.format(contracts.to_int())]
 
+# Intel's Skylake family decodes a jump slowly if it touches a 32-byte boundary, so without this an
+# event's cost shifts by several percent with where the linker puts the code.
+aligned_jumps = host_cpu != 'x86_64' ? [] : cc.first_supported_argument(
+  '-mbranches-within-32B-boundaries',
+  '-Wa,-mbranches-within-32B-boundaries',
+)
+
 sled_library = static_library(
   'luge-sled',
   lower_sled_sources + upper_sled_sources,
-  c_args: library_arguments + [
+  c_args: library_arguments + aligned_jumps + [
     '-mgeneral-regs-only',
     '-fno-builtin',
     '-fno-stack-protector',
