@@ -102,8 +102,7 @@ struct luge_module_chunk {
 	struct luge_chunk chunk;
 	uint32_t first_id;
 	uint32_t count;
-	uint32_t symbol_count; /* function symbols in it, with sleds or not, the runtime's left out
-				*/
+	uint32_t symbol_count; /* function symbols, with sleds or not, but for the runtime's */
 	uint32_t build_id_size;
 	uint8_t build_id[32];
 };

@@ -1,7 +1,7 @@
 #include "cli/record/prefault.h"
 
-#include "common/format.h"
 #include "common/clock.h"
+#include "common/format.h"
 #include "common/new_trace.h"
 #include "reader/base/order.h"
 

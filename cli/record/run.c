@@ -9,8 +9,8 @@
 #include "cli/record/summary.h"
 #include "cli/record/supervise.h"
 #include "common/channel.h"
-#include "common/format.h"
 #include "common/clock.h"
+#include "common/format.h"
 #include "common/new_trace.h"
 
 #include <errno.h>

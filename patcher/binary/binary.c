@@ -1,9 +1,7 @@
 #include "patcher/binary/binary.h"
 
-#include "patcher/binary/parser.h"
-
-/* In elf.c and macho.c. */
-extern const struct luge_binary_parser luge_elf_parser, luge_macho_parser;
+#include "patcher/binary/elf.h"
+#include "patcher/binary/macho.h"
 
 static const struct luge_binary_parser *const parsers[] = {
 	[LUGE_BINARY_ELF] = &luge_elf_parser,

@@ -1,5 +1,5 @@
 /* 64-bit little-endian ELF. The layouts are spelt out here because macOS has no <elf.h>. */
-#include "patcher/binary/parser.h"
+#include "patcher/binary/elf.h"
 
 struct file_header {
 	uint8_t magic[4], word_size, byte_order, identity[10];

@@ -1,6 +1,6 @@
 /* 64-bit Mach-O, alone or in a universal file. The layouts are spelt out here because Linux has no
  * headers for them. Universal headers and signatures are big-endian, the rest little-endian. */
-#include "patcher/binary/parser.h"
+#include "patcher/binary/macho.h"
 
 struct file_header {
 	uint32_t magic, cpu, cpu_variant, type, command_count, commands_size, flags, reserved;

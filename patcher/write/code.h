@@ -25,8 +25,7 @@ int luge_code_close(const struct luge_code_window *window);
 /* Turns a page from mmap, already filled, into code. */
 int luge_code_seal(void *page, size_t size);
 
-/* Every other running thread passes a full barrier before this returns, where the OS can do that.
- */
+/* Every other running thread passes a full barrier before this returns, where the OS can. */
 void luge_code_fence_threads(void);
 
 static inline uint8_t *luge_code_at(const struct luge_code_window *window, uintptr_t address)

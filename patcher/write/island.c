@@ -38,8 +38,7 @@ static void *try_page(struct luge_range code, uintptr_t hint, size_t size)
 	return NULL;
 }
 
-/* Looks below the code first, and above it from far to near: the heap grows just above a program.
- */
+/* Looks below the code, then above it from far to near: the heap grows just above a program. */
 static void *map_near(struct luge_range code, size_t size)
 {
 	const uintptr_t step = LUGE_BRANCH_REACH / PLACES_TRIED;

@@ -1,6 +1,5 @@
 /* A thread of the runtime's own. Its signals are blocked and its events dropped, and it ends by
- * itself when the program's last thread has. The runtime lock must not be held to start or end one.
- */
+ * itself when the program's last thread has. No lock may be held to start or end one. */
 #ifndef LUGE_RUNTIME_BASE_SERVICE_H
 #define LUGE_RUNTIME_BASE_SERVICE_H
 

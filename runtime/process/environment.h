@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether the variable is set, is not empty, and can be trusted. The runtime need not be prepared.
- */
+/* Whether the variable has a value that can be trusted. The runtime need not be prepared. */
 bool luge_environment_has_options(void);
 
 /* Does what it asks. Whatever goes wrong is a warning. */

@@ -28,10 +28,16 @@
  * destructors. */
 #define OUTERMOST 101
 
-/* See record/feature.h. */
+/* Each is told of what concerns it, in this order: see record/feature.h. */
 static const struct luge_feature *const features[] = {
-	&luge_hooks_feature,   &luge_when_feature,   &luge_profile_feature, &luge_alloc_feature,
-	&luge_control_feature, &luge_budget_feature, &luge_xray_feature,    NULL,
+	&luge_hooks_feature,   /* vfork, thread names, changes of user */
+	&luge_when_feature,    /* slow calls */
+	&luge_profile_feature, /* call trees in place of events */
+	&luge_alloc_feature,   /* the malloc family */
+	&luge_control_feature, /* ahead of the budget, since it may end a live recording */
+	&luge_budget_feature,  /* throttling */
+	&luge_xray_feature,    /* LLVM's runtime */
+	NULL,
 };
 
 static struct {

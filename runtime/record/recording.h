@@ -21,8 +21,7 @@ static inline bool luge_use_records(unsigned use)
 
 struct luge_recording;
 
-/* Where a recording's entries and exits go: to blocks of records, unless a feature says otherwise.
- */
+/* Where a recording's entries and exits go: to blocks, unless a feature says otherwise. */
 struct luge_sink {
 	/* Sled code. `tag` is the sled's. `refused` is the record that a trampoline reserved for
 	 * the event and could not use, or NULL. */

@@ -135,8 +135,7 @@ static bool is_pinned(struct luge_blocks *blocks, struct luge_block *block)
 
 void luge_blocks_pad(const struct luge_blocks *blocks, uint32_t *record, uint32_t words)
 {
-	/* It is in the current block, unless a signal handler has moved on since it was reserved.
-	 */
+	/* It is in the current block, unless a signal handler has since begun another. */
 	const struct luge_block *holders[] = { blocks->current, blocks->pins[0], blocks->pins[1] };
 
 	for (size_t i = 0; i < sizeof holders / sizeof holders[0]; i++) {

@@ -112,8 +112,7 @@ static void open_call(struct luge_calltree *tree, uint32_t slot, uint32_t id, ui
 	}
 }
 
-/* Returns the events lost. A path that finds no room is counted under the root's child with id 0.
- */
+/* Returns the events lost. A path with no room is counted under the root's child of id 0. */
 static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position)
 {
 	drop_unwound(tree, position);

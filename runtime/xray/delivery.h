@@ -9,8 +9,7 @@
 
 #include <stdatomic.h>
 
-/* Acquire, paired with the store in luge_xray_install(): the handler sees what was set up for it.
- */
+/* Acquire, paired with the store in luge_xray_install(): the handler sees its own set-up. */
 static inline luge_handler luge_xray_handler(enum luge_handler_kind kind)
 {
 	return atomic_load_explicit(&luge_handlers[kind], memory_order_acquire);

@@ -17,8 +17,7 @@ struct luge_xray_selection {
 	XRayBuffer (*iterator)(XRayBuffer previous);
 };
 
-/* Keeps `mode` itself, whose name must be new. For the built-in ones, as the runtime is prepared.
- */
+/* Keeps `mode` itself, whose name must be new. For the built-in modes, at the start. */
 void luge_xray_modes_add(struct luge_named_mode *mode);
 
 /* Each implements the function of <luge_xray.h> whose name ends as its own does. */
@@ -28,8 +27,7 @@ void luge_xray_set_log_impl(XRayLogImpl calls);
 void luge_xray_remove_log_impl(void);
 void luge_xray_set_buffer_iterator(XRayBuffer (*next)(XRayBuffer previous));
 
-/* A copy, so that the mode's functions can be called without the lock: they may be the program's.
- */
+/* A copy, so that the mode's functions, which may be the program's, run without the lock. */
 struct luge_xray_selection luge_xray_selected(void);
 
 #endif

@@ -87,8 +87,7 @@ static inline bool luge_x86_64_tail_is_unsafe(const uint8_t *sled, const uint8_t
 	if (luge_x86_64_tail_condition(sled + LUGE_X86_64_SLED_SIZE) < 0)
 		return false;
 	for (const uint8_t *at = start; at < end; at++) {
-		/* ModRM with an index byte, whose base is rsp; then a displacement of 8 or 32 bits.
-		 */
+		/* ModRM, an index byte whose base is rsp, then an 8- or 32-bit displacement. */
 		const bool is_short = (at[0] & 0xc7) == 0x44 && at[2] >= 0x80;
 		const bool is_long = (at[0] & 0xc7) == 0x84 && !memcmp(at + 3, "\xff\xff\xff", 3);
 

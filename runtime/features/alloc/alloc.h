@@ -1,5 +1,4 @@
-/* `alloc`: records the calls of the malloc family, while a recording that asks for them is active.
- */
+/* `alloc`: records the calls of the malloc family, while the active recording asks for them. */
 #ifndef LUGE_RUNTIME_FEATURES_ALLOC_ALLOC_H
 #define LUGE_RUNTIME_FEATURES_ALLOC_ALLOC_H
 

@@ -55,10 +55,12 @@ void luge_profile_add_part(void *context, struct luge_guard *guard)
 {
 	struct luge_profile *profile = context;
 	struct luge_recording *recording = luge_recording_acquire();
+	const struct luge_writer *writer =
+		recording ? luge_writer_of(luge_os_local()->thread, recording) : NULL;
 
 	(void)guard;
 	/* The recording may have ended since the event began. */
-	if (recording && luge_writer_of(luge_os_local()->thread, recording) == profile->writer)
+	if (writer && writer == profile->writer)
 		add_part(profile, recording);
 	luge_recording_release();
 }

@@ -58,8 +58,8 @@ static unsigned add(struct luge_profile *profile, uint32_t tag, uint32_t positio
 	return lost + drain(profile);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): a sink has this signature */
 static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t position,
+		       /* NOLINTNEXTLINE(readability-non-const-parameter): a sink's signature */
 		       uint64_t argument, uint32_t *refused)
 {
 	const struct luge_local *local = luge_os_local();

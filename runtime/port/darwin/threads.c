@@ -19,8 +19,8 @@ uint32_t luge_os_thread_id(void)
 	return (uint32_t)own_id();
 }
 
-/* Ids are counted in 64 bits from boot. Of those with this low half, the nearest to ours is meant.
- */
+/* Ids are counted in 64 bits from boot. `tid` is the low half of one, taken to be the nearest
+ * to our own. */
 static bool describe(uint32_t tid, struct proc_threadinfo *info)
 {
 	const uint64_t own = own_id();

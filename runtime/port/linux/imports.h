@@ -10,8 +10,8 @@ struct luge_import {
 	luge_callee *wrapper;
 	/* What the wrapper calls: the function's address, taken before anything was redirected. A
 	 * program that is not position-independent may make that the address of a stub of its own.
-	 * If the stub has been bound, this is changed to what it leads to; if not, it is left out.
-	 */
+	 * If the stub has been bound, this is changed to what it leads to. If not, that program's
+	 * calls are not redirected. */
 	luge_callee *volatile *real;
 };
 

@@ -9,8 +9,7 @@ uint32_t luge_saved_state;
 uint32_t luge_enabled_state;
 uint8_t luge_knows_state_in_use;
 
-/* The first AVX-512 had masks of 16 bits, and lacks the instruction that preserve.S moves them by.
- */
+/* The first AVX-512 had masks of 16 bits, and lacks the kmovq that preserve.S uses. */
 static bool has_narrow_masks(void)
 {
 	unsigned a, b, c, d;
@@ -31,8 +30,8 @@ void luge_cpu_init(void)
 	const bool has_avx = a & 4;
 
 	luge_enabled_state = a;
-	/* The CPU skips the parts that are off, and Darwin turns AVX-512 on only at its first use.
-	 */
+	/* All parts are asked for, since Darwin turns AVX-512 on only at its first use. xsave skips
+	 * those that are off. */
 	luge_saved_state = SAVED_STATE;
 	__cpuid_count(0xd, 1, a, b, c, d);
 	luge_knows_state_in_use = a >> 2 & 1 && has_avx && !has_narrow_masks();

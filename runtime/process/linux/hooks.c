@@ -9,12 +9,12 @@
 
 /* Taken before any table is rewritten, which may be our own image's too. */
 static struct {
-	__typeof__(pthread_setname_np) *pthread_setname_np;
-	__typeof__(setuid) *setuid;
-	__typeof__(seteuid) *seteuid;
-	__typeof__(setreuid) *setreuid;
-	__typeof__(setresuid) *setresuid;
-	__typeof__(chroot) *chroot;
+	int (*pthread_setname_np)(pthread_t handle, const char *name);
+	int (*setuid)(uid_t user);
+	int (*seteuid)(uid_t user);
+	int (*setreuid)(uid_t user, uid_t effective);
+	int (*setresuid)(uid_t user, uid_t effective, uid_t saved);
+	int (*chroot)(const char *path);
 	luge_callee *vfork;
 } volatile real;
 
@@ -34,8 +34,7 @@ static int hooked_pthread_setname_np(pthread_t handle, const char *name)
 	return 0;
 }
 
-/* In CPU/hooks.S. It stands in for vfork: it calls luge_before_vfork(), and jumps where that says.
- */
+/* In CPU/hooks.S. It calls luge_before_vfork(), and jumps to the address that this returns. */
 void luge_hooked_vfork(void);
 luge_callee *luge_before_vfork(void); /* NOLINT(misc-use-internal-linkage) */
 

@@ -35,8 +35,7 @@ static void send_records(struct luge_basic_log *log, uint32_t first, uint32_t en
 		luge_xray_file_replace_header(&output.file, luge_xray_header(LUGE_LLVM_BASIC));
 }
 
-/* If a signal handler forked in mid-event, the child's records are the parent's, and are dropped.
- */
+/* If a signal handler forked in mid-event, the child drops the records as the parent's. */
 void luge_basic_send(void *context, struct luge_guard *guard)
 {
 	struct luge_basic_log *log = context;

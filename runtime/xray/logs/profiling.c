@@ -58,8 +58,7 @@ static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
 static uint8_t *put_path(uint8_t *at, const struct luge_profile_node *nodes, uint32_t number,
 			 const struct path *path)
 {
-	/* One step past the outermost function is the root, whose id is the 0 that ends the list.
-	 */
+	/* After the outermost function comes the root, whose id is the 0 that ends the list. */
 	for (uint32_t i = 0; i <= path->length; i++, number = nodes[number].parent)
 		at = put(at, &nodes[number].id, sizeof nodes->id);
 	return put(at, &path->totals, sizeof path->totals);

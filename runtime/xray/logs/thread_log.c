@@ -116,8 +116,7 @@ void luge_log_group_collect(struct luge_log_group *group, unsigned how)
 	luge_spin_lock(&groups.lock);
 	if (luge_log_group_is_open(group)) {
 		/* A thread marks its log and then reads the lease, with no fence between. This
-		 * makes every thread pass one, so either it sees the new lease, or we see its mark.
-		 */
+		 * makes every thread pass one, so it sees the new lease or we see its mark. */
 		group->lease = new_number();
 		luge_code_fence_threads();
 	}

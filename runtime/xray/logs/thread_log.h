@@ -83,8 +83,7 @@ void luge_log_group_open(struct luge_log_group *group);
 
 enum luge_collection {
 	LUGE_COLLECT_CLOSE = 1, /* the round ends */
-	/* The process is ending, so if the caller has interrupted an event, that will never go on.
-	 */
+	/* The process is ending, so an event that the caller interrupted will never go on. */
 	LUGE_COLLECT_LEAVING = 2,
 };
 

@@ -93,7 +93,8 @@ def test_selectors_and_merging():
     for least in wait["duration_ns"], wait["duration_ns"] + 1:
         long_calls = Counter(name for name in ("serve", "parse", "wait_for_disk")
                              for call in slowest(name) if call["duration_ns"] >= least)
-        assert counts("--min-duration", f"{least}ns", "--function", "serve", shop(300)) == long_calls
+        assert long_calls == counts("--min-duration", f"{least}ns", "--function", "serve",
+                                    shop(300))
     start = wait["start_ns"]
     window = as_json("report", "--from", f"{start + 1}ns", "--to", f"{start + 101}ns", shop(300))
     assert {row["name"]: row["self_ns"] for row in window["functions"] if row["self_ns"]} == {
