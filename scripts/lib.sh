@@ -131,6 +131,8 @@ need_arm64() {
 	# shellcheck disable=SC2034 # for the caller
 	qemu=$cache/qemu/usr/bin/qemu-aarch64-static
 	export LUGE_TEST_ARM64_ROOT=$cache/arm64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+	# Otherwise qemu's own allocator, from glib, can be left locked in the child of a fork.
+	export G_SLICE=always-malloc
 }
 
 # configure FOLDER [MESON OPTION...]
