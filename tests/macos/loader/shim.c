@@ -21,7 +21,8 @@ static const char unchanged[] =
 	" memcpy memmem memmove memset posix_memalign pthread_detach pthread_equal pthread_self "
 	"putc"
 	" putchar puts qsort realloc sched_yield setenv stpcpy strchr strcmp strcpy strcspn strlen"
-	" strncmp strncpy strnlen strpbrk strrchr strsep strspn strstr umask unsetenv wmemchr ";
+	" strncmp strncpy strnlen strpbrk strrchr strsep strspn strstr umask unsetenv wmemchr"
+	" strdup ";
 
 /* Each stands for a stretch of a region that cannot be touched. */
 static const char *missing[MOST_MISSING];

@@ -1,10 +1,15 @@
 #include "shim.h"
 
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/select.h>
 #include <sys/wait.h>
 
 enum { DARWIN_SIGNALS = 32, DARWIN_SA_SIGINFO = 0x40 };
+
+/* Right only for a caller that does not save its signal mask: the rest fits Darwin's buffer. */
+EXPORT(sigsetjmp, __sigsetjmp);
+EXPORT(siglongjmp, siglongjmp);
 
 struct darwin_info {
 	int signal, error, code, pid;
