@@ -6,8 +6,10 @@ struct luge_side_stack *_Atomic luge_side_stacks;
 
 bool luge_is_on_side_stack(void)
 {
+	const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
 	for (const struct luge_side_stack *stack = luge_side_stacks; stack; stack = stack->next)
-		if (stack->user == luge_os_local())
+		if ((uintptr_t)(stack + 1) - frame < LUGE_SIDE_STACK_SIZE)
 			return true;
 	return false;
 }

@@ -20,6 +20,8 @@ void luge_side_stacks_forked(void);
 
 /* The rest is shared by this unit's two files. */
 
+enum { LUGE_SIDE_STACK_SIZE = 128 << 10 };
+
 /* Stands at the top of its stack. There are as many as threads have ever needed at once. */
 struct luge_side_stack {
 	_Alignas(16) struct luge_side_stack *next;

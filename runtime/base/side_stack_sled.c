@@ -2,8 +2,6 @@
 
 #include "runtime/port/cpu.h"
 
-enum { STACK_SIZE = 128 << 10 };
-
 static struct luge_side_stack *take_stack(void)
 {
 	struct luge_local *local = luge_os_local();
@@ -15,12 +13,13 @@ static struct luge_side_stack *take_stack(void)
 			return stack;
 	}
 
-	char *memory = luge_os_allocate(STACK_SIZE);
+	char *memory = luge_os_allocate(LUGE_SIDE_STACK_SIZE);
 
 	if (!memory)
 		return NULL;
 
-	struct luge_side_stack *stack = (struct luge_side_stack *)(memory + STACK_SIZE) - 1;
+	struct luge_side_stack *stack =
+		(struct luge_side_stack *)(memory + LUGE_SIDE_STACK_SIZE) - 1;
 
 	stack->user = local;
 	stack->next = luge_side_stacks;

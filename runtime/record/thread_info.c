@@ -18,7 +18,6 @@ void luge_thread_info_note_end(void)
 	const struct luge_writer *writer =
 		recording ? luge_writer_of(luge_os_local()->thread, recording) : NULL;
 
-	LUGE_ASSERT(!luge_is_guarded());
 	if (writer && !writer->is_losing)
 		luge_append_record(LUGE_RECORD_THREAD_END, NULL, 0, NULL, 0);
 }

@@ -6,7 +6,7 @@
 #include "runtime/registry/thread.h"
 
 /* Appends the calling thread's last record. After pthread_exit, nothing else shows that its open
- * calls are over. Must not be guarded, or the record is dropped. */
+ * calls are over. The record is dropped if the thread is guarded. */
 void luge_thread_info_note_end(void);
 
 /* Puts the thread's present name in the active recording. Must be guarded. */
