@@ -95,10 +95,13 @@ static inline struct luge_site site_at(const struct pass *pass, size_t index)
 				   .kind = (uint8_t)kind };
 }
 
-/* Sites are mostly listed in the order of their addresses. */
+/* Sites are mostly listed in the order of their addresses. What is fetched may lie outside the
+ * window, so its address is worked out as an integer. */
 static void fetch_ahead(const struct pass *pass, uintptr_t address, intptr_t direction)
 {
-	__builtin_prefetch(luge_code_at(&pass->window, address + (uintptr_t)(direction * 2048)), 1);
+	const uintptr_t here = (uintptr_t)pass->window.bytes + (address - pass->window.pages.start);
+
+	__builtin_prefetch((const void *)(here + (uintptr_t)(direction * 2048)), 1);
 }
 
 static bool holds(struct luge_range range, uint64_t address)
