@@ -16,20 +16,12 @@
 
 enum { MOST_LINKS = 16, SUFFIX_ROOM = 32 };
 
-static uint64_t unix_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return luge_timespec_ns(now);
-}
-
 uint64_t luge_random_id(void)
 {
 	uint64_t id = 0;
 
 	if (getentropy(&id, sizeof id))
-		id = unix_ns() * 0x9e3779b97f4a7c15 + (uint64_t)getpid();
+		id = luge_posix_clock_ns(CLOCK_REALTIME) * 0x9e3779b97f4a7c15 + (uint64_t)getpid();
 	return id | 1;
 }
 
@@ -123,7 +115,7 @@ static int write_header(const struct luge_new_trace *trace)
 		.run_id = trace->run_id,
 		.clock_source = LUGE_CLOCK_MONOTONIC,
 		.start = { now, now },
-		.start_unix_ns = unix_ns(),
+		.start_unix_ns = luge_posix_clock_ns(CLOCK_REALTIME),
 		.end = sizeof header,
 	};
 

@@ -4,8 +4,5 @@
 
 uint64_t luge_monotonic_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return luge_timespec_ns(now);
+	return luge_posix_clock_ns(CLOCK_MONOTONIC);
 }

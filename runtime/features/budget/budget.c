@@ -61,14 +61,6 @@ static struct {
 
 static struct luge_service service;
 
-static uint64_t process_cpu_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-	return luge_timespec_ns(now);
-}
-
 /* Higher for a function that is called more and does less: twice the logarithm of its calls over
  * their mean length. */
 static unsigned grade_of(const struct luge_cost *cost)
@@ -194,7 +186,7 @@ static void settle_account(struct review *review, double work, double over, doub
 
 static void weigh(struct luge_recording *recording)
 {
-	const uint64_t cpu_ns = process_cpu_ns();
+	const uint64_t cpu_ns = luge_posix_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	const double spent = (double)(cpu_ns - account.cpu_ns);
 	const double event_ns = recording->file.header->event_cost_ps * REAL_COST_FACTOR / 1000;
 	const double cost = (double)luge_meter.events * event_ns +
@@ -225,7 +217,7 @@ static void weigh(struct luge_recording *recording)
 		settle_account(&review, work, cost - allowed, event_ns);
 	review_modules(&review);
 	luge_meter.events = luge_meter.refill_ticks = 0;
-	account.cpu_ns = process_cpu_ns();
+	account.cpu_ns = luge_posix_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static bool is_wanted(void)

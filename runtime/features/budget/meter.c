@@ -38,14 +38,6 @@ static void count_calls(const struct luge_block *block)
 	luge_meter.events += events;
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return luge_timespec_ns(now);
-}
-
 static uint64_t *refill_start(void)
 {
 	return luge_thread_state(luge_os_local()->thread, luge_meter.refill_start);
@@ -55,14 +47,17 @@ void luge_meter_block_ending(struct luge_recording *recording, const struct luge
 {
 	if (!recording->options.budget)
 		return;
-	*refill_start() = thread_cpu_ns();
+	*refill_start() = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	count_calls(block);
 }
 
 /* Only what throttling would save counts: not time off the CPU, nor mapping a block once. */
 void luge_meter_block_replaced(struct luge_recording *recording, bool is_new)
 {
-	if (recording->options.budget && !is_new)
-		luge_meter.refill_ticks += (uint64_t)((double)(thread_cpu_ns() - *refill_start()) *
-						      luge_clock_ticks_per_ns());
+	if (!recording->options.budget || is_new)
+		return;
+
+	const uint64_t spent_ns = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID) - *refill_start();
+
+	luge_meter.refill_ticks += (uint64_t)((double)spent_ns * luge_clock_ticks_per_ns());
 }

@@ -157,12 +157,11 @@ static void start(void)
 
 static void write_header(union luge_log_header *header)
 {
-	struct timespec now = { 0 };
+	const uint64_t now_ns = luge_posix_clock_ns(CLOCK_REALTIME);
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	header->profile = (struct luge_llvm_profile_header){ .magic = LUGE_LLVM_PROFILE_MAGIC,
 							     .version = LUGE_LLVM_PROFILE_VERSION,
-							     .unix_ns = luge_timespec_ns(now),
+							     .unix_ns = now_ns,
 							     .pid = luge_process_id() };
 }
 
