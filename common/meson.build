@@ -2,6 +2,7 @@
 common_sources = files(
   'channel.c',
   'glob.c',
+  'live_block.c',
   'nearest.c',
   'rust/demangle.c',
   'rust/legacy.c',

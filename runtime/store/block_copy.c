@@ -1,9 +1,8 @@
 #include "runtime/store/block_copy.h"
 
+#include "common/live_block.h"
 #include "patcher/write/code.h"
 #include "runtime/port/os.h"
-
-enum { TRIES = 8 };
 
 /* Followed by room for the block's words. */
 struct copy {
@@ -36,7 +35,7 @@ bool luge_block_copies_open(struct luge_block_copies *copies, size_t room)
 {
 	/* Rings that are still growing, and new threads, may want more by the time they are
 	 * reached. */
-	const size_t size = 2 * room + sizeof(struct copy) + LUGE_LARGEST_BLOCK;
+	const size_t size = 2 * room + sizeof(struct copy) + 2 * (size_t)LUGE_LARGEST_BLOCK;
 
 	*copies = (struct luge_block_copies){ .bytes = luge_os_allocate(size), .size = size };
 	/* Page faults are taken now, and not while racing the threads. */
@@ -50,30 +49,23 @@ void luge_block_copies_close(struct luge_block_copies *copies)
 	munmap(copies->bytes, copies->size);
 }
 
-static uint32_t last_word(const volatile uint32_t *words, uint32_t capacity)
+static void read_words(void *block, uint32_t *words, uint32_t count)
 {
-	while (capacity && !words[capacity - 1])
-		capacity--;
-	return capacity;
+	/* Trampolines store with no ordering, so each thread is made to pass a barrier. */
+	if (!((struct luge_block *)block)->ended)
+		luge_code_fence_threads();
+	memcpy(words, luge_block_words(block), count * sizeof *words);
 }
 
-/* In a block that is being written, a word only ever changes from 0. So if a copy still equals the
- * block after every thread has passed a barrier, it is the block as it was at some instant. A block
- * that has ended needs no such test; the acquire is paired with finish() in blocks.c. */
+/* The acquire is paired with finish() in blocks.c. The room after the copy is the scratch. */
 static uint32_t copy_words(const struct luge_block *block, uint32_t *copy)
 {
-	const uint32_t *words = luge_block_words(block);
-	const bool has_ended = atomic_load_explicit(&block->ended, memory_order_acquire);
-	const uint32_t count = last_word(words, block->capacity);
+	const struct luge_live_block live = {
+		read_words, (void *)block, block->capacity,
+		atomic_load_explicit(&block->ended, memory_order_acquire)
+	};
 
-	for (int i = 0; i < TRIES; i++) {
-		memcpy(copy, words, count * sizeof *words);
-		if (!has_ended)
-			luge_code_fence_threads();
-		if (has_ended || !memcmp(copy, words, count * sizeof *words))
-			return count;
-	}
-	return 0;
+	return luge_live_block_copy(&live, copy, copy + block->capacity);
 }
 
 /* The sequence is read before and after, as in a seqlock. The first acquire is paired with the
@@ -86,7 +78,7 @@ static void copy_block(struct luge_block_copies *copies, const struct luge_block
 	struct copy *copy = (void *)(copies->bytes + copies->used);
 
 	if (!sequence || (ended && ended < since) ||
-	    room_for(block->capacity) > copies->size - copies->used)
+	    2 * room_for(block->capacity) > copies->size - copies->used)
 		return;
 	copy->capacity = block->capacity;
 	copy->chunk = *block->chunk;
@@ -113,26 +105,6 @@ void luge_block_copies_add(struct luge_block_copies *copies, const struct luge_b
 		copy_block(copies, &blocks->all[(newest + i) % count], since);
 }
 
-/* Blanks the records that their thread had not finished. Returns the words in use. */
-static uint32_t keep_whole_records(struct copy *copy)
-{
-	uint32_t *words = words_of(copy);
-	uint32_t used = 0;
-
-	for (uint32_t at = 0; at < copy->copied;) {
-		const uint32_t size = luge_record_words(words[at]);
-
-		if (size > copy->capacity - at)
-			break;
-		if (size > 1 && !words[at + 1])
-			memset(words + at, 0, size * sizeof *words);
-		else if (words[at])
-			used = at + size;
-		at += size;
-	}
-	return used;
-}
-
 enum luge_loss luge_block_copies_write(const struct luge_block_copies *copies,
 				       struct luge_file *file)
 {
@@ -140,7 +112,7 @@ enum luge_loss luge_block_copies_write(const struct luge_block_copies *copies,
 
 	for (size_t at = 0; at < copies->used && !loss;) {
 		struct copy *copy = (void *)(copies->bytes + at);
-		const size_t size = keep_whole_records(copy) * sizeof(uint32_t);
+		const size_t size = copy->copied * sizeof(uint32_t);
 
 		at += room_for(copy->capacity);
 		copy->chunk.chunk.size = (uint32_t)(sizeof copy->chunk + size);
