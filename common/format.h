@@ -6,7 +6,11 @@
 #include <stdint.h>
 
 #define LUGE_MAGIC "\x89LUGE\r\n\x1a"
-#define LUGE_FORMAT_VERSION 1
+
+/* A file begins as version 1, which every released runtime can join. The first flight recorder to
+ * divide it into segments raises it to version 2. */
+enum { LUGE_FORMAT_APPENDED = 1, LUGE_FORMAT_SEGMENTED = 2 };
+#define LUGE_FORMAT_VERSION 2 /* the highest */
 
 /* The same instant on the clock that stamps events and on the monotonic clock. The header's pair
  * and the latest one in the file give the length of a tick. */
@@ -25,7 +29,7 @@ enum luge_file_flag {
 	LUGE_FILE_BUDGET = 16,
 };
 
-/* Why storing stopped. */
+/* Why something could not be stored. */
 enum luge_loss {
 	LUGE_LOSS_NONE,
 	LUGE_LOSS_MAX_SIZE,
@@ -51,7 +55,7 @@ struct luge_file_header {
 	uint64_t lost; /* entries and exits that could not be stored */
 	uint64_t lost_records;  /* marks, custom events and allocations that could not be stored */
 	uint64_t slow_calls;    /* calls that tripped `when` */
-	uint64_t slow_skipped;  /* those among them whose history the rate limit let go */
+	uint64_t slow_skipped;  /* those among them whose history was let go */
 	uint64_t since_ticks;   /* in a snapshot: earlier events are there for context only */
 	uint32_t last_serial;   /* the last process or stream number given out; they start at 1 */
 	uint32_t loss;          /* enum luge_loss, the first cause */
@@ -70,6 +74,13 @@ enum luge_chunk_type {
 	LUGE_CHUNK_PROFILE = 4,
 	LUGE_CHUNK_SWITCH = 5,
 	LUGE_CHUNK_NOTE = 6,
+	LUGE_CHUNK_RUN = 7,
+	LUGE_CHUNK_SHARED = 8, /* the writers' own, mapped by each; means nothing to a reader */
+	/* Version 2: see segments.h. */
+	LUGE_CHUNK_DIRECTORY = 9,
+	LUGE_CHUNK_TABLE = 10,
+	LUGE_CHUNK_SEGMENT = 11,
+	LUGE_CHUNK_FRAGMENT = 12,
 };
 
 struct luge_chunk {
@@ -78,6 +89,25 @@ struct luge_chunk {
 	uint32_t size;    /* with this header; the next chunk is at the next aligned offset */
 	uint32_t process; /* the number of the process that this describes or comes from */
 	struct luge_clock_pair time;
+};
+
+/* The chunks that all processes of a run map, of which there is one each. */
+enum luge_area { LUGE_AREA_DIRECTORY, LUGE_AREA_BUDGET, LUGE_AREAS = 3 };
+
+/* If a file has one, it is the first chunk. It is mapped and updated like the header. */
+struct luge_run_chunk {
+	struct luge_chunk chunk;
+	/* Processes that have joined, and those among them that have stopped recording or called
+	 * exit, _exit or exec. Once nothing writes to the file, the difference is how many died. */
+	uint32_t begun;
+	uint32_t ended;
+	uint64_t areas[LUGE_AREAS]; /* offsets in the file; 0 for none yet */
+};
+
+/* How a file begins, unless the first release made it. */
+struct luge_file_start {
+	struct luge_file_header header;
+	struct luge_run_chunk run;
 };
 
 /* A program image in a process: fork and exec each make a new one. Function ids belong to it.
@@ -247,6 +277,7 @@ struct luge_note_chunk {
 };
 
 _Static_assert(sizeof(struct luge_file_header) == 128, "layout of version 1");
+_Static_assert(sizeof(struct luge_run_chunk) == 64, "layout of version 1");
 _Static_assert(sizeof(struct luge_process_chunk) == 48, "layout of version 1");
 _Static_assert(sizeof(struct luge_module_chunk) == 80, "layout of version 1");
 _Static_assert(sizeof(struct luge_events_chunk) == 104, "layout of version 1");

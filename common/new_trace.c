@@ -109,25 +109,26 @@ static int resolve_links(char path[PATH_MAX], const char **cause)
 static int write_header(const struct luge_new_trace *trace)
 {
 	const uint64_t now = luge_monotonic_ns();
-	struct luge_file_header header = {
-		.version = LUGE_FORMAT_VERSION,
-		.header_size = sizeof header,
-		.run_id = trace->run_id,
-		.clock_source = LUGE_CLOCK_MONOTONIC,
-		.start = { now, now },
-		.start_unix_ns = luge_posix_clock_ns(CLOCK_REALTIME),
-		.end = sizeof header,
+	struct luge_file_start start = {
+		.header = { .version = LUGE_FORMAT_APPENDED,
+			    .header_size = sizeof start.header,
+			    .run_id = trace->run_id,
+			    .clock_source = LUGE_CLOCK_MONOTONIC,
+			    .start = { now, now },
+			    .start_unix_ns = luge_posix_clock_ns(CLOCK_REALTIME),
+			    .end = sizeof start },
+		.run = { .chunk = { LUGE_CHUNK_MAGIC, LUGE_CHUNK_RUN, sizeof start.run } },
 	};
 
-	memcpy(header.magic, LUGE_MAGIC, sizeof header.magic);
-	if (!luge_within_size_limit(sizeof header))
+	memcpy(start.header.magic, LUGE_MAGIC, sizeof start.header.magic);
+	if (!luge_within_size_limit(sizeof start))
 		return -EFBIG;
 
-	const ssize_t written = pwrite(trace->fd, &header, sizeof header, 0);
+	const ssize_t written = pwrite(trace->fd, &start, sizeof start, 0);
 
 	if (written < 0)
 		return -errno;
-	return written == sizeof header ? 0 : -ENOSPC;
+	return written == sizeof start ? 0 : -ENOSPC;
 }
 
 static int create(struct luge_new_trace *trace)

@@ -87,7 +87,7 @@ void writer_finish(struct writer *writer, struct luge_file_header header)
 	writer_end_block(writer);
 	put(writer, NULL, 0);
 	memcpy(header.magic, LUGE_MAGIC, sizeof header.magic);
-	header.version = LUGE_FORMAT_VERSION;
+	header.version = LUGE_FORMAT_APPENDED;
 	header.header_size = sizeof header;
 	header.clock_source = LUGE_CLOCK_MONOTONIC;
 	header.end = writer->size;

@@ -20,6 +20,9 @@ struct luge_feature {
 	void (*boot)(const void *initialising);
 	/* Recordings may have changed: start or end the feature's own threads. */
 	void (*update_threads)(void);
+	/* From a thread of the runtime, while it has any: at least twice a second, and perhaps much
+	 * more often. Guarded. */
+	void (*tick)(void);
 	/* In the child of fork() itself, after `forked`, and ahead of `update_threads`. */
 	void (*child_resumed)(void);
 

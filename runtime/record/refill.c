@@ -161,8 +161,7 @@ static bool refill(struct luge_recording *recording, const struct luge_refill *r
 		   uint32_t generation, struct luge_guard *guard)
 {
 	bool is_fresh;
-	struct luge_writer *writer = luge_writer_attach(
-		recording, luge_blocks_arena_size(recording->options.ring), &is_fresh);
+	struct luge_writer *writer = luge_writer_attach(recording, &is_fresh);
 
 	if (!writer) {
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);

@@ -21,8 +21,7 @@ void luge_writers_hand_over(struct luge_thread *thread)
 	writers->armed = NULL;
 }
 
-struct luge_writer *luge_writer_attach(struct luge_recording *recording, size_t arena_size,
-				       bool *is_fresh)
+struct luge_writer *luge_writer_attach(struct luge_recording *recording, bool *is_fresh)
 {
 	const struct luge_thread *thread = luge_thread_current();
 
@@ -38,8 +37,7 @@ struct luge_writer *luge_writer_attach(struct luge_recording *recording, size_t 
 	if (writers->armed == writer)
 		writers->armed = NULL;
 	writer->stored_info = NULL;
-	if (!luge_arena_reset(&writer->arena, arena_size))
-		return NULL;
+	luge_arena_blank(&writer->arena);
 	writer->blocks = (struct luge_blocks){ .arena = &writer->arena,
 					       .file = &recording->file,
 					       .ring_size = recording->options.ring };

@@ -61,9 +61,8 @@ void luge_writers_init(void);
 void luge_writers_hand_over(struct luge_thread *thread);
 
 /* Gives the calling thread's writer, set up afresh if it served another recording, as `*is_fresh`
- * then says. `arena_size` is the address space that the sink needs. NULL if there is no memory. */
-struct luge_writer *luge_writer_attach(struct luge_recording *recording, size_t arena_size,
-				       bool *is_fresh);
+ * then says. NULL if there is no memory. */
+struct luge_writer *luge_writer_attach(struct luge_recording *recording, bool *is_fresh);
 
 /* Begins a stream for the calling thread. */
 void luge_writer_new_stream(struct luge_writer *writer, struct luge_recording *recording);

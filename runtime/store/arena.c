@@ -11,24 +11,31 @@ void luge_unmap_to_blank(void *pages, size_t size)
 
 void luge_arena_blank(struct luge_arena *arena)
 {
-	if (arena->used)
-		luge_unmap_to_blank(arena->start, arena->size);
-	arena->used = 0;
+	const struct luge_region *regions = arena->regions[arena->turn];
+
+	for (uint32_t i = 0; i < arena->taken; i++)
+		luge_unmap_to_blank(regions[i].start, regions[i].size);
+	if (arena->taken)
+		arena->turn = !arena->turn;
+	arena->taken = 0;
 }
 
-/* Outgrown space is abandoned. Doubling keeps all of that smaller than what is in use. */
-bool luge_arena_reset(struct luge_arena *arena, size_t size)
+/* A region that is too small is abandoned. Doubling keeps all of those smaller than the last. */
+void *luge_arena_take(struct luge_arena *arena, size_t size)
 {
-	luge_arena_blank(arena);
-	if (size <= arena->size)
-		return true;
+	if (arena->taken == LUGE_ARENA_REGIONS)
+		return NULL;
 
-	const size_t larger = size > 2 * arena->size ? size : 2 * arena->size;
-	uint8_t *start = luge_os_allocate(larger);
+	struct luge_region *region = &arena->regions[arena->turn][arena->taken];
 
-	if (start) {
-		arena->start = start;
-		arena->size = larger;
+	if (region->size < size) {
+		const size_t larger = size > 2 * region->size ? size : 2 * region->size;
+		uint8_t *start = luge_os_allocate(larger);
+
+		if (!start)
+			return NULL;
+		*region = (struct luge_region){ start, larger };
 	}
-	return start;
+	arena->taken++;
+	return region->start;
 }

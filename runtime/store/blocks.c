@@ -12,7 +12,6 @@ enum {
 	/* The three sizes that a thread grows through, each with spares for the pins. */
 	FILE_BLOCKS = 3 * (1 + LUGE_PINS),
 	RING_BLOCKS = 16,
-	LARGEST_EXTENT = 4 << 20,
 };
 
 static size_t whole_pages(size_t size)
@@ -43,27 +42,6 @@ static uint32_t most_blocks(uint64_t ring_size)
 static size_t list_size(uint64_t ring_size)
 {
 	return whole_pages(most_blocks(ring_size) * sizeof(struct luge_block));
-}
-
-/* Twice what the list and the blocks take: see choose_half(). */
-size_t luge_blocks_arena_size(uint64_t ring_size)
-{
-	const size_t block_size = ring_size ? ring_block_size(ring_size) : LUGE_LARGEST_BLOCK;
-
-	return 2 * (list_size(ring_size) + most_blocks(ring_size) * block_size);
-}
-
-/* Recordings take the arena's halves by turns. A signal handler may interrupt a trampoline, and
- * then fork or start another recording. When that trampoline goes on, it stores into the half that
- * is now blank, and not into the new blocks. */
-static void choose_half(struct luge_blocks *blocks)
-{
-	struct luge_arena *arena = blocks->arena;
-
-	arena->is_upper_half = !arena->is_upper_half;
-	arena->used = arena->is_upper_half ? arena->size / 2 & -(size_t)getpagesize() : 0;
-	blocks->all = (void *)(arena->start + arena->used);
-	arena->used += list_size(blocks->ring_size);
 }
 
 uint32_t luge_block_measure(const uint32_t *words, uint32_t capacity)
@@ -154,9 +132,11 @@ static enum luge_loss add_blocks(struct luge_blocks *blocks, size_t size, uint32
 {
 	const struct luge_chunk head = luge_file_chunk(blocks->file, LUGE_CHUNK_EVENTS, size);
 	const uint32_t count = blocks->count;
-	uint8_t *start = blocks->arena->start + blocks->arena->used;
+	uint8_t *start = count + more > most_blocks(blocks->ring_size)
+				 ? NULL
+				 : luge_arena_take(blocks->arena, more * size);
 
-	if (count + more > most_blocks(blocks->ring_size))
+	if (!start)
 		return LUGE_LOSS_NO_MEMORY;
 	for (uint32_t i = 0; i < more; i++) {
 		struct luge_events_chunk *chunk = (void *)(start + i * size);
@@ -172,7 +152,6 @@ static enum luge_loss add_blocks(struct luge_blocks *blocks, size_t size, uint32
 
 	if (loss)
 		return loss;
-	blocks->arena->used += more * size;
 	blocks->current = &blocks->all[count];
 	/* Release: another thread that reads the new count, to mark or copy blocks, finds them set
 	 * up and mapped. */
@@ -190,8 +169,6 @@ static enum luge_loss grow_ring(struct luge_blocks *blocks, const struct luge_bl
 	const uint32_t missing = most_blocks(blocks->ring_size) - count;
 	uint32_t more = count < missing ? count + !count : missing;
 
-	if (more > LARGEST_EXTENT / size)
-		more = (uint32_t)(LARGEST_EXTENT / size);
 	if (!more || (last && last != &blocks->all[count - 1]))
 		return LUGE_LOSS_NONE;
 	return add_blocks(blocks, size, more);
@@ -270,8 +247,10 @@ enum luge_loss luge_blocks_advance(struct luge_blocks *blocks, bool is_full)
 
 	if (last)
 		leave(blocks, last);
-	else if (!blocks->all)
-		choose_half(blocks);
+	if (!blocks->all)
+		blocks->all = luge_arena_take(blocks->arena, list_size(blocks->ring_size));
+	if (!blocks->all)
+		return LUGE_LOSS_NO_MEMORY;
 	blocks->current = NULL;
 
 	const enum luge_loss in_growing =

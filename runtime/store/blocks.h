@@ -23,7 +23,7 @@ enum { LUGE_PINS = 2 };
 
 /* Set the first three fields, and leave the rest zero. */
 struct luge_blocks {
-	struct luge_arena *arena; /* blank, and of luge_blocks_arena_size() */
+	struct luge_arena *arena; /* blank */
 	struct luge_file *file;
 	uint64_t ring_size; /* 0 if every record is to be kept */
 
@@ -46,8 +46,6 @@ static inline size_t luge_block_size(const struct luge_block *block)
 {
 	return sizeof *block->chunk + block->capacity * sizeof(uint32_t);
 }
-
-size_t luge_blocks_arena_size(uint64_t ring_size);
 
 /* The words in use, for a block whose cursor is not at hand. */
 uint32_t luge_block_measure(const uint32_t *words, uint32_t capacity);

@@ -29,7 +29,8 @@ static bool read_header(int fd, struct luge_file_header *header)
 	return !fstat(fd, &status) && S_ISREG(status.st_mode) &&
 	       pread(fd, header, sizeof *header, 0) == sizeof *header &&
 	       !memcmp(header->magic, LUGE_MAGIC, sizeof header->magic) &&
-	       header->version == LUGE_FORMAT_VERSION && header->end >= sizeof *header;
+	       header->version && header->version <= LUGE_FORMAT_VERSION &&
+	       header->end >= sizeof *header;
 }
 
 static int keep_if_of_run(const struct luge_file *file, int fd)
@@ -112,6 +113,10 @@ int luge_file_open(struct luge_file *file, int fd)
 		close(fd);
 		return error;
 	}
+	file->own_run = (struct luge_run_chunk){ 0 };
+	file->run = &((struct luge_file_start *)file->header)->run;
+	if (file->run->chunk.type != LUGE_CHUNK_RUN)
+		file->run = &file->own_run;
 	file->run_id = header.run_id;
 	file->expected = 0;
 	luge_descriptor_watch(&file->descriptor, luge_descriptor_raise(fd));
@@ -275,20 +280,52 @@ enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t
 	return write_parts(&use, parts, offset);
 }
 
-enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size)
+static enum luge_loss append_pages(struct use *use, void *pages, size_t size, uint64_t *offset)
 {
 	struct iovec parts[] = { { pages, size }, { NULL, 0 } };
+	const enum luge_loss loss =
+		use->fd < 0 ? LUGE_LOSS_NO_ACCESS
+			    : take_room(use->file, size, (uint64_t)getpagesize(), offset);
+
+	return loss ? loss : write_parts(use, parts, *offset);
+}
+
+static enum luge_loss map_pages(struct use *use, void *pages, size_t size, uint64_t offset)
+{
+	while (!map_over(pages, size, use->fd, offset))
+		if (!may_retry(use))
+			return errno == EBADF ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NO_MEMORY;
+	return LUGE_LOSS_NONE;
+}
+
+enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size)
+{
 	struct use use = begin_use(file);
 	uint64_t offset;
-	enum luge_loss loss = use.fd < 0 ? LUGE_LOSS_NO_ACCESS
-					 : take_room(file, size, (uint64_t)getpagesize(), &offset);
+	const enum luge_loss loss = append_pages(&use, pages, size, &offset);
 
-	if (!loss)
-		loss = write_parts(&use, parts, offset);
-	while (!loss && !map_over(pages, size, use.fd, offset))
-		if (!may_retry(&use))
-			loss = errno == EBADF ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NO_MEMORY;
-	return loss;
+	return loss ? loss : map_pages(&use, pages, size, offset);
+}
+
+/* Of processes that make the chunk at once, one wins, and the others' stay as they were made. The
+ * offset needs no ordering: what it leads to was written and is mapped by system calls. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
+enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pages, size_t size)
+{
+	struct use use = begin_use(file);
+	uint64_t offset = __atomic_load_n(place, __ATOMIC_RELAXED);
+
+	if (!offset) {
+		uint64_t made;
+		const enum luge_loss loss = append_pages(&use, pages, size, &made);
+
+		if (loss)
+			return loss;
+		if (__atomic_compare_exchange_n(place, &offset, made, false, __ATOMIC_RELAXED,
+						__ATOMIC_RELAXED))
+			offset = made;
+	}
+	return map_pages(&use, pages, size, offset);
 }
 
 const char *luge_loss_text(enum luge_loss loss)

@@ -15,6 +15,9 @@ struct luge_file {
 	/* Mapped from the file. Closing leaves blank memory here, since an event that is under way
 	 * may still add to a counter in it. */
 	struct luge_file_header *header;
+	/* In the same mapping; or `own_run`, if the first release made the file. */
+	struct luge_run_chunk *run;
+	struct luge_run_chunk own_run;
 	uint64_t run_id;
 	uint64_t run_key;
 	uint32_t process;          /* this process's number in it */
@@ -51,6 +54,11 @@ enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t
 /* Adds the chunks that stand in `pages`, which are whole pages of private memory, and then maps the
  * file in their place. Disk space is taken first, so that no store to them can fault. */
 enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size_t size);
+
+/* Maps a chunk that the run's processes share over `pages`, which are whole pages of private
+ * memory. `*place`, itself shared, has the chunk's offset. If that is 0, the chunk is first made
+ * from what `pages` hold. The caller lets go of it with luge_unmap_to_blank(). */
+enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pages, size_t size);
 
 /* Why storing stopped, in words. */
 const char *luge_loss_text(enum luge_loss loss);

@@ -235,6 +235,7 @@ static void step(void)
 	if (is_wanted())
 		weigh(luge_recordings.active);
 	luge_unlock(&hold);
+	LUGE_TELL_FEATURES(tick);
 	luge_service_sleep(&service, account.period ? account.period : LONGEST_PERIOD);
 }
 

@@ -179,6 +179,7 @@ static void step(void)
 	};
 
 	poll(waits, 2, wait_ms());
+	LUGE_TELL_FEATURES(tick);
 	if (is_live() && (waits[1].fd < 0 || waits[1].revents || !wait_ms()))
 		dismiss_client();
 	/* A daemon closes every descriptor, and then counts on getting the lowest numbers. A new

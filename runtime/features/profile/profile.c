@@ -21,20 +21,19 @@ struct luge_thread_key luge_profile_key;
 
 static struct luge_profile_chunk *first_part(const struct luge_profile *profile)
 {
-	return (struct luge_profile_chunk *)profile->writer->arena.start;
+	return (struct luge_profile_chunk *)profile->tree.memory;
 }
 
 /* Parts double in size. */
 static void add_part(struct luge_profile *profile, struct luge_recording *recording)
 {
 	struct luge_writer *writer = profile->writer;
-	struct luge_arena *arena = &writer->arena;
-	const size_t doubled = arena->used ? arena->used : (size_t)getpagesize();
+	const size_t doubled = profile->mapped ? profile->mapped : (size_t)getpagesize();
 	const size_t size = doubled < LARGEST_PART ? doubled : LARGEST_PART;
-	struct luge_profile_chunk *part = (void *)(arena->start + arena->used);
+	struct luge_profile_chunk *part = (void *)((char *)first_part(profile) + profile->mapped);
 	enum luge_loss loss = LUGE_LOSS_NO_MEMORY;
 
-	if (arena->used + size <= sizeof profile->tree.memory->slots) {
+	if (profile->mapped + size <= sizeof profile->tree.memory->slots) {
 		part->chunk = luge_file_chunk(&recording->file, LUGE_CHUNK_PROFILE, size);
 		part->thread = writer->stream.info;
 		part->first_node = profile->tree.count;
@@ -45,9 +44,9 @@ static void add_part(struct luge_profile *profile, struct luge_recording *record
 		luge_recording_lose(recording, loss);
 		return;
 	}
-	profile->tree.next_slot = (uint32_t)(arena->used / SLOT + HEADER_SLOTS);
-	arena->used += size;
-	profile->tree.end_slot = (uint32_t)(arena->used / SLOT);
+	profile->tree.next_slot = (uint32_t)(profile->mapped / SLOT + HEADER_SLOTS);
+	profile->mapped += size;
+	profile->tree.end_slot = (uint32_t)(profile->mapped / SLOT);
 	profile->tree.part_count = &part->count;
 }
 
@@ -87,9 +86,14 @@ void luge_profile_drain(void *context, struct luge_guard *guard)
 static void begin_tree(struct luge_profile *profile, struct luge_writer *writer,
 		       struct luge_recording *recording)
 {
-	struct memory *memory = (void *)writer->arena.start;
+	struct memory *memory = luge_arena_take(&writer->arena, sizeof *memory);
 	struct luge_calltree *tree = &profile->tree;
 
+	if (!memory) {
+		*profile = (struct luge_profile){ .writer = writer };
+		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
+		return;
+	}
 	luge_writer_new_stream(writer, recording);
 	*profile = (struct luge_profile){
 		.tree = { .memory = &memory->tree },
@@ -123,8 +127,7 @@ static void take_over_tree(struct luge_profile *profile)
 static void attach(struct luge_recording *recording)
 {
 	bool is_fresh = false;
-	struct luge_writer *writer =
-		luge_writer_attach(recording, sizeof(struct memory), &is_fresh);
+	struct luge_writer *writer = luge_writer_attach(recording, &is_fresh);
 
 	if (!writer)
 		return;

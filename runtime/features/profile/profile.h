@@ -16,6 +16,7 @@ struct luge_profile {
 	struct luge_calltree tree; /* first, so that the tree's callbacks can find the rest */
 	struct luge_signal_queue queue;
 	struct luge_writer *writer;
+	size_t mapped;        /* bytes of the tree's slots that the file is mapped over */
 	uint32_t calls_ended; /* for the budget */
 };
 

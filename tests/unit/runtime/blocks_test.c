@@ -40,7 +40,7 @@ static bool advance(bool is_full)
 
 static void begin(uint64_t ring_size)
 {
-	ck_assert(luge_arena_reset(&arena, luge_blocks_arena_size(ring_size)));
+	luge_arena_blank(&arena);
 	blocks = (struct luge_blocks){ .arena = &arena, .file = &file, .ring_size = ring_size };
 	ck_assert(advance(false));
 }

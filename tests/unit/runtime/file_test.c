@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-enum { HEADER = sizeof(struct luge_file_header), THREADS = 4, NOTES_EACH = 500, LONGEST = 700 };
+enum { HEADER = sizeof(struct luge_file_start), THREADS = 4, NOTES_EACH = 500, LONGEST = 700 };
 
 static struct luge_file file;
 
@@ -143,14 +143,15 @@ START_TEST(stores_reach_the_file_until_their_arena_is_blanked)
 	const size_t size = (size_t)getpagesize();
 	struct luge_arena arena = { 0 };
 
-	ck_assert(luge_arena_reset(&arena, size));
+	uint8_t *pages = luge_arena_take(&arena, size);
+
+	ck_assert_ptr_nonnull(pages);
 	ck_assert_int_eq(add_note(100, 1), LUGE_LOSS_NONE);
 
-	struct luge_chunk *chunk = (void *)arena.start;
+	struct luge_chunk *chunk = (void *)pages;
 
 	*chunk = luge_file_chunk(&file, LUGE_CHUNK_NOTE, size);
 	ck_assert_int_eq(luge_file_append_mapped(&file, chunk, size), LUGE_LOSS_NONE);
-	arena.used = size;
 	memset(chunk + 1, 2, size - sizeof *chunk);
 	ck_assert_uint_eq(notes_of(2), 1);
 	luge_arena_blank(&arena);

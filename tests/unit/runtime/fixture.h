@@ -72,7 +72,7 @@ static inline void each_chunk(const struct luge_file *file,
 
 	ck_assert_uint_eq(fread(bytes, 1, size, stream), size);
 	fclose(stream);
-	for (size_t at = sizeof *file->header; at + sizeof(struct luge_chunk) <= size;) {
+	for (size_t at = sizeof(struct luge_file_start); at + sizeof(struct luge_chunk) <= size;) {
 		const struct luge_chunk *chunk = (const void *)(bytes + at);
 
 		if (chunk->magic) {
