@@ -194,6 +194,9 @@ enum luge_record_type {
 	LUGE_RECORD_FREE = 9,     /* u64 address */
 	LUGE_RECORD_SLOW = 10,    /* u64 ticks at the entry; u32 id: the next exit tripped `when` */
 	LUGE_RECORD_THREAD_END = 11, /* nothing: the thread has left every call */
+	/* u32 position, as a callee of the catching frame would have: the stack was unwound to it.
+	 * Calls at or below it on that stack are left, but may be resumed, as in a coroutine. */
+	LUGE_RECORD_UNWIND = 12,
 };
 
 #define LUGE_POSITION_HASH 0x1e3779b1u

@@ -11,6 +11,7 @@ reader_sources = files(
   'symbols/binary_file.c',
   'index/chunks.c',
   'index/debug_file.c',
+  'index/fragments.c',
   'index/functions.c',
   'index/ids.c',
   'index/lines.c',

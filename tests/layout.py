@@ -6,7 +6,7 @@ from pathlib import Path
 HEADER_FIELDS = {"slow_calls": (88, "<Q"), "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
 HEADER_SIZE = 128
 CHUNK_ALIGN = 64
-EVENTS_CHUNK, NOTE_CHUNK = 3, 6
+EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK = 3, 6, 11
 
 Chunk = collections.namedtuple("Chunk", "type begun_ns body")
 
@@ -25,14 +25,21 @@ def set_header_field(name, value, path="luge.trace"):
         file.write(struct.pack(form, value))
 
 
-def chunks(path="luge.trace"):
-    """Those that are whole. `begun_ns` is on the monotonic clock."""
-    data = Path(path).read_bytes()
-    at = HEADER_SIZE
-    while at + 32 <= len(data):
+def chunks_between(data, at, end):
+    while at + 32 <= end:
         magic, kind, size, begun_ns = struct.unpack_from("<4sII12xQ", data, at)
-        if magic == b"Chnk" and 32 <= size <= len(data) - at:
+        if magic == b"Chnk" and kind == SEGMENT_CHUNK and at + CHUNK_ALIGN <= end:
+            generation, used = struct.unpack_from("<QI", data, at + 32)
+            if generation:
+                yield from chunks_between(data, at + CHUNK_ALIGN, min(at + used, end))
+        elif magic == b"Chnk" and 32 <= size <= end - at:
             yield Chunk(kind, begun_ns, data[at + 32:at + size])
-            at += size + -size % CHUNK_ALIGN
         else:
-            at += CHUNK_ALIGN
+            size = CHUNK_ALIGN
+        at += size + -size % CHUNK_ALIGN
+
+
+def chunks(path="luge.trace"):
+    """Those that are whole, with a segment's in its place. `begun_ns` is on the monotonic clock."""
+    data = Path(path).read_bytes()
+    return chunks_between(data, HEADER_SIZE, len(data))

@@ -139,7 +139,7 @@ void *walker_run(struct walker *walker, walker_task *task, const void *arguments
 const struct id_map *walker_ids(struct walker *walker, size_t thread)
 {
 	id_map_fill(&walker->lasting, &walker->ids, walker->trace,
-		    walker->trace->threads[thread].process);
+		    walker->trace->processes[walker->trace->threads[thread].process].ids);
 	return &walker->ids;
 }
 

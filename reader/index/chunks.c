@@ -30,13 +30,14 @@ static uint32_t find_process(struct scan *scan, uint32_t number)
 		.options = "",
 		.ids = pool_allocate(scan->loader->pool, 1, sizeof(struct process_ids)),
 	};
+	trace->processes[trace->process_count - 1].ids->number = number;
 	hash_map_set(scan->loader->pool, &scan->processes, number, (uint32_t)trace->process_count);
 	return (uint32_t)trace->process_count - 1;
 }
 
-static struct trace_process *process_of(struct scan *scan, const struct luge_chunk *chunk)
+static struct trace_process *process_of(struct scan *scan, uint32_t number)
 {
-	const uint32_t process = find_process(scan, chunk->process);
+	const uint32_t process = find_process(scan, number);
 
 	return &scan->loader->trace->processes[process];
 }
@@ -65,9 +66,9 @@ static char *join_for_shell(struct pool *pool, const char **words, size_t count,
 static bool take_process(struct scan *scan, const union chunk_head *head, const char *payload,
 			 size_t size)
 {
-	const uint32_t parent =
-		head->process.forked_from ? find_process(scan, head->process.forked_from) + 1 : 0;
-	struct trace_process *process = process_of(scan, &head->chunk);
+	const struct process_ids *parent =
+		head->process.forked_from ? process_of(scan, head->process.forked_from)->ids : NULL;
+	struct trace_process *process = process_of(scan, head->chunk.process);
 	char *texts = pool_copy(scan->loader->pool, payload, size);
 	const char **words = NULL;
 	size_t count = 0;
@@ -80,6 +81,7 @@ static bool take_process(struct scan *scan, const union chunk_head *head, const 
 	}
 	process->pid = head->process.pid;
 	process->parent_pid = head->process.parent_pid;
+	process->ids->is_described = true;
 	process->ids->forked_from = parent;
 	process->ids->inherited_ids = head->process.inherited_ids;
 	if (count < 2)
@@ -105,7 +107,7 @@ static bool take_module(struct scan *scan, const union chunk_head *head, const c
 	    module->build_id_size > sizeof module->build_id)
 		return false;
 
-	struct process_ids *process = process_of(scan, &head->chunk)->ids;
+	struct process_ids *process = process_of(scan, head->chunk.process)->ids;
 
 	process->ranges =
 		pool_reserve(scan->loader->pool, process->ranges, &process->range_capacity,
@@ -119,7 +121,7 @@ static bool take_module(struct scan *scan, const union chunk_head *head, const c
 static bool take_switch(struct scan *scan, const union chunk_head *head, const char *payload,
 			size_t size)
 {
-	struct process_ids *process = process_of(scan, &head->chunk)->ids;
+	struct process_ids *process = process_of(scan, head->chunk.process)->ids;
 
 	if (head->switched.count > size / sizeof(uint32_t))
 		return false;
@@ -260,9 +262,69 @@ bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset
 		return take_events(scan, &head->events, offset);
 	case LUGE_CHUNK_PROFILE:
 		return take_profile(scan, &head->profile, offset);
+	case LUGE_CHUNK_FRAGMENT:
+		return fragments_add(scan->loader->pool, &scan->fragments, &head->fragment,
+				     scan->file->descriptor, offset);
 	default:
 		return true;
 	}
+}
+
+static void take_joined(void *context, const char *bytes, size_t size)
+{
+	struct scan *scan = context;
+	union chunk_head head = { 0 };
+	bool is_sound = true;
+
+	memcpy(&head, bytes, least(size, sizeof head));
+	if (head.chunk.type == LUGE_CHUNK_PROCESS)
+		is_sound = size >= sizeof head.process &&
+			   take_process(scan, &head, bytes + sizeof head.process,
+					size - sizeof head.process);
+	else if (head.chunk.type == LUGE_CHUNK_MODULE)
+		is_sound = size >= sizeof head.module &&
+			   take_module(scan, &head, bytes + sizeof head.module,
+				       size - sizeof head.module);
+	scan->damaged += is_sound ? 0 : size;
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+	return order_of(((const struct trace_process *)left)->ids->number,
+			((const struct trace_process *)right)->ids->number);
+}
+
+/* Segments are used again one by one, so a process can outlive its process chunk in part. Unlists
+ * such leftovers, whose ids may still serve a child, and puts the rest in the order of their start.
+ */
+static void drop_leftovers(struct scan *scan)
+{
+	struct trace *trace = scan->loader->trace;
+	size_t kept = scan->first_process;
+
+	for (size_t at = scan->first_thread; at < trace->thread_count; at++)
+		trace->threads[at].process =
+			trace->processes[trace->threads[at].process].ids->number;
+	for (size_t at = scan->first_process; at < trace->process_count; at++)
+		if (trace->processes[at].ids->is_described)
+			trace->processes[kept++] = trace->processes[at];
+	trace->process_count = kept;
+	if (kept > scan->first_process)
+		qsort(trace->processes + scan->first_process, kept - scan->first_process,
+		      sizeof *trace->processes, compare_processes);
+	hash_map_free(&scan->processes);
+	for (size_t at = scan->first_process; at < kept; at++)
+		hash_map_set(scan->loader->pool, &scan->processes, trace->processes[at].ids->number,
+			     (uint32_t)at + 1);
+	kept = scan->first_thread;
+	for (size_t at = scan->first_thread; at < trace->thread_count; at++) {
+		const uint32_t process = hash_map_get(&scan->processes, trace->threads[at].process);
+
+		trace->threads[at].process = process - 1;
+		if (process)
+			trace->threads[kept++] = trace->threads[at];
+	}
+	trace->thread_count = kept;
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -294,7 +356,7 @@ static void finish_switches(const struct scan *scan)
 		if (!ids->switch_count)
 			continue;
 		qsort(ids->switches, ids->switch_count, sizeof *ids->switches, compare_switches);
-		id_map_fill(scan->loader->pool, &map, trace, process);
+		id_map_fill(scan->loader->pool, &map, trace, ids);
 		for (size_t at = 0; at < ids->switch_count; at++) {
 			struct function_switch *change = &ids->switches[at];
 
@@ -310,6 +372,9 @@ void chunks_finish(struct scan *scan)
 {
 	struct trace *trace = scan->loader->trace;
 
+	fragments_join(scan->loader->pool, &scan->fragments, take_joined, scan);
+	if (scan->is_segmented)
+		drop_leftovers(scan);
 	for (size_t at = scan->first_thread; at < trace->thread_count; at++) {
 		struct trace_thread *thread = &trace->threads[at];
 

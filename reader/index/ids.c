@@ -24,9 +24,9 @@ static void map_ids(struct pool *pool, struct id_map *map, const struct trace *t
 	}
 }
 
-void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trace, size_t process)
+void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trace,
+		 const struct process_ids *own)
 {
-	const struct process_ids *own = trace->processes[process].ids;
 	const struct process_ids *ancestor = own;
 	uint32_t limit = UINT32_MAX;
 
@@ -35,12 +35,11 @@ void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trac
 	map->source = NULL;
 	map->count = 0;
 	/* The count ends a circle of ancestors in a damaged file. */
-	for (size_t left = least(trace->process_count, MOST_GENERATIONS); left; left--) {
+	for (size_t left = least(trace->process_count + 1, MOST_GENERATIONS); left && ancestor;
+	     left--) {
 		map_ids(pool, map, trace, ancestor, limit);
-		if (!ancestor->forked_from)
-			break;
 		limit = (uint32_t)least(limit, ancestor->inherited_ids);
-		ancestor = trace->processes[ancestor->forked_from - 1].ids;
+		ancestor = ancestor->forked_from;
 	}
 	for (size_t at = 0; at < own->switch_count; at++)
 		if (own->switches[at].id < map->count)

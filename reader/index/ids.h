@@ -21,7 +21,9 @@ struct function_switch {
 
 /* What the file says about the ids of one process. */
 struct process_ids {
-	uint32_t forked_from; /* an index into trace.processes plus one, or 0 */
+	uint32_t number;                       /* of the process, as the file has it */
+	bool is_described;                     /* the file has its process chunk */
+	const struct process_ids *forked_from; /* or NULL */
 	uint32_t inherited_ids;
 	struct id_range *ranges;
 	size_t range_count;
@@ -42,8 +44,9 @@ struct id_map {
 	const struct process_ids *source; /* what it was filled from */
 };
 
-/* Fills the map for trace->processes[process], unless it holds that process already. */
-void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trace, size_t process);
+/* Fills the map for that process, unless it holds it already. */
+void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trace,
+		 const struct process_ids *own);
 
 static inline uint32_t id_function(const struct id_map *map, uint32_t id)
 {

@@ -20,7 +20,8 @@ static uint64_t search_chunk(struct scan *scan, uint64_t offset, uint64_t size)
 
 	while (offset < size) {
 		read_at(scan->file->descriptor, offset, window, sizeof window);
-		for (size_t at = 0; at < sizeof window / sizeof *window; at += STEP) {
+		for (size_t at = 0; at < sizeof window / sizeof *window && offset < size;
+		     at += STEP) {
 			if (window[at] == LUGE_CHUNK_MAGIC)
 				return offset;
 			scan->damaged += window[at] ? LUGE_CHUNK_ALIGN : 0;
@@ -28,6 +29,45 @@ static uint64_t search_chunk(struct scan *scan, uint64_t offset, uint64_t size)
 		}
 	}
 	return offset;
+}
+
+/* Takes the chunks of the segment at `offset`, and sets its size to the step to the next chunk.
+ * Returns whether the file ends within what it holds. */
+static bool scan_segment(struct scan *scan, struct luge_segment_chunk *segment, uint64_t offset)
+{
+	const uint64_t end = least(offset + segment->used, scan->file->size);
+
+	if (segment->chunk.size < sizeof *segment ||
+	    (segment->generation && segment->used > segment->chunk.size)) {
+		segment->chunk.size = (uint32_t)greatest(scan->segment_size, sizeof *segment);
+		scan->damaged += segment->chunk.size;
+		return false;
+	}
+	scan->segment_size = segment->chunk.size;
+	if (!segment->generation)
+		return false;
+
+	const bool is_cut = end < offset + segment->used;
+
+	for (uint64_t at = offset + sizeof *segment; at < end;) {
+		union chunk_head head;
+
+		read_at(scan->file->descriptor, at, &head, sizeof head);
+		if (head.chunk.magic != LUGE_CHUNK_MAGIC) {
+			at = search_chunk(scan, at, end);
+			continue;
+		}
+		/* A live block's size and `used` do not rise in one step. */
+		if (head.chunk.size > end - at && !is_cut && segment->holds != LUGE_SEGMENT_LIVE)
+			scan->damaged += sizeof head.chunk;
+		head.chunk.size = (uint32_t)least(head.chunk.size, end - at);
+		if (!chunk_take(scan, &head, at) && !is_cut)
+			scan->damaged += greatest(head.chunk.size, sizeof head.chunk);
+		if (segment->holds == LUGE_SEGMENT_LIVE)
+			break;
+		at = aligned(at + greatest(head.chunk.size, 1));
+	}
+	return is_cut;
 }
 
 /* Returns whether the last chunk is cut short. */
@@ -44,7 +84,9 @@ static bool scan_chunks(struct scan *scan, uint64_t offset, uint64_t size)
 			scan->damaged += head.chunk.magic ? LUGE_CHUNK_ALIGN : 0;
 			continue;
 		}
-		if (head.chunk.size > size - offset) {
+		if (scan->is_segmented && head.chunk.type == LUGE_CHUNK_SEGMENT) {
+			is_cut = scan_segment(scan, &head.segment, offset);
+		} else if (head.chunk.size > size - offset) {
 			/* If another chunk follows, it is the size that is wrong. */
 			const uint64_t damaged = scan->damaged;
 			const uint64_t next =
@@ -57,7 +99,8 @@ static bool scan_chunks(struct scan *scan, uint64_t offset, uint64_t size)
 		if (!chunk_take(scan, &head, offset) && !is_cut)
 			scan->damaged += greatest(head.chunk.size, sizeof head.chunk);
 		offset = aligned(offset + greatest(head.chunk.size, 1));
-		progress_update(&scan->loader->progress, PROGRESS_OPENING, offset, size);
+		progress_update(&scan->loader->progress, PROGRESS_OPENING, least(offset, size),
+				size);
 	}
 	return is_cut;
 }
@@ -129,6 +172,7 @@ void scan_file(struct loader *loader, uint32_t index, const struct luge_file_hea
 	struct scan scan = { .loader = loader,
 			     .file = file,
 			     .file_index = index,
+			     .is_segmented = header->version >= LUGE_FORMAT_SEGMENTED,
 			     .first_process = trace->process_count,
 			     .first_thread = trace->thread_count };
 	const bool is_cut = scan_chunks(&scan, aligned(header->header_size), file->size);
@@ -136,7 +180,7 @@ void scan_file(struct loader *loader, uint32_t index, const struct luge_file_hea
 	set_clock(&scan, header);
 	chunks_finish(&scan);
 	/* After a loss the file is expected to be shorter than the room that was given out. */
-	if (!header->loss && (is_cut || aligned(file->size) < header->end))
+	if (!header->loss && (is_cut || aligned(file->size) + scan.segment_size < header->end))
 		loader_warn(loader, "%s is cut short at %s; reading what is there", file->path,
 			    show_size(file->size).text);
 	if (scan.damaged)

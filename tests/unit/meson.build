@@ -14,7 +14,7 @@ foreach name : unit_tests
 endforeach
 
 # The reader's tests link nothing of the command. Each has its arguments for the linker.
-reader_tests = {'stack': [], 'stack_property': []}
+reader_tests = {'segments': [], 'stack': [], 'stack_property': []}
 if host_os == 'linux'
   reader_tests += {
     'reader_sharing': '-Wl,--build-id',
