@@ -12,9 +12,11 @@ common_sources = files(
   'new_trace.c',
   'options.c',
   'options_text.c',
+  'run_state.c',
   'units.c',
   host_os / 'channel.c',
   host_os / 'clock.c',
+  host_os / 'writer_probe.c',
 )
 
 # For page_port.h.

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/format.h"
+#include "common/writer_probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -153,6 +154,7 @@ static int create(struct luge_new_trace *trace)
 		close(trace->fd);
 		trace->fd = raised;
 	}
+	luge_trace_lock(trace->fd);
 
 	int error = write_header(trace);
 

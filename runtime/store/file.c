@@ -2,6 +2,7 @@
 
 #include "common/channel.h"
 #include "common/new_trace.h"
+#include "common/writer_probe.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/contract.h"
 #include "runtime/base/guard.h"
@@ -80,6 +81,8 @@ int luge_file_find(const struct luge_file *file)
 		fd = open_as(file, LUGE_OLD_SUFFIX);
 	if (fd < 0 && file->run_key)
 		fd = borrow(file);
+	if (fd >= 0)
+		luge_trace_lock(fd);
 	return fd < 0 ? by_path : fd;
 }
 

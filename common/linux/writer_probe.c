@@ -1,0 +1,88 @@
+/* The lock is one of an open file description, which a mapping keeps alive. It is shared, so that
+ * writers do not wait for each other, and on a local file system flock() does not see it. */
+#include "common/writer_probe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define FS_OVERLAY 0x794c7630U
+#define FS_NFS 0x6969U
+#define FS_CIFS 0xff534d42U
+#define FS_SMB2 0xfe534d42U
+
+static uint32_t file_system_of(int fd)
+{
+	struct statfs status;
+
+	return fstatfs(fd, &status) ? 0 : (uint32_t)status.f_type;
+}
+
+/* These make a lock on all bytes out of flock(), so a process that joins would wait for ever. */
+static bool mixes_locks(uint32_t file_system)
+{
+	return file_system == FS_NFS || file_system == FS_CIFS || file_system == FS_SMB2;
+}
+
+void luge_trace_lock(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1 };
+
+	if (!mixes_locks(file_system_of(fd)))
+		fcntl(fd, F_OFD_SETLK, &lock);
+}
+
+enum luge_lock_state luge_trace_lock_state(int fd)
+{
+	const uint32_t file_system = file_system_of(fd);
+	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1 };
+
+	if (mixes_locks(file_system) || fcntl(fd, F_OFD_GETLK, &lock))
+		return LUGE_LOCK_UNKNOWN;
+	if (lock.l_type != F_UNLCK)
+		return LUGE_LOCK_HELD;
+	/* A mapping holds on to the file under the overlay, and not to the one that was locked. */
+	return file_system == FS_OVERLAY ? LUGE_LOCK_UNKNOWN : LUGE_LOCK_FREE;
+}
+
+/* `word` has a space at each end, and none between. */
+static bool contains(int fd, const char *word)
+{
+	char text[1024];
+	size_t matched = 0;
+
+	for (ssize_t got; (got = read(fd, text, sizeof text)) > 0;) {
+		for (ssize_t i = 0; i < got; i++) {
+			matched = text[i] == word[matched] ? matched + 1 : text[i] == ' ';
+			if (!word[matched])
+				return true;
+		}
+	}
+	return false;
+}
+
+bool luge_process_may_map(pid_t pid, int fd)
+{
+	struct stat status;
+	char text[32];
+
+	if (fstat(fd, &status) || (kill(pid, 0) && errno == ESRCH))
+		return false;
+	snprintf(text, sizeof text, "/proc/%d/maps", (int)pid);
+
+	const int maps = open(text, O_RDONLY | O_CLOEXEC);
+
+	if (maps < 0)
+		return true;
+	snprintf(text, sizeof text, " %" PRIu64 " ", (uint64_t)status.st_ino);
+
+	const bool found = contains(maps, text);
+
+	close(maps);
+	return found;
+}
