@@ -27,9 +27,17 @@ static int not_recording(void)
 	return luge_fail(-ENOENT, "nothing is being recorded");
 }
 
-/* Runs `work` under the runtime lock, and keeps its time from being charged to the caller. */
-static int with_lock(int (*work)(const void *argument), const void *argument)
+struct job {
+	int (*work)(const void *argument);
+	const void *argument;
+	bool needs_lock;
+	bool excludes_snapshots;
+};
+
+/* Does it, and keeps its time from being charged to the caller. */
+static int run(struct job job)
 {
+	struct luge_guard guard;
 	struct luge_lock_hold hold;
 	int result = luge_prepare();
 
@@ -39,12 +47,23 @@ static int with_lock(int (*work)(const void *argument), const void *argument)
 	const uint64_t since = luge_clock_ticks();
 
 	luge_demangle_prepare();
-	luge_lock(&hold);
-	result = work(argument);
-	luge_unlock(&hold);
+	if (job.excludes_snapshots)
+		luge_snapshots_exclude(&guard);
+	if (job.needs_lock)
+		luge_lock(&hold);
+	result = job.work(job.argument);
+	if (job.needs_lock)
+		luge_unlock(&hold);
+	if (job.excludes_snapshots)
+		luge_snapshots_allow(&guard);
 	luge_features_update_threads(NULL);
 	luge_append_pause(since);
 	return result;
+}
+
+static int with_lock(int (*work)(const void *argument), const void *argument)
+{
+	return run((struct job){ work, argument, .needs_lock = true });
 }
 
 static int start(const void *options)
@@ -75,7 +94,7 @@ static int stop(const void *unused)
 
 LUGE_EXPORT int luge_stop(void)
 {
-	return with_lock(stop, NULL);
+	return run((struct job){ stop, NULL, .needs_lock = true, .excludes_snapshots = true });
 }
 
 struct selection {
@@ -138,7 +157,8 @@ static int save(const void *argument)
 
 LUGE_EXPORT int luge_snapshot(const char *path, uint64_t since)
 {
-	return with_lock(save, &(struct snapshot){ path, since });
+	return run((struct job){ save, &(struct snapshot){ path, since },
+				 .excludes_snapshots = true });
 }
 
 LUGE_EXPORT uint64_t luge_now(void)

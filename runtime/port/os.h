@@ -55,6 +55,12 @@ uint64_t luge_os_monotonic_ns(void);
 /* Where the OS can, the child of any fork finds these pages zeroed. */
 void luge_os_wipe_on_fork(void *pages, size_t size);
 
+/* Takes pages out of what mlockall() holds, whose limit is the program's to use. */
+void luge_os_unlock_pages(void *pages, size_t size);
+
+/* The same in processes whose pids mean the same, and in no others. 0 if that is not known. */
+uint64_t luge_os_pid_namespace(void);
+
 /* A hint that a file will be written in this range. It does not change the file's size. */
 void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size);
 
@@ -72,7 +78,8 @@ void luge_os_name_this_thread(const char *name);
 bool luge_os_key_is_preallocated(pthread_key_t key);
 
 /* Where the OS can, has the loaded images call `before` ahead of _exit, exec and their kin, which
- * run no exit handlers. Call it again after each load, one thread at a time. */
-void luge_os_hook_exits(void (*before)(void));
+ * run no exit handlers, and `failed`, which may be NULL, if an exec returns. There is room for two
+ * such pairs. Call it again after each load, one thread at a time. */
+void luge_os_hook_exits(void (*before)(void), void (*failed)(void));
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/process/dispatch.h"
 
-#include "runtime/features/when/when.h"
+#include "runtime/features/when/timing.h"
 #include "runtime/record/append.h"
 #include "runtime/xray/delivery.h"
 
@@ -13,6 +13,17 @@ static void record(struct luge_recording *recording, unsigned use, uint32_t tag,
 		luge_when_event(recording, tag, position, argument, refused, trigger);
 	else
 		recording->sink->take(recording, tag, position, argument, refused);
+}
+
+/* The process's own `when` goes on while a live recording has its events. */
+static void watch_if_suspended(const struct luge_recording *active, const struct luge_use *use,
+			       uint32_t tag, uint32_t position)
+{
+	struct luge_recording *own = luge_own_recording();
+	const unsigned trigger = luge_use_trigger(use->recording[LUGE_SLOT_OWN]);
+
+	if (trigger && own != active && own->is_open)
+		luge_when_suspended_event(own, tag, position, trigger);
 }
 
 __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_sled_frame *frame,
@@ -35,6 +46,7 @@ __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_s
 	if (recording && luge_use_records(use->recording[recording->slot]))
 		record(recording, use->recording[recording->slot], tag, position, argument,
 		       refused);
+	watch_if_suspended(recording, use, tag, position);
 	if (use->is_wanted_by_api)
 		luge_xray_deliver_call(module, index, tag, position, argument);
 }
@@ -44,7 +56,7 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 		     uint32_t *refused)
 {
 	if (refused || tag & LUGE_TAG_TRAITS || luge_recordings.active ||
-	    luge_append_was_refused_at_zero()) {
+	    luge_own_recording()->is_open || luge_append_was_refused_at_zero()) {
 		dispatch(tag, frame, argument, refused);
 		return;
 	}

@@ -9,6 +9,8 @@
 #include "runtime/features/budget/budget.h"
 #include "runtime/features/control/control.h"
 #include "runtime/features/profile/profile.h"
+#include "runtime/features/snapshot/snapshot.h"
+#include "runtime/features/upkeep/upkeep.h"
 #include "runtime/features/when/when.h"
 #include "runtime/process/environment.h"
 #include "runtime/process/hooks.h"
@@ -30,13 +32,15 @@
 
 /* Each is told of what concerns it, in this order: see record/feature.h. */
 static const struct luge_feature *const features[] = {
-	&luge_hooks_feature,   /* vfork, thread names, changes of user */
-	&luge_when_feature,    /* slow calls */
-	&luge_profile_feature, /* call trees in place of events */
-	&luge_alloc_feature,   /* the malloc family */
-	&luge_control_feature, /* ahead of the budget, since it may end a live recording */
-	&luge_budget_feature,  /* throttling */
-	&luge_xray_feature,    /* LLVM's runtime */
+	&luge_hooks_feature,    /* vfork, thread names, changes of user */
+	&luge_upkeep_feature,   /* _exit and exec; names that had no room */
+	&luge_when_feature,     /* slow calls */
+	&luge_snapshot_feature, /* saving the rings */
+	&luge_profile_feature,  /* call trees in place of events */
+	&luge_alloc_feature,    /* the malloc family */
+	&luge_control_feature,  /* ahead of the budget, since it may end a live recording */
+	&luge_budget_feature,   /* throttling */
+	&luge_xray_feature,     /* LLVM's runtime */
 	NULL,
 };
 
@@ -68,6 +72,7 @@ static void before_fork(void)
 
 	luge_lock(&hold);
 	process.across_fork = hold;
+	luge_session_forking(luge_own_recording());
 }
 
 static void unlock_after_fork(void)

@@ -63,7 +63,7 @@ static bool is_losing(struct luge_local *local, const struct luge_recording *rec
 {
 	const struct luge_writer *writer = luge_writer_of(local->thread, recording);
 
-	return writer && writer->is_losing;
+	return writer && writer->is_losing && luge_clock_ticks() < writer->retry_ticks;
 }
 
 static struct luge_reservation reserve(struct luge_recording *recording, uint32_t words,

@@ -118,7 +118,8 @@ static void fill_body(const struct luge_names *names, struct luge_function_row *
 	}
 }
 
-enum luge_loss luge_names_write(const struct luge_names *names, struct luge_file *file)
+enum luge_loss luge_names_write(const struct luge_names *names,
+				struct luge_description *description)
 {
 	const struct luge_patch_unit *unit = &names->module->unit;
 	const struct luge_binary *binary = &names->file.binary;
@@ -128,7 +129,7 @@ enum luge_loss luge_names_write(const struct luge_names *names, struct luge_file
 		size += names->mangled[i] ? strlen(names->mangled[i]) + 1 : 0;
 
 	struct luge_module_chunk head = {
-		.chunk = luge_file_chunk(file, LUGE_CHUNK_MODULE, sizeof head + size),
+		.chunk = luge_file_chunk(description->file, LUGE_CHUNK_MODULE, sizeof head + size),
 		.first_id = unit->first_id,
 		.count = unit->count,
 		.symbol_count = names->symbol_count,
@@ -143,7 +144,8 @@ enum luge_loss luge_names_write(const struct luge_names *names, struct luge_file
 	}
 	fill_body(names, rows);
 
-	const enum luge_loss loss = luge_file_append(file, &head, sizeof head, rows, size);
+	const enum luge_loss loss =
+		luge_description_add(description, &head, sizeof head, rows, size);
 
 	munmap(rows, size);
 	return loss;

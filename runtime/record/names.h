@@ -2,8 +2,8 @@
 #ifndef LUGE_RUNTIME_RECORD_NAMES_H
 #define LUGE_RUNTIME_RECORD_NAMES_H
 
+#include "runtime/record/description.h"
 #include "runtime/registry/module.h"
-#include "runtime/store/file.h"
 
 struct luge_names {
 	const struct luge_module *module;
@@ -18,6 +18,7 @@ bool luge_names_open(struct luge_names *names, const struct luge_module *module)
 void luge_names_close(struct luge_names *names);
 
 /* Adds the module's chunk to the trace. */
-enum luge_loss luge_names_write(const struct luge_names *names, struct luge_file *file);
+enum luge_loss luge_names_write(const struct luge_names *names,
+				struct luge_description *description);
 
 #endif

@@ -37,14 +37,19 @@ void luge_recordings_forked(void)
 	luge_recordings.users = 0;
 }
 
+void luge_recordings_await_users(void)
+{
+	while (luge_recordings.users)
+		usleep(50);
+}
+
 void luge_recording_activate(struct luge_recording *recording)
 {
 	LUGE_ASSERT(luge_lock_is_held());
 
 	struct luge_recording *former = atomic_exchange(&luge_recordings.active, NULL);
 
-	while (luge_recordings.users)
-		usleep(50);
+	luge_recordings_await_users();
 
 	const uint64_t now = luge_clock_ticks();
 
@@ -55,7 +60,9 @@ void luge_recording_activate(struct luge_recording *recording)
 	if (recording) {
 		recording->suspended_ticks +=
 			recording->suspended_since ? now - recording->suspended_since : 0;
-		recording->watched_since = now;
+		/* The process's own `when` goes on while it is suspended. */
+		if (!recording->suspended_since)
+			recording->watched_since = now;
 	}
 	luge_new_generation();
 	luge_recordings.active = recording;
@@ -70,7 +77,8 @@ void luge_recording_note(struct luge_recording *recording, enum luge_note_kind k
 		.kind = kind,
 	};
 
-	luge_file_append(&recording->file, &note, sizeof note, text, size);
+	(kind == LUGE_NOTE_WARNING ? luge_description_add : luge_description_add_in_passing)(
+		&recording->description, &note, sizeof note, text, size);
 }
 
 static bool command_will_tell(const struct luge_recording *recording)
@@ -100,6 +108,9 @@ void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss)
 	if (__atomic_compare_exchange_n(&recording->file.header->loss, &none, loss, false,
 					__ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
 	    !command_will_tell(recording))
-		luge_warn("%s takes no more: %s; what is lost will be counted",
+		luge_warn(recording->options.ring
+				  ? "%s has less history than was asked for: %s; what is lost will "
+				    "be counted"
+				  : "%s takes no more: %s; what is lost will be counted",
 			  recording->file.path, luge_loss_text(loss));
 }

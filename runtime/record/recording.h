@@ -3,8 +3,8 @@
 #define LUGE_RUNTIME_RECORD_RECORDING_H
 
 #include "common/options.h"
+#include "runtime/record/description.h"
 #include "runtime/registry/module.h"
-#include "runtime/store/file.h"
 
 /* What a recording wants of a function, in its byte of struct luge_use. */
 enum {
@@ -17,6 +17,12 @@ enum {
 static inline bool luge_use_records(unsigned use)
 {
 	return (use & (LUGE_USE_SELECTED | LUGE_USE_THROTTLED)) == LUGE_USE_SELECTED;
+}
+
+/* Which `when` times the function, or 0. */
+static inline unsigned luge_use_trigger(unsigned use)
+{
+	return luge_use_records(use) ? use >> LUGE_USE_TRIGGER_SHIFT : 0;
 }
 
 struct luge_recording;
@@ -35,7 +41,9 @@ struct luge_sink {
 
 struct luge_recording {
 	enum luge_slot slot;
-	bool is_open;
+	_Atomic bool is_open;
+	_Atomic bool has_ended;  /* as the file's run chunk counts it */
+	bool lacks_names;        /* a module's chunk could not be stored */
 	bool is_inherited;       /* through fork */
 	_Atomic uint64_t serial; /* new for each opening and each fork; 0 before the first */
 	const struct luge_sink *_Atomic sink;
@@ -52,6 +60,7 @@ struct luge_recording {
 	struct luge_file file;
 	bool matched[LUGE_MAX_PATTERNS]; /* for each of the options' globs */
 	struct luge_options options;
+	struct luge_description description;
 };
 
 struct luge_recordings {
@@ -61,7 +70,8 @@ struct luge_recordings {
 	struct luge_recording slots[LUGE_SLOTS];
 	_Atomic uint64_t last_serial;
 	/* Threads between acquiring and releasing. This and `active` are sequentially consistent:
-	 * either a user sees that the recording has gone, or whoever took it away sees the user. */
+	 * either a user sees that the recording has gone, or whoever took it away sees the user.
+	 * The same goes for `is_open`. */
 	_Atomic unsigned users;
 };
 
@@ -88,9 +98,12 @@ static inline bool luge_has_recorded(void)
 struct luge_recording *luge_recording_to_serve(void);
 
 /* Without the lock, but guarded: the active recording or NULL. It stays open until the release,
- * which must follow in either case. */
+ * which must follow in either case. So does any other that is found open meanwhile. */
 struct luge_recording *luge_recording_acquire(void);
 void luge_recording_release(void);
+
+/* Until all that were acquired have been released. */
+void luge_recordings_await_users(void);
 
 /* Makes another the active one, or none, once the former has been released. Needs the lock. */
 void luge_recording_activate(struct luge_recording *recording);
@@ -98,6 +111,7 @@ void luge_recording_activate(struct luge_recording *recording);
 /* In the child of a fork, where the threads that had acquired it are gone. */
 void luge_recordings_forked(void);
 
+/* This and the next need the lock. */
 void luge_recording_note(struct luge_recording *recording, enum luge_note_kind kind,
 			 const char *text);
 
@@ -108,19 +122,13 @@ __attribute__((format(printf, 2, 3))) void luge_recording_warn(struct luge_recor
 /* Notes why something could not be stored, and warns if that is the run's first loss. */
 void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss);
 
-/* Sled code, for the counters in the file's header. Relaxed, as they publish nothing. */
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
-static inline void luge_recording_count(uint64_t *counter, uint64_t more)
-{
-	__atomic_fetch_add(counter, more, __ATOMIC_RELAXED);
-}
-
-/* The same for what was lost. An event that comes as the recording ends is not lost from it. */
+/* Sled code, for a counter in the file's header. An event that comes as the recording ends is not
+ * lost from it. */
 static inline void luge_recording_count_lost(struct luge_recording *recording, uint64_t *counter,
 					     uint64_t more)
 {
 	if (luge_recordings.active == recording)
-		luge_recording_count(counter, more);
+		luge_count(counter, (int64_t)more);
 }
 
 #endif

@@ -10,6 +10,7 @@ enum {
 	EPOCH_WORDS = 4,
 	PAUSE_WORDS = 4,
 	NAME_CHECK_NS = 10 * 1000 * 1000,
+	RETRY_NS = 10 * 1000 * 1000,
 };
 
 /* Takes the thread's cursor away, and notes in its block how far it had got. */
@@ -21,7 +22,7 @@ static void disarm(struct luge_writers *writers, struct luge_guard *guard)
 	writers->armed = NULL;
 	guard->cursor = 0;
 	guard->fast_epoch = 0;
-	if (!writer || !writer->serial)
+	if (!writer || !writer->serial || !writer->blocks.current)
 		return;
 
 	struct luge_block *block = writer->blocks.current;
@@ -67,14 +68,24 @@ static void begin_block(struct luge_writer *writer)
 	}
 	chunk->thread = writer->stream.info;
 	chunk->id_bits = luge_module_id_bits();
-	/* Release, paired with the acquire in copy_block() of store/block_copy.c. Whoever sees the
-	 * sequence, there or after a crash, sees the header too. */
-	__atomic_store_n(&chunk->sequence, ++writer->stream.sequence, __ATOMIC_RELEASE);
+	luge_blocks_begin(&writer->blocks, ++writer->stream.sequence);
 	writer->stored_info = &chunk->thread;
 	writer->has_new_owner = false;
 }
 
-/* Returns false if the thread can store no more. */
+/* A file that only grows gets no more room at max_size. Any other cause may pass. */
+static void begin_losing(struct luge_writer *writer, const struct luge_recording *recording,
+			 enum luge_loss loss)
+{
+	const bool is_final = loss == LUGE_LOSS_MAX_SIZE && !recording->options.ring;
+
+	writer->is_losing = true;
+	writer->retry_ticks =
+		is_final ? UINT64_MAX
+			 : luge_clock_ticks() + (uint64_t)(RETRY_NS * luge_clock_ticks_per_ns());
+}
+
+/* Returns false if the thread cannot store for now. */
 static bool next_block(struct luge_writer *writer, struct luge_recording *recording, bool is_full)
 {
 	struct luge_blocks *blocks = &writer->blocks;
@@ -84,12 +95,16 @@ static bool next_block(struct luge_writer *writer, struct luge_recording *record
 	if (last)
 		LUGE_TELL_FEATURES(block_ending, recording, last);
 
-	const enum luge_loss loss = luge_blocks_advance(blocks, is_full);
+	enum luge_loss loss = luge_description_store(&recording->description);
 
+	if (!loss || !recording->options.ring)
+		loss = luge_blocks_advance(blocks, is_full);
 	if (loss)
 		luge_recording_lose(recording, loss);
 	if (blocks->current)
 		begin_block(writer);
+	else
+		begin_losing(writer, recording, loss);
 	if (last)
 		LUGE_TELL_FEATURES(block_replaced, recording, blocks->count != count);
 	return blocks->current;
@@ -102,16 +117,17 @@ static bool make_room(struct luge_writer *writer, struct luge_recording *recordi
 	if (block && writer->has_new_owner)
 		block->used = luge_block_measure(luge_block_words(block), block->capacity);
 
-	const bool is_full =
-		block && block->used + words + EPOCH_WORDS + PAUSE_WORDS + LUGE_CURSOR_SLACK >
-				 block->capacity;
-
+	const bool is_full = block &&
+			     block->used + words + EPOCH_WORDS + PAUSE_WORDS + LUGE_CURSOR_SLACK >
+				     block->capacity &&
+			     !luge_blocks_widen(&writer->blocks);
 	const bool is_other_stream = change_stream(writer, recording);
 
-	if (writer->stream.suspensions != recording->suspensions) {
+	if (writer->stream.suspensions != recording->suspensions || writer->is_losing) {
 		/* A gap in the sequence keeps the reader from matching calls across it. */
 		writer->stream.suspensions = recording->suspensions;
 		writer->stream.sequence++;
+		writer->is_losing = false;
 	} else if (!is_other_stream && !is_full) {
 		return true;
 	}
@@ -133,13 +149,13 @@ static void put_record(struct luge_block *block, enum luge_record_type type, uin
 /* Gives the thread a cursor into its block, after two records: the epoch, and the pause since
  * `since`. The caller read `generation` before this reads the width of the ids, so if that grows in
  * between, the next event comes back here. */
-static void arm(struct luge_writer *writer, struct luge_recording *recording, uint32_t generation,
-		uint64_t since, struct luge_guard *guard)
+static void arm(struct luge_writer *writer, uint32_t generation, uint64_t since,
+		struct luge_guard *guard)
 {
 	struct luge_local *local = luge_os_local();
 	struct luge_block *block = writer->blocks.current;
 	const uint32_t id_bits = luge_module_id_bits();
-	const uint32_t look_ahead = recording->options.ring ? block->chunk->chunk.size : 0;
+	const uint32_t look_ahead = block->row ? writer->blocks.directory->segment_size : 0;
 	const uint64_t now = luge_clock_ticks();
 	const uint64_t pause = now > since ? now - since : 0;
 
@@ -168,15 +184,13 @@ static bool refill(struct luge_recording *recording, const struct luge_refill *r
 		return false;
 	}
 	disarm(luge_writers_of(luge_os_local()->thread), guard);
-	if (writer->is_losing)
+	if (writer->is_losing && luge_clock_ticks() < writer->retry_ticks)
 		return false;
 	if (request->refused)
 		luge_blocks_pad(&writer->blocks, request->refused, request->words);
-	if (!make_room(writer, recording, request->words)) {
-		writer->is_losing = true;
+	if (!make_room(writer, recording, request->words))
 		return false;
-	}
-	arm(writer, recording, generation, request->since, guard);
+	arm(writer, generation, request->since, guard);
 	return true;
 }
 

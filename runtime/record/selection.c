@@ -73,24 +73,52 @@ static uint8_t use_by_options(struct luge_recording *recording, struct name name
 	return skipped && !trigger ? 0 : (uint8_t)(use | trigger << LUGE_USE_TRIGGER_SHIFT);
 }
 
+static uint64_t *described_run(const struct luge_recording *recording,
+			       const struct luge_module *module)
+{
+	struct described *described = luge_module_state(module, selection.described);
+
+	return &described->run_ids[recording->slot];
+}
+
+static void write_names(struct luge_recording *recording, const struct luge_names *names)
+{
+	const enum luge_loss loss = luge_names_write(names, &recording->description);
+
+	if (loss)
+		luge_recording_lose(recording, loss);
+	else
+		*described_run(recording, names->module) = recording->file.run_id;
+	/* Only a disk gets more room as time passes. */
+	recording->lacks_names |= loss == LUGE_LOSS_DISK_FULL;
+}
+
+void luge_selection_write_missing_names(struct luge_recording *recording)
+{
+	struct luge_names names;
+
+	recording->lacks_names = false;
+	for (struct luge_module *module = NULL; (module = luge_module_next(module));) {
+		if (*described_run(recording, module) == recording->file.run_id ||
+		    !luge_names_open(&names, module))
+			continue;
+		write_names(recording, &names);
+		luge_names_close(&names);
+	}
+}
+
 void luge_select_module(struct luge_recording *recording, struct luge_module *module)
 {
 	const bool has_only = luge_options_count(&recording->options, LUGE_OPTION_ONLY);
 	const enum luge_slot slot = recording->slot;
-	struct described *described = luge_module_state(module, selection.described);
 	struct luge_names names;
 
 	if (!luge_names_open(&names, module)) {
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return;
 	}
-	if (described->run_ids[slot] != recording->file.run_id) {
-		const enum luge_loss loss = luge_names_write(&names, &recording->file);
-
-		if (loss)
-			luge_recording_lose(recording, loss);
-		described->run_ids[slot] = recording->file.run_id;
-	}
+	if (*described_run(recording, module) != recording->file.run_id)
+		write_names(recording, &names);
 	for (uint32_t i = 0; i < module->unit.count; i++) {
 		module->uses[i].recording[slot] =
 			recording->options.pattern_count

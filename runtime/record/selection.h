@@ -11,6 +11,9 @@ void luge_selection_init(void);
  * caller then switches the sleds. */
 void luge_select_module(struct luge_recording *recording, struct luge_module *module);
 
+/* Tries again to write the names that there was no room for. */
+void luge_selection_write_missing_names(struct luge_recording *recording);
+
 /* Adds or takes out the functions that match, in every module, and switches them. Returns how many
  * matched, or -errno with luge_error() set. */
 int luge_select_glob(struct luge_recording *recording, const char *glob, bool wanted);

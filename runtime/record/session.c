@@ -12,6 +12,7 @@
 #include "runtime/record/switching.h"
 #include "runtime/record/thread_info.h"
 #include "runtime/record/writer.h"
+#include "runtime/store/members.h"
 
 #include <errno.h>
 #include <luge.h>
@@ -19,8 +20,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-enum { HOST_SIZE = 256, COMMAND_SIZE = 32768 };
 
 static int open_file(struct luge_recording *recording, int fd)
 {
@@ -85,29 +84,28 @@ static void settle_header(struct luge_recording *recording)
 		flock(fd, LOCK_UN);
 }
 
-/* The buffer is static, as this runs only under the runtime lock or alone after a fork. */
-static void describe_process(struct luge_recording *recording, uint32_t forked_from)
+/* Relaxed, as are the other counters in the file. */
+static void count_as_begun(struct luge_recording *recording)
 {
-	static char text[HOST_SIZE + LUGE_OPTIONS_TEXT + COMMAND_SIZE];
-	struct luge_file *file = &recording->file;
-	size_t size = 0;
+	recording->has_ended = false;
+	__atomic_fetch_add(&recording->file.run->begun, 1, __ATOMIC_RELAXED);
+}
 
-	text[0] = text[HOST_SIZE - 1] = '\0';
-	gethostname(text, HOST_SIZE - 1);
-	size += strlen(text) + 1;
-	luge_options_format(&recording->options, false, text + size, LUGE_OPTIONS_TEXT);
-	size += strlen(text + size) + 1;
-	size += luge_os_command_line(text + size, COMMAND_SIZE);
-	file->process = luge_file_new_serial(file);
+void luge_session_set_ended(struct luge_recording *recording, bool has_ended)
+{
+	struct luge_directory *directory = luge_description_directory(&recording->description);
 
-	const struct luge_process_chunk head = {
-		.chunk = luge_file_chunk(file, LUGE_CHUNK_PROCESS, sizeof head + size),
-		.pid = (uint32_t)getpid(),
-		.parent_pid = (uint32_t)getppid(),
-		.forked_from = forked_from,
-		.inherited_ids = forked_from ? luge_module_id_limit() : 0,
-	};
-	const enum luge_loss loss = luge_file_append(file, &head, sizeof head, text, size);
+	if (atomic_exchange(&recording->has_ended, has_ended) == has_ended)
+		return;
+	__atomic_fetch_add(&recording->file.run->ended, has_ended ? 1 : -1U, __ATOMIC_RELAXED);
+	if (directory)
+		luge_member_set_state(directory, has_ended ? LUGE_LEAVING : LUGE_RUNNING);
+}
+
+static void announce(struct luge_recording *recording)
+{
+	const enum luge_loss loss =
+		luge_description_add_in_passing(&recording->description, NULL, 0, NULL, 0);
 
 	if (loss)
 		luge_recording_lose(recording, loss);
@@ -153,10 +151,15 @@ static void close_recording(void *context)
 
 	recording->is_open = false;
 
-	const int error = change_active();
+	/* The sleds of a suspended recording's `when` are still on. */
+	const int error = luge_recordings.active == luge_recording_to_serve() ? luge_switch_all()
+									      : change_active();
 
 	change->error = change->error ? change->error : error;
+	luge_recordings_await_users();
 	luge_writers_detach(recording);
+	luge_session_set_ended(recording, true);
+	luge_description_close(&recording->description);
 	luge_file_close(&recording->file);
 }
 
@@ -167,7 +170,9 @@ static void open_recording(void *context)
 
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
 		luge_select_module(recording, module);
+	announce(recording);
 	LUGE_TELL_FEATURES(recording_starting, recording);
+	recording->watched_since = UINT64_MAX;
 	recording->is_open = true;
 	change->error = change_active();
 	if (change->error) {
@@ -198,18 +203,33 @@ int luge_session_start(struct luge_recording *recording, int fd)
 	recording->file_flags = recording->options.ring ? LUGE_FILE_RING : 0;
 	LUGE_TELL_FEATURES(configure, recording);
 	settle_header(recording);
-	describe_process(recording, 0);
+	count_as_begun(recording);
+	recording->lacks_names = false;
+	luge_description_open(&recording->description, &recording->file, &recording->options);
 	luge_modules_hold(NULL, open_recording, &change);
 	return change.error;
+}
+
+static void write_missing_names(void *recording)
+{
+	luge_selection_write_missing_names(recording);
+}
+
+void luge_session_catch_up(struct luge_recording *recording)
+{
+	if (recording->is_open && recording->lacks_names)
+		luge_modules_hold(NULL, write_missing_names, recording);
 }
 
 void luge_session_exiting(struct luge_recording *recording)
 {
 	if (!recording->is_open)
 		return;
+	luge_session_catch_up(recording);
 	luge_thread_info_note_alive(recording);
 	luge_selection_review(recording);
 	luge_recording_note(recording, LUGE_NOTE_ENDED, "");
+	luge_session_set_ended(recording, true);
 }
 
 int luge_session_stop(struct luge_recording *recording)
@@ -221,11 +241,24 @@ int luge_session_stop(struct luge_recording *recording)
 	return change.error;
 }
 
+/* Each child would otherwise map for itself the parts of the table that its siblings have added. */
+void luge_session_forking(struct luge_recording *recording)
+{
+	struct luge_directory *directory = luge_description_directory(&recording->description);
+
+	if (!directory)
+		return;
+	luge_member_expect_child(directory);
+	luge_table_is_mapped(&directory->tables[LUGE_TABLE_SEGMENTS]);
+}
+
 void luge_session_forked(struct luge_recording *recording)
 {
 	if (!recording->is_open)
 		return;
 	recording->serial = ++luge_recordings.last_serial;
 	recording->is_inherited = true;
-	describe_process(recording, recording->file.process);
+	count_as_begun(recording);
+	luge_description_forked(&recording->description, luge_module_id_limit());
+	announce(recording);
 }

@@ -18,6 +18,16 @@ void luge_session_add_module(struct luge_module *module);
 /* The process is exiting. The recording goes on, for whatever still runs. */
 void luge_session_exiting(struct luge_recording *recording);
 
+/* Stores the names that a full disk had refused, if there are any. */
+void luge_session_catch_up(struct luge_recording *recording);
+
+/* The process is about to fork. */
+void luge_session_forking(struct luge_recording *recording);
+
+/* Without the lock, but with the recording acquired: the process is about to call _exit or exec, or
+ * the exec has failed. A process that goes without saying so has died. */
+void luge_session_set_ended(struct luge_recording *recording, bool has_ended);
+
 /* In the child of a fork, where nothing else runs, whether or not the lock is held. */
 void luge_session_forked(struct luge_recording *recording);
 

@@ -12,7 +12,7 @@ void luge_switch_log_flush(struct luge_switch_log *log)
 		luge_file_chunk(file, LUGE_CHUNK_SWITCH, sizeof head + size), log->state, log->count
 	};
 
-	luge_file_append(file, &head, sizeof head, log->ids, size);
+	luge_description_add(&log->recording->description, &head, sizeof head, log->ids, size);
 	log->count = 0;
 }
 

@@ -40,14 +40,18 @@ static bool choose_routes(struct luge_module *module, uint32_t first, uint32_t e
 		recording && recording->sink->has_blocks && luge_clock.source == LUGE_CLOCK_COUNTER;
 	const size_t slot = recording ? recording->slot : 0;
 	const unsigned mask = recording ? 0xff : 0;
+	const unsigned own_mask = luge_own_recording()->is_open ? 0xff : 0;
 	const struct luge_use *uses = module->uses;
 	struct luge_patch_function *functions = module->unit.functions;
 	unsigned any = 0;
 
 	for (uint32_t i = first; i < end; i++) {
 		const unsigned use = uses[i].recording[slot] & mask;
-		enum luge_route route =
-			uses[i].is_wanted_by_api ? LUGE_ROUTE_GENERAL : LUGE_ROUTE_OFF;
+		/* The process's own `when` goes on during a live recording. */
+		const bool is_watched =
+			luge_use_trigger(uses[i].recording[LUGE_SLOT_OWN] & own_mask);
+		enum luge_route route = uses[i].is_wanted_by_api || is_watched ? LUGE_ROUTE_GENERAL
+									       : LUGE_ROUTE_OFF;
 
 		if (!route && luge_use_records(use))
 			route = only_appends && !(use >> LUGE_USE_TRIGGER_SHIFT)

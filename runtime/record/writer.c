@@ -40,6 +40,7 @@ struct luge_writer *luge_writer_attach(struct luge_recording *recording, bool *i
 	luge_arena_blank(&writer->arena);
 	writer->blocks = (struct luge_blocks){ .arena = &writer->arena,
 					       .file = &recording->file,
+					       .directory = &recording->description.directory,
 					       .ring_size = recording->options.ring };
 	writer->has_new_owner = true;
 	writer->is_losing = false;

@@ -21,8 +21,9 @@ struct luge_writer {
 	struct luge_stream_info *_Atomic stored_info; /* where the file last names the thread */
 	uint64_t named_at_ns;
 	_Atomic bool name_is_stale;
-	bool has_new_owner; /* the thread that has it now is yet to store anything */
-	bool is_losing;     /* nothing more can be stored, so events are only counted */
+	bool has_new_owner;   /* the thread that has it now is yet to store anything */
+	bool is_losing;       /* nothing can be stored, so events are only counted */
+	uint64_t retry_ticks; /* when it is next seen whether that still holds */
 	struct luge_blocks blocks;
 };
 

@@ -10,25 +10,27 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LUGE_ARENA_REGIONS = 32 };
+enum { LUGE_ARENA_REGIONS = 64 };
 
 struct luge_region {
 	uint8_t *start;
-	size_t size;
+	uint64_t size : 56;
+	uint64_t state : 8;
 };
 
 /* All zero is an arena with no space. */
 struct luge_arena {
-	/* Recordings take the two sets by turns. A signal handler may interrupt a trampoline, and
-	 * then fork or start another recording. When that trampoline goes on, it stores into the
-	 * set that is now blank, and not into the new blocks. */
-	struct luge_region regions[2][LUGE_ARENA_REGIONS];
-	bool turn;
-	uint32_t taken;
+	struct luge_region regions[LUGE_ARENA_REGIONS];
+	uint32_t count;
 };
 
 /* Blank pages, `size` being a multiple of theirs, or NULL if there is no memory or no region. */
 void *luge_arena_take(struct luge_arena *arena, size_t size);
+
+/* The same, for pages that trampolines will store to. A signal handler may interrupt one, and then
+ * fork or start another recording. So these pages sit out the next use of the arena: when that
+ * trampoline goes on, it stores into blank memory and not into the new blocks. */
+void *luge_arena_take_for_blocks(struct luge_arena *arena, size_t size);
 
 /* Lets go of the file, and leaves all that was taken blank. */
 void luge_arena_blank(struct luge_arena *arena);

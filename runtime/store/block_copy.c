@@ -2,98 +2,91 @@
 
 #include "common/live_block.h"
 #include "patcher/write/code.h"
-#include "runtime/port/os.h"
+#include "runtime/base/clock.h"
 
-/* Followed by room for the block's words. */
-struct copy {
-	uint32_t capacity; /* in words, as is `copied` */
-	uint32_t copied;
-	struct luge_events_chunk chunk;
-};
+/* The memory holds the scratch of luge_live_block_copy(), and then chunks side by side. */
+enum { SCRATCH = LUGE_LARGEST_BLOCK, LARGEST_COPY = LUGE_LARGEST_BLOCK };
 
-static uint32_t *words_of(struct copy *copy)
+enum { TRIES = 4 };
+
+void luge_block_copies_free(struct luge_block_copies *copies)
 {
-	return (uint32_t *)(copy + 1);
+	if (copies->bytes)
+		munmap(copies->bytes, copies->size);
+	*copies = (struct luge_block_copies){ 0 };
 }
 
-static size_t room_for(uint32_t capacity)
+/* With room for the first block to grow meanwhile. */
+static bool make_room(struct luge_block_copies *copies, const struct luge_blocks *blocks,
+		      uint32_t count)
 {
-	return sizeof(struct copy) + capacity * sizeof(uint32_t);
-}
-
-size_t luge_block_copies_room(const struct luge_blocks *blocks)
-{
-	const uint32_t count = blocks->count;
-	size_t room = 0;
+	size_t size = SCRATCH + LARGEST_COPY;
 
 	for (uint32_t i = 0; i < count; i++)
-		room += room_for(blocks->all[i].capacity);
-	return room;
+		size += luge_block_size(&blocks->all[i]);
+	if (size > copies->size) {
+		luge_block_copies_free(copies);
+		copies->bytes = luge_os_allocate(size);
+		if (!copies->bytes)
+			return false;
+		copies->size = size;
+		luge_os_wipe_on_fork(copies->bytes, size);
+		/* Page faults are taken now, and not while racing the thread. */
+		memset(copies->bytes, 0, size);
+	}
+	return true;
 }
 
-bool luge_block_copies_open(struct luge_block_copies *copies, size_t room)
-{
-	/* Rings that are still growing, and new threads, may want more by the time they are
-	 * reached. */
-	const size_t size = 2 * room + sizeof(struct copy) + 2 * (size_t)LUGE_LARGEST_BLOCK;
+struct source {
+	const struct luge_events_chunk *chunk;
+	bool has_ended;
+};
 
-	*copies = (struct luge_block_copies){ .bytes = luge_os_allocate(size), .size = size };
-	/* Page faults are taken now, and not while racing the threads. */
-	if (copies->bytes)
-		memset(copies->bytes, 0, room);
-	return copies->bytes;
-}
-
-void luge_block_copies_close(struct luge_block_copies *copies)
+static void read_words(void *context, uint32_t *words, uint32_t count)
 {
-	munmap(copies->bytes, copies->size);
-}
+	const struct source *source = context;
 
-static void read_words(void *block, uint32_t *words, uint32_t count)
-{
 	/* Trampolines store with no ordering, so each thread is made to pass a barrier. */
-	if (!((struct luge_block *)block)->ended)
+	if (!source->has_ended)
 		luge_code_fence_threads();
-	memcpy(words, luge_block_words(block), count * sizeof *words);
+	memcpy(words, source->chunk + 1, count * sizeof *words);
 }
 
-/* The acquire is paired with finish() in blocks.c. The room after the copy is the scratch. */
-static uint32_t copy_words(const struct luge_block *block, uint32_t *copy)
-{
-	const struct luge_live_block live = {
-		read_words, (void *)block, block->capacity,
-		atomic_load_explicit(&block->ended, memory_order_acquire)
-	};
-
-	return luge_live_block_copy(&live, copy, copy + block->capacity);
-}
-
-/* The sequence is read before and after, as in a seqlock. The first acquire is paired with the
- * store that gives a new block its sequence, and the fence with that in reuse() of blocks.c. */
-static void copy_block(struct luge_block_copies *copies, const struct luge_block *block,
-		       uint64_t since)
+/* The sequence is read before and after, as in a seqlock. Its acquire is paired with the release in
+ * luge_blocks_begin(), that of `ended` with finish(), and the fence with reuse(), all in blocks.c.
+ *
+ * A block that was begun after `until` is left out: it could follow one that was copied half full,
+ * and nothing would show the gap. Returns whether the block was lost to its thread. */
+static bool copy_block(struct luge_block_copies *copies, const struct luge_block *block,
+		       uint64_t since, uint64_t until)
 {
 	const uint64_t sequence = __atomic_load_n(&block->chunk->sequence, __ATOMIC_ACQUIRE);
-	const uint64_t ended = block->ended;
-	struct copy *copy = (void *)(copies->bytes + copies->used);
+	const uint64_t ended = atomic_load_explicit(&block->ended, memory_order_acquire);
+	const uint32_t capacity = block->capacity;
+	struct source source = { block->chunk, ended };
+	const struct luge_live_block live = { read_words, &source, capacity, ended };
+	struct luge_events_chunk *copy = (void *)(copies->bytes + copies->used);
 
-	if (!sequence || (ended && ended < since) ||
-	    2 * room_for(block->capacity) > copies->size - copies->used)
-		return;
-	copy->capacity = block->capacity;
-	copy->chunk = *block->chunk;
-	copy->copied = copy_words(block, words_of(copy));
+	if (!sequence || (ended && ended < since))
+		return false;
+	*copy = *source.chunk;
+	if (copy->chunk.time.ticks > until)
+		return true;
+
+	const uint32_t words =
+		luge_live_block_copy(&live, (uint32_t *)(copy + 1), (uint32_t *)copies->bytes);
+
 	atomic_thread_fence(memory_order_acquire);
-	if (__atomic_load_n(&block->chunk->sequence, __ATOMIC_RELAXED) != sequence)
-		copy->copied = 0;
-	copies->used += room_for(block->capacity);
+	if (!words || __atomic_load_n(&source.chunk->sequence, __ATOMIC_RELAXED) != sequence)
+		return true;
+	copy->chunk.size = (uint32_t)(sizeof *copy + words * sizeof(uint32_t));
+	copy->live = 0;
+	copies->used += sizeof *copy + (words + words % 2) * sizeof(uint32_t);
+	return false;
 }
 
-/* Oldest first, to stay ahead of the thread. */
-void luge_block_copies_add(struct luge_block_copies *copies, const struct luge_blocks *blocks,
-			   uint64_t since)
+static uint32_t find_newest(const struct luge_blocks *blocks, uint32_t count)
 {
-	const uint32_t count = blocks->count;
 	uint32_t newest = 0;
 
 	for (uint32_t i = 1; i < count; i++)
@@ -101,25 +94,38 @@ void luge_block_copies_add(struct luge_block_copies *copies, const struct luge_b
 			    blocks->all[newest].chunk->chunk.time.ticks &&
 		    blocks->all[i].chunk->sequence)
 			newest = i;
-	for (uint32_t i = 1; i <= count; i++)
-		copy_block(copies, &blocks->all[(newest + i) % count], since);
+	return newest;
 }
 
-enum luge_loss luge_block_copies_write(const struct luge_block_copies *copies,
-				       struct luge_file *file)
+/* Oldest first, to stay ahead of the thread. Returns how many were lost. */
+static uint32_t copy_all(struct luge_block_copies *copies, const struct luge_blocks *blocks,
+			 uint32_t count, uint64_t since)
 {
+	const uint64_t until = luge_clock_ticks();
+	const uint32_t newest = find_newest(blocks, count);
+	uint32_t lost = 0;
+
+	copies->used = SCRATCH;
+	for (uint32_t i = 1; i <= count; i++)
+		lost += copy_block(copies, &blocks->all[(newest + i) % count], since, until);
+	return lost;
+}
+
+enum luge_loss luge_blocks_copy(struct luge_block_copies *copies, const struct luge_blocks *blocks,
+				uint64_t since, struct luge_file *file)
+{
+	const uint32_t count = blocks->count;
 	enum luge_loss loss = LUGE_LOSS_NONE;
 
-	for (size_t at = 0; at < copies->used && !loss;) {
-		struct copy *copy = (void *)(copies->bytes + at);
-		const size_t size = copy->copied * sizeof(uint32_t);
+	if (!make_room(copies, blocks, count))
+		return LUGE_LOSS_NO_MEMORY;
+	for (int i = 0; i < TRIES && copy_all(copies, blocks, count, since) > count / 2; i++)
+		continue;
+	for (size_t at = SCRATCH; at < copies->used && !loss;) {
+		const struct luge_chunk *copy = (const void *)(copies->bytes + at);
 
-		at += room_for(copy->capacity);
-		copy->chunk.chunk.size = (uint32_t)(sizeof copy->chunk + size);
-		copy->chunk.live = 0;
-		if (size)
-			loss = luge_file_append(file, &copy->chunk, sizeof copy->chunk,
-						words_of(copy), size);
+		loss = luge_file_append(file, copy, copy->size, NULL, 0);
+		at += copy->size + copy->size % sizeof(uint64_t);
 	}
 	return loss;
 }

@@ -1,47 +1,28 @@
 #include "runtime/store/blocks.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/store/ring.h"
 
 #include <string.h>
-#include <unistd.h>
 #include <wchar.h>
 
 enum {
-	SMALLEST_BLOCK = 8 << 10, /* holds the largest record */
 	GROWTH = 4,
 	/* The three sizes that a thread grows through, each with spares for the pins. */
 	FILE_BLOCKS = 3 * (1 + LUGE_PINS),
-	RING_BLOCKS = 16,
+	/* With fewer, each refill would wipe out all of a thread's history. */
+	LEAST_RING_BLOCKS = 2,
+	GROWTH_TRIES_A_SECOND = 10,
 };
 
-static size_t whole_pages(size_t size)
+static uint32_t most_blocks(const struct luge_blocks *blocks)
 {
-	const size_t mask = (size_t)getpagesize() - 1;
-
-	return (size + mask) & ~mask;
-}
-
-static size_t ring_block_size(uint64_t ring_size)
-{
-	const size_t share = ring_size / RING_BLOCKS;
-
-	if (share > LUGE_LARGEST_BLOCK)
-		return LUGE_LARGEST_BLOCK;
-	return whole_pages(share < SMALLEST_BLOCK ? SMALLEST_BLOCK : share);
-}
-
-static uint32_t most_blocks(uint64_t ring_size)
-{
-	const size_t count = ring_size / ring_block_size(ring_size);
-
-	if (!ring_size)
+	if (!blocks->ring_size)
 		return FILE_BLOCKS;
-	return count > LUGE_PINS + 1 ? (uint32_t)count : LUGE_PINS + 2;
-}
 
-static size_t list_size(uint64_t ring_size)
-{
-	return whole_pages(most_blocks(ring_size) * sizeof(struct luge_block));
+	const size_t count = blocks->ring_size / blocks->directory->segment_size;
+
+	return count > LUGE_PINS + 1 ? (uint32_t)count : LUGE_PINS + 2;
 }
 
 uint32_t luge_block_measure(const uint32_t *words, uint32_t capacity)
@@ -81,7 +62,11 @@ static bool has_unfinished_record(const struct luge_block *block)
  * ended sees all of its records. */
 static void finish(struct luge_block *block)
 {
-	atomic_store_explicit(&block->ended, luge_clock_ticks(), memory_order_release);
+	const uint64_t now = luge_clock_ticks();
+
+	atomic_store_explicit(&block->ended, now, memory_order_release);
+	if (block->row)
+		luge_ring_stamp(block, block->row->block.first_ticks, now);
 }
 
 /* A handler that left by longjmp never returns to its trampoline, so old pins give way to new. */
@@ -127,51 +112,134 @@ void luge_blocks_pad(const struct luge_blocks *blocks, uint32_t *record, uint32_
 	}
 }
 
-/* Maps `more` new blocks and makes the first of them current. */
-static enum luge_loss add_blocks(struct luge_blocks *blocks, size_t size, uint32_t more)
+/* Address space for `size` bytes at least, and for `wanted` if more must be taken. */
+static bool reserve(struct luge_blocks *blocks, size_t size, size_t wanted)
 {
-	const struct luge_chunk head = luge_file_chunk(blocks->file, LUGE_CHUNK_EVENTS, size);
-	const uint32_t count = blocks->count;
-	uint8_t *start = count + more > most_blocks(blocks->ring_size)
-				 ? NULL
-				 : luge_arena_take(blocks->arena, more * size);
+	if (blocks->spare_size >= size)
+		return true;
+	blocks->spare = luge_arena_take_for_blocks(blocks->arena, wanted);
+	blocks->spare_size = blocks->spare ? wanted : 0;
+	return blocks->spare;
+}
 
-	if (!start)
+static void use_spare(struct luge_blocks *blocks, size_t size, uint32_t more_blocks)
+{
+	blocks->spare += size;
+	blocks->spare_size -= size;
+	/* Release: another thread that reads the new count, to copy blocks, finds them set up and
+	 * mapped. */
+	atomic_store_explicit(&blocks->count, blocks->count + more_blocks, memory_order_release);
+}
+
+static enum luge_loss add_file_block(struct luge_blocks *blocks, size_t size)
+{
+	if (blocks->count == FILE_BLOCKS || !reserve(blocks, size, size))
 		return LUGE_LOSS_NO_MEMORY;
-	for (uint32_t i = 0; i < more; i++) {
-		struct luge_events_chunk *chunk = (void *)(start + i * size);
 
-		*chunk = (struct luge_events_chunk){ .chunk = head, .live = 1 };
-		blocks->all[count + i] = (struct luge_block){
-			.chunk = chunk,
-			.capacity = (uint32_t)((size - sizeof *chunk) / sizeof(uint32_t)),
-		};
-	}
+	struct luge_events_chunk *chunk = (void *)blocks->spare;
 
-	const enum luge_loss loss = luge_file_append_mapped(blocks->file, start, more * size);
+	*chunk = (struct luge_events_chunk){
+		.chunk = luge_file_chunk(blocks->file, LUGE_CHUNK_EVENTS, size), .live = 1
+	};
+
+	const enum luge_loss loss = luge_file_append_mapped(blocks->file, chunk, size);
 
 	if (loss)
 		return loss;
-	blocks->current = &blocks->all[count];
-	/* Release: another thread that reads the new count, to mark or copy blocks, finds them set
-	 * up and mapped. */
-	atomic_store_explicit(&blocks->count, count + more, memory_order_release);
+	blocks->current = &blocks->all[blocks->count];
+	*blocks->current =
+		(struct luge_block){ .chunk = chunk, .capacity = luge_block_capacity(size) };
+	use_spare(blocks, size, 1);
 	return LUGE_LOSS_NONE;
 }
 
-/* These two leave `current` NULL if they add no block. */
+/* A ring is mapped as it is first filled, in steps that double. */
+static enum luge_loss add_ring_blocks(struct luge_blocks *blocks, enum luge_need need)
+{
+	const uint32_t count = blocks->count;
+	const size_t size =
+		count ? blocks->directory->segment_size : luge_whole_pages(LUGE_SMALLEST_BLOCK);
+	const uint32_t missing = most_blocks(blocks) - count;
+	const uint32_t doubling = count < missing ? count + !count : missing;
 
-/* A ring is mapped as it is first filled, in extents that double. */
+	if (!missing || !reserve(blocks, size, doubling * size))
+		return LUGE_LOSS_NO_MEMORY;
+
+	uint32_t more = need == LUGE_NEED_TO_GROW ? (uint32_t)(blocks->spare_size / size) : 1;
+
+	more = more < missing ? more : missing;
+
+	const enum luge_loss loss = luge_ring_map(blocks->directory, need, blocks->all + count,
+						  &more, blocks->spare, size);
+
+	use_spare(blocks, more * size, more);
+	return loss;
+}
+
+static bool was_lately_refused(const struct luge_blocks *blocks)
+{
+	return blocks->refused_ticks && luge_clock_ticks() - blocks->refused_ticks <
+						blocks->directory->second / GROWTH_TRIES_A_SECOND;
+}
+
+static enum luge_loss widen(struct luge_blocks *blocks, struct luge_block *block)
+{
+	const size_t size = blocks->directory->segment_size;
+	const enum luge_loss loss =
+		reserve(blocks, size, size)
+			? luge_ring_widen(blocks->directory, block, blocks->spare)
+			: LUGE_LOSS_NO_MEMORY;
+
+	if (loss)
+		blocks->refused_ticks = luge_clock_ticks();
+	else
+		use_spare(blocks, size, 0);
+	return loss;
+}
+
+static bool is_narrow(const struct luge_blocks *blocks, const struct luge_block *block)
+{
+	return block && block->row &&
+	       sizeof(struct luge_segment_chunk) + luge_block_size(block) <
+		       blocks->directory->segment_size;
+}
+
+bool luge_blocks_widen(struct luge_blocks *blocks)
+{
+	return is_narrow(blocks, blocks->current) && !was_lately_refused(blocks) &&
+	       !widen(blocks, blocks->current);
+}
+
+enum luge_loss luge_blocks_fill(struct luge_blocks *blocks)
+{
+	if (!blocks->ring_size || !blocks->count)
+		return LUGE_LOSS_NONE;
+
+	enum luge_loss loss =
+		is_narrow(blocks, blocks->all) ? widen(blocks, blocks->all) : LUGE_LOSS_NONE;
+
+	while (!loss && blocks->count < most_blocks(blocks))
+		loss = add_ring_blocks(blocks, LUGE_NEED_TO_GROW);
+	return loss;
+}
+
+/* Only at the end of the list, so that the blocks stay in the order of their use. */
 static enum luge_loss grow_ring(struct luge_blocks *blocks, const struct luge_block *last)
 {
-	const size_t size = ring_block_size(blocks->ring_size);
 	const uint32_t count = blocks->count;
-	const uint32_t missing = most_blocks(blocks->ring_size) - count;
-	uint32_t more = count < missing ? count + !count : missing;
 
-	if (!more || (last && last != &blocks->all[count - 1]))
+	if (last && (last != &blocks->all[count - 1] || count == most_blocks(blocks) ||
+		     was_lately_refused(blocks)))
 		return LUGE_LOSS_NONE;
-	return add_blocks(blocks, size, more);
+
+	const enum luge_loss loss = add_ring_blocks(
+		blocks, count < LEAST_RING_BLOCKS ? LUGE_NEED_TO_START : LUGE_NEED_TO_GROW);
+
+	if (loss)
+		blocks->refused_ticks = luge_clock_ticks();
+	else
+		blocks->current = &blocks->all[count];
+	return loss;
 }
 
 /* Without a ring, a thread starts small. An outgrown block stays where it is in the file. */
@@ -182,9 +250,10 @@ static enum luge_loss grow_block(struct luge_blocks *blocks, const struct luge_b
 		return LUGE_LOSS_NONE;
 
 	const uint32_t count = blocks->count;
-	const size_t size = last ? luge_block_size(last) * GROWTH : whole_pages(SMALLEST_BLOCK);
+	const size_t size =
+		last ? luge_block_size(last) * GROWTH : luge_whole_pages(LUGE_SMALLEST_BLOCK);
 	const enum luge_loss loss =
-		add_blocks(blocks, size < LUGE_LARGEST_BLOCK ? size : LUGE_LARGEST_BLOCK, 1);
+		add_file_block(blocks, size < LUGE_LARGEST_BLOCK ? size : LUGE_LARGEST_BLOCK);
 
 	if (!loss)
 		blocks->first_reusable = count;
@@ -205,13 +274,12 @@ static enum luge_loss copy_out(const struct luge_block *block, struct luge_file 
 
 static enum luge_loss reuse(struct luge_blocks *blocks, struct luge_block *block)
 {
-	const uint64_t sequence = block->chunk->sequence;
-	const bool is_ring = blocks->ring_size;
-	const enum luge_loss loss = sequence && (!is_ring || block->keep == sequence)
-					    ? copy_out(block, blocks->file)
-					    : LUGE_LOSS_NONE;
+	enum luge_loss loss = LUGE_LOSS_NONE;
 
-	if (loss && !is_ring)
+	if (block->chunk->sequence)
+		loss = block->row ? luge_ring_keep(blocks->directory, block)
+				  : copy_out(block, blocks->file);
+	if (loss && !block->row)
 		return loss;
 	/* The fence puts clearing the sequence ahead of blanking the records. So neither a crash
 	 * nor copy_block() of block_copy.c, which reads the sequence again after copying, can take
@@ -220,7 +288,6 @@ static enum luge_loss reuse(struct luge_blocks *blocks, struct luge_block *block
 	atomic_thread_fence(memory_order_release);
 	memset(luge_block_words(block), 0, block->used * sizeof(uint32_t));
 	block->used = 0;
-	block->keep = 0;
 	block->ended = 0;
 	blocks->current = block;
 	return loss;
@@ -238,21 +305,18 @@ static enum luge_loss reuse_next(struct luge_blocks *blocks, const struct luge_b
 		if (!is_pinned(blocks, block))
 			return reuse(blocks, block);
 	}
-	return add_blocks(blocks, luge_block_size(last), 1);
+	if (!blocks->ring_size)
+		return add_file_block(blocks, luge_block_size(last));
+
+	const enum luge_loss loss = add_ring_blocks(blocks, LUGE_NEED_TO_START);
+
+	blocks->current = loss ? NULL : &blocks->all[blocks->count - 1];
+	return loss;
 }
 
-enum luge_loss luge_blocks_advance(struct luge_blocks *blocks, bool is_full)
+static enum luge_loss find_next(struct luge_blocks *blocks, bool is_full)
 {
-	struct luge_block *last = blocks->current;
-
-	if (last)
-		leave(blocks, last);
-	if (!blocks->all)
-		blocks->all = luge_arena_take(blocks->arena, list_size(blocks->ring_size));
-	if (!blocks->all)
-		return LUGE_LOSS_NO_MEMORY;
-	blocks->current = NULL;
-
+	const struct luge_block *last = blocks->last;
 	const enum luge_loss in_growing =
 		blocks->ring_size ? grow_ring(blocks, last) : grow_block(blocks, last, is_full);
 
@@ -265,16 +329,31 @@ enum luge_loss luge_blocks_advance(struct luge_blocks *blocks, bool is_full)
 	return in_growing && blocks->ring_size ? in_growing : in_reusing;
 }
 
-void luge_blocks_keep_since(struct luge_blocks *blocks, uint64_t since)
+enum luge_loss luge_blocks_advance(struct luge_blocks *blocks, bool is_full)
 {
-	const uint32_t count = blocks->count;
-
-	for (uint32_t i = 0; i < count; i++) {
-		struct luge_block *block = &blocks->all[i];
-		const uint64_t ended = block->ended;
-
-		/* Relaxed: a block that is being reused meanwhile is lost either way. */
-		if (!ended || ended >= since)
-			block->keep = __atomic_load_n(&block->chunk->sequence, __ATOMIC_RELAXED);
+	if (blocks->current) {
+		leave(blocks, blocks->current);
+		blocks->last = blocks->current;
+		blocks->current = NULL;
 	}
+	if (!blocks->all)
+		blocks->all = luge_arena_take(
+			blocks->arena, luge_whole_pages(most_blocks(blocks) * sizeof *blocks->all));
+	if (!blocks->all)
+		return LUGE_LOSS_NO_MEMORY;
+
+	const enum luge_loss loss = find_next(blocks, is_full);
+
+	if (blocks->current && blocks->current->row)
+		luge_ring_stamp(blocks->current, luge_clock_ticks(), 0);
+	return loss;
+}
+
+void luge_blocks_begin(struct luge_blocks *blocks, uint64_t sequence)
+{
+	if (blocks->current->row)
+		luge_ring_note_begun(blocks->directory, blocks->current);
+	/* Release, paired with the acquire in copy_block() of block_copy.c. Whoever sees the
+	 * sequence, there, in the file or after a crash, sees the header too. */
+	__atomic_store_n(&blocks->current->chunk->sequence, sequence, __ATOMIC_RELEASE);
 }

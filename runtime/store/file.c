@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -29,9 +28,8 @@ static bool read_header(int fd, struct luge_file_header *header)
 
 	return !fstat(fd, &status) && S_ISREG(status.st_mode) &&
 	       pread(fd, header, sizeof *header, 0) == sizeof *header &&
-	       !memcmp(header->magic, LUGE_MAGIC, sizeof header->magic) &&
-	       header->version && header->version <= LUGE_FORMAT_VERSION &&
-	       header->end >= sizeof *header;
+	       !memcmp(header->magic, LUGE_MAGIC, sizeof header->magic) && header->version &&
+	       header->version <= LUGE_FORMAT_VERSION && header->end >= sizeof *header;
 }
 
 static int keep_if_of_run(const struct luge_file *file, int fd)
@@ -235,18 +233,29 @@ static enum luge_loss loss_for(int error)
 	return error == EFBIG ? LUGE_LOSS_SIZE_LIMIT : LUGE_LOSS_IO_ERROR;
 }
 
-static enum luge_loss write_parts(struct use *use, struct iovec parts[2], uint64_t offset)
+static size_t size_of(const struct iovec *parts, size_t count)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += parts[i].iov_len;
+	return size;
+}
+
+/* Leaves in `parts` what it could not write. */
+static enum luge_loss write_parts(struct use *use, struct iovec *parts, size_t count,
+				  uint64_t offset)
 {
 	LUGE_ASSERT(luge_is_guarded());
-	while (parts[0].iov_len || parts[1].iov_len) {
-		const ssize_t written = pwritev(use->fd, parts, 2, (off_t)offset);
+	while (size_of(parts, count)) {
+		const ssize_t written = pwritev(use->fd, parts, (int)count, (off_t)offset);
 
 		if (written < 0 && may_retry(use))
 			continue;
 		if (written <= 0)
 			return loss_for(written ? errno : ENOSPC);
 		offset += (uint64_t)written;
-		for (size_t i = 0, left = (size_t)written; i < 2; i++) {
+		for (size_t i = 0, left = (size_t)written; i < count; i++) {
 			const size_t done = left < parts[i].iov_len ? left : parts[i].iov_len;
 
 			parts[i] = (struct iovec){ (char *)parts[i].iov_base + done,
@@ -255,6 +264,38 @@ static enum luge_loss write_parts(struct use *use, struct iovec parts[2], uint64
 		}
 	}
 	return LUGE_LOSS_NONE;
+}
+
+struct iovec luge_file_zeros(size_t size)
+{
+	/* Not const, so that it takes no room in the binary. */
+	static uint8_t zeros[LUGE_MOST_ZEROS];
+
+	LUGE_ASSERT(size <= sizeof zeros);
+	return (struct iovec){ zeros, size };
+}
+
+/* Fills room from take_room(). If that fails, what was written is blanked, and the room is given
+ * back unless more has been taken since: a full disk is tried again and again. */
+static enum luge_loss fill_room(struct use *use, struct iovec parts[2], uint64_t offset)
+{
+	uint64_t end = offset + size_of(parts, 2);
+	const enum luge_loss loss = write_parts(use, parts, 2, offset);
+
+	if (!loss)
+		return loss;
+	for (uint64_t at = end - size_of(parts, 2); at > offset;) {
+		const size_t size = at - offset < LUGE_MOST_ZEROS ? at - offset : LUGE_MOST_ZEROS;
+		struct iovec zeros = luge_file_zeros(size);
+
+		at -= size;
+		if (write_parts(use, &zeros, 1, at))
+			return loss;
+	}
+	/* Relaxed, as in take_room(). */
+	__atomic_compare_exchange_n(&use->file->header->end, &end, offset, false, __ATOMIC_RELAXED,
+				    __ATOMIC_RELAXED);
+	return loss;
 }
 
 /* The page cache stores an aligned power of two as one piece, which is much faster than several
@@ -280,7 +321,7 @@ enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t
 	if (loss)
 		return loss;
 	preallocate(file, use.fd, offset, size);
-	return write_parts(&use, parts, offset);
+	return fill_room(&use, parts, offset);
 }
 
 static enum luge_loss append_pages(struct use *use, void *pages, size_t size, uint64_t *offset)
@@ -290,7 +331,7 @@ static enum luge_loss append_pages(struct use *use, void *pages, size_t size, ui
 		use->fd < 0 ? LUGE_LOSS_NO_ACCESS
 			    : take_room(use->file, size, (uint64_t)getpagesize(), offset);
 
-	return loss ? loss : write_parts(use, parts, *offset);
+	return loss ? loss : fill_room(use, parts, *offset);
 }
 
 static enum luge_loss map_pages(struct use *use, void *pages, size_t size, uint64_t offset)
@@ -329,6 +370,30 @@ enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pa
 			offset = made;
 	}
 	return map_pages(&use, pages, size, offset);
+}
+
+enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint64_t *offset)
+{
+	return take_room(file, size, (uint64_t)getpagesize(), offset);
+}
+
+enum luge_loss luge_file_write(struct luge_file *file, struct iovec *parts, size_t count,
+			       uint64_t offset)
+{
+	struct use use = begin_use(file);
+
+	if (use.fd < 0)
+		return LUGE_LOSS_NO_ACCESS;
+	if (!luge_within_size_limit(offset + size_of(parts, count)))
+		return LUGE_LOSS_SIZE_LIMIT;
+	return write_parts(&use, parts, count, offset);
+}
+
+enum luge_loss luge_file_map(struct luge_file *file, void *pages, size_t size, uint64_t offset)
+{
+	struct use use = begin_use(file);
+
+	return use.fd < 0 ? LUGE_LOSS_NO_ACCESS : map_pages(&use, pages, size, offset);
 }
 
 const char *luge_loss_text(enum luge_loss loss)

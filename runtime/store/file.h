@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stddef.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 struct luge_file {
 	struct luge_descriptor descriptor;
@@ -40,6 +41,13 @@ int luge_file_descriptor(struct luge_file *file);
 /* As pread(). */
 ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_t offset);
 
+/* Sled code, for the counters in a file. Relaxed, as they publish nothing. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it */
+static inline void luge_count(uint64_t *counter, int64_t more)
+{
+	__atomic_fetch_add(counter, (uint64_t)more, __ATOMIC_RELAXED);
+}
+
 /* A number that no other process or stream of the run has. */
 uint32_t luge_file_new_serial(struct luge_file *file);
 
@@ -60,7 +68,23 @@ enum luge_loss luge_file_append_mapped(struct luge_file *file, void *pages, size
  * from what `pages` hold. The caller lets go of it with luge_unmap_to_blank(). */
 enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pages, size_t size);
 
-/* Why storing stopped, in words. */
+/* These three are for room that is used again. */
+
+/* Gives out whole pages at the end of the file, and writes nothing. */
+enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint64_t *offset);
+
+/* Uses `parts` up. */
+enum luge_loss luge_file_write(struct luge_file *file, struct iovec *parts, size_t count,
+			       uint64_t offset);
+
+/* Maps what has been written over `pages`, which are left blank on failure. */
+enum luge_loss luge_file_map(struct luge_file *file, void *pages, size_t size, uint64_t offset);
+
+/* Zeros, as a part to write. `size` is LUGE_MOST_ZEROS at most. */
+enum { LUGE_MOST_ZEROS = 128 << 10 };
+struct iovec luge_file_zeros(size_t size);
+
+/* Why something could not be stored, in words. */
 const char *luge_loss_text(enum luge_loss loss);
 
 #endif

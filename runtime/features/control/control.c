@@ -92,9 +92,15 @@ static int start_live(int fd, const char *options)
 
 static int save_snapshot(int fd)
 {
-	const int error = luge_snapshot_check();
+	struct luge_guard guard;
 
-	return error ? refuse(fd, error) : luge_snapshot_write(fd, 0);
+	luge_snapshots_exclude(&guard);
+
+	int error = luge_snapshot_check();
+
+	error = error ? refuse(fd, error) : luge_snapshot_write(fd, 0);
+	luge_snapshots_allow(&guard);
+	return error;
 }
 
 static int carry_out(const struct luge_message *request, const char *text, int fd)
@@ -104,11 +110,12 @@ static int carry_out(const struct luge_message *request, const char *text, int f
 	if (fd < 0 ||
 	    (request->type != LUGE_MESSAGE_RECORD && request->type != LUGE_MESSAGE_SNAPSHOT))
 		return refuse(fd, luge_fail(-EINVAL, "its runtime does not know this request"));
+	if (request->type == LUGE_MESSAGE_SNAPSHOT)
+		return save_snapshot(fd);
 	luge_demangle_prepare();
 	luge_lock(&hold);
 
-	const int error =
-		request->type == LUGE_MESSAGE_RECORD ? start_live(fd, text) : save_snapshot(fd);
+	const int error = start_live(fd, text);
 
 	luge_unlock(&hold);
 	return error;

@@ -1,32 +1,34 @@
 #include "runtime/features/when/when.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/record/writer.h"
-
-enum { NS_BETWEEN_KEPT_CALLS = 1000000000 };
-
-struct luge_when luge_when;
-
-void luge_when_keep_history(void *context, struct luge_guard *guard)
-{
-	const uint64_t since = *(const uint64_t *)context;
-	const struct luge_recording *recording = luge_recording_acquire();
-
-	(void)guard;
-	for (struct luge_thread *thread = luge_thread_first(); recording && thread;
-	     thread = thread->next) {
-		struct luge_writer *writer = luge_writer_of(thread, recording);
-
-		if (writer)
-			luge_blocks_keep_since(&writer->blocks, since);
-	}
-	luge_recording_release();
-}
+#include "runtime/features/when/hangs.h"
+#include "runtime/features/when/timing.h"
+#include "runtime/features/when/unwinding.h"
+#include "runtime/features/when/watch.h"
 
 static void init(void)
 {
-	luge_when.calls =
-		luge_thread_key_create(LUGE_WATCHED_CALLS * sizeof(struct luge_watched_call));
+	luge_when.watches = luge_thread_key_create(LUGE_SLOTS * sizeof(struct luge_watch));
+}
+
+/* A trigger that has a function and never sees a call draws a warning from the reader. */
+static void note_matches(struct luge_recording *recording)
+{
+	const struct luge_options *options = &recording->options;
+	struct luge_directory *directory = luge_description_directory(&recording->description);
+	uint32_t matched = 0;
+	unsigned trigger = 0;
+
+	for (uint32_t i = 0; i < options->pattern_count; i++)
+		if (options->patterns[i].option == LUGE_OPTION_WHEN)
+			matched |= (uint32_t)recording->matched[i] << ++trigger;
+	if (!matched)
+		return;
+	/* Relaxed: the bits publish nothing. */
+	if (directory)
+		__atomic_fetch_or(&directory->shared->told.triggers_matched, matched,
+				  __ATOMIC_RELAXED);
+	luge_hook_unwinding();
 }
 
 static void set_triggers(struct luge_recording *recording)
@@ -41,8 +43,23 @@ static void set_triggers(struct luge_recording *recording)
 			triggers->thresholds[++trigger] =
 				(uint64_t)((double)options->patterns[i].slower_than_ns *
 					   ticks_per_ns);
-	triggers->interval = (uint64_t)(NS_BETWEEN_KEPT_CALLS * ticks_per_ns);
-	triggers->earned_back_at = 0;
+	triggers->seen = 0;
+	note_matches(recording);
 }
 
-const struct luge_feature luge_when_feature = { .init = init, .recording_starting = set_triggers };
+static void image_loaded(const void *address)
+{
+	(void)address;
+	for (size_t slot = 0; slot < LUGE_SLOTS; slot++)
+		if (luge_recordings.slots[slot].is_open)
+			note_matches(&luge_recordings.slots[slot]);
+}
+
+const struct luge_feature luge_when_feature = {
+	.init = init,
+	.tick = luge_hangs_check_if_due,
+	.image_loaded = image_loaded,
+	.recording_starting = set_triggers,
+	.exiting = luge_hangs_check,
+	.thread_ending = luge_when_all_unwound,
+};

@@ -45,6 +45,18 @@ void luge_os_wipe_on_fork(void *pages, size_t size)
 	(void)size;
 }
 
+/* There is no mlockall(). */
+void luge_os_unlock_pages(void *pages, size_t size)
+{
+	(void)pages;
+	(void)size;
+}
+
+uint64_t luge_os_pid_namespace(void)
+{
+	return 1;
+}
+
 void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size)
 {
 	(void)fd;
@@ -52,7 +64,8 @@ void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size)
 	(void)size;
 }
 
-void luge_os_hook_exits(void (*before)(void))
+void luge_os_hook_exits(void (*before)(void), void (*failed)(void))
 {
+	(void)failed;
 	(void)before;
 }

@@ -17,18 +17,37 @@ typedef int ending(uintptr_t a, uintptr_t b, uintptr_t c);
 
 #define FIELD(name, ...) luge_callee *name;
 
+enum { LISTENERS = 2 };
+
 static struct {
-	void (*before)(void);
+	void (*before[LISTENERS])(void);
+	void (*failed[LISTENERS])(void);
 	/* The C library's own. */
 	ENDINGS(FIELD)
 	LISTS(FIELD)
 } volatile hooked;
 
+static void tell(void (*const volatile listeners[LISTENERS])(void))
+{
+	for (size_t i = 0; i < LISTENERS; i++)
+		if (listeners[i])
+			listeners[i]();
+}
+
+static int end_by(ending *real, uintptr_t a, uintptr_t b, uintptr_t c)
+{
+	tell(hooked.before);
+
+	const int result = real(a, b, c);
+
+	tell(hooked.failed);
+	return result;
+}
+
 #define DEFINE_WRAPPER(name)                                          \
 	static int wrap_##name(uintptr_t a, uintptr_t b, uintptr_t c) \
 	{                                                             \
-		hooked.before();                                      \
-		return ((ending *)hooked.name)(a, b, c);              \
+		return end_by((ending *)hooked.name, a, b, c);        \
 	}
 #define IMPORT(name, ...) { #name, (luge_callee *)wrap_##name, &hooked.name },
 #define NOTE_REAL(name, ...) hooked.name = (luge_callee *)(name);
@@ -67,14 +86,17 @@ static int exec_list(ending *sibling, const char *path, const char *first, va_li
 
 LISTS(DEFINE_LIST_WRAPPER)
 
-void luge_os_hook_exits(void (*before)(void))
+void luge_os_hook_exits(void (*before)(void), void (*failed)(void))
 {
 	static const struct luge_import imports[] = { ENDINGS(IMPORT) LISTS(IMPORT) };
 
-	if (!hooked.before) {
+	const size_t place = hooked.before[0] && hooked.before[0] != before;
+
+	if (!hooked.before[0]) {
 		ENDINGS(NOTE_REAL)
 		LISTS(NOTE_REAL)
 	}
-	hooked.before = before;
+	hooked.failed[place] = failed;
+	hooked.before[place] = before;
 	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);
 }

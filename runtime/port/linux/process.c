@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 _Thread_local struct luge_local luge_thread_local;
@@ -54,6 +55,18 @@ bool luge_os_counter_is_trusted(void)
 void luge_os_wipe_on_fork(void *pages, size_t size)
 {
 	madvise(pages, size, MADV_WIPEONFORK);
+}
+
+void luge_os_unlock_pages(void *pages, size_t size)
+{
+	munlock(pages, size);
+}
+
+uint64_t luge_os_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
 }
 
 /* Writing to blocks that are already allocated skips the file system's work for each of them. */

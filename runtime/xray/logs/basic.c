@@ -102,7 +102,7 @@ void luge_basic_hook_exits(void)
 {
 	LUGE_ASSERT(luge_lock_is_held());
 	if (luge_log_group_is_open(&luge_basic.group))
-		luge_os_hook_exits(before_sudden_exit);
+		luge_os_hook_exits(before_sudden_exit, NULL);
 }
 
 void luge_basic_thread_ending(void)

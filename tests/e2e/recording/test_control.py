@@ -148,9 +148,9 @@ def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_one():
     assert (Trace("own").calls("await_byte"), Trace("own").unfinished("await_byte")) == (3, 1)
 
 
-def test_calls_on_either_side_of_a_live_recording_are_not_taken_for_a_slow_one():
+def test_each_slow_call_counts_once_whatever_part_of_it_a_live_recording_takes():
     interrupt_own_recording("ring=64K when=await_byte>1ns")
-    assert header_field("slow_calls", "own") == 2
+    assert header_field("slow_calls", "own") == 5
 
 
 def test_a_profile_leaves_out_the_time_of_a_live_recording():

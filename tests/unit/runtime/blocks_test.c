@@ -3,11 +3,14 @@
 #include "tests/unit/runtime/fixture.h"
 
 #include "runtime/store/block_copy.h"
+#include "runtime/store/incidents.h"
 
 enum { RING = 128 << 10, ENTRY_SIZE = LUGE_ENTRY_WORDS * 4, MOST_ENTRIES = 1 << 20, SEEDS = 8 };
 enum { RING_ENTRIES = RING / ENTRY_SIZE, ENTRY_HEAD = 7 << 2 | LUGE_KIND_ENTRY };
 
 static struct luge_file file;
+static struct luge_directory directory;
+static struct luge_journal journal = { .directory = &directory };
 static struct luge_arena arena;
 static struct luge_blocks blocks;
 static uint64_t sequence;
@@ -34,21 +37,26 @@ static bool advance(bool is_full)
 	if (!blocks.current)
 		return false;
 	blocks.current->chunk->chunk.time = luge_clock_pair();
-	__atomic_store_n(&blocks.current->chunk->sequence, ++sequence, __ATOMIC_RELEASE);
+	luge_blocks_begin(&blocks, ++sequence);
 	return true;
 }
 
 static void begin(uint64_t ring_size)
 {
 	luge_arena_blank(&arena);
-	blocks = (struct luge_blocks){ .arena = &arena, .file = &file, .ring_size = ring_size };
+	if (ring_size)
+		join_recorder(&journal, &file, ring_size);
+	blocks = (struct luge_blocks){
+		.arena = &arena, .file = &file, .directory = &directory, .ring_size = ring_size
+	};
 	ck_assert(advance(false));
 }
 
 /* NULL if the thread cannot go on. */
 static uint32_t *reserve(void)
 {
-	if (blocks.current->used + LUGE_ENTRY_WORDS > blocks.current->capacity && !advance(true))
+	if (blocks.current->used + LUGE_ENTRY_WORDS > blocks.current->capacity &&
+	    !luge_blocks_widen(&blocks) && !advance(true))
 		return NULL;
 	blocks.current->used += LUGE_ENTRY_WORDS;
 	return luge_block_words(blocks.current) + blocks.current->used - LUGE_ENTRY_WORDS;
@@ -86,8 +94,12 @@ static void find_entries(const struct luge_chunk *chunk, void *context)
 {
 	const struct luge_events_chunk *block = (const void *)chunk;
 	const uint32_t *words = (const uint32_t *)(block + 1);
-	const size_t count = block->sequence ? (chunk->size - sizeof *block) / sizeof *words : 0;
 	struct found *found = context;
+
+	if (chunk->type != LUGE_CHUNK_EVENTS)
+		return;
+
+	const size_t count = block->sequence ? (chunk->size - sizeof *block) / sizeof *words : 0;
 
 	found->live_blocks += block->live;
 	for (size_t at = 0; at < count; at += luge_record_words(words[at])) {
@@ -157,11 +169,14 @@ START_TEST(ring_holds_the_latest_entries_and_stays_within_its_size)
 	ck_assert(has_each_once(found, found->lowest, written));
 	/* All but the block that was last blanked, and the headers. */
 	ck_assert_uint_gt(found->count, ring_size / ENTRY_SIZE * 9 / 10);
-	ck_assert_uint_le(file.header->end, ring_size + (uint64_t)getpagesize());
+	/* Beside a segment for the process, and a page each for the header, the directory and its
+	 * three tables. */
+	ck_assert_uint_le(file.header->end,
+			  ring_size + directory.segment_size + 5 * (uint64_t)getpagesize());
 }
 END_TEST
 
-START_TEST(marked_blocks_outlast_the_ring_and_others_do_not)
+START_TEST(blocks_of_an_incident_outlast_the_ring_and_others_do_not)
 {
 	begin(RING);
 	ck_assert(write_entries(3 * RING_ENTRIES) && advance(false));
@@ -172,7 +187,14 @@ START_TEST(marked_blocks_outlast_the_ring_and_others_do_not)
 	while (luge_clock_ticks() < since)
 		continue;
 	ck_assert(write_entries(RING_ENTRIES / 3));
-	luge_blocks_keep_since(&blocks, since);
+
+	/* It wants as much time before it as it took. */
+	const uint64_t now = luge_clock_ticks();
+	struct luge_slow_call call = { .start_ticks = now - (now - since) / 2,
+				       .end_ticks = now,
+				       .process = file.process };
+
+	luge_incidents_add(&directory, &call, 1);
 
 	const uint32_t last = written;
 
@@ -244,7 +266,7 @@ END_TEST
 
 START_TEST(ring_that_cannot_grow_goes_on_in_the_blocks_that_it_has)
 {
-	file.header->max_size = RING / 2;
+	file.header->max_size = RING;
 	begin(RING);
 	ck_assert(write_entries(3 * RING_ENTRIES));
 	ck_assert_int_eq(first_loss, LUGE_LOSS_MAX_SIZE);
@@ -282,13 +304,11 @@ END_TEST
 static const struct found *entries_in_copy(uint64_t since)
 {
 	struct luge_file snapshot = { 0 };
-	struct luge_block_copies copies;
+	struct luge_block_copies copies = { 0 };
 
 	open_trace(&snapshot, INT64_MAX);
-	ck_assert(luge_block_copies_open(&copies, luge_block_copies_room(&blocks)));
-	luge_block_copies_add(&copies, &blocks, since);
-	ck_assert_int_eq(luge_block_copies_write(&copies, &snapshot), LUGE_LOSS_NONE);
-	luge_block_copies_close(&copies);
+	ck_assert_int_eq(luge_blocks_copy(&copies, &blocks, since, &snapshot), LUGE_LOSS_NONE);
+	luge_block_copies_free(&copies);
 
 	const struct found *found = entries_in(&snapshot);
 
@@ -366,7 +386,7 @@ int main(void)
 			    SEEDS);
 	tcase_add_loop_test(tests, ring_holds_the_latest_entries_and_stays_within_its_size, 0,
 			    SEEDS);
-	tcase_add_test(tests, marked_blocks_outlast_the_ring_and_others_do_not);
+	tcase_add_test(tests, blocks_of_an_incident_outlast_the_ring_and_others_do_not);
 	tcase_add_loop_test(tests, record_that_is_finished_late_lands_in_its_own_place, 0, 2);
 	tcase_add_test(tests, padded_record_pins_no_block);
 	tcase_add_test(tests, records_that_are_never_finished_take_bounded_room);

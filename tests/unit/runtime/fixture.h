@@ -6,7 +6,7 @@
 #include "common/new_trace.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/guard.h"
-#include "runtime/store/file.h"
+#include "runtime/store/journal.h"
 #include "tests/unit/suite.h"
 
 #include <stdio.h>
@@ -56,10 +56,55 @@ static inline void remove_trace(struct luge_file *file)
 	rmdir(file->path);
 }
 
+/* Makes the calling process a member of the file's flight recorder, with no names to inherit. */
+static inline void join_recorder(struct luge_journal *journal, struct luge_file *file,
+				 uint64_t ring_size)
+{
+	file->process = luge_file_new_serial(file);
+
+	struct luge_process_chunk head = {
+		.chunk = luge_file_chunk(file, LUGE_CHUNK_PROCESS, sizeof head),
+		.pid = (uint32_t)getpid(),
+	};
+
+	if (!journal->directory->shared)
+		ck_assert_int_eq(luge_directory_open(journal->directory, file, ring_size, true), 0);
+	journal->directory->self = (struct luge_owner){ 0 };
+	*journal = (struct luge_journal){ .directory = journal->directory };
+	ck_assert_int_eq(luge_journal_begin(journal, (struct luge_owner){ 0 },
+					    (struct iovec){ &head, sizeof head },
+					    (struct iovec){ 0 }),
+			 LUGE_LOSS_NONE);
+}
+
+typedef void chunk_visitor(const struct luge_chunk *chunk, void *context);
+
+/* NOLINTNEXTLINE(misc-no-recursion): a segment holds no segment */
+static inline void each_chunk_in(const uint8_t *bytes, size_t size, chunk_visitor *visit,
+				 void *context)
+{
+	for (size_t at = 0; at + sizeof(struct luge_chunk) <= size;) {
+		const struct luge_chunk *chunk = (const void *)(bytes + at);
+		const struct luge_segment_chunk *segment = (const void *)chunk;
+
+		if (chunk->magic) {
+			const bool is_segment = chunk->type == LUGE_CHUNK_SEGMENT;
+
+			ck_assert_uint_eq(chunk->magic, LUGE_CHUNK_MAGIC);
+			ck_assert_uint_le(is_segment ? segment->used : chunk->size, size - at);
+			if (!is_segment)
+				visit(chunk, context);
+			else if (segment->generation)
+				each_chunk_in((const uint8_t *)(segment + 1),
+					      segment->used - sizeof *segment, visit, context);
+			at += chunk->size - 1;
+		}
+		at = (at / LUGE_CHUNK_ALIGN + 1) * LUGE_CHUNK_ALIGN;
+	}
+}
+
 /* Reads the file afresh, as docs/format.md says, and calls `visit` with each whole chunk. */
-static inline void each_chunk(const struct luge_file *file,
-			      void (*visit)(const struct luge_chunk *chunk, void *context),
-			      void *context)
+static inline void each_chunk(const struct luge_file *file, chunk_visitor *visit, void *context)
 {
 	FILE *stream = fopen(file->path, "rb");
 	struct stat status;
@@ -72,17 +117,8 @@ static inline void each_chunk(const struct luge_file *file,
 
 	ck_assert_uint_eq(fread(bytes, 1, size, stream), size);
 	fclose(stream);
-	for (size_t at = sizeof(struct luge_file_start); at + sizeof(struct luge_chunk) <= size;) {
-		const struct luge_chunk *chunk = (const void *)(bytes + at);
-
-		if (chunk->magic) {
-			ck_assert_uint_eq(chunk->magic, LUGE_CHUNK_MAGIC);
-			ck_assert_uint_le(chunk->size, size - at);
-			visit(chunk, context);
-			at += chunk->size - 1;
-		}
-		at = (at / LUGE_CHUNK_ALIGN + 1) * LUGE_CHUNK_ALIGN;
-	}
+	each_chunk_in(bytes + sizeof(struct luge_file_start), size - sizeof(struct luge_file_start),
+		      visit, context);
 	free(bytes);
 }
 

@@ -1,0 +1,296 @@
+#include "runtime/store/room.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/store/incidents.h"
+#include "runtime/store/members.h"
+#include "runtime/store/sweep.h"
+
+enum {
+	MOST_GONE = 1024, /* processes that ended well, and as many that died */
+	TRIM_EVERY = LUGE_MOST_RELEASED / 2,
+	ENDED_AT_ONCE = 16, /* this part of them goes at a time */
+	PART_FOR_LOGS = 8,
+	/* A disk that is full for less than this is not worth an incident. */
+	PATIENCE_SECONDS = 60,
+	TRIES = 64,
+};
+
+struct seat {
+	struct luge_segment_row *row;
+	struct luge_claim claim;
+};
+
+/* Who has the file. */
+struct census {
+	uint32_t ended; /* processes, as is the next */
+	uint32_t died;
+	uint32_t live_segments; /* of rings, as is the next */
+	uint32_t died_segments;
+	uint32_t kept_segments;
+	uint32_t log_segments; /* that are no longer added to */
+	struct seat oldest_log;
+};
+
+static void count_segment(struct luge_directory *directory, struct census *census,
+			  const struct luge_segment_search *at)
+{
+	const enum luge_state state = at->claim.state;
+	const enum luge_state owner =
+		state == LUGE_RING ? luge_owner_state(directory, at->claim.owner) : LUGE_FREE;
+	const uint64_t closed = state == LUGE_LOG ? at->row->block.last_ticks : 0;
+
+	census->ended += state == LUGE_ENDED;
+	census->died += state == LUGE_DIED;
+	census->live_segments += owner == LUGE_RUNNING || owner == LUGE_LEAVING;
+	census->died_segments += owner == LUGE_DIED;
+	census->kept_segments += state == LUGE_KEPT || owner == LUGE_RELEASED;
+	if (closed &&
+	    (!census->log_segments++ || closed < census->oldest_log.row->block.last_ticks))
+		census->oldest_log = (struct seat){ at->row, at->claim };
+}
+
+static struct census take_census(struct luge_directory *directory)
+{
+	struct census census = { 0 };
+
+	luge_members_survey(directory);
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);)
+		count_segment(directory, &census, &at);
+	return census;
+}
+
+void luge_room_trim(struct luge_directory *directory)
+{
+	_Atomic uint32_t *joined = &directory->shared->joined_since_trimming;
+
+	if (*joined < TRIM_EVERY || luge_segment_count(directory) < MOST_GONE ||
+	    atomic_exchange(joined, 0) < TRIM_EVERY)
+		return;
+
+	const struct census census = take_census(directory);
+
+	if (census.ended > MOST_GONE)
+		luge_members_release(directory, LUGE_ENDED, census.ended - MOST_GONE);
+	if (census.died > MOST_GONE)
+		luge_members_release(directory, LUGE_DIED, census.died - MOST_GONE);
+	if (census.ended > MOST_GONE || census.died > MOST_GONE)
+		luge_sweep(directory);
+}
+
+/* Among the incidents that keep some segment from being freed, and are worth less than `limit`. */
+static struct luge_holder least_valuable(struct luge_directory *directory,
+					 const struct luge_standing *standing, double limit)
+{
+	struct luge_holder least = { 0 };
+
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);) {
+		const struct luge_holder holder = at.row->holder;
+		const double value = luge_incident_value(directory, standing, holder);
+
+		if (value > 0 && value < limit) {
+			limit = value;
+			least = holder;
+		}
+	}
+	return least;
+}
+
+/* What is left when nothing can go whole: the blocks of each priceless incident, and those of the
+ * process that died last, whose `number` is 0. */
+struct share {
+	uint64_t number;
+	uint32_t segments;
+	struct seat poorest;
+};
+
+enum { MOST_SHARES = LUGE_MAX_TRIGGERS + 2 };
+
+/* What surrounds a slow call goes before the call, and older blocks before newer ones. */
+static bool is_poorer(const struct luge_segment_row *a, const struct luge_segment_row *b)
+{
+	if (a->holder.is_core != b->holder.is_core)
+		return b->holder.is_core;
+	return a->block.last_ticks - 1 < b->block.last_ticks - 1;
+}
+
+static void add_to_share(struct share shares[MOST_SHARES], uint64_t number, struct seat seat)
+{
+	for (struct share *share = shares; share < shares + MOST_SHARES; share++) {
+		if (share->segments && share->number != number)
+			continue;
+		share->number = number;
+		if (!share->segments++ || !seat.row->block.first_ticks ||
+		    (share->poorest.row->block.first_ticks &&
+		     is_poorer(seat.row, share->poorest.row)))
+			share->poorest = seat;
+		return;
+	}
+}
+
+static bool trim_largest_share(struct luge_directory *directory)
+{
+	struct share shares[MOST_SHARES] = { 0 };
+	const struct share *largest = shares;
+
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);) {
+		const struct seat seat = { at.row, at.claim };
+
+		if (at.claim.state != LUGE_RING && at.claim.state != LUGE_KEPT)
+			continue;
+		if (luge_incident_exists(directory, at.row->holder))
+			add_to_share(shares, at.row->holder.number, seat);
+		else if (luge_owner_state(directory, at.claim.owner) == LUGE_DIED)
+			add_to_share(shares, 0, seat);
+	}
+	for (const struct share *share = shares; share < shares + MOST_SHARES; share++)
+		largest = share->segments > largest->segments ? share : largest;
+	if (largest->segments < 2)
+		return false;
+	luge_segment_free(directory, largest->poorest.row, largest->poorest.claim);
+	return true;
+}
+
+static bool has_been_full_for_long(struct luge_directory *directory)
+{
+	const uint64_t now = luge_clock_ticks();
+	uint64_t since = 0;
+
+	return !atomic_compare_exchange_strong(&directory->shared->disk_full_ticks, &since, now) &&
+	       now > since + PATIENCE_SECONDS * directory->second;
+}
+
+static bool let_history_go(struct luge_directory *directory, const struct census *census,
+			   const struct luge_room_request *request)
+{
+	const struct luge_standing standing = luge_incidents_standing(directory);
+	struct luge_holder own = { .is_core = request->need == LUGE_NEED_TO_START };
+	double own_value = LUGE_PRICELESS;
+
+	if (request->need == LUGE_NEED_TO_KEEP) {
+		own = luge_incidents_wanting(directory, &standing, directory->self.process,
+					     request->filling.block);
+		own_value = luge_incident_value(directory, &standing, own);
+	}
+
+	const struct luge_holder victim = least_valuable(directory, &standing, own_value);
+
+	if (census->died > 1 && census->died_segments >= census->kept_segments) {
+		luge_members_release(directory, LUGE_DIED, 1);
+	} else if (victim.number) {
+		luge_incident_evict(directory, victim);
+	} else if (own_value < LUGE_PRICELESS) {
+		return false;
+	} else if (census->died > 1) {
+		luge_members_release(directory, LUGE_DIED, 1);
+	} else {
+		return luge_sweep(directory) || (own.is_core && trim_largest_share(directory));
+	}
+	luge_sweep(directory);
+	return true;
+}
+
+/* Returns whether it has let anything go. Others may take that room first. */
+static bool make_room(struct luge_directory *directory, const struct luge_room_request *request,
+		      bool is_disk_full)
+{
+	const struct census census = take_census(directory);
+	const bool must_wait = is_disk_full && !has_been_full_for_long(directory);
+
+	if (census.ended) {
+		luge_members_release(directory, LUGE_ENDED, census.ended / ENDED_AT_ONCE + 1);
+		luge_sweep(directory);
+		return true;
+	}
+	if (must_wait)
+		return false;
+	if (census.log_segments <= luge_segment_count(directory) / PART_FOR_LOGS)
+		return let_history_go(directory, &census, request);
+	if (luge_segment_free(directory, census.oldest_log.row, census.oldest_log.claim))
+		luge_count(&directory->shared->told.dropped_switches, 1);
+	return true;
+}
+
+static uint32_t allowed_growth(struct luge_directory *directory, uint32_t count)
+{
+	if (luge_segment_count(directory) + count <= directory->ring_quota)
+		return count;
+
+	const uint32_t live = take_census(directory).live_segments;
+	const uint32_t left = directory->ring_quota > live ? directory->ring_quota - live : 0;
+
+	return count < left ? count : left;
+}
+
+/* Lowers the count to those that could be filled, and gives the others back. */
+static enum luge_loss fill_all(struct luge_directory *directory, struct luge_room_request *request)
+{
+	const uint32_t taken = request->count;
+	enum luge_loss loss = LUGE_LOSS_NONE;
+
+	request->count = 0;
+	for (uint32_t i = 0; i < taken; i++) {
+		struct luge_segment_row *row = luge_segment_row(directory, request->rows[i]);
+
+		if (!row)
+			return LUGE_LOSS_IO_ERROR;
+
+		const bool needs_disk = row->written < luge_filling_size(&request->filling);
+
+		loss = loss ? loss : luge_segment_fill(directory, row, &request->filling);
+		if (loss)
+			luge_segment_give_back(directory, row);
+		else
+			request->count++;
+		if (!loss && needs_disk && directory->shared->disk_full_ticks)
+			directory->shared->disk_full_ticks = 0;
+	}
+	return request->count ? LUGE_LOSS_NONE : loss;
+}
+
+static bool is_lack_of_room(enum luge_loss loss)
+{
+	return loss == LUGE_LOSS_MAX_SIZE || loss == LUGE_LOSS_DISK_FULL ||
+	       loss == LUGE_LOSS_SIZE_LIMIT;
+}
+
+enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room_request *request)
+{
+	const uint32_t wanted = request->need == LUGE_NEED_TO_GROW
+					? allowed_growth(directory, request->count)
+					: request->count;
+	enum luge_loss loss = LUGE_LOSS_MAX_SIZE;
+	bool is_disk_full = false;
+
+	for (int i = 0; wanted && i < TRIES && is_lack_of_room(loss); i++) {
+		/* On a full disk only what has been written before can be written again. */
+		const uint32_t written = is_disk_full ? luge_filling_size(&request->filling) : 0;
+
+		request->count = luge_segments_take_free(directory, written, request->rows, wanted);
+		if (!request->count && !is_disk_full) {
+			request->count = wanted;
+			loss = luge_segments_take_new(directory, request->rows, &request->count);
+			request->count = loss ? 0 : request->count;
+		}
+
+		const bool had_segments = request->count;
+
+		if (had_segments)
+			loss = fill_all(directory, request);
+		is_disk_full |= loss == LUGE_LOSS_DISK_FULL;
+		if (had_segments ? loss != LUGE_LOSS_DISK_FULL || written
+				 : !is_lack_of_room(loss) ||
+					   !make_room(directory, request, is_disk_full))
+			break;
+	}
+	return loss;
+}
+
+struct luge_segment_row *luge_room_settle(struct luge_directory *directory, uint32_t index,
+					  enum luge_state state)
+{
+	struct luge_segment_row *row = luge_segment_row(directory, index);
+
+	if (row)
+		luge_claim_change(row, luge_claim_of(row), state, directory->self);
+	return row;
+}
