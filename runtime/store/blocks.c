@@ -112,6 +112,29 @@ void luge_blocks_pad(const struct luge_blocks *blocks, uint32_t *record, uint32_
 	}
 }
 
+static bool has_list(const struct luge_blocks *blocks)
+{
+	return !blocks->count || blocks->all != &blocks->only;
+}
+
+/* The list of a large ring takes more memory than an idle thread's block does. */
+static void make_list(struct luge_blocks *blocks)
+{
+	struct luge_block **links[] = { &blocks->current, &blocks->last, &blocks->pins[0] };
+	struct luge_block *list =
+		has_list(blocks)
+			? NULL
+			: luge_arena_take(blocks->arena,
+					  luge_whole_pages(most_blocks(blocks) * sizeof *list));
+
+	if (!list)
+		return;
+	*list = blocks->only;
+	for (size_t i = 0; i < sizeof links / sizeof *links; i++)
+		*links[i] = *links[i] ? list : NULL;
+	blocks->all = list;
+}
+
 /* Address space for `size` bytes at least, and for `wanted` if more must be taken. */
 static bool reserve(struct luge_blocks *blocks, size_t size, size_t wanted)
 {
@@ -133,7 +156,7 @@ static void use_spare(struct luge_blocks *blocks, size_t size, uint32_t more_blo
 
 static enum luge_loss add_file_block(struct luge_blocks *blocks, size_t size)
 {
-	if (blocks->count == FILE_BLOCKS || !reserve(blocks, size, size))
+	if (blocks->count == FILE_BLOCKS || !has_list(blocks) || !reserve(blocks, size, size))
 		return LUGE_LOSS_NO_MEMORY;
 
 	struct luge_events_chunk *chunk = (void *)blocks->spare;
@@ -162,7 +185,7 @@ static enum luge_loss add_ring_blocks(struct luge_blocks *blocks, enum luge_need
 	const uint32_t missing = most_blocks(blocks) - count;
 	const uint32_t doubling = count < missing ? count + !count : missing;
 
-	if (!missing || !reserve(blocks, size, doubling * size))
+	if (!missing || !has_list(blocks) || !reserve(blocks, size, doubling * size))
 		return LUGE_LOSS_NO_MEMORY;
 
 	uint32_t more = need == LUGE_NEED_TO_GROW ? (uint32_t)(blocks->spare_size / size) : 1;
@@ -214,6 +237,7 @@ enum luge_loss luge_blocks_fill(struct luge_blocks *blocks)
 {
 	if (!blocks->ring_size || !blocks->count)
 		return LUGE_LOSS_NONE;
+	make_list(blocks);
 
 	enum luge_loss loss =
 		is_narrow(blocks, blocks->all) ? widen(blocks, blocks->all) : LUGE_LOSS_NONE;
@@ -331,16 +355,14 @@ static enum luge_loss find_next(struct luge_blocks *blocks, bool is_full)
 
 enum luge_loss luge_blocks_advance(struct luge_blocks *blocks, bool is_full)
 {
+	if (!blocks->all)
+		blocks->all = &blocks->only;
+	make_list(blocks);
 	if (blocks->current) {
 		leave(blocks, blocks->current);
 		blocks->last = blocks->current;
 		blocks->current = NULL;
 	}
-	if (!blocks->all)
-		blocks->all = luge_arena_take(
-			blocks->arena, luge_whole_pages(most_blocks(blocks) * sizeof *blocks->all));
-	if (!blocks->all)
-		return LUGE_LOSS_NO_MEMORY;
 
 	const enum luge_loss loss = find_next(blocks, is_full);
 

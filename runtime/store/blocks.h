@@ -17,7 +17,8 @@ struct luge_blocks {
 	struct luge_directory *directory;
 	uint64_t ring_size; /* 0 if every record is to be kept */
 
-	struct luge_block *all;
+	struct luge_block *_Atomic all;
+	struct luge_block only; /* serves as that list until a second block is needed */
 	_Atomic uint32_t count;
 	uint32_t first_reusable; /* those before it were outgrown, and stay as they are */
 	struct luge_block *current;

@@ -319,10 +319,26 @@ static struct place take_row(struct luge_directory *directory)
 	return replace_least_valuable(directory);
 }
 
+/* Which of the recent admissions has been let go since, or LUGE_BURST. */
+static uint32_t find_vacancy(struct luge_directory *directory)
+{
+	uint32_t seat = 0;
+
+	for (; seat < LUGE_BURST; seat++) {
+		const struct luge_slow_call *row = luge_table_row(
+			incidents_of(directory), directory->shared->recent[seat] - 1);
+
+		if (row && !number_in(row))
+			break;
+	}
+	return seat;
+}
+
 static struct place admit(struct luge_directory *directory, uint64_t now)
 {
 	struct luge_shared_directory *shared = directory->shared;
-	const bool is_allowed = is_within_rate_limit(directory, now);
+	const uint32_t vacancy = find_vacancy(directory);
+	const bool is_allowed = vacancy < LUGE_BURST || is_within_rate_limit(directory, now);
 	struct place place = { 0 };
 
 	for (int i = 0; !is_allowed && !place.row && i < TRIES; i++)
@@ -332,7 +348,8 @@ static struct place admit(struct luge_directory *directory, uint64_t now)
 	for (int i = 0; !place.row && i < TRIES; i++)
 		place = take_row(directory);
 	if (place.row)
-		shared->recent[shared->admissions++ % LUGE_BURST] = place.index + 1;
+		shared->recent[vacancy < LUGE_BURST ? vacancy : shared->admissions++ % LUGE_BURST] =
+			place.index + 1;
 	return place;
 }
 

@@ -2,23 +2,15 @@
 import os
 import re
 import resource
-import shlex
 from pathlib import Path
 
 import pytest
 from harness import Trace, command_line, luge, record, record_line, run
+from small_disk import on_small_disk
 
 from .verdict import MACHINE, assert_accounted_for, program
 
 BAD_PATHS = ["missing/luge.trace", "file/luge.trace", "folder", "n" * 300]
-
-
-def on_small_disk(size, *words, before=":"):
-    """Runs a command with a file system of its own at disk/, and brings the trace back."""
-    Path("disk").mkdir()
-    script = (f"mount -t tmpfs -o size={size} tmpfs disk && {before} && {shlex.join(words)}"
-              " && { [ ! -s disk/luge.trace ] || cp disk/luge.trace .; }")
-    return run("unshare", "--map-root-user", "--mount", "sh", "-c", script)
 
 
 def traced(*words, options="output=disk/luge.trace"):

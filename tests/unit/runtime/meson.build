@@ -8,7 +8,7 @@ lower_layers = static_library(
   include_directories: runtime_includes,
 )
 
-foreach name : ['blocks', 'calltree', 'contract', 'file', 'instruction', 'signal_queue', 'sites']
+foreach name : ['blocks', 'calltree', 'contract', 'file', 'instruction', 'room', 'signal_queue', 'sites']
   program = executable(
     name + '_test',
     name + '_test.c',
