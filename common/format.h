@@ -92,7 +92,7 @@ struct luge_chunk {
 };
 
 /* The chunks that all processes of a run map, of which there is one each. */
-enum luge_area { LUGE_AREA_DIRECTORY, LUGE_AREA_BUDGET, LUGE_AREAS = 3 };
+enum luge_area { LUGE_AREA_DIRECTORY, LUGE_AREA_BUDGET, LUGE_AREA_UNUSED, LUGE_AREAS };
 
 /* If a file has one, it is the first chunk. It is mapped and updated like the header. */
 struct luge_run_chunk {

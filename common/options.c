@@ -19,7 +19,7 @@ const struct luge_option luge_option_table[LUGE_OPTION_COUNT] = {
 	[LUGE_OPTION_ONLY] = { "only", 0, "GLOB", "trace only these functions; repeatable" },
 	[LUGE_OPTION_SKIP] = { "skip", 0, "GLOB", "leave these functions unpatched; repeatable" },
 	[LUGE_OPTION_MAX_SIZE] = { "max_size", 0, "SIZE",
-				   "stop storing at this size, and count the rest (4G)" },
+				   "the limit on the file (4G); a ring then reuses its room" },
 	[LUGE_OPTION_RING] = { "ring", 0, "SIZE",
 			       "keep only this much of each thread's latest events" },
 	[LUGE_OPTION_WHEN] = { "when", 0, "'FUNC>TIME'",

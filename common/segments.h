@@ -53,8 +53,8 @@ struct luge_table_chunk {
 };
 
 enum luge_slow_flag {
-	LUGE_SLOW_RUNNING = 1,   /* it had not ended at `end_ticks`, the last time that it was seen */
-	LUGE_SLOW_UNWOUND = 2,   /* an exception, a longjmp or the end of its thread left it */
+	LUGE_SLOW_RUNNING = 1, /* it had not ended at `end_ticks`, the last time that it was seen */
+	LUGE_SLOW_UNWOUND = 2, /* an exception, a longjmp or the end of its thread left it */
 	LUGE_SLOW_SUSPENDED = 4, /* a live recording took the events of some of its time */
 };
 

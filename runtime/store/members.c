@@ -150,7 +150,8 @@ void luge_members_release(struct luge_directory *directory, enum luge_state stat
 		struct luge_segment_row *row = luge_segment_row(directory, oldest[i].index);
 		const struct luge_claim claim = row ? luge_claim_of(row) : (struct luge_claim){ 0 };
 
-		if (claim.state == state && row->process.seen_ticks == oldest[i].seen_ticks &&
+		if (row && claim.state == state &&
+		    row->process.seen_ticks == oldest[i].seen_ticks &&
 		    luge_claim_change(row, claim, LUGE_RELEASED, claim.owner))
 			luge_count(state == LUGE_DIED ? &told->dropped_died : &told->dropped_ended,
 				   1);

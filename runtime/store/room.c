@@ -173,18 +173,16 @@ static bool let_history_go(struct luge_directory *directory, const struct census
 	}
 
 	const struct luge_holder victim = least_valuable(directory, &standing, own_value);
+	const bool is_turn_of_the_dead = census->died_segments >= census->kept_segments ||
+					 (!victim.number && own_value == LUGE_PRICELESS);
 
-	if (census->died > 1 && census->died_segments >= census->kept_segments) {
+	if (census->died > 1 && is_turn_of_the_dead)
 		luge_members_release(directory, LUGE_DIED, 1);
-	} else if (victim.number) {
+	else if (victim.number)
 		luge_incident_evict(directory, victim);
-	} else if (own_value < LUGE_PRICELESS) {
-		return false;
-	} else if (census->died > 1) {
-		luge_members_release(directory, LUGE_DIED, 1);
-	} else {
-		return luge_sweep(directory) || (own.is_core && trim_largest_share(directory));
-	}
+	else
+		return own_value == LUGE_PRICELESS &&
+		       (luge_sweep(directory) || (own.is_core && trim_largest_share(directory)));
 	luge_sweep(directory);
 	return true;
 }

@@ -42,7 +42,8 @@ def test_a_call_that_recovers_counts_once(program, way):
 
 
 @both_ways
-@pytest.mark.parametrize("flags", [[], ["-D_FORTIFY_SOURCE=2", "-fno-pic", "-no-pie", "-Wl,-z,now"]],
+@pytest.mark.parametrize("flags",
+                         [[], ["-D_FORTIFY_SOURCE=2", "-fno-pic", "-no-pie", "-Wl,-z,now"]],
                          ids=["usual", "fortified at a fixed address"])
 def test_a_quick_call_that_is_unwound_is_not_slow_for_the_idling_after_it(way, flags):
     run(build("recording/endless.cpp", *flags), "quick_and_left", way, env=WATCHFUL)

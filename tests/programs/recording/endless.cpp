@@ -6,7 +6,7 @@
 #include <luge.h>
 #include <stdexcept>
 
-enum class Way { returns, throws, jumps, ends_thread, exits, forks, unpatches };
+enum class Way : uint8_t { returns, throws, jumps, ends_thread, exits, forks, unpatches };
 
 // Over the tests' threshold; and long enough for the runtime's thread to look twice.
 constexpr useconds_t SLOW = 500000;
@@ -24,7 +24,7 @@ TRACED void wait_for_database(useconds_t microseconds, Way way)
 	if (way == Way::throws)
 		throw std::runtime_error("timeout");
 	if (way == Way::jumps)
-		std::longjmp(*landing, 1);
+		std::longjmp(*landing, 1); // NOLINT(cert-err52-cpp): it is what is tested
 	if (way == Way::ends_thread)
 		pthread_exit(nullptr);
 	if (way == Way::exits)
@@ -59,7 +59,7 @@ template <typename Work> HELPER void survive(Work work)
 
 	landing = &here;
 	try {
-		if (!setjmp(here))
+		if (!setjmp(here)) // NOLINT(cert-err52-cpp)
 			work();
 	} catch (const std::runtime_error &) {
 		KEEP();
@@ -116,10 +116,10 @@ SCENARIO(recovers_and_hangs)
 		0, Way::returns);
 }
 
-HELPER void *serve_and_end(void *)
+HELPER void *serve_and_end(void *unused)
 {
 	serve(nullptr, SLOW, Way::ends_thread);
-	return nullptr;
+	return unused;
 }
 
 SCENARIO(thread_ends)
