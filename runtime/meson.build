@@ -58,6 +58,7 @@ upper_sources = files(
   'features/control/control.c',
   'features/profile/profile.c',
   'features/snapshot/snapshot.c',
+  'features/upkeep/idle_rings.c',
   'features/upkeep/upkeep.c',
   'features/when/hangs.c',
   'features/when/report.c',

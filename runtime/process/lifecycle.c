@@ -33,7 +33,7 @@
 /* Each is told of what concerns it, in this order: see record/feature.h. */
 static const struct luge_feature *const features[] = {
 	&luge_hooks_feature,    /* vfork, thread names, changes of user */
-	&luge_upkeep_feature,   /* _exit and exec; names that had no room */
+	&luge_upkeep_feature,   /* _exit and exec, late names, idle rings */
 	&luge_when_feature,     /* slow calls */
 	&luge_snapshot_feature, /* saving the rings */
 	&luge_profile_feature,  /* call trees in place of events */
@@ -72,7 +72,7 @@ static void before_fork(void)
 
 	luge_lock(&hold);
 	process.across_fork = hold;
-	luge_session_forking(luge_own_recording());
+	LUGE_TELL_FEATURES(forking);
 }
 
 static void unlock_after_fork(void)

@@ -38,6 +38,8 @@ struct luge_feature {
 	void (*recording_starting)(struct luge_recording *recording);
 	/* Another recording is the active one now, or none is. */
 	void (*active_changed)(struct luge_recording *active);
+	/* The calling thread is about to fork(). */
+	void (*forking)(void);
 	/* The process is exiting. Other threads and later destructors still run. */
 	void (*exiting)(void);
 

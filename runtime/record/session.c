@@ -151,12 +151,13 @@ static void close_recording(void *context)
 
 	recording->is_open = false;
 
-	/* The sleds of a suspended recording's `when` are still on. */
-	const int error = luge_recordings.active == luge_recording_to_serve() ? luge_switch_all()
-									      : change_active();
+	const bool was_active = luge_recordings.active == recording;
+	/* A suspended recording's `when` still has its sleds on, and may be reporting a call. */
+	const int error = was_active ? change_active() : luge_switch_all();
 
 	change->error = change->error ? change->error : error;
-	luge_recordings_await_users();
+	if (!was_active)
+		luge_recordings_await_users();
 	luge_writers_detach(recording);
 	luge_session_set_ended(recording, true);
 	luge_description_close(&recording->description);

@@ -74,6 +74,18 @@ static bool take_over(struct luge_thread *thread, uint32_t own_tid)
 	       atomic_compare_exchange_strong(&thread->tid, &tid, 0);
 }
 
+bool luge_thread_visit_ended(struct luge_thread *thread, void (*work)(struct luge_thread *thread))
+{
+	uint32_t tid = thread->tid;
+
+	if (!tid || luge_os_thread_is_alive(tid) ||
+	    !atomic_compare_exchange_strong(&thread->tid, &tid, 0))
+		return false;
+	work(thread);
+	thread->tid = tid;
+	return true;
+}
+
 static struct luge_thread *find_ended(uint32_t own_tid)
 {
 	for (struct luge_thread *thread = threads.first; thread; thread = thread->next)

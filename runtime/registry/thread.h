@@ -47,6 +47,10 @@ void luge_threads_start(void);
 /* The calling thread's, made if need be, or NULL if there is no memory. Must be guarded. */
 struct luge_thread *luge_thread_current(void);
 
+/* Calls `work` if the record's thread has gone, and keeps any new thread from taking the record
+ * over meanwhile. Returns whether it did. */
+bool luge_thread_visit_ended(struct luge_thread *thread, void (*work)(struct luge_thread *thread));
+
 /* Follow `next` from here. Any thread may, at any time. */
 struct luge_thread *luge_thread_first(void);
 

@@ -72,6 +72,7 @@ static void open_tables(struct luge_directory *directory, struct luge_shared_dir
 
 	/* The rest is for incidents, and for threads and processes that are yet to come. */
 	directory->ring_quota = segments - segments / (has_triggers ? 2 : 8);
+	directory->ring_limit = segments - segments / (has_triggers ? 4 : 16);
 	open_table(directory, shared, LUGE_TABLE_SEGMENTS, sizeof(struct luge_segment_row),
 		   segments);
 	open_table(directory, shared, LUGE_TABLE_SLOW_CALLS, sizeof(struct luge_slow_call),

@@ -24,6 +24,9 @@ enum { LUGE_BURST = 10 };
 enum luge_state {
 	LUGE_FREE,
 	LUGE_BUSY, /* its owner is writing or freeing it */
+	/* The same for a process that has no row yet. In place of one, the owner has the low bits
+	 * of its pid namespace, and in place of its number its pid. */
+	LUGE_JOINING,
 	LUGE_RING,
 	LUGE_KEPT,
 	LUGE_NAMES,
@@ -80,18 +83,21 @@ struct luge_incident {
 	uint64_t until_ticks;
 	uint64_t threshold_ticks;
 	uint32_t owner_row;
+	bool was_holder; /* so letting it go may free something */
 };
 
 struct luge_shared_directory {
 	struct luge_directory_chunk told;
 	uint32_t segment_size;
 	_Atomic uint64_t last_generation;
-	/* These three are hints, which a killed process can leave wrong. */
+	/* These five are hints, which a killed process can leave wrong. */
+	_Atomic uint32_t found_too_many; /* what the next was when a ring was last refused */
+	_Atomic uint32_t live_segments;  /* in the rings of living processes, at most */
 	_Atomic int32_t free_segments;
 	_Atomic uint32_t next_to_search;
 	_Atomic uint32_t joined_since_trimming;
-	_Atomic uint64_t surveyed_ticks;  /* when it was last checked which processes live */
-	_Atomic uint64_t disk_full_ticks; /* since when; 0 if it is not */
+	_Atomic uint64_t next_survey_ticks; /* when it is next checked which processes live */
+	_Atomic uint64_t disk_full_ticks;   /* since when; 0 if it is not */
 	_Atomic uint64_t last_slow_call;
 	/* The rate limit allows a burst of incidents, and earns one back each second. */
 	_Atomic uint64_t earned_back_ticks; /* when the whole burst is available again */
@@ -106,7 +112,9 @@ struct luge_directory {
 	struct luge_file *file;
 	struct luge_table tables[LUGE_TABLES];
 	uint32_t segment_size;
-	uint32_t ring_quota;    /* the segments that the rings of living processes may grow to */
+	/* The segments that the rings of living processes may grow to, and take to start with. */
+	uint32_t ring_quota;
+	uint32_t ring_limit;
 	uint64_t second;        /* in ticks */
 	uint64_t pid_namespace; /* the caller sets it: pids mean the same to those that agree in it
 				 */

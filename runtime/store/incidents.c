@@ -172,6 +172,16 @@ struct luge_holder luge_incidents_wanting(struct luge_directory *directory,
 	return best;
 }
 
+void luge_incident_hold(struct luge_directory *directory, struct luge_holder holder,
+			struct luge_segment_row *segment)
+{
+	struct luge_incident *row = luge_table_row(incidents_of(directory), holder.row);
+
+	segment->holder = holder;
+	if (row && holder.number)
+		row->was_holder = true;
+}
+
 /* `cause` is a counter in the directory, or NULL. */
 static bool let_go(struct luge_directory *directory, struct luge_holder holder, uint64_t to,
 		   uint64_t *cause)
@@ -243,14 +253,13 @@ static bool is_within_rate_limit(struct luge_directory *directory, uint64_t now)
 
 /* A row that has been made LUGE_SLOW_BUSY, or NULL. */
 struct place {
-	struct luge_slow_call *row;
+	struct luge_incident *row;
 	uint32_t index;
-	bool was_in_use;
 };
 
-static struct place place_at(struct luge_directory *directory, uint32_t index, bool was_in_use)
+static struct place place_at(struct luge_directory *directory, uint32_t index)
 {
-	return (struct place){ luge_table_row(incidents_of(directory), index), index, was_in_use };
+	return (struct place){ luge_table_row(incidents_of(directory), index), index };
 }
 
 /* Of two triggers' calls the more severe may be the milder trigger's only one, so the worst recent
@@ -283,7 +292,7 @@ static struct place displace_mildest(struct luge_directory *directory)
 		    (struct luge_holder){ recent[mildest].call.number, rows[mildest], false },
 		    LUGE_SLOW_BUSY, &directory->shared->told.displaced))
 		return (struct place){ 0 };
-	return place_at(directory, rows[mildest], true);
+	return place_at(directory, rows[mildest]);
 }
 
 static struct place replace_least_valuable(struct luge_directory *directory)
@@ -300,7 +309,7 @@ static struct place replace_least_valuable(struct luge_directory *directory)
 	}
 	if (!let_go(directory, victim, LUGE_SLOW_BUSY, &directory->shared->told.evicted))
 		return (struct place){ 0 };
-	return place_at(directory, victim.row, true);
+	return place_at(directory, victim.row);
 }
 
 static struct place take_row(struct luge_directory *directory)
@@ -313,7 +322,7 @@ static struct place take_row(struct luge_directory *directory)
 			struct luge_slow_call *row = luge_table_row(table, index);
 
 			if (row && !number_in(row) && renumber(row, 0, LUGE_SLOW_BUSY))
-				return place_at(directory, index, false);
+				return place_at(directory, index);
 		}
 	} while (!luge_table_add(table, 1, &index));
 	return replace_least_valuable(directory);
@@ -427,12 +436,13 @@ bool luge_incidents_add(struct luge_directory *directory, struct luge_slow_call 
 		.owner_row = directory->self.row,
 	};
 	const struct place place = admit(directory, now);
+	const bool was_holder = place.row && place.row->was_holder;
 
 	if (place.row)
-		publish(place.row, &incident, sizeof incident);
+		publish(&place.row->call, &incident, sizeof incident);
 	else
 		luge_count(&header->slow_skipped, 1);
-	return place.was_in_use;
+	return was_holder;
 }
 
 void luge_incidents_retract(struct luge_directory *directory, uint64_t number)

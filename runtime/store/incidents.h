@@ -8,7 +8,7 @@
 
 /* Lists the call, and makes it an incident. Past the rate limit it takes the place of the mildest
  * recent one, so those are always the latest and the worst. A call whose `number` is 0 is new, and
- * gets one; any other is brought up to date. Returns whether an incident was let go. */
+ * gets one; any other is brought up to date. Returns whether a sweep may now free something. */
 bool luge_incidents_add(struct luge_directory *directory, struct luge_slow_call *call,
 			uint64_t threshold_ticks);
 
@@ -48,6 +48,10 @@ bool luge_incident_exists(struct luge_directory *directory, struct luge_holder h
 struct luge_holder luge_incidents_wanting(struct luge_directory *directory,
 					  const struct luge_standing *standing, uint32_t process,
 					  struct luge_span_of_stream block);
+
+/* Makes it the segment's holder. */
+void luge_incident_hold(struct luge_directory *directory, struct luge_holder holder,
+			struct luge_segment_row *segment);
 
 /* Lets one go to make room. */
 void luge_incident_evict(struct luge_directory *directory, struct luge_holder holder);

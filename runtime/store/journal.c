@@ -23,7 +23,7 @@ static enum luge_loss take_segment(struct luge_journal *journal, struct iovec he
 				   struct iovec body, uint32_t *index)
 {
 	struct luge_room_request request = {
-		LUGE_NEED_TO_START, { LUGE_SEGMENT_DESCRIPTIONS, head, body, { 0 } }, 1, { 0 }
+		LUGE_NEED_TO_DESCRIBE, { LUGE_SEGMENT_DESCRIPTIONS, head, body, { 0 } }, 1, { 0 }
 	};
 	const enum luge_loss loss = luge_room_take(journal->directory, &request);
 

@@ -7,7 +7,10 @@
 
 enum {
 	MOST_GENERATIONS = 4096,
-	SURVEYS_A_SECOND = 50,
+	/* The pause after a survey is this many times as long as it took, but a tenth of a second
+	 * at most. */
+	PAUSE_AFTER_SURVEY = 100,
+	LEAST_SURVEYS_A_SECOND = 10,
 	/* Nothing can be asked about a process in another pid namespace. It counts as gone this
 	 * long after it has said that it is leaving. */
 	LEAVING_SECONDS = 60,
@@ -79,36 +82,51 @@ void luge_members_need(struct luge_directory *directory, struct luge_owner owner
 }
 
 /* A pid that has been given out again only makes its first owner seem to last longer. */
-static bool has_gone(const struct luge_segment_row *row, enum luge_state state,
-		     uint64_t pid_namespace, uint64_t long_ago)
+bool luge_pid_has_gone(uint32_t pid)
 {
-	const uint32_t pid = row->process.pid;
-
-	if (row->process.pid_namespace != pid_namespace)
-		return pid && state == LUGE_LEAVING && row->process.seen_ticks < long_ago;
 	return pid && pid <= INT32_MAX && kill((pid_t)pid, 0) && errno == ESRCH;
 }
 
-/* Those that have said they are leaving are few, and are always asked about. */
+/* To be found running is a sign of life, so a quiet process that dies is not taken for an old one.
+ */
+static void ask_about(struct luge_directory *directory, const struct luge_segment_search *at,
+		      uint64_t now)
+{
+	const bool is_leaving = at->claim.state == LUGE_LEAVING;
+	const uint32_t pid = at->row->process.pid;
+	const bool can_ask = at->row->process.pid_namespace == directory->pid_namespace;
+	const bool is_overdue =
+		pid && is_leaving &&
+		now > at->row->process.seen_ticks + LEAVING_SECONDS * directory->second;
+
+	if (can_ask ? luge_pid_has_gone(pid) : is_overdue)
+		luge_claim_change(at->row, at->claim, is_leaving ? LUGE_ENDED : LUGE_DIED,
+				  at->claim.owner);
+	else if (can_ask && !is_leaving)
+		at->row->process.seen_ticks = now;
+}
+
+bool luge_members_survey_is_due(const struct luge_directory *directory)
+{
+	return luge_clock_ticks() >= directory->shared->next_survey_ticks;
+}
+
 void luge_members_survey(struct luge_directory *directory)
 {
-	const struct luge_segment_row *own = luge_owner_row(directory, directory->self);
+	const uint64_t longest_pause = directory->second / LEAST_SURVEYS_A_SECOND;
+	const bool is_due = luge_members_survey_is_due(directory);
 	const uint64_t now = luge_clock_ticks();
-	const uint64_t wait = LEAVING_SECONDS * directory->second;
-	const bool is_due =
-		now - directory->shared->surveyed_ticks > directory->second / SURVEYS_A_SECOND;
 
 	if (is_due)
-		directory->shared->surveyed_ticks = now;
-	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);) {
-		const enum luge_state state = at.claim.state;
+		directory->shared->next_survey_ticks = now + longest_pause;
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);)
+		if (at.claim.state == LUGE_LEAVING || (at.claim.state == LUGE_RUNNING && is_due))
+			ask_about(directory, &at, now);
 
-		if (at.row != own && (state == LUGE_LEAVING || (state == LUGE_RUNNING && is_due)) &&
-		    has_gone(at.row, state, directory->pid_namespace, now > wait ? now - wait : 0))
-			luge_claim_change(at.row, at.claim,
-					  state == LUGE_LEAVING ? LUGE_ENDED : LUGE_DIED,
-					  at.claim.owner);
-	}
+	const uint64_t pause = (luge_clock_ticks() - now) * PAUSE_AFTER_SURVEY;
+
+	if (is_due && pause < longest_pause)
+		directory->shared->next_survey_ticks = now + pause;
 }
 
 struct candidate {

@@ -20,8 +20,12 @@ void luge_member_expect_child(struct luge_directory *directory);
 /* Has the process and its ancestors count as needed until `ticks`. */
 void luge_members_need(struct luge_directory *directory, struct luge_owner owner, uint64_t ticks);
 
-/* Finds the processes that have gone. */
+bool luge_pid_has_gone(uint32_t pid);
+
+/* Finds the processes that have gone. Those that have not said so are only asked about when a
+ * survey is due, which keeps surveys to a small part of the time. */
 void luge_members_survey(struct luge_directory *directory);
+bool luge_members_survey_is_due(const struct luge_directory *directory);
 
 /* Releases up to `count` of those in that state, LUGE_ENDED or LUGE_DIED, the oldest first. */
 enum { LUGE_MOST_RELEASED = 128 };

@@ -100,6 +100,14 @@ void luge_ring_note_begun(struct luge_directory *directory, const struct luge_bl
 		process->process.seen_ticks = block->row->block.first_ticks;
 }
 
+void luge_ring_retire(struct luge_directory *directory, struct luge_segment_row *row)
+{
+	row->block.copied_ticks = luge_clock_ticks();
+	if (!row->block.last_ticks)
+		row->block.last_ticks = row->block.copied_ticks;
+	luge_claim_change(row, luge_claim_of(row), LUGE_KEPT, directory->self);
+}
+
 static struct luge_holder holder_of(struct luge_directory *directory,
 				    struct luge_span_of_stream span)
 {
@@ -138,7 +146,7 @@ enum luge_loss luge_ring_keep(struct luge_directory *directory, const struct lug
 		/* Choosing among incidents is what max_size is for, and no failure. */
 		return loss == LUGE_LOSS_MAX_SIZE ? LUGE_LOSS_NONE : loss;
 	}
-	row->holder = holder_of(directory, span);
+	luge_incident_hold(directory, holder_of(directory, span), row);
 	row->block.copied_ticks = luge_clock_ticks();
 	luge_room_settle(directory, request.rows[0], LUGE_KEPT);
 	return LUGE_LOSS_NONE;

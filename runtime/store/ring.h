@@ -22,6 +22,9 @@ void luge_ring_stamp(const struct luge_block *block, uint64_t first_ticks, uint6
 /* Its header has been filled in, and its thread is about to write. */
 void luge_ring_note_begun(struct luge_directory *directory, const struct luge_block *block);
 
+/* For a block that nothing will write to again. Its segment stays only if an incident wants it. */
+void luge_ring_retire(struct luge_directory *directory, struct luge_segment_row *row);
+
 /* Before the block is overwritten: copies it if an incident wants it. */
 enum luge_loss luge_ring_keep(struct luge_directory *directory, const struct luge_block *block);
 

@@ -56,6 +56,7 @@ static struct census take_census(struct luge_directory *directory)
 	luge_members_survey(directory);
 	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);)
 		count_segment(directory, &census, &at);
+	directory->shared->live_segments = census.live_segments;
 	return census;
 }
 
@@ -63,6 +64,8 @@ void luge_room_trim(struct luge_directory *directory)
 {
 	_Atomic uint32_t *joined = &directory->shared->joined_since_trimming;
 
+	if (luge_members_survey_is_due(directory))
+		luge_members_survey(directory);
 	if (*joined < TRIM_EVERY || luge_segment_count(directory) < MOST_GONE ||
 	    atomic_exchange(joined, 0) < TRIM_EVERY)
 		return;
@@ -137,10 +140,14 @@ static bool trim_largest_share(struct luge_directory *directory)
 
 		if (at.claim.state != LUGE_RING && at.claim.state != LUGE_KEPT)
 			continue;
-		if (luge_incident_exists(directory, at.row->holder))
-			add_to_share(shares, at.row->holder.number, seat);
-		else if (luge_owner_state(directory, at.claim.owner) == LUGE_DIED)
+
+		const enum luge_state owner = luge_owner_state(directory, at.claim.owner);
+
+		if (at.claim.state == LUGE_RING && owner == LUGE_DIED)
 			add_to_share(shares, 0, seat);
+		else if ((at.claim.state == LUGE_KEPT || owner == LUGE_RELEASED) &&
+			 luge_incident_exists(directory, at.row->holder))
+			add_to_share(shares, at.row->holder.number, seat);
 	}
 	for (const struct share *share = shares; share < shares + MOST_SHARES; share++)
 		largest = share->segments > largest->segments ? share : largest;
@@ -163,7 +170,7 @@ static bool let_history_go(struct luge_directory *directory, const struct census
 			   const struct luge_room_request *request)
 {
 	const struct luge_standing standing = luge_incidents_standing(directory);
-	struct luge_holder own = { .is_core = request->need == LUGE_NEED_TO_START };
+	struct luge_holder own = { .is_core = request->need != LUGE_NEED_TO_GROW };
 	double own_value = LUGE_PRICELESS;
 
 	if (request->need == LUGE_NEED_TO_KEEP) {
@@ -191,6 +198,10 @@ static bool let_history_go(struct luge_directory *directory, const struct census
 static bool make_room(struct luge_directory *directory, const struct luge_room_request *request,
 		      bool is_disk_full)
 {
+	/* A process that may not write all over the file could let things go, but not free them. */
+	if (luge_file_write(directory->file, NULL, 0, directory->file->header->end))
+		return false;
+
 	const struct census census = take_census(directory);
 	const bool must_wait = is_disk_full && !has_been_full_for_long(directory);
 
@@ -208,15 +219,32 @@ static bool make_room(struct luge_directory *directory, const struct luge_room_r
 	return true;
 }
 
-static uint32_t allowed_growth(struct luge_directory *directory, uint32_t count)
+static bool is_for_ring(const struct luge_room_request *request)
 {
-	if (luge_segment_count(directory) + count <= directory->ring_quota)
-		return count;
+	return request->need == LUGE_NEED_TO_START || request->need == LUGE_NEED_TO_GROW;
+}
 
-	const uint32_t live = take_census(directory).live_segments;
-	const uint32_t left = directory->ring_quota > live ? directory->ring_quota - live : 0;
+/* The rings are counted again once they seem to be too large, unless they were found to be so a
+ * moment ago. */
+static uint32_t allowance(struct luge_directory *directory, const struct luge_room_request *request)
+{
+	struct luge_shared_directory *shared = directory->shared;
+	const uint32_t most =
+		request->need == LUGE_NEED_TO_GROW ? directory->ring_quota : directory->ring_limit;
 
-	return count < left ? count : left;
+	if (!is_for_ring(request) || shared->live_segments + request->count <= most)
+		return request->count;
+	if (shared->live_segments != shared->found_too_many ||
+	    luge_members_survey_is_due(directory)) {
+		const uint32_t live = take_census(directory).live_segments;
+
+		shared->found_too_many = live >= most ? live : 0;
+	}
+
+	const uint32_t live = shared->live_segments;
+	const uint32_t left = most > live ? most - live : 0;
+
+	return request->count < left ? request->count : left;
 }
 
 /* Lowers the count to those that could be filled, and gives the others back. */
@@ -253,9 +281,7 @@ static bool is_lack_of_room(enum luge_loss loss)
 
 enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room_request *request)
 {
-	const uint32_t wanted = request->need == LUGE_NEED_TO_GROW
-					? allowed_growth(directory, request->count)
-					: request->count;
+	const uint32_t wanted = allowance(directory, request);
 	enum luge_loss loss = LUGE_LOSS_MAX_SIZE;
 	bool is_disk_full = false;
 
@@ -280,6 +306,8 @@ enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room
 					   !make_room(directory, request, is_disk_full))
 			break;
 	}
+	if (!loss && is_for_ring(request))
+		directory->shared->live_segments += request->count;
 	return loss;
 }
 

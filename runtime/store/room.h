@@ -8,7 +8,8 @@
 #include "runtime/store/segment.h"
 
 enum luge_need {
-	LUGE_NEED_TO_START, /* a description, or a block without which a thread cannot go on */
+	LUGE_NEED_TO_DESCRIBE,
+	LUGE_NEED_TO_START, /* a block without which a thread cannot go on */
 	LUGE_NEED_TO_GROW,  /* more of a ring */
 	LUGE_NEED_TO_KEEP,  /* a copy of `filling.block`, for the incidents that want it */
 };
@@ -30,8 +31,8 @@ enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room
 struct luge_segment_row *luge_room_settle(struct luge_directory *directory, uint32_t index,
 					  enum luge_state state);
 
-/* For a process that joins: keeps the number of those that have gone bounded, however large the
- * file may be. */
+/* For a process that joins: notes which have gone, and keeps their number bounded, however large
+ * the file may be. */
 void luge_room_trim(struct luge_directory *directory);
 
 #endif

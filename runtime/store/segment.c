@@ -1,6 +1,7 @@
 #include "runtime/store/segment.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* From the low end: the owner's process and row, a count of the changes, and the state. */
 enum { ROW_SHIFT = 32, CHANGES_SHIFT = 52, STATE_SHIFT = 60 };
@@ -24,6 +25,22 @@ bool luge_claim_change(struct luge_segment_row *row, struct luge_claim from, enu
 		&row->claim, &from.word,
 		(uint64_t)state << STATE_SHIFT | changes << CHANGES_SHIFT |
 			(uint64_t)owner.row << ROW_SHIFT | owner.process);
+}
+
+bool luge_claim_has_pid(const struct luge_directory *directory, struct luge_claim claim)
+{
+	return claim.state == LUGE_JOINING &&
+	       claim.owner.row == (directory->pid_namespace & ROW_MASK);
+}
+
+static bool make_busy(const struct luge_directory *directory, struct luge_segment_row *row,
+		      struct luge_claim from)
+{
+	if (directory->self.row)
+		return luge_claim_change(row, from, LUGE_BUSY, directory->self);
+	return luge_claim_change(
+		row, from, LUGE_JOINING,
+		(struct luge_owner){ directory->pid_namespace & ROW_MASK, (uint32_t)getpid() });
 }
 
 bool luge_segment_next(struct luge_directory *directory, struct luge_segment_search *search)
@@ -87,7 +104,7 @@ uint32_t luge_segments_take_free(struct luge_directory *directory, uint32_t writ
 
 		saw_free |= claim.state == LUGE_FREE;
 		if (claim.state != LUGE_FREE || row->written < written ||
-		    !luge_claim_change(row, claim, LUGE_BUSY, directory->self))
+		    !make_busy(directory, row, claim))
 			continue;
 		rows[taken++] = index;
 		shared->free_segments--;
@@ -123,7 +140,7 @@ enum luge_loss luge_segments_take_new(struct luge_directory *directory, uint32_t
 
 		if (!row)
 			return LUGE_LOSS_IO_ERROR;
-		luge_claim_change(row, luge_claim_of(row), LUGE_BUSY, directory->self);
+		make_busy(directory, row, luge_claim_of(row));
 		row->offset = offset + (uint64_t)i * directory->segment_size;
 		rows[i] = first + i;
 	}
@@ -215,7 +232,7 @@ void luge_segment_give_back(struct luge_directory *directory, struct luge_segmen
 bool luge_segment_free(struct luge_directory *directory, struct luge_segment_row *row,
 		       struct luge_claim claim)
 {
-	if (!luge_claim_change(row, claim, LUGE_BUSY, directory->self))
+	if (!make_busy(directory, row, claim))
 		return false;
 	if (row->written && write_header(directory, row, empty_header(directory))) {
 		luge_claim_change(row, luge_claim_of(row), claim.state, claim.owner);

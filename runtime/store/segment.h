@@ -16,6 +16,9 @@ struct luge_claim luge_claim_of(const struct luge_segment_row *row);
 bool luge_claim_change(struct luge_segment_row *row, struct luge_claim from, enum luge_state state,
 		       struct luge_owner owner);
 
+/* Whether the claim is LUGE_JOINING, and of a process whose pid means the same here. */
+bool luge_claim_has_pid(const struct luge_directory *directory, struct luge_claim claim);
+
 /* Goes through the rows that this process can see. Start with all zero. */
 struct luge_segment_search {
 	uint32_t next;

@@ -20,7 +20,7 @@ static void mark_needed_processes(const struct sweep *sweep)
 		struct luge_segment_row *row = luge_owner_row(directory, owner);
 
 		if (row && luge_claim_of(row).state == LUGE_RELEASED)
-			row->holder = at.holder;
+			luge_incident_hold(directory, at.holder, row);
 		luge_members_need(directory, owner, sweep->start);
 	}
 	for (struct luge_segment_search at = { 0 }; luge_segment_next(directory, &at);)
@@ -40,7 +40,7 @@ static bool is_wanted(const struct sweep *sweep, const struct luge_segment_searc
 		sweep->directory, &sweep->standing, at->claim.owner.process, row->block);
 
 	if (holder.number)
-		row->holder = holder;
+		luge_incident_hold(sweep->directory, holder, row);
 	return holder.number;
 }
 
@@ -50,6 +50,9 @@ static bool is_needed(const struct sweep *sweep, const struct luge_segment_searc
 
 	if (claim.state == LUGE_FREE || claim.state >= LUGE_RUNNING)
 		return true;
+	if (claim.state == LUGE_JOINING)
+		return !luge_claim_has_pid(sweep->directory, claim) ||
+		       !luge_pid_has_gone(claim.owner.process);
 
 	const enum luge_state owner = luge_owner_state(sweep->directory, claim.owner);
 

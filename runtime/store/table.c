@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+enum { NS_BETWEEN_TRIES = 100 * 1000 * 1000 };
+
 static size_t part_size(unsigned part)
 {
 	return (size_t)getpagesize() << part;
@@ -78,7 +80,10 @@ void *luge_table_row(struct luge_table *table, uint32_t index)
 		return NULL;
 	while (index >= table->ends[part])
 		part++;
-	if (map_part(table, part))
+	if (!table->parts[part] && luge_os_monotonic_ns() >= table->next_try_ns &&
+	    map_part(table, part))
+		table->next_try_ns = luge_os_monotonic_ns() + NS_BETWEEN_TRIES;
+	if (!table->parts[part])
 		return NULL;
 	return table->parts[part] + sizeof(struct luge_table_chunk) +
 	       (size_t)(index - (part ? table->ends[part - 1] : 0)) * table->row_size;

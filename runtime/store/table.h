@@ -24,6 +24,7 @@ struct luge_table {
 	uint32_t most_rows;
 	uint32_t ends[LUGE_TABLE_PARTS]; /* the row after each part's last */
 	uint8_t *_Atomic parts[LUGE_TABLE_PARTS];
+	_Atomic uint64_t next_try_ns; /* at mapping a part for luge_table_row(), after a failure */
 };
 
 /* Takes the first five fields, and sets the rest. */

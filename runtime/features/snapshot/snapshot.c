@@ -28,6 +28,15 @@ void luge_snapshots_exclude(struct luge_guard *guard)
 	pthread_mutex_lock(&snapshots.mutex);
 }
 
+bool luge_snapshots_try_to_exclude(struct luge_guard *guard)
+{
+	luge_guard_enter(guard);
+	if (!pthread_mutex_trylock(&snapshots.mutex))
+		return true;
+	luge_guard_leave(guard);
+	return false;
+}
+
 void luge_snapshots_allow(struct luge_guard *guard)
 {
 	pthread_mutex_unlock(&snapshots.mutex);

@@ -13,7 +13,10 @@ extern const struct luge_feature luge_snapshot_feature;
 void luge_snapshots_exclude(struct luge_guard *guard);
 void luge_snapshots_allow(struct luge_guard *guard);
 
-/* These go between those two, and return 0, or -errno with luge_error() set. */
+/* The same as the first, unless it would have to wait. It may come inside the runtime lock. */
+bool luge_snapshots_try_to_exclude(struct luge_guard *guard);
+
+/* These need snapshots excluded, and return 0, or -errno with luge_error() set. */
 
 /* Whether there is a flight recorder. */
 int luge_snapshot_check(void);

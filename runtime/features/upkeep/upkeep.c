@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "runtime/base/lock.h"
+#include "runtime/features/upkeep/idle_rings.h"
 #include "runtime/record/session.h"
 #include "runtime/registry/thread.h"
 
@@ -60,8 +61,22 @@ static void catch_up(void)
 	luge_unlock(&hold);
 }
 
+static void tick(void)
+{
+	catch_up();
+	luge_idle_rings_give_back();
+}
+
+static void forking(void)
+{
+	luge_idle_rings_give_back();
+	luge_session_forking(luge_own_recording());
+}
+
 const struct luge_feature luge_upkeep_feature = {
-	.tick = catch_up,
+	.tick = tick,
+	.forking = forking,
+	.thread_ending = luge_idle_rings_give_back,
 	.image_loaded = image_loaded,
 	.active_changed = hook_exits,
 };

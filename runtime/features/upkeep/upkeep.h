@@ -1,5 +1,5 @@
-/* Keeps what the file says about the process true: that it went by _exit or exec and did not die,
- * and the names that a full disk had refused. */
+/* Looks after the process's part of the file: says that it went by _exit or exec and did not die,
+ * stores the names that a full disk had refused, and gives back idle rings. */
 #ifndef LUGE_RUNTIME_FEATURES_UPKEEP_UPKEEP_H
 #define LUGE_RUNTIME_FEATURES_UPKEEP_UPKEEP_H
 

@@ -65,6 +65,28 @@ def test_a_crash_loop_keeps_its_latest_crashes_and_leaves_the_slow_call(program)
     assert with_history() == [0]
 
 
+def test_a_quiet_process_that_dies_last_is_the_latest_crash(program):
+    recorded(program, "quiet_process_crashes_last", max_kib=256)
+    assert_only_the_latest(marked("crash"), 100, at_least=2)
+
+
+def test_a_child_that_may_not_write_costs_the_others_nothing(program):
+    record(program, "child_that_may_not_write", options=["--ring", "64K", "--when", "serve>50ms"])
+    assert sorted(with_history()) == list(range(8))
+
+
+@pytest.mark.native("under qemu the children take too long")
+def test_children_that_are_killed_as_they_begin_leave_no_room_behind(program):
+    recorded(program, "children_killed_as_they_begin", max_kib=128, when="50ms")
+    assert (with_history(), marked("crash")) == ([0], [0])
+
+
+def test_the_rings_of_a_spike_of_threads_do_not_keep_the_file(program):
+    record(program, "spike_of_threads",
+           options=["--ring", "64K", "--max-size", "512K", "--when", "serve>50ms"])
+    assert (with_history(), marked("crash")) == ([0], [0])
+
+
 def test_a_crash_after_a_failed_exec_is_a_crash(program):
     recorded(program, "crash_after_a_failed_exec", max_kib=1024)
     assert marked("crash") == [0]

@@ -150,6 +150,83 @@ SCENARIO(sleeper_among_children)
 	CHECK(write(gate[1], "", 1) == 1 && !wait_for(sleeper));
 }
 
+/* It has long been quiet when it crashes, after all the others. */
+SCENARIO(quiet_process_crashes_last)
+{
+	int gate[2];
+	char byte;
+
+	CHECK(!pipe(gate));
+
+	const pid_t quiet = fork();
+
+	if (!quiet) {
+		leaf(0);
+		CHECK(read(gate[0], &byte, 1) == 1);
+		crash(100);
+	}
+	for (long i = 0; i < 100; i++)
+		run_crashing_child(i);
+	usleep(200000);
+	run_children(1, 1);
+	CHECK(write(gate[1], "", 1) == 1 && WIFSIGNALED(wait_for(quiet)));
+	for (long i = 0; i < 4; i++)
+		run_children(1, MANY);
+}
+
+SCENARIO(child_that_may_not_write)
+{
+	for (long i = 0; i < 8; i++) {
+		serve(i, 60000);
+		call(leaf, 20000);
+	}
+
+	const pid_t child = fork();
+
+	if (!child) {
+		CHECK(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 0, 0 }));
+		for (int i = 0; i < 5; i++, usleep(20000))
+			call(leaf, MANY);
+		_exit(0);
+	}
+	CHECK(!wait_for(child));
+}
+
+SCENARIO(children_killed_as_they_begin)
+{
+	for (useconds_t i = 0; i < 3000; i++) {
+		const pid_t child = fork();
+
+		if (!child)
+			pause();
+		usleep(i % 200);
+		CHECK(!kill(child, SIGKILL) && WIFSIGNALED(wait_for(child)));
+	}
+	serve(0, 100000);
+	call(leaf, MANY);
+	run_crashing_child(0);
+}
+
+static pthread_barrier_t all_begun;
+
+HELPER void *work_beside_the_others(void *unused)
+{
+	call(leaf, 2000);
+	pthread_barrier_wait(&all_begun);
+	return unused;
+}
+
+SCENARIO(spike_of_threads)
+{
+	leaf(0);
+	CHECK(!pthread_barrier_init(&all_begun, NULL, 64));
+	in_threads(work_beside_the_others, 64);
+	serve(0, 100000);
+	call(leaf, MANY);
+	usleep(200000);
+	run_crashing_child(0);
+}
+
 SCENARIO(crash_after_a_failed_exec)
 {
 	const pid_t child = fork();

@@ -56,8 +56,10 @@ static enum luge_loss keep_block_of(const struct luge_slow_call *call)
 	const enum luge_loss loss = luge_room_take(&directory, &request);
 
 	if (!loss) {
-		luge_segment_row(&directory, request.rows[0])->holder =
-			luge_incidents_wanting(&directory, &standing, file.process, span);
+		luge_incident_hold(
+			&directory,
+			luge_incidents_wanting(&directory, &standing, file.process, span),
+			luge_segment_row(&directory, request.rows[0]));
 		luge_room_settle(&directory, request.rows[0], LUGE_KEPT);
 	}
 	return loss;
@@ -132,7 +134,8 @@ _Noreturn static void work_until_killed(uint64_t seed, int ready)
 	join_recorder(&journal, &file, RING);
 	for (uint32_t round = 0;; round++) {
 		struct luge_room_request request = { LUGE_NEED_TO_START,
-						     { .head = { &file.process,
+						     { .holds = LUGE_SEGMENT_LIVE,
+						       .head = { &file.process,
 								 sizeof file.process } },
 						     1,
 						     { 0 } };
@@ -202,7 +205,7 @@ START_TEST(killed_processes_neither_share_a_segment_nor_lose_one)
 	for (size_t i = 0; i < WORKERS; i++)
 		kill_worker(workers[i]);
 
-	directory.shared->surveyed_ticks = 0;
+	directory.shared->next_survey_ticks = 0;
 	luge_members_survey(&directory);
 	luge_members_release(&directory, LUGE_DIED, LUGE_MOST_RELEASED);
 	for (struct luge_incident_search at = { 0 }; luge_incident_next(&directory, &at);)
