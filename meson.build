@@ -24,6 +24,10 @@ add_project_arguments(
   '-Wvla',
   language: 'c',
 )
+if host_os == 'darwin'
+  # POSIX's name for the field, which Darwin lacks.
+  add_project_arguments('-Dst_ctim=st_ctimespec', language: 'c')
+endif
 public_includes = include_directories('include')
 includes = [include_directories('.'), public_includes]
 

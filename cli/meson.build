@@ -16,6 +16,7 @@ cli_sources += files(
   'commands/snap.c',
   'record/flags.c',
   'record/path.c',
+  'record' / host_os / 'process_state.c',
   'record/remote.c',
   'record/run.c',
   'record/prefault.c',

@@ -42,7 +42,8 @@ int luge_channel_send(int channel, enum luge_message_type type, uint64_t number,
 int luge_channel_receive(int channel, struct luge_message *message, char *text, size_t text_room,
 			 int *fd, int timeout_ms);
 
-/* The rest is implemented for each OS. The sockets do not block. */
+/* The rest is implemented for each OS. The sockets do not block. Connecting may fail with
+ * -EADDRINUSE if the name is another process's. */
 int luge_channel_listen(enum luge_channel_kind kind, uint64_t number);
 int luge_channel_connect(enum luge_channel_kind kind, uint64_t number);
 int luge_channel_accept(int listener);

@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 16, SUFFIX_ROOM = 32 };
+enum { MOST_LINKS = 16 };
 
 uint64_t luge_random_id(void)
 {
@@ -53,7 +53,7 @@ __attribute__((nonnull)) static int expand(char path[PATH_MAX], const char *patt
 			else if (*pattern == 'h')
 				gethostname(piece, sizeof piece - 1);
 		}
-		if (used + strlen(piece) + SUFFIX_ROOM >= PATH_MAX)
+		if (used + strlen(piece) + LUGE_SUFFIX_ROOM >= PATH_MAX)
 			return -ENAMETOOLONG;
 		used += (size_t)snprintf(path + used, PATH_MAX - used, "%s", piece);
 	}
@@ -72,7 +72,7 @@ static int splice_link(char path[PATH_MAX], size_t size, const char *link)
 	const size_t kept = target[0] == '/' ? 0 : (size_t)(strrchr(link, '/') - link) + 1;
 	const size_t rest = strlen(path + size) + 1;
 
-	if (kept + (size_t)got + rest + SUFFIX_ROOM > PATH_MAX)
+	if (kept + (size_t)got + rest + LUGE_SUFFIX_ROOM > PATH_MAX)
 		return -ENAMETOOLONG;
 	memmove(path + kept + got, path + size, rest);
 	memcpy(path + kept, target, (size_t)got);
@@ -134,13 +134,11 @@ static int write_header(const struct luge_new_trace *trace)
 
 static int create(struct luge_new_trace *trace)
 {
-	char fresh[PATH_MAX + SUFFIX_ROOM];
-	char old[PATH_MAX + SUFFIX_ROOM];
+	char fresh[PATH_MAX + LUGE_SUFFIX_ROOM];
 
 	trace->run_id = luge_random_id();
 	snprintf(fresh, sizeof fresh, "%s.%08" PRIx32, trace->path,
 		 (uint32_t)(trace->run_id >> 32));
-	snprintf(old, sizeof old, "%s" LUGE_OLD_SUFFIX, trace->path);
 	trace->fd = open(fresh, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (trace->fd < 0)
 		return -errno;
@@ -158,14 +156,8 @@ static int create(struct luge_new_trace *trace)
 
 	int error = write_header(trace);
 
-	/* The .old file goes first: renaming over it would make ext4 write the other one out. */
-	trace->displaced = !error && !access(trace->path, F_OK);
-	if (trace->displaced)
-		unlink(old);
-	if (!error && rename(trace->path, old) && errno != ENOENT)
-		error = -errno;
-	if (!error && rename(fresh, trace->path))
-		error = -errno;
+	if (!error)
+		error = luge_trace_name(trace->path, fresh, &trace->naming);
 	if (error) {
 		unlink(fresh);
 		close(trace->fd);
@@ -175,11 +167,7 @@ static int create(struct luge_new_trace *trace)
 
 void luge_new_trace_undo(const struct luge_new_trace *trace)
 {
-	char old[PATH_MAX + SUFFIX_ROOM];
-
-	snprintf(old, sizeof old, "%s" LUGE_OLD_SUFFIX, trace->path);
-	if (!trace->displaced || rename(old, trace->path))
-		unlink(trace->path);
+	luge_trace_unname(trace->path, trace->fd, &trace->naming);
 }
 
 int luge_new_trace(struct luge_new_trace *trace, const char *pattern, pid_t pid,

@@ -3,26 +3,25 @@
 #define LUGE_COMMON_NEW_TRACE_H
 
 #include "common/options.h"
+#include "common/trace_names.h"
 
 #include <limits.h>
 #include <sys/types.h>
 
-#define LUGE_OLD_SUFFIX ".old"
-
 struct luge_new_trace {
-	int fd; /* closed on exec */
+	int fd; /* closed on exec; while it is open, the file counts as being written */
 	uint64_t run_id;
-	bool displaced;      /* an earlier file */
+	struct luge_naming naming;
 	char path[PATH_MAX]; /* absolute, with %p and %h filled in */
 };
 
-/* Makes a private file that holds a header and no clock yet, and puts it in place by renaming. A
- * file that was there becomes FILE.old, so a run that still writes to it is not disturbed. No link
- * is followed but the user's own and root's. Returns 0, or -errno with the cause in `problem`. */
+/* Makes a private file that holds a header and no clock yet, and gives it the output's name or one
+ * beside that: see trace_names.h. No link is followed but the user's own and root's. Returns 0, or
+ * -errno with the cause in `problem`. */
 int luge_new_trace(struct luge_new_trace *trace, const char *pattern, pid_t pid,
 		   char problem[LUGE_PROBLEM_SIZE]);
 
-/* Removes the file, and gives the earlier one its name back. */
+/* Removes the file, and gives the earlier one its name back. `fd` must still be open. */
 void luge_new_trace_undo(const struct luge_new_trace *trace);
 
 /* Never 0, and hard to guess. */

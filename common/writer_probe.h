@@ -18,6 +18,10 @@ void luge_trace_lock(int fd);
 /* Whether another opening of the file has that lock. */
 enum luge_lock_state luge_trace_lock_state(int fd);
 
+/* The same for a file that cannot be opened, such as another user's. False if the OS will not say.
+ */
+bool luge_inode_is_locked(ino_t inode);
+
 /* False if there is no such process, or it is known not to map the file. */
 bool luge_process_may_map(pid_t pid, int fd);
 

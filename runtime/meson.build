@@ -153,9 +153,6 @@ if host_os == 'linux'
 else
   port_sources += files('port/darwin/thread_state.c')
 
-  # POSIX's name for the field, which Darwin lacks.
-  runtime_arguments += ['-Dst_ctim=st_ctimespec']
-
   # Visibility alone decides what is exported, and dyld never unloads an image that it calls back.
   runtime_link_depends = []
   shared_link_arguments = []

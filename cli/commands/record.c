@@ -55,7 +55,8 @@ const struct command record_command = {
 		"The command needs sleds ('luge cc' adds them), but not the runtime, which is\n"
 		"preloaded. It keeps its input, output and signals, and its exit status is ours\n"
 		"(128+N after signal N). All that it forks, execs and loads goes in the one file.\n"
-		"An earlier trace is kept as FILE.old.",
+		"An earlier trace is kept as FILE.old, or as FILE.died-N if its run died. While\n"
+		"another run writes to FILE, this one goes to FILE.run-N.",
 	.flags = { record_flags, flags },
 	.run = run,
 };

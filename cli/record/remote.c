@@ -2,19 +2,28 @@
 
 #include "cli/core/message.h"
 #include "cli/record/path.h"
+#include "cli/record/process_state.h"
 #include "cli/record/summary.h"
 #include "common/channel.h"
 #include "common/clock.h"
 #include "common/new_trace.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { ANSWER_TIMEOUT_MS = 30000 };
+#define IS_STOPPED "it is stopped, by a signal or a debugger"
+
+enum {
+	ANSWER_TIMEOUT_MS = 30000,
+	SILENCE_MS = 3000, /* before the command says that it waits */
+	STOP_MS = 1000,    /* a shorter stop is sat out: some CPU limiters work by stopping */
+	STEP_MS = 100,
+};
 
 pid_t remote_parse_pid(const char *word)
 {
@@ -26,33 +35,85 @@ pid_t remote_parse_pid(const char *word)
 	return (pid_t)pid;
 }
 
+/* Returns a channel or -errno. Anyone can take the socket's name, and must not be handed our file.
+ */
 static int connect_to(pid_t pid)
 {
 	const int channel = luge_channel_connect(LUGE_CHANNEL_CONTROL, (uint64_t)pid);
 	struct luge_peer peer;
 
-	if (channel < 0 && kill(pid, 0) && errno == ESRCH)
+	if (channel < 0 || (!luge_channel_peer(channel, &peer) && peer.pid == pid))
+		return channel;
+	close(channel);
+	return -EADDRINUSE;
+}
+
+_Noreturn static void fail_to_connect(pid_t pid, int error)
+{
+	if (kill(pid, 0) && errno == ESRCH)
 		fail("there is no process %d", (int)pid);
-	if (channel == -EAGAIN)
+	if (error == -EAGAIN)
 		fail("process %d is not answering", (int)pid);
-	if (channel < 0)
-		fail("process %d does not take requests: start it with LUGE_OPTIONS=control, "
-		     "linked "
-		     "with the runtime, or by 'luge record --control'",
-		     (int)pid);
-	/* Anyone can take the socket's name, and must not be handed our file. */
-	if (luge_channel_peer(channel, &peer) || peer.pid != pid)
+	if (error == -EADDRINUSE)
 		fail("another process has taken the place of process %d's control socket",
 		     (int)pid);
-	return channel;
+	fail("process %d does not take requests: start it with LUGE_OPTIONS=control, linked with "
+	     "the runtime, or by 'luge record --control'",
+	     (int)pid);
+}
+
+/* Gives up early if `channel`, which may be -1, has something to read. */
+static bool stays_stopped(pid_t pid, int channel)
+{
+	struct pollfd answer = { .fd = channel, .events = POLLIN };
+
+	for (int waited = 0; waited < STOP_MS; waited += STEP_MS)
+		if (!process_is_stopped(pid) || poll(&answer, 1, STEP_MS) > 0)
+			return false;
+	return true;
+}
+
+/* This comes before the file is made, so that a request without hope displaces no trace. */
+static void check_reachable(pid_t pid)
+{
+	if (stays_stopped(pid, -1))
+		fail("cannot trace process %d: " IS_STOPPED, (int)pid);
+
+	const int channel = connect_to(pid);
+
+	if (channel < 0)
+		fail_to_connect(pid, channel);
+	close(channel);
+}
+
+/* Returns NULL once there is something to read, or why there is not. */
+static const char *await_readable(pid_t pid, int channel)
+{
+	struct pollfd answer = { .fd = channel, .events = POLLIN };
+
+	for (int waited = 0; waited < ANSWER_TIMEOUT_MS; waited += STEP_MS) {
+		if (poll(&answer, 1, STEP_MS) > 0)
+			return NULL;
+		if (stays_stopped(pid, channel))
+			return IS_STOPPED;
+		if (waited == SILENCE_MS)
+			remark("waiting for process %d, which is busy, stopped or frozen",
+			       (int)pid);
+	}
+	return "it does not answer";
 }
 
 /* Returns NULL, or why the request failed. */
-static const char *await_answer(int channel)
+static const char *await_answer(pid_t pid, int channel)
 {
 	static char text[1024];
 	struct luge_message answer;
 	int fd;
+	const char *silence = await_readable(pid, channel);
+
+	if (silence)
+		return silence;
+
 	const int error =
 		luge_channel_receive(channel, &answer, text, sizeof text, &fd, ANSWER_TIMEOUT_MS);
 
@@ -68,22 +129,46 @@ static const char *await_answer(int channel)
 static int request(pid_t pid, enum luge_message_type type, uint64_t number, const char *text,
 		   const char *output, struct luge_new_trace *trace)
 {
-	const int channel = connect_to(pid);
 	char problem[LUGE_PROBLEM_SIZE];
 
+	check_reachable(pid);
 	if (luge_new_trace(trace, output, pid, problem))
 		fail("%s", problem);
+
+	/* Only now: making the file can take long, and the process soon tires of a silent client.
+	 */
+	const int channel = connect_to(pid);
+
+	if (channel < 0) {
+		luge_new_trace_undo(trace);
+		fail_to_connect(pid, channel);
+	}
 	/* If sending fails, the answer says why. */
 	luge_channel_send(channel, type, number, text, trace->fd);
-	close(trace->fd);
 
-	const char *refusal = await_answer(channel);
+	const char *refusal = await_answer(pid, channel);
 
 	if (refusal) {
 		luge_new_trace_undo(trace);
 		fail("cannot trace process %d: %s", (int)pid, refusal);
 	}
+	close(trace->fd);
+	path_remark_if_beside(trace);
 	return channel;
+}
+
+/* The process keeps the time, and answers when it has unpatched. A signal that `mask` lets through
+ * ends the wait too, and so does the deadline, for a process that is stopped. */
+static void await_end(pid_t pid, int channel, uint64_t deadline_ns, const sigset_t *mask)
+{
+	const struct timespec step = { .tv_sec = 1 };
+	fd_set readable;
+
+	do {
+		FD_ZERO(&readable);
+		FD_SET(channel, &readable);
+	} while (!pselect(channel + 1, &readable, NULL, NULL, &step, mask) &&
+		 (luge_monotonic_ns() < deadline_ns || !process_is_stopped(pid)));
 }
 
 static void do_nothing(int signal)
@@ -98,7 +183,6 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 	struct sigaction action = { .sa_handler = do_nothing };
 	struct luge_new_trace trace;
 	sigset_t before;
-	fd_set readable;
 
 	if (!luge_options_format(options, false, text, sizeof text))
 		fail("the options are too long");
@@ -116,13 +200,10 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 
 	if (!duration_ns)
 		remark("recording process %d; Ctrl-C ends it", (int)pid);
-	FD_ZERO(&readable);
-	FD_SET(channel, &readable);
-	/* The process keeps the time, and answers when it has unpatched. */
-	pselect(channel + 1, &readable, NULL, NULL, NULL, &before);
+	await_end(pid, channel, duration_ns ? start + duration_ns : UINT64_MAX, &before);
 	shutdown(channel, SHUT_WR);
 
-	const char *trouble = await_answer(channel);
+	const char *trouble = await_answer(pid, channel);
 
 	if (trouble)
 		remark("process %d did not finish the recording: %s", (int)pid, trouble);

@@ -121,32 +121,31 @@ static uint64_t first_join_ns(int fd)
 	return header.start.ns;
 }
 
-/* Removes an empty trace, and puts back the one that it had displaced. */
-static void withdraw(const struct luge_new_trace *trace, bool had_trace)
+static void withdraw(const struct luge_new_trace *trace)
 {
-	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
-
-	if (is_same_file(trace->path, trace->fd) && (!had_trace || rename(old, trace->path)))
-		unlink(trace->path);
+	luge_new_trace_undo(trace);
 	remark("no trace was written: nothing with sleds ran");
-	free(old);
 }
 
+/* The first release moves a file to FILE.old even while it is being written. */
 static void sum_up(const struct luge_new_trace *trace, const char *program, uint64_t wall_ns)
 {
 	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
 	const char *path = path_from_here(is_same_file(old, trace->fd) ? old : trace->path);
+	const bool is_there = is_same_file(path, trace->fd);
+	const bool was_joined = first_join_ns(trace->fd);
 
-	if (!is_same_file(path, trace->fd))
+	/* Or the summary would take this command for a writer. */
+	close(trace->fd);
+	if (!is_there)
 		remark("%s was moved or replaced while the program ran", path);
-	else if (first_join_ns(trace->fd) || !diagnose_program(program))
+	else if (was_joined || !diagnose_program(program))
 		summary_print(path, wall_ns);
 	free(old);
 }
 
 static int run(struct luge_options *options, char **command, bool is_builder)
 {
-	const bool had_trace = !access(luge_options_output(options), F_OK);
 	const int refusal = check_command(command[0]);
 	char problem[LUGE_PROBLEM_SIZE];
 	struct luge_new_trace trace;
@@ -168,6 +167,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 		waitpid(child, NULL, 0);
 		fail("%s", problem);
 	}
+	path_remark_if_beside(&trace);
 
 	const struct loan loan = { luge_channel_listen(LUGE_CHANNEL_RUN, trace.run_id),
 				   luge_random_id(), trace.fd };
@@ -182,7 +182,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	if (began)
 		sum_up(&trace, command[0], luge_monotonic_ns() - began);
 	else
-		withdraw(&trace, had_trace);
+		withdraw(&trace);
 	return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

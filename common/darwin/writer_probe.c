@@ -16,6 +16,12 @@ enum luge_lock_state luge_trace_lock_state(int fd)
 	return LUGE_LOCK_UNKNOWN;
 }
 
+bool luge_inode_is_locked(ino_t inode)
+{
+	(void)inode;
+	return false;
+}
+
 bool luge_process_may_map(pid_t pid, int fd)
 {
 	(void)fd;

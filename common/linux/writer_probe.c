@@ -50,39 +50,37 @@ enum luge_lock_state luge_trace_lock_state(int fd)
 	return file_system == FS_OVERLAY ? LUGE_LOCK_UNKNOWN : LUGE_LOCK_FREE;
 }
 
-/* `word` has a space at each end, and none between. */
-static bool contains(int fd, const char *word)
+/* Whether a table in /proc has the inode's number, between `before` and a space. Returns -1 if it
+ * cannot be read. */
+static int lists_inode(const char *path, char before, ino_t inode)
 {
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char text[1024];
+	char word[32];
 	size_t matched = 0;
 
-	for (ssize_t got; (got = read(fd, text, sizeof text)) > 0;) {
-		for (ssize_t i = 0; i < got; i++) {
-			matched = text[i] == word[matched] ? matched + 1 : text[i] == ' ';
-			if (!word[matched])
-				return true;
-		}
-	}
-	return false;
+	if (fd < 0)
+		return -1;
+	snprintf(word, sizeof word, "%c%" PRIu64 " ", before, (uint64_t)inode);
+	for (ssize_t got; word[matched] && (got = read(fd, text, sizeof text)) > 0;)
+		for (ssize_t i = 0; i < got && word[matched]; i++)
+			matched = text[i] == word[matched] ? matched + 1 : text[i] == before;
+	close(fd);
+	return !word[matched];
+}
+
+bool luge_inode_is_locked(ino_t inode)
+{
+	return lists_inode("/proc/locks", ':', inode) > 0;
 }
 
 bool luge_process_may_map(pid_t pid, int fd)
 {
 	struct stat status;
-	char text[32];
+	char path[32];
 
 	if (fstat(fd, &status) || (kill(pid, 0) && errno == ESRCH))
 		return false;
-	snprintf(text, sizeof text, "/proc/%d/maps", (int)pid);
-
-	const int maps = open(text, O_RDONLY | O_CLOEXEC);
-
-	if (maps < 0)
-		return true;
-	snprintf(text, sizeof text, " %" PRIu64 " ", (uint64_t)status.st_ino);
-
-	const bool found = contains(maps, text);
-
-	close(maps);
-	return found;
+	snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
+	return lists_inode(path, ' ', status.st_ino);
 }

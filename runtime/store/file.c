@@ -41,12 +41,10 @@ static int keep_if_of_run(const struct luge_file *file, int fd)
 	return close(fd) && errno == EBADF ? -EBADF : -ESTALE;
 }
 
-static int open_as(const struct luge_file *file, const char *suffix)
+static int open_as(const void *file, const char *path)
 {
-	char path[PATH_MAX + sizeof LUGE_OLD_SUFFIX];
 	int fd = -EBADF;
 
-	snprintf(path, sizeof path, "%s%s", file->path, suffix);
 	for (int i = 0; fd == -EBADF && i < LUGE_DESCRIPTOR_TRIES; i++) {
 		fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 		fd = keep_if_of_run(file, fd < 0 ? -errno : fd);
@@ -72,11 +70,11 @@ static int borrow(const struct luge_file *file)
 
 int luge_file_find(const struct luge_file *file)
 {
-	const int by_path = *file->path ? open_as(file, "") : -EBADF;
+	const int by_path = *file->path ? open_as(file, file->path) : -EBADF;
 	int fd = by_path;
 
 	if (fd < 0 && *file->path)
-		fd = open_as(file, LUGE_OLD_SUFFIX);
+		fd = luge_trace_search(file->path, open_as, file);
 	if (fd < 0 && file->run_key)
 		fd = borrow(file);
 	if (fd >= 0)

@@ -26,9 +26,9 @@ struct luge_file {
 	char path[PATH_MAX];       /* for opening it again; may be empty */
 };
 
-/* Opens the file of the run that `path`, `run_id` and `run_key` name: by that path, as the .old
- * file that a later run has made it, or as a loan from `luge record`. Returns -errno or a
- * descriptor. */
+/* Opens the file of the run that `path`, `run_id` and `run_key` name: by that path, under a name
+ * that a later run has moved it to, or as a loan from `luge record`. Returns -errno, or a
+ * descriptor that marks the file as being written. */
 int luge_file_find(const struct luge_file *file);
 
 /* Takes over `fd`, a file from luge_new_trace(), and closes it on failure. Returns 0 or -errno. */

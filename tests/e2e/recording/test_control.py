@@ -1,5 +1,6 @@
 """`luge record -p` and `luge snap`, on servers that the tests start."""
 import contextlib
+import fcntl
 import json
 import os
 import random
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import Trace, build, finish, luge, luge_line, run, start, wait_until
-from layout import EVENTS_CHUNK, NOTE_CHUNK, chunks, header_field
+from layout import EVENTS_CHUNK, HEADER_SIZE, NOTE_CHUNK, chunks, header_field
 
 pytestmark = pytest.mark.native("qemu's own threads and sockets stand in between")
 
@@ -62,12 +63,11 @@ def stop(child):
     assert os.WIFSTOPPED(os.waitpid(child.pid, os.WUNTRACED)[1])
 
 
-def has_open(child, path):
-    for descriptor in Path(f"/proc/{child.pid}/fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            if descriptor.samefile(path):
-                return True
-    return False
+def empty_trace():
+    """A header, as a command writes it."""
+    header = struct.pack("<8sIIQI36xQ", b"\x89LUGE\r\n\x1a", 1, HEADER_SIZE, 1, 2, HEADER_SIZE)
+    Path("luge.trace").write_bytes(header.ljust(HEADER_SIZE, b"\0"))
+    return open("luge.trace", "r+b")
 
 
 def test_a_running_process_is_recorded_and_left_as_it_was():
@@ -97,20 +97,77 @@ def test_ending_the_command_unpatches(ending):
 
 
 def test_the_deadline_holds_while_the_command_is_stopped():
-    """The command is stopped before the server can read its request."""
-    line = ["record", "--for", "100ms", "--ring", "64K", "-p"]
-    with serving("control") as server:
+    """This test is the command, and does nothing once it has sent its request."""
+    options = b"ring=64K"
+    request = struct.pack("<IIQ", RECORD, len(options), 100_000_000) + options
+    with serving("control") as server, empty_trace() as trace:
         stop(server.child)
-        with start(*luge_line(*line, server.pid)) as command:
-            # It closes the trace once it has sent it.
-            wait_until(lambda: os.path.exists("luge.trace") and not has_open(command, "luge.trace"))
-            stop(command)
+        with server.connect() as channel:
+            socket.send_fds(channel, [request], [trace.fileno()])
             server.child.send_signal(signal.SIGCONT)
             wait_until(lambda: any(chunk.type == NOTE_CHUNK and chunk.body.startswith(HAS_PATCHED)
                                    for chunk in chunks()))
             wait_until(lambda: server.ask() == "000")
-            command.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("words", [["snap"], ["record", "--for", "1s", "-p"]], ids=" ".join)
+def test_a_stopped_process_is_named_and_no_trace_is_displaced(words):
+    for name in "luge.trace", "luge.trace.old":
+        Path(name).write_text(name)
+    with serving("output=own ring=64K control") as server:
+        stop(server.child)
+        assert "it is stopped" in luge(*words, server.pid, status=1).stderr
+        server.child.send_signal(signal.SIGCONT)
+    assert all(Path(name).read_text() == name for name in ("luge.trace", "luge.trace.old"))
+
+
+def test_a_process_that_stops_during_a_recording_is_named():
+    with serving("control") as server, recording(server, "--ring", "64K") as command:
+        stop(server.child)
+        command.send_signal(signal.SIGINT)
+        assert "it is stopped" in finish(command).stderr
+        server.child.send_signal(signal.SIGCONT)
+
+
+def test_a_file_that_is_slow_to_make_does_not_tire_the_process():
+    """The process waits half a second for a request."""
+    with serving("output=own ring=64K control") as server, open("saved.naming", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with start(*luge_line("snap", server.pid, "-o", "saved")) as command:
+            wait_until(lambda: list(Path().glob("saved.????????")))
+            time.sleep(1)
+            lock.close()
             finish(command)
+        assert Trace("saved").calls("handle")
+
+
+@contextlib.contextmanager
+def container(signature):
+    """A server with the pid 1. Gives the words that run a command beside it."""
+    unshare = ["unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if run(*unshare, "true", status=None).returncode:
+        pytest.skip("cannot make namespaces here")
+    env = {"LUGE_OPTIONS": f"output=own{signature} ring=64K control"}
+    with start(*unshare, build("recording/restarts.c"), "serve", signature, env=env) as child:
+        assert child.stdout.readline()
+        inner = Path(f"/proc/{child.pid}/task/{child.pid}/children").read_text().strip()
+        yield ["nsenter", "--target", inner, "--user", "--preserve-credentials", "--pid"]
+        assert not finish(child).stderr
+
+
+def test_containers_that_share_a_network_and_a_pid_are_each_reached():
+    with container(5) as first, container(6) as second:
+        for inside, signature in (first, 5), (second, 6):
+            run(*inside, *luge_line("snap", 1))
+            assert Trace().calls("signature") == signature
+
+
+def test_no_file_goes_to_a_process_that_has_taken_the_name():
+    with serving("") as server, socket.socket(socket.AF_UNIX) as impostor:
+        impostor.bind(f"\0luge.control.{server.pid}")
+        impostor.listen()
+        assert "has taken the place" in luge("snap", server.pid, status=1).stderr
+        assert impostor.accept()[0].recv(16) == b"" and not os.listdir()
 
 
 def test_the_flight_recorder_waits_for_a_live_recording_and_goes_on():
@@ -168,11 +225,11 @@ def test_no_old_block_stays_in_the_ring_after_a_live_recording():
     assert min(chunk.begun_ns for chunk in chunks("own") if chunk.type == EVENTS_CHUNK) > resumed
 
 
-def test_a_snapshot_may_take_the_name_of_the_live_file():
+def test_a_snapshot_may_ask_for_the_name_of_the_live_file():
     with serving("ring=64K control") as server:
-        for _ in range(3):
+        for number in 1, 2, 3:
             luge("snap", server.pid)
-            assert Trace().calls("handle")
+            assert Trace(f"luge.trace.run-{number}").calls("handle")
 
 
 def test_what_is_missing_is_named():

@@ -139,9 +139,9 @@ def test_second_run_on_the_same_file_leaves_the_first_alone(processes, source, s
         assert printed(first.stdout.readline(), "waiting")
         second = run(processes, "plain", env=FROM_ENVIRONMENT)
         done = finish(first)
-    assert_complete(Trace(done=second))
-    assert Trace().report["events"] == 2 * (100 + 2 * MANY)
-    assert_complete(Trace("luge.trace.old", done))
+    assert_complete(Trace("luge.trace.run-1", second))
+    assert Trace("luge.trace.run-1").report["events"] == 2 * (100 + 2 * MANY)
+    assert_complete(Trace(done=done))
 
 
 def test_runs_that_race_for_one_file_never_mix(processes):

@@ -41,6 +41,7 @@ FORWARD(chdir);
 FORWARD(close);
 FORWARD(flock);
 FORWARD(getcwd);
+FORWARD(link);
 FORWARD(mkdtemp);
 FORWARD(opendir);
 FORWARD(pipe);
