@@ -8,6 +8,7 @@ port_sources = files(
   'port' / host_os / 'threads.c',
 )
 base_sources = files(
+  'base/backoff.c',
   'base/clock.c',
   'base/descriptor.c',
   'base/error.c',
@@ -22,6 +23,7 @@ store_sources = files(
   'store/arena.c',
   'store/block_copy.c',
   'store/blocks.c',
+  'store/calltree.c',
   'store/directory.c',
   'store/file.c',
   'store/incidents.c',
@@ -72,6 +74,7 @@ upper_sources = files(
   'xray/logs/basic.c',
   'xray/logs/fdr.c',
   'xray/logs/file.c',
+  'xray/logs/filter.c',
   'xray/logs/memory_log.c',
   'xray/logs/profiling.c',
   'xray/logs/thread_log.c',

@@ -9,15 +9,24 @@
 #ifndef LUGE_RUNTIME_BASE_SIGNAL_QUEUE_H
 #define LUGE_RUNTIME_BASE_SIGNAL_QUEUE_H
 
+#include "runtime/base/backoff.h"
 #include "runtime/base/side_stack.h"
 
+enum {
+	LUGE_QUEUE_FIRST_SEGMENT = 1024, /* in words; each later one is twice the one before */
+	LUGE_QUEUE_SEGMENTS = 14,
+};
+
+/* All zero, but for `capacity`, is an empty queue. */
 struct luge_signal_queue {
 	_Atomic uint32_t busy; /* luge_busy_mark() of the event being handled, or 0 */
-	uint32_t capacity;     /* in words, as is `used` */
+	uint32_t capacity;     /* in words, as is `used`; at most what the segments hold */
 	_Atomic uint64_t used; /* may exceed the capacity once that is reached */
-	/* Each item is a word with its size in words, then its content. The rest is zero, so the
-	 * memory may be blanked under a thread that is still using it. */
-	uint64_t *words;
+	/* Each item is a word with its size in words, then its content, all in one segment. The
+	 * rest is zero. A segment is mapped when an item first falls in it. It never moves or goes,
+	 * since a handler may interrupt the filling of an item. */
+	uint64_t *_Atomic segments[LUGE_QUEUE_SEGMENTS];
+	struct luge_backoff backoff; /* failing while items are lost for want of memory */
 };
 
 /* Set in an item's first word once its content is all there. */
@@ -71,6 +80,22 @@ bool luge_signal_queue_push(struct luge_signal_queue *queue, const void *head, s
  * be guarded, or a storm of signals could fill it faster than it empties. */
 void luge_signal_queue_drain(struct luge_signal_queue *queue,
 			     void (*take)(void *context, const void *item), void *context);
+
+/* The rest is shared by this unit's two files. */
+
+/* The word of the queue that a segment begins with. */
+static inline uint64_t luge_queue_segment_start(unsigned segment)
+{
+	return ((uint64_t)LUGE_QUEUE_FIRST_SEGMENT << segment) - LUGE_QUEUE_FIRST_SEGMENT;
+}
+
+struct luge_segment_request {
+	struct luge_signal_queue *queue;
+	unsigned segment;
+};
+
+/* Takes a struct luge_segment_request. */
+luge_side_work luge_signal_queue_map;
 
 /* For luge_signal_queue_interrupts(), which asks the kernel from the side stack. */
 struct luge_stack_query {

@@ -37,23 +37,43 @@ static void copy(volatile uint8_t *to, const void *from, size_t size)
 		to[i] = ((const uint8_t *)from)[i];
 }
 
+static uint64_t *word_in(struct luge_signal_queue *queue, unsigned segment, uint64_t at)
+{
+	if (!queue->segments[segment] && luge_backoff_allows(&queue->backoff))
+		luge_on_side_stack(luge_signal_queue_map,
+				   &(struct luge_segment_request){ queue, segment });
+
+	uint64_t *words = queue->segments[segment];
+
+	return words ? words + (at - luge_queue_segment_start(segment)) : NULL;
+}
+
 /* Only this thread's handlers compete, and one addition reserves the item against them. The test
- * ahead of it keeps an item that is too large from using up the room of later ones. */
+ * ahead of it keeps an item that is too large from using up the room of later ones. Room that
+ * straddles two segments is left blank. */
+static uint64_t *reserve(struct luge_signal_queue *queue, uint64_t words)
+{
+	while (queue->used + words <= queue->capacity) {
+		const uint64_t at = atomic_fetch_add(&queue->used, words);
+		const unsigned segment =
+			63 - (unsigned)__builtin_clzll(at / LUGE_QUEUE_FIRST_SEGMENT + 1);
+
+		if (at + words > queue->capacity)
+			break;
+		if (at + words <= luge_queue_segment_start(segment + 1))
+			return word_in(queue, segment, at);
+	}
+	return NULL;
+}
+
 bool luge_signal_queue_push(struct luge_signal_queue *queue, const void *head, size_t head_size,
 			    const void *bytes, size_t size)
 {
 	const uint64_t words = LUGE_QUEUED_WORDS(head_size + size);
+	volatile uint64_t *item = reserve(queue, words);
 
-	if (queue->used + words > queue->capacity)
+	if (!item)
 		return false;
-
-	const uint64_t at = atomic_fetch_add(&queue->used, words);
-
-	if (at + words > queue->capacity)
-		return false;
-
-	volatile uint64_t *item = &queue->words[at];
-
 	*item = words;
 	copy((volatile uint8_t *)(item + 1), head, head_size);
 	copy((volatile uint8_t *)(item + 1) + head_size, bytes, size);

@@ -4,94 +4,84 @@
 
 #include <stdatomic.h>
 
-enum {
-	/* The last slots are for counting new paths by function alone. */
-	PATH_SLOTS = LUGE_CALLTREE_SLOTS - LUGE_CALLTREE_SLOTS / 8,
-};
+/* The nodes after these are for counting new paths by function alone. */
+enum { PATH_NODES = LUGE_CALLTREE_NODES - LUGE_CALLTREE_NODES / 8 };
 
-/* In a node's scratch. */
-struct __attribute__((may_alias)) links {
-	uint32_t number;
-	uint32_t next_in_bucket; /* 1 + a slot, or 0 */
-};
-
-static struct links *links_of(struct luge_profile_node *node)
+static struct luge_profile_node *top_node(const struct luge_calltree *tree)
 {
-	return (struct links *)node->scratch;
+	return tree->depth ? tree->calls[tree->depth - 1].node : tree->root;
 }
 
-static struct luge_profile_node *node_in(const struct luge_calltree *tree, uint32_t slot)
+/* Both ends are checked, as an interrupted event may put back a `next` from an earlier tree. */
+static struct luge_profile_node *free_node(const struct luge_calltree *tree)
 {
-	return &tree->memory->slots[slot];
+	struct luge_profile_node *node = tree->next;
+
+	return (uintptr_t)node >= (uintptr_t)tree->part &&
+			       (uintptr_t)node < (uintptr_t)tree->part_end
+		       ? node
+		       : NULL;
 }
 
-static uint32_t top_slot(const struct luge_calltree *tree)
+/* Or NULL. The fence keeps the compiler from raising the count in the file ahead of filling in the
+ * node, so that a crash shows only whole nodes. */
+static struct luge_profile_node *new_node(struct luge_calltree *tree, uint32_t parent, uint32_t id)
 {
-	return tree->depth ? tree->memory->calls[tree->depth - 1].slot : tree->root_slot;
-}
+	if (!free_node(tree))
+		tree->grow(tree, LUGE_CALLTREE_MORE_NODES);
 
-/* Returns 1 + its slot, or 0. The fence keeps the compiler from raising the count in the file ahead
- * of filling in the node, so that a crash shows only whole nodes. */
-static uint32_t new_node(struct luge_calltree *tree, uint32_t parent, uint32_t id)
-{
-	if (tree->next_slot == tree->end_slot && tree->grow)
-		tree->grow(tree);
-	if (tree->next_slot == tree->end_slot)
-		return 0;
+	struct luge_profile_node *node = free_node(tree);
 
-	struct luge_profile_node *node = node_in(tree, tree->next_slot);
-
+	if (!node)
+		return NULL;
 	node->parent = parent;
 	node->id = id;
-	links_of(node)->number = tree->count++;
+	luge_node_links(node)->number = tree->count++;
 	atomic_signal_fence(memory_order_release);
 	if (tree->part_count)
 		++*tree->part_count;
-	return ++tree->next_slot;
+	tree->next = node + 1;
+	return node;
 }
 
-void luge_calltree_init(struct luge_calltree *tree)
+void luge_calltree_begin(struct luge_calltree *tree)
 {
-	tree->root_slot = new_node(tree, 0, 0) - 1;
+	tree->root = new_node(tree, 0, 0);
 }
 
-static uint32_t *bucket_of(const struct luge_calltree *tree, uint32_t parent, uint32_t id)
+/* These two return NULL if there is no such child. */
+static struct luge_profile_node *known_child(const struct luge_calltree *tree,
+					     struct luge_profile_node *node, uint32_t id)
 {
-	return &tree->memory->buckets[(parent * 0x9e3779b1U + id * 0x85ebca6bU) >> 16];
+	const uint32_t parent = luge_node_links(node)->number;
+	struct luge_profile_node *child = *luge_calltree_bucket(tree, parent, id);
+
+	while (child && (child->parent != parent || child->id != id))
+		child = luge_node_links(child)->next_in_bucket;
+	return child;
 }
 
-/* These two return 1 + the child's slot, or 0. */
-static uint32_t known_child(const struct luge_calltree *tree, uint32_t slot, uint32_t id)
+static struct luge_profile_node *child_of(struct luge_calltree *tree,
+					  struct luge_profile_node *node, uint32_t id, bool may_add)
 {
-	const uint32_t parent = links_of(node_in(tree, slot))->number;
-	uint32_t link = *bucket_of(tree, parent, id);
+	const uint32_t parent = luge_node_links(node)->number;
+	struct luge_profile_node *child = known_child(tree, node, id);
 
-	while (link) {
-		struct luge_profile_node *node = node_in(tree, link - 1);
+	if (child || !may_add || !(child = new_node(tree, parent, id)))
+		return child;
 
-		if (node->parent == parent && node->id == id)
-			break;
-		link = links_of(node)->next_in_bucket;
-	}
-	return link;
-}
+	struct luge_profile_node **bucket = luge_calltree_bucket(tree, parent, id);
 
-static uint32_t child_of(struct luge_calltree *tree, uint32_t slot, uint32_t id, bool may_add)
-{
-	const uint32_t parent = links_of(node_in(tree, slot))->number;
-	uint32_t *bucket = bucket_of(tree, parent, id);
-	uint32_t link = known_child(tree, slot, id);
-
-	if (!link && may_add && (link = new_node(tree, parent, id))) {
-		links_of(node_in(tree, link - 1))->next_in_bucket = *bucket;
-		*bucket = link;
-	}
-	return link;
+	luge_node_links(child)->next_in_bucket = *bucket;
+	*bucket = child;
+	if (tree->count > tree->crowded_at)
+		tree->grow(tree, LUGE_CALLTREE_MORE_BUCKETS);
+	return child;
 }
 
 static void drop_unwound(struct luge_calltree *tree, uint32_t position)
 {
-	const struct luge_open_call *open = tree->memory->calls;
+	const struct luge_open_call *open = tree->calls;
 	struct luge_positions calls = { &open->position, sizeof *open, tree->depth };
 
 	while (calls.depth && luge_position_ends_call(calls, position))
@@ -99,42 +89,54 @@ static void drop_unwound(struct luge_calltree *tree, uint32_t position)
 	tree->depth = calls.depth;
 }
 
-static void open_call(struct luge_calltree *tree, uint32_t slot, uint32_t id, uint32_t position)
+/* There must be room for it. */
+static void open_call(struct luge_calltree *tree, struct luge_profile_node *node, uint32_t id,
+		      uint32_t position)
 {
-	node_in(tree, slot)->calls++;
-	if (tree->depth < LUGE_CALLTREE_DEPTH) {
-		struct luge_open_call *call = &tree->memory->calls[tree->depth++];
+	const uint32_t depth = tree->depth;
+	struct luge_open_call *call = &tree->calls[depth];
 
-		call->ticks = tree->last_ticks;
-		call->id = id;
-		call->position = position;
-		call->slot = slot;
-	}
+	call->ticks = tree->last_ticks;
+	call->id = id;
+	call->position = position;
+	call->node = node;
+	/* A handler that leaves by longjmp must not find an open call without its node. */
+	atomic_signal_fence(memory_order_release);
+	tree->depth = depth + 1;
 }
 
-/* Returns the events lost. A path with no room is counted under the root's child of id 0. */
+/* Returns the events lost: an entry that is left out, and its exit, which will find no call to
+ * close. A path with no room is counted under the root's child of id 0. */
 static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position)
 {
 	drop_unwound(tree, position);
-
-	uint32_t link = child_of(tree, top_slot(tree), id, tree->next_slot < PATH_SLOTS);
-
-	if (!link) {
-		const uint32_t others = child_of(tree, tree->root_slot, 0, true);
-
-		link = others ? child_of(tree, others - 1, id, true) : 0;
+	if (tree->depth == tree->call_room && tree->depth < LUGE_CALLTREE_DEPTH) {
+		tree->grow(tree, LUGE_CALLTREE_MORE_CALLS);
+		if (tree->depth == tree->call_room)
+			return 2;
 	}
-	if (!link)
-		return 2; /* its exit will find no call to close */
-	open_call(tree, link - 1, id, position);
+
+	struct luge_profile_node *node =
+		child_of(tree, top_node(tree), id, tree->count < PATH_NODES);
+
+	if (!node) {
+		struct luge_profile_node *others = child_of(tree, tree->root, 0, true);
+
+		node = others ? child_of(tree, others, id, true) : NULL;
+	}
+	if (!node)
+		return 2;
+	node->calls++;
+	if (tree->depth < tree->call_room)
+		open_call(tree, node, id, position);
 	return 0;
 }
 
 /* Ends the call at `depth` and any below it. Returns how long it took. */
 static uint64_t close_call(struct luge_calltree *tree, uint32_t depth)
 {
-	const struct luge_open_call *call = &tree->memory->calls[depth - 1];
-	struct luge_profile_node *node = node_in(tree, call->slot);
+	const struct luge_open_call *call = &tree->calls[depth - 1];
+	struct luge_profile_node *node = call->node;
 	const uint64_t ticks = tree->last_ticks - call->ticks;
 
 	if (!node->exits++ || ticks < node->min_ticks)
@@ -151,7 +153,7 @@ static void leave(struct luge_calltree *tree, uint32_t id, uint32_t position)
 	unsigned foreign = 0;
 
 	for (uint32_t depth = tree->depth; depth && foreign < LUGE_CALLS_SEARCHED; depth--) {
-		const struct luge_open_call *call = &tree->memory->calls[depth - 1];
+		const struct luge_open_call *call = &tree->calls[depth - 1];
 		const uint32_t below = position - call->position;
 
 		if (!below && call->id == id) {
@@ -168,7 +170,7 @@ static void leave(struct luge_calltree *tree, uint32_t id, uint32_t position)
 static void note_current(struct luge_calltree *tree)
 {
 	if (tree->current)
-		*tree->current = links_of(node_in(tree, top_slot(tree)))->number;
+		*tree->current = luge_node_links(top_node(tree))->number;
 }
 
 __attribute__((noinline)) static unsigned
@@ -189,16 +191,18 @@ move_anywhere(struct luge_calltree *tree, enum luge_kind kind, uint32_t id, uint
 static bool move_one_step(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
 			  uint32_t position)
 {
-	const struct luge_open_call *top = &tree->memory->calls[tree->depth - 1];
+	const struct luge_open_call *top = &tree->calls[tree->depth - 1];
 
 	if (kind == LUGE_KIND_ENTRY) {
-		const uint32_t link = top->position - position - 1 < LUGE_SMALL_FRAME
-					      ? known_child(tree, top->slot, id)
-					      : 0;
+		const bool is_usual = top->position - position - 1 < LUGE_SMALL_FRAME &&
+				      tree->depth < tree->call_room;
+		struct luge_profile_node *child =
+			is_usual ? known_child(tree, top->node, id) : NULL;
 
-		if (!link)
+		if (!child)
 			return false;
-		open_call(tree, link - 1, id, position);
+		child->calls++;
+		open_call(tree, child, id, position);
 	} else {
 		if (top->position != position || top->id != id || tree->ended)
 			return false;
@@ -215,7 +219,7 @@ __attribute__((flatten)) unsigned luge_calltree_add(struct luge_calltree *tree, 
 
 	if (now > tree->last_ticks) {
 		if (tree->depth)
-			node_in(tree, top_slot(tree))->self_ticks += now - tree->last_ticks;
+			top_node(tree)->self_ticks += now - tree->last_ticks;
 		tree->last_ticks = now;
 	}
 	if (tree->depth && move_one_step(tree, kind, id, position))

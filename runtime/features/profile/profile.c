@@ -3,64 +3,108 @@
 #include <unistd.h>
 
 enum {
-	SLOT = sizeof(struct luge_profile_node),
-	HEADER_SLOTS = sizeof(struct luge_profile_chunk) / SLOT,
 	LARGEST_PART = 1 << 20,
+	LARGEST_REGION = 8 << 20,
 	QUEUED_EVENTS = 1 << 22,
 	QUEUE_WORDS = QUEUED_EVENTS * LUGE_QUEUED_WORDS(sizeof(struct luge_profile_event)),
 };
 
-/* What a thread's arena holds. The file is mapped over the tree's slots, in parts that each begin
- * with a chunk header. */
-struct memory {
-	struct luge_calltree_memory tree;
-	uint64_t queue[QUEUE_WORDS];
-};
-
 struct luge_thread_key luge_profile_key;
+struct luge_backoff luge_profile_newcomers;
 
-static struct luge_profile_chunk *first_part(const struct luge_profile *profile)
+/* As much again as the tree has, within a page and `most`. */
+static size_t doubling(const struct luge_profile *profile, size_t most)
 {
-	return (struct luge_profile_chunk *)profile->tree.memory;
+	const size_t size = profile->mapped ? profile->mapped : (size_t)getpagesize();
+
+	return size < most ? size : most;
 }
 
-/* Parts double in size. */
-static void add_part(struct luge_profile *profile, struct luge_recording *recording)
+/* As with blocks, an event that a handler has interrupted may store to it after a fork. */
+static bool take_region(struct luge_profile *profile)
 {
-	struct luge_writer *writer = profile->writer;
-	const size_t doubled = profile->mapped ? profile->mapped : (size_t)getpagesize();
-	const size_t size = doubled < LARGEST_PART ? doubled : LARGEST_PART;
-	struct luge_profile_chunk *part = (void *)((char *)first_part(profile) + profile->mapped);
-	enum luge_loss loss = LUGE_LOSS_NO_MEMORY;
+	const size_t size = doubling(profile, LARGEST_REGION);
+	uint8_t *start = luge_arena_take_for_blocks(&profile->writer->arena, size);
 
-	if (profile->mapped + size <= sizeof profile->tree.memory->slots) {
-		part->chunk = luge_file_chunk(&recording->file, LUGE_CHUNK_PROFILE, size);
-		part->thread = writer->stream.info;
-		part->first_node = profile->tree.count;
-		loss = luge_file_append_mapped(&recording->file, part, size);
-	}
-	if (loss) {
-		writer->is_losing = true;
-		luge_recording_lose(recording, loss);
-		return;
-	}
-	profile->tree.next_slot = (uint32_t)(profile->mapped / SLOT + HEADER_SLOTS);
+	profile->spare = start;
+	profile->spare_size = start ? size : 0;
+	return start;
+}
+
+/* A part is a chunk of the file, mapped into the thread's arena. An attempt that fails may still
+ * use up its room in the file, so the next one asks for only a page. */
+static enum luge_loss add_part(struct luge_profile *profile, struct luge_file *file)
+{
+	if (profile->tree.count >= LUGE_CALLTREE_NODES ||
+	    (!profile->spare_size && !take_region(profile)))
+		return LUGE_LOSS_NO_MEMORY;
+
+	struct luge_profile_chunk *part = (void *)profile->spare;
+	const size_t most = profile->spare_size < LARGEST_PART ? profile->spare_size : LARGEST_PART;
+	const bool is_retry = luge_backoff_is_failing(&profile->backoffs[LUGE_CALLTREE_MORE_NODES]);
+	const size_t size = is_retry ? (size_t)getpagesize() : doubling(profile, most);
+
+	part->chunk = luge_file_chunk(file, LUGE_CHUNK_PROFILE, size);
+	part->thread = profile->writer->stream.info;
+	part->first_node = profile->tree.count;
+
+	const enum luge_loss loss = luge_file_append_mapped(file, part, size);
+
+	if (loss)
+		return loss;
+	profile->spare += size;
+	profile->spare_size -= size;
+	if (!profile->mapped)
+		profile->first_part = part;
 	profile->mapped += size;
-	profile->tree.end_slot = (uint32_t)(profile->mapped / SLOT);
+	luge_calltree_give(&profile->tree, (struct luge_profile_node *)(part + 1),
+			   (size - sizeof *part) / sizeof(struct luge_profile_node));
 	profile->tree.part_count = &part->count;
+	return LUGE_LOSS_NONE;
 }
 
-void luge_profile_add_part(void *context, struct luge_guard *guard)
+/* Takes the outcome of an attempt to meet a need, and returns whether it did. */
+static bool conclude(struct luge_profile *profile, struct luge_recording *recording,
+		     enum luge_calltree_need need, enum luge_loss loss)
 {
-	struct luge_profile *profile = context;
+	if (loss && need != LUGE_CALLTREE_MORE_BUCKETS)
+		luge_recording_lose(recording, loss);
+	return luge_backoff_note(&profile->backoffs[need], !loss);
+}
+
+/* The recording may have ended since the event began. */
+static bool is_for(const struct luge_profile *profile, const struct luge_recording *recording)
+{
+	return recording && luge_writer_of(luge_os_local()->thread, recording) == profile->writer;
+}
+
+static enum luge_loss meet(struct luge_profile *profile, struct luge_recording *recording,
+			   enum luge_calltree_need need)
+{
+	if (need == LUGE_CALLTREE_MORE_NODES)
+		return add_part(profile, &recording->file);
+	return luge_calltree_enlarge(&profile->tree, need) ? LUGE_LOSS_NONE : LUGE_LOSS_NO_MEMORY;
+}
+
+void luge_profile_make_room(void *context, struct luge_guard *guard)
+{
+	const struct luge_profile_growth *growth = context;
+	struct luge_profile *profile = growth->profile;
 	struct luge_recording *recording = luge_recording_acquire();
-	const struct luge_writer *writer =
-		recording ? luge_writer_of(luge_os_local()->thread, recording) : NULL;
 
 	(void)guard;
-	/* The recording may have ended since the event began. */
-	if (writer && writer == profile->writer)
-		add_part(profile, recording);
+	if (is_for(profile, recording))
+		conclude(profile, recording, growth->need, meet(profile, recording, growth->need));
+	luge_recording_release();
+}
+
+/* Sled code can only count the events that the queue had no memory for. This names the cause. */
+static void explain_queue(const struct luge_profile *profile)
+{
+	struct luge_recording *recording = luge_recording_acquire();
+
+	if (is_for(profile, recording))
+		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 	luge_recording_release();
 }
 
@@ -78,43 +122,49 @@ void luge_profile_drain(void *context, struct luge_guard *guard)
 	struct luge_profile_draining *draining = context;
 
 	(void)guard;
+	if (luge_backoff_is_failing(&draining->profile->queue.backoff))
+		explain_queue(draining->profile);
 	luge_signal_queue_drain(&draining->profile->queue, add_queued, draining);
 	luge_signal_queue_mark(&draining->profile->queue, 0, memory_order_relaxed);
 }
 
-/* The tree is left without a root if the file has no room for one. */
-static void begin_tree(struct luge_profile *profile, struct luge_writer *writer,
-		       struct luge_recording *recording)
+/* Drops what an earlier recording left, but for the memory of the tree's arrays and the queue. */
+static void reset(struct luge_profile *profile, struct luge_writer *writer,
+		  struct luge_recording *recording)
 {
-	struct memory *memory = luge_arena_take(&writer->arena, sizeof *memory);
-	struct luge_calltree *tree = &profile->tree;
-
-	if (!memory) {
-		*profile = (struct luge_profile){ .writer = writer };
-		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
-		return;
-	}
 	luge_writer_new_stream(writer, recording);
-	*profile = (struct luge_profile){
-		.tree = { .memory = &memory->tree },
-		.queue = { .words = memory->queue, .capacity = QUEUE_WORDS },
-		.writer = writer,
-	};
-	add_part(profile, recording);
-	if (writer->is_losing)
-		return;
-	tree->grow = luge_profile_grow;
-	tree->ended = recording->options.budget ? luge_profile_count_call : NULL;
-	tree->current = &first_part(profile)->current;
-	luge_calltree_init(tree);
-	writer->stored_info = &first_part(profile)->thread;
+	profile->writer = writer;
+	profile->spare_size = profile->mapped = 0;
+	profile->tree.count = 0;
+	profile->tree.grow = luge_profile_grow;
+	profile->tree.ended = recording->options.budget ? luge_profile_count_call : NULL;
+	profile->queue.capacity = QUEUE_WORDS;
+	luge_signal_queue_drain(&profile->queue, NULL, NULL);
+	luge_signal_queue_mark(&profile->queue, 0, memory_order_relaxed);
+	luge_backoff_note(&profile->queue.backoff, true);
+	for (size_t need = 0; need < LUGE_CALLTREE_NEEDS; need++)
+		luge_backoff_note(&profile->backoffs[need], true);
+}
+
+static bool begin_tree(struct luge_profile *profile, struct luge_recording *recording)
+{
+	struct luge_calltree *tree = &profile->tree;
+	const enum luge_loss loss = luge_calltree_clear(tree) ? add_part(profile, &recording->file)
+							      : LUGE_LOSS_NO_MEMORY;
+
+	if (!conclude(profile, recording, LUGE_CALLTREE_MORE_NODES, loss))
+		return false;
+	tree->current = &profile->first_part->current;
+	luge_calltree_begin(tree);
+	profile->writer->stored_info = &profile->first_part->thread;
+	return true;
 }
 
 /* A new thread goes on with the tree of one that has ended, so that threads which come and go take
  * no more room. */
 static void take_over_tree(struct luge_profile *profile)
 {
-	struct luge_profile_chunk *part = first_part(profile);
+	struct luge_profile_chunk *part = profile->first_part;
 
 	luge_profile_drain(&(struct luge_profile_draining){ profile, 0 }, NULL);
 	luge_calltree_unwind(&profile->tree);
@@ -126,17 +176,22 @@ static void take_over_tree(struct luge_profile *profile)
 
 static void attach(struct luge_recording *recording)
 {
+	const bool is_newcomer = !luge_os_local()->thread;
 	bool is_fresh = false;
 	struct luge_writer *writer = luge_writer_attach(recording, &is_fresh);
 
-	if (!writer)
+	if (is_newcomer)
+		luge_backoff_note(&luge_profile_newcomers, writer);
+	if (!writer) {
+		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return;
+	}
 
 	struct luge_profile *profile = luge_profile_of(luge_os_local()->thread, recording);
 
 	if (is_fresh)
-		begin_tree(profile, writer, recording);
-	if (writer->has_new_owner && profile->tree.count)
+		reset(profile, writer, recording);
+	if (profile->tree.count ? writer->has_new_owner : begin_tree(profile, recording))
 		take_over_tree(profile);
 	writer->has_new_owner = false;
 }

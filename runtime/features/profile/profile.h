@@ -16,7 +16,11 @@ struct luge_profile {
 	struct luge_calltree tree; /* first, so that the tree's callbacks can find the rest */
 	struct luge_signal_queue queue;
 	struct luge_writer *writer;
-	size_t mapped;        /* bytes of the tree's slots that the file is mapped over */
+	struct luge_profile_chunk *first_part;
+	uint8_t *spare; /* what is left of the region that was taken last */
+	size_t spare_size;
+	size_t mapped; /* bytes in all parts */
+	struct luge_backoff backoffs[LUGE_CALLTREE_NEEDS];
 	uint32_t calls_ended; /* for the budget */
 };
 
@@ -29,6 +33,9 @@ struct luge_profile_event {
 
 extern struct luge_thread_key luge_profile_key __attribute__((visibility("hidden")));
 
+/* For the threads that there was no memory to keep a record of. */
+extern struct luge_backoff luge_profile_newcomers __attribute__((visibility("hidden")));
+
 static inline struct luge_profile *luge_profile_of(const struct luge_thread *thread,
 						   const struct luge_recording *recording)
 {
@@ -37,14 +44,19 @@ static inline struct luge_profile *luge_profile_of(const struct luge_thread *thr
 
 /* Sled code: the sink, and the tree's two callbacks. */
 extern const struct luge_sink luge_profile_sink;
-void luge_profile_grow(struct luge_calltree *tree);
+void luge_profile_grow(struct luge_calltree *tree, enum luge_calltree_need need);
 void luge_profile_count_call(struct luge_calltree *tree, uint32_t id, uint64_t ticks);
 
 /* Takes a recording. Readies the calling thread's profile for it. */
 luge_side_work luge_profile_attach;
 
-/* Takes a struct luge_profile. Gives its tree more slots, if the file has room. */
-luge_side_work luge_profile_add_part;
+struct luge_profile_growth {
+	struct luge_profile *profile;
+	enum luge_calltree_need need;
+};
+
+/* Takes a struct luge_profile_growth. */
+luge_side_work luge_profile_make_room;
 
 struct luge_profile_draining {
 	struct luge_profile *profile;

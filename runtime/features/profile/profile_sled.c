@@ -5,14 +5,16 @@
 
 enum { CALLS_COUNTED_AT_ONCE = 1024 };
 
-void luge_profile_grow(struct luge_calltree *tree)
+void luge_profile_grow(struct luge_calltree *tree, enum luge_calltree_need need)
 {
-	struct luge_profile *profile = (struct luge_profile *)tree;
+	struct luge_profile_growth growth = { (struct luge_profile *)tree, need };
+
+	if (!luge_backoff_allows(&growth.profile->backoffs[need]))
+		return;
+
 	const uint64_t since = luge_clock_ticks();
 
-	if (profile->writer->is_losing)
-		return;
-	luge_on_side_stack(luge_profile_add_part, profile);
+	luge_on_side_stack(luge_profile_make_room, &growth);
 	tree->paused += luge_clock_ticks() - since;
 }
 
@@ -58,26 +60,55 @@ static unsigned add(struct luge_profile *profile, uint32_t tag, uint32_t positio
 	return lost + drain(profile);
 }
 
+/* The calling thread's, if it has a tree that is its own. Relaxed: the generation is 0 only in a
+ * child that this very thread has forked. */
+__attribute__((always_inline)) static inline struct luge_profile *
+ready_profile(const struct luge_recording *recording)
+{
+	const struct luge_thread *thread = luge_os_local()->thread;
+	const struct luge_writer *writer = luge_writer_of(thread, recording);
+
+	if (!writer || writer->has_new_owner ||
+	    !atomic_load_explicit(&luge_hot.generation, memory_order_relaxed))
+		return NULL;
+
+	struct luge_profile *profile = luge_profile_of(thread, recording);
+
+	return profile->tree.count ? profile : NULL;
+}
+
+/* A thread that found no room waits a while before it tries again, unless it has forked since. */
+static bool may_attach(const struct luge_recording *recording)
+{
+	const struct luge_thread *thread = luge_os_local()->thread;
+
+	if (!thread)
+		return luge_backoff_allows(&luge_profile_newcomers);
+
+	const struct luge_writer *writer = luge_writer_of(thread, recording);
+	const struct luge_profile *profile = luge_profile_of(thread, recording);
+
+	return !writer || writer->has_new_owner || !luge_hot.generation ||
+	       luge_backoff_allows(&profile->backoffs[LUGE_CALLTREE_MORE_NODES]);
+}
+
+__attribute__((noinline)) static struct luge_profile *attach(struct luge_recording *recording)
+{
+	if (may_attach(recording))
+		luge_on_side_stack(luge_profile_attach, recording);
+	return ready_profile(recording);
+}
+
 static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t position,
 		       /* NOLINTNEXTLINE(readability-non-const-parameter): a sink's signature */
 		       uint64_t argument, uint32_t *refused)
 {
-	const struct luge_local *local = luge_os_local();
-	const struct luge_writer *writer = luge_writer_of(local->thread, recording);
+	struct luge_profile *profile = ready_profile(recording);
 	unsigned lost = 1;
 
 	(void)argument;
 	(void)refused;
-	/* Relaxed: the generation is 0 only in a child that this very thread has forked. */
-	if (!writer || writer->has_new_owner ||
-	    !atomic_load_explicit(&luge_hot.generation, memory_order_relaxed)) {
-		luge_on_side_stack(luge_profile_attach, recording);
-		writer = luge_writer_of(local->thread, recording);
-	}
-
-	struct luge_profile *profile = writer ? luge_profile_of(local->thread, recording) : NULL;
-
-	if (profile && profile->tree.count) {
+	if (profile || (profile = attach(recording))) {
 		const uint64_t now = luge_clock_ticks();
 
 		lost = add(profile, tag, position, now - recording->suspended_ticks);

@@ -3,6 +3,7 @@
 #ifndef LUGE_RUNTIME_XRAY_LOGS_FILTER_H
 #define LUGE_RUNTIME_XRAY_LOGS_FILTER_H
 
+#include "runtime/base/backoff.h"
 #include "runtime/base/position.h"
 #include "runtime/xray/logs/mode.h"
 
@@ -23,21 +24,28 @@ struct luge_filter {
 	uint32_t depth;
 	uint32_t written;   /* the entries of this many calls, from the outermost, are logged */
 	uint32_t inherited; /* this many began before a fork, and are the parent's to log */
-	struct luge_logged_event calls[LUGE_FILTER_DEPTH];
+	/* It grows up to LUGE_FILTER_DEPTH. Without memory, calls are kept as if they were deeper.
+	 */
+	uint32_t room;
+	struct luge_logged_event *calls;
+	struct luge_backoff backoff;
 };
 
 typedef void luge_filter_output(struct luge_thread_log *log, const struct luge_logged_event *event);
 
-/* The one function here that is not sled code. */
-static inline void luge_filter_begin(struct luge_filter *filter, const struct luge_thread_log *log,
-				     uint64_t threshold_us, uint32_t max_depth)
-{
-	const uint64_t longest_us = 1000000000000U;
+void luge_filter_begin(struct luge_filter *filter, const struct luge_thread_log *log,
+		       uint64_t threshold_us, uint32_t max_depth);
 
-	filter->threshold = (uint64_t)((double)luge_xray_clamp(threshold_us, 0, longest_us) * 1000 *
-				       luge_clock_ticks_per_ns());
-	filter->max_depth = max_depth;
-	filter->depth = filter->written = filter->inherited = log->is_inherited ? filter->depth : 0;
+/* Takes a filter. */
+luge_side_work luge_filter_enlarge;
+
+/* The rest is sled code. */
+
+LUGE_INLINE bool luge_filter_make_room(struct luge_filter *filter)
+{
+	if (filter->room < LUGE_FILTER_DEPTH && luge_backoff_allows(&filter->backoff))
+		luge_on_side_stack(luge_filter_enlarge, filter);
+	return filter->depth < filter->room;
 }
 
 /* Logs the entries that are waiting. */
@@ -112,7 +120,8 @@ LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_thread_
 
 	const uint32_t depth = filter->depth;
 
-	if (!is_exit && depth < LUGE_FILTER_DEPTH) {
+	if (!is_exit &&
+	    (__builtin_expect(depth < filter->room, true) || luge_filter_make_room(filter))) {
 		filter->calls[depth] = event;
 		filter->depth = depth + 1;
 		if (!filter->threshold && depth < filter->max_depth) {
@@ -120,8 +129,7 @@ LUGE_INLINE void luge_filter_add(struct luge_filter *filter, struct luge_thread_
 			output(log, &event);
 		}
 	} else if (is_exit && depth && filter->calls[depth - 1].packed_id == event.packed_id &&
-		   (depth < LUGE_FILTER_DEPTH ||
-		    filter->calls[depth - 1].position == event.position)) {
+		   (depth < filter->room || filter->calls[depth - 1].position == event.position)) {
 		if (luge_filter_pop(filter, log, ticks, output))
 			output(log, &event);
 	} else if (depth < filter->max_depth) {

@@ -8,8 +8,9 @@
 #include <string.h>
 #include <time.h>
 
-/* What is worked out for each node of a tree. Its slots are taken in order, so a node's number is
- * its slot, and its parent's is lower. */
+enum { FIRST_PART = 64 }; /* nodes */
+
+/* What is worked out for each node of a tree, by its number. Its parent's is lower. */
 struct path {
 	struct luge_llvm_profile_totals totals;
 	uint32_t length;
@@ -29,20 +30,31 @@ static struct {
 			  .start = start,
 			  .write_header = write_header } };
 
+static struct luge_profile_node *node_of(const struct luge_profiling_log *log, uint32_t number)
+{
+	const unsigned part = 31 - (unsigned)__builtin_clz(number / FIRST_PART + 1);
+
+	return &log->parts[part][number + FIRST_PART - ((uint32_t)FIRST_PART << part)];
+}
+
 /* A path's time includes its callees'. A call that is still open has yet to count. The node with
  * id 0, which stands over the paths that the tree had no room for, is left out. */
-static void measure(const struct luge_calltree *tree, uint32_t count, struct path *paths)
+static void measure(const struct luge_profiling_log *log, uint32_t count, struct path *paths)
 {
-	const struct luge_profile_node *nodes = tree->memory->slots;
+	for (uint32_t i = 1; i < count; i++) {
+		const struct luge_profile_node *node = node_of(log, i);
 
-	for (uint32_t i = 1; i < count; i++)
-		paths[i] = (struct path){ { nodes[i].calls, nodes[i].self_ticks },
-					  paths[nodes[i].parent].length + (nodes[i].id != 0) };
+		paths[i] = (struct path){ { node->calls, node->self_ticks },
+					  paths[node->parent].length + (node->id != 0) };
+	}
 	for (uint32_t i = count - 1; i; i--)
-		paths[nodes[i].parent].totals.ticks += paths[i].totals.ticks;
-	for (uint32_t depth = tree->depth; depth; depth--)
-		if (tree->memory->calls[depth - 1].slot < count)
-			paths[tree->memory->calls[depth - 1].slot].totals.calls--;
+		paths[node_of(log, i)->parent].totals.ticks += paths[i].totals.ticks;
+	for (uint32_t depth = log->tree.depth; depth; depth--) {
+		const uint32_t number = luge_node_links(log->tree.calls[depth - 1].node)->number;
+
+		if (number < count)
+			paths[number].totals.calls--;
+	}
 }
 
 static size_t record_size(const struct path *path)
@@ -55,12 +67,12 @@ static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
 	return (uint8_t *)memcpy(at, bytes, size) + size;
 }
 
-static uint8_t *put_path(uint8_t *at, const struct luge_profile_node *nodes, uint32_t number,
+static uint8_t *put_path(uint8_t *at, const struct luge_profiling_log *log, uint32_t number,
 			 const struct path *path)
 {
 	/* After the outermost function comes the root, whose id is the 0 that ends the list. */
-	for (uint32_t i = 0; i <= path->length; i++, number = nodes[number].parent)
-		at = put(at, &nodes[number].id, sizeof nodes->id);
+	for (uint32_t i = 0; i <= path->length; i++, number = node_of(log, number)->parent)
+		at = put(at, &node_of(log, number)->id, sizeof(uint32_t));
 	return put(at, &path->totals, sizeof path->totals);
 }
 
@@ -92,29 +104,68 @@ static void add_block(const struct luge_profiling_log *log, uint32_t count,
 
 	for (uint32_t i = 1; i < fitting; i++)
 		if (paths[i].length)
-			at = put_path(at, log->tree.memory->slots, i, &paths[i]);
+			at = put_path(at, log, i, &paths[i]);
 	block->size = size;
 	profile.size += size;
 	luge_memory_log_add(&profile.output, block);
 }
 
+static size_t part_size(unsigned part)
+{
+	return FIRST_PART * sizeof(struct luge_profile_node) << part;
+}
+
+static bool add_part(struct luge_profiling_log *log)
+{
+	const size_t size = part_size(log->part_count);
+	struct luge_profile_node *nodes =
+		log->part_count < LUGE_PROFILING_PARTS ? luge_os_allocate(size) : NULL;
+
+	if (nodes) {
+		log->parts[log->part_count++] = nodes;
+		luge_calltree_give(&log->tree, nodes, size / sizeof *nodes);
+	}
+	return nodes;
+}
+
+void luge_profiling_make_room(void *context, struct luge_guard *guard)
+{
+	const struct luge_profiling_growth *growth = context;
+	struct luge_profiling_log *log = growth->log;
+
+	(void)guard;
+	luge_backoff_note(&log->backoffs[growth->need],
+			  growth->need == LUGE_CALLTREE_MORE_NODES
+				  ? add_part(log)
+				  : luge_calltree_enlarge(&log->tree, growth->need));
+}
+
 static void free_tree(struct luge_profiling_log *log)
 {
-	struct luge_calltree_memory *memory = log->tree.memory;
+	luge_calltree_free(&log->tree);
+	while (log->part_count) {
+		const unsigned part = --log->part_count;
 
-	log->tree = (struct luge_calltree){ 0 };
-	if (memory)
-		munmap(memory, sizeof *memory);
+		munmap(log->parts[part], part_size(part));
+	}
+}
+
+/* A longjmp out of an event can leave the tree's count too high. */
+static uint32_t nodes_in_use(const struct luge_profiling_log *log)
+{
+	const uint32_t given = ((uint32_t)FIRST_PART << log->part_count) - FIRST_PART;
+
+	return log->tree.count < given ? log->tree.count : given;
 }
 
 static void collect(struct luge_thread_log *log, bool is_idle)
 {
 	struct luge_profiling_log *own = (struct luge_profiling_log *)log;
-	const uint32_t count = own->tree.next_slot;
+	const uint32_t count = nodes_in_use(own);
 	struct path *paths = count > 1 ? luge_os_allocate(count * sizeof *paths) : NULL;
 
 	if (paths) {
-		measure(&own->tree, count, paths);
+		measure(own, count, paths);
 		add_block(own, count, paths);
 		munmap(paths, count * sizeof *paths);
 	}
@@ -127,11 +178,11 @@ static bool begin(struct luge_thread_log *log)
 	struct luge_profiling_log *own = (struct luge_profiling_log *)log;
 
 	free_tree(own);
-	own->tree.memory = luge_os_allocate(sizeof *own->tree.memory);
-	own->tree.end_slot = LUGE_CALLTREE_SLOTS;
-	if (own->tree.memory)
-		luge_calltree_init(&own->tree);
-	return own->tree.memory;
+	own->tree.grow = luge_profiling_grow;
+	if (!luge_calltree_clear(&own->tree) || !add_part(own))
+		return false;
+	luge_calltree_begin(&own->tree);
+	return true;
 }
 
 struct luge_log_group luge_profiling_group = {

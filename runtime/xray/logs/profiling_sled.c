@@ -24,3 +24,18 @@ void luge_profiling_work(struct luge_thread_log *log, const struct luge_xray_eve
 {
 	count_event(log, event, ticks);
 }
+
+void luge_profiling_grow(struct luge_calltree *tree, enum luge_calltree_need need)
+{
+	struct luge_profiling_growth growth = {
+		(void *)((char *)tree - offsetof(struct luge_profiling_log, tree)), need
+	};
+
+	if (!luge_backoff_allows(&growth.log->backoffs[need]))
+		return;
+
+	const uint64_t since = luge_clock_ticks();
+
+	luge_on_side_stack(luge_profiling_make_room, &growth);
+	tree->paused += luge_clock_ticks() - since;
+}

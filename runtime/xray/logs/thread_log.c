@@ -153,7 +153,6 @@ void luge_log_group_collect_own(struct luge_log_group *group)
 	luge_spin_unlock(&groups.lock);
 }
 
-/* The queue's memory follows the mode's struct. */
 static struct luge_thread_log *log_for(const struct luge_log_group *group,
 				       const struct luge_thread *thread)
 {
@@ -161,11 +160,9 @@ static struct luge_thread_log *log_for(const struct luge_log_group *group,
 
 	if (log)
 		return log;
-	log = luge_os_allocate(group->log_size + QUEUE_WORDS * sizeof *log->queue.words);
-	if (log) {
-		log->queue.words = (void *)((char *)log + group->log_size);
+	log = luge_os_allocate(group->log_size);
+	if (log)
 		log->queue.capacity = QUEUE_WORDS;
-	}
 	*luge_thread_log_of(group, thread) = log;
 	return log;
 }

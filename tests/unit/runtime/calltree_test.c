@@ -9,13 +9,23 @@ enum { FUNCTIONS = 3, DEEPEST = 6, TOP = 1 << 30, FRAME = 48, SEEDS = 20 };
 enum { BASE = FUNCTIONS + 1, PATHS = 1 << 2 * DEEPEST };
 
 static struct luge_calltree tree;
+static struct luge_profile_node nodes[LUGE_CALLTREE_NODES];
+static bool has_memory = true;
+
+static void enlarge(struct luge_calltree *growing, enum luge_calltree_need need)
+{
+	if (has_memory && need != LUGE_CALLTREE_MORE_NODES)
+		ck_assert(luge_calltree_enlarge(growing, need));
+}
 
 static void set_up(void)
 {
-	tree.memory = luge_os_allocate(sizeof *tree.memory);
-	tree.end_slot = LUGE_CALLTREE_SLOTS;
-	ck_assert_ptr_nonnull(tree.memory);
-	luge_calltree_init(&tree);
+	prepare_runtime();
+	enter_guard();
+	tree.grow = enlarge;
+	ck_assert(luge_calltree_clear(&tree));
+	luge_calltree_give(&tree, nodes, LUGE_CALLTREE_NODES);
+	luge_calltree_begin(&tree);
 }
 
 static unsigned add(enum luge_kind kind, uint32_t id, uint32_t depth, uint64_t ticks)
@@ -25,7 +35,7 @@ static unsigned add(enum luge_kind kind, uint32_t id, uint32_t depth, uint64_t t
 
 static uint32_t path_of(uint32_t number)
 {
-	const struct luge_profile_node *node = &tree.memory->slots[number];
+	const struct luge_profile_node *node = &nodes[number];
 
 	return number ? path_of(node->parent) * BASE + node->id : 0;
 }
@@ -90,7 +100,7 @@ START_TEST(random_calls_and_longjmps_give_the_figures_of_the_model)
 		paths += model.paths[path].calls != 0;
 	ck_assert_uint_eq(tree.count, 1 + paths);
 	for (uint32_t number = 1; number < tree.count; number++) {
-		const struct luge_profile_node *node = &tree.memory->slots[number];
+		const struct luge_profile_node *node = &nodes[number];
 		const struct luge_profile_node *expected = &model.paths[path_of(number)];
 
 		ck_assert_uint_lt(node->parent, number);
@@ -108,7 +118,7 @@ START_TEST(exit_of_a_call_from_before_the_tree_closes_nothing)
 	add(LUGE_KIND_ENTRY, 1, 3, 10);
 	add(LUGE_KIND_EXIT, 2, 3, 20);
 	add(LUGE_KIND_EXIT, 1, 2, 30);
-	ck_assert_uint_eq(tree.memory->slots[1].exits, 0);
+	ck_assert_uint_eq(nodes[1].exits, 0);
 	ck_assert_uint_eq(tree.count, 2);
 }
 END_TEST
@@ -118,54 +128,92 @@ START_TEST(paused_time_is_charged_to_nobody)
 	add(LUGE_KIND_ENTRY, 1, 0, 100);
 	tree.paused += 30;
 	add(LUGE_KIND_EXIT, 1, 0, 200);
-	ck_assert_uint_eq(tree.memory->slots[1].self_ticks, 70);
-	ck_assert_uint_eq(tree.memory->slots[1].max_ticks, 70);
+	ck_assert_uint_eq(nodes[1].self_ticks, 70);
+	ck_assert_uint_eq(nodes[1].max_ticks, 70);
 }
 END_TEST
 
 START_TEST(call_that_finds_no_slot_loses_its_two_events)
 {
-	tree.end_slot = 2;
+	luge_calltree_give(&tree, &nodes[1], 1);
 	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 1, 0, 10), 0);
 	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 2, 1, 20), 2);
 	ck_assert_uint_eq(add(LUGE_KIND_EXIT, 2, 1, 30), 0);
 	ck_assert_uint_eq(add(LUGE_KIND_EXIT, 1, 0, 40), 0);
-	ck_assert_uint_eq(tree.memory->slots[1].exits, 1);
-	ck_assert_uint_eq(tree.memory->slots[1].self_ticks, 30);
+	ck_assert_uint_eq(nodes[1].exits, 1);
+	ck_assert_uint_eq(nodes[1].self_ticks, 30);
 }
 END_TEST
 
 /* Leaves a slot out, as a chunk's header does. */
-static void give_one_slot(struct luge_calltree *growing)
+static void give_one_slot(struct luge_calltree *growing, enum luge_calltree_need need)
 {
-	growing->next_slot = growing->end_slot + 1;
-	growing->end_slot += 2;
+	ck_assert_int_eq(need, LUGE_CALLTREE_MORE_NODES);
+	luge_calltree_give(growing, growing->next + 1, 1);
 }
 
 START_TEST(nodes_are_numbered_in_order_whichever_slots_they_get)
 {
-	tree.end_slot = 1;
+	luge_calltree_give(&tree, &nodes[1], 0);
 	tree.grow = give_one_slot;
 	for (uint32_t depth = 0; depth < 3; depth++)
 		ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 9, depth, depth + 1), 0);
 	for (uint32_t number = 1; number <= 3; number++)
-		ck_assert_uint_eq(tree.memory->slots[2 * (size_t)number].parent, number - 1);
+		ck_assert_uint_eq(nodes[2 * (size_t)number].parent, number - 1);
 }
 END_TEST
 
 START_TEST(full_tree_counts_new_paths_by_function)
 {
-	const uint32_t first = LUGE_CALLTREE_SLOTS - 100;
-	const struct luge_profile_node *others = &tree.memory->slots[first];
+	const uint32_t first = LUGE_CALLTREE_NODES - 100;
+	const struct luge_profile_node *others = &nodes[2];
 
 	add(LUGE_KIND_ENTRY, 1, 0, 1);
-	tree.next_slot = first;
+	tree.count = first;
 	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 2, 1, 2), 0);
 	ck_assert_uint_eq(add(LUGE_KIND_ENTRY, 2, 2, 3), 0);
-	ck_assert_uint_eq(tree.count, 4);
+	ck_assert_uint_eq(tree.count, first + 2);
 	ck_assert_uint_eq(others->parent | others->id, 0);
-	ck_assert_uint_eq(others[1].parent, 2);
+	ck_assert_uint_eq(others[1].parent, first);
 	ck_assert_uint_eq(others[1].calls, 2);
+}
+END_TEST
+
+/* Makes `levels` nested calls and ends them. Returns the events lost. */
+static unsigned descend(uint32_t levels)
+{
+	unsigned lost = 0;
+
+	for (uint32_t depth = 0; depth < levels; depth++)
+		lost += add(LUGE_KIND_ENTRY, 7, depth, 1);
+	for (uint32_t depth = levels; depth--;)
+		lost += add(LUGE_KIND_EXIT, 7, depth, 1);
+	return lost;
+}
+
+START_TEST(calls_and_nodes_are_found_again_after_the_arrays_have_grown)
+{
+	const uint32_t levels = 200000;
+	uint32_t right = 0;
+
+	ck_assert_uint_eq(descend(levels) + descend(levels), 0);
+	ck_assert_uint_eq(tree.count, 1 + levels);
+	for (uint32_t number = 1; number <= levels; number++)
+		right += nodes[number].calls == 2 && nodes[number].exits == 2;
+	ck_assert_uint_eq(right, levels);
+}
+END_TEST
+
+START_TEST(calls_too_deep_for_the_memory_are_lost_until_there_is_more)
+{
+	const uint32_t room = tree.call_room;
+
+	has_memory = false;
+	ck_assert_uint_eq(descend(room + 3), 6);
+	has_memory = true;
+	ck_assert_uint_eq(descend(room + 3), 0);
+	ck_assert_uint_eq(nodes[room].exits, 2);
+	ck_assert_uint_eq(nodes[room + 3].exits, 1);
 }
 END_TEST
 
@@ -181,5 +229,7 @@ int main(void)
 	tcase_add_test(tests, call_that_finds_no_slot_loses_its_two_events);
 	tcase_add_test(tests, nodes_are_numbered_in_order_whichever_slots_they_get);
 	tcase_add_test(tests, full_tree_counts_new_paths_by_function);
+	tcase_add_test(tests, calls_and_nodes_are_found_again_after_the_arrays_have_grown);
+	tcase_add_test(tests, calls_too_deep_for_the_memory_are_lost_until_there_is_more);
 	return run_suite("calltree", tests);
 }

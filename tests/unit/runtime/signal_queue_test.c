@@ -7,7 +7,7 @@
 enum { CAPACITY = 20, MARKED_AT = 1 << 30 };
 
 static uint64_t words[CAPACITY];
-static struct luge_signal_queue queue = { .capacity = CAPACITY, .words = words };
+static struct luge_signal_queue queue = { .capacity = CAPACITY, .segments = { words } };
 
 static void set_up(void)
 {
@@ -72,6 +72,34 @@ START_TEST(items_that_were_never_completed_are_passed_over)
 }
 END_TEST
 
+static void expect_next(void *next, const void *item)
+{
+	const uint64_t *numbers = item;
+
+	if (numbers[0] != *(uint64_t *)next || numbers[1] != ~numbers[0])
+		ck_abort_msg("an item is damaged or out of order");
+	++*(uint64_t *)next;
+}
+
+/* An item is three words, and no segment's length is a multiple of that. */
+START_TEST(queue_maps_only_the_segments_that_its_items_reach)
+{
+	static struct luge_signal_queue large = { .capacity = 1 << 20 };
+	const uint64_t items = 2 * (uint64_t)LUGE_QUEUE_FIRST_SEGMENT;
+
+	for (int round = 0; round < 2; round++) {
+		uint64_t next = 0;
+
+		for (uint64_t i = 0; i < items; i++)
+			ck_assert(luge_signal_queue_push(&large, (uint64_t[]){ i, ~i },
+							 2 * sizeof i, NULL, 0));
+		luge_signal_queue_drain(&large, expect_next, &next);
+		ck_assert_uint_eq(next, items);
+	}
+	ck_assert(large.segments[2] && !large.segments[3]);
+}
+END_TEST
+
 static bool interrupts(int32_t height)
 {
 	return luge_signal_queue_interrupts(&queue, MARKED_AT + (uint32_t)height);
@@ -127,5 +155,6 @@ int main(void)
 	tcase_add_test(tests, event_below_the_mark_has_interrupted_and_one_just_above_has_not);
 	tcase_add_test(tests, event_far_above_the_mark_is_in_doubt_until_the_queue_is_full);
 	tcase_add_test(tests, event_on_a_signal_stack_above_the_mark_has_interrupted);
+	tcase_add_test(tests, queue_maps_only_the_segments_that_its_items_reach);
 	return run_suite("signal_queue", tests);
 }
