@@ -61,6 +61,7 @@ upper_sources = files(
   'features/profile/profile.c',
   'features/snapshot/snapshot.c',
   'features/upkeep/idle_rings.c',
+  'features/upkeep/succession.c',
   'features/upkeep/upkeep.c',
   'features/when/hangs.c',
   'features/when/report.c',

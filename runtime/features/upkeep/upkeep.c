@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "runtime/base/lock.h"
 #include "runtime/features/upkeep/idle_rings.h"
+#include "runtime/features/upkeep/succession.h"
 #include "runtime/record/session.h"
 #include "runtime/registry/thread.h"
 
@@ -64,6 +65,7 @@ static void catch_up(void)
 static void tick(void)
 {
 	catch_up();
+	luge_succession_try();
 	luge_idle_rings_give_back();
 }
 
