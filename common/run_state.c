@@ -1,6 +1,7 @@
 #include "common/run_state.h"
 
 #include "common/format.h"
+#include "common/segments.h"
 #include "common/writer_probe.h"
 
 #include <string.h>
@@ -15,12 +16,16 @@ struct census {
 		uint32_t pid;
 	} open[MOST_PROCESSES];
 	size_t count;
+	/* While the walk is inside a segment: where its chunks end, and where it does. */
+	uint64_t used_end;
+	uint64_t segment_end;
 };
 
 union chunk_start {
 	struct luge_chunk chunk;
 	struct luge_process_chunk process;
 	struct luge_note_chunk note;
+	struct luge_segment_chunk segment;
 	char bytes[LUGE_CHUNK_ALIGN];
 };
 
@@ -65,13 +70,25 @@ static uint64_t visit(struct census *census, int fd, uint64_t at)
 			census->open[census->count++].pid = found.process.pid;
 		}
 	}
+	if (chunk->type == LUGE_CHUNK_SEGMENT && !census->segment_end && found.segment.generation &&
+	    found.segment.holds == LUGE_SEGMENT_DESCRIPTIONS) {
+		census->used_end = at + found.segment.used;
+		census->segment_end = at + chunk->size;
+		return at + sizeof found.segment;
+	}
 	return (at + chunk->size + LUGE_CHUNK_ALIGN - 1) & -(uint64_t)LUGE_CHUNK_ALIGN;
 }
 
 static uint64_t walk(struct census *census, int fd, uint64_t at, uint64_t end)
 {
-	for (int step = 0; at < end && step < MOST_STEPS; step++)
+	for (int step = 0; at < end && step < MOST_STEPS; step++) {
 		at = visit(census, fd, at);
+		if (census->segment_end && at >= census->used_end) {
+			at = census->segment_end;
+			census->segment_end = 0;
+		}
+	}
+	census->segment_end = 0;
 	return at;
 }
 
@@ -80,7 +97,7 @@ static void take_census(struct census *census, int fd, const struct luge_file_he
 {
 	const uint64_t end = header->end;
 
-	census->count = 0;
+	census->count = census->segment_end = 0;
 
 	const uint64_t at = walk(census, fd, sizeof *header, end);
 

@@ -15,6 +15,7 @@ from harness import Trace, build, finish, luge, record_line, run, start, wait_un
 
 OPTIONS = {"LUGE_OPTIONS": "output=luge.trace ring=64K"}
 NOBODY = 65534
+VERSION_1 = {"LUGE_OPTIONS": "output=luge.trace"}
 KILLED = -signal.SIGKILL
 COUNTERS_AT = 160  # `begun` and `ended`, in the run chunk
 CHECK = 1  # the signature of runs that do not matter
@@ -24,12 +25,12 @@ def program():
     return build("recording/restarts.c")
 
 
-def check(signature=CHECK):
-    assert not run(program(), "check", signature, env=OPTIONS).stderr
+def check(signature=CHECK, env=OPTIONS):
+    assert not run(program(), "check", signature, env=env).stderr
 
 
-def crash(signature=CHECK):
-    run(program(), "crash", signature, env=OPTIONS, status=KILLED)
+def crash(signature=CHECK, env=OPTIONS):
+    run(program(), "crash", signature, env=env, status=KILLED)
 
 
 @contextlib.contextmanager
@@ -83,6 +84,26 @@ def test_a_service_keeps_its_name_and_health_checks_leave_little(closes_all):
         assert owner() == 77
         assert len(os.listdir()) == 5 and 20 in owners("luge.trace.run-*")
         finish(server)
+
+
+@pytest.mark.native("the maps that tell are qemu's")
+@pytest.mark.parametrize("options", ["ring=64K", "profile"])
+def test_a_daemon_keeps_its_name_on_an_overlay(options):
+    """There the lock goes with the last descriptor, even though the file is still mapped."""
+    for folder in "lower", "upper", "work", "merged":
+        os.mkdir(folder)
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = "mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay merged"
+    if run(*unshare, mount, status=None).returncode:
+        pytest.skip("cannot mount an overlay here")
+    script = f"""{mount} && cd merged && mkfifo orders answers || exit
+        export LUGE_OPTIONS='output=luge.trace {options}'
+        {program()} serve 76 <orders >answers &
+        exec 3>orders 4<answers
+        printf fc >&3
+        read a <&4 && read b <&4 && read c <&4 && wait && {program()} check 2"""
+    run(*unshare, script)
+    assert (owner("upper/luge.trace"), owner("upper/luge.trace.run-1")) == (77, 2)
 
 
 def test_no_way_in_displaces_a_service():
@@ -210,9 +231,9 @@ def test_a_program_finds_its_run_after_exec_wherever_that_has_moved(beside):
 
 
 def test_a_file_without_counts_is_judged_by_its_notes():
-    crash(13)
+    crash(13, VERSION_1)
     forget_counts()
-    check(2)
+    check(2, VERSION_1)
     forget_counts()
     check(3)
     assert [owner(f"luge.trace{end}") for end in ("", ".old", ".died-1")] == [3, 2, 13]
@@ -220,8 +241,8 @@ def test_a_file_without_counts_is_judged_by_its_notes():
 
 @pytest.mark.native("the maps that tell are qemu's")
 def test_a_writer_without_the_lock_is_found_by_its_pid():
-    """The first release takes no lock. This process stands in for one that holds it."""
-    crash(13)
+    """The first release takes no lock. This process stands in for a program with that runtime."""
+    crash(13, VERSION_1)
     forget_counts()
     with open("luge.trace", "r+b") as file, mmap.mmap(file.fileno(), 0) as data:
         process = data.find(b"Chnk" + struct.pack("<I", 1))

@@ -23,6 +23,10 @@ TRACED void after_exec(void)
 TRACED static void serve(char *program)
 {
 	for (int order = 0; order != EOF; order = getchar()) {
+		if (order == 'f' && fork())
+			exit(0);
+		if (order == 'f')
+			signature();
 		if (order == 'c')
 			for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
 				close(fd);
