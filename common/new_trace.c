@@ -118,7 +118,9 @@ static int write_header(const struct luge_new_trace *trace)
 			    .start = { now, now },
 			    .start_unix_ns = luge_posix_clock_ns(CLOCK_REALTIME),
 			    .end = sizeof start },
-		.run = { .chunk = { LUGE_CHUNK_MAGIC, LUGE_CHUNK_RUN, sizeof start.run } },
+		.run.chunk = { .magic = LUGE_CHUNK_MAGIC,
+			       .type = LUGE_CHUNK_RUN,
+			       .size = sizeof start.run },
 	};
 
 	memcpy(start.header.magic, LUGE_MAGIC, sizeof start.header.magic);

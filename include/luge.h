@@ -29,8 +29,9 @@ int luge_patch(const char *glob);
 int luge_unpatch(const char *glob);
 
 /* Saves to `path` what the flight recorder holds from the time `since` on, a value of luge_now()
- * or 0 for everything. Other threads run on. Returns 0, -ENOENT if nothing is being recorded,
- * -EINVAL without the option `ring`, or the error that the system gave for the file. */
+ * or 0 for everything. Other threads run on. While something is writing to `path`, it goes to
+ * path.run-N. Returns 0, -ENOENT if nothing is being recorded, -EINVAL without the option `ring`,
+ * or the error that the system gave for the file. */
 int luge_snapshot(const char *path, uint64_t since);
 
 /* The monotonic clock, in nanoseconds. */

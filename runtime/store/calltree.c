@@ -24,7 +24,8 @@ static void *new_array(struct luge_calltree *tree, size_t size)
 	void *array = tree->array_count < LUGE_CALLTREE_ARRAYS ? luge_os_allocate(size) : NULL;
 
 	if (array)
-		tree->arrays[tree->array_count++] = (struct luge_region){ .start = array, .size = size };
+		tree->arrays[tree->array_count++] =
+			(struct luge_region){ .start = array, .size = size };
 	return array;
 }
 

@@ -206,7 +206,7 @@ END_TEST
 
 START_TEST(calls_too_deep_for_the_memory_are_lost_until_there_is_more)
 {
-	const uint32_t room = tree.call_room;
+	const uint8_t room = (uint8_t)tree.call_room;
 
 	has_memory = false;
 	ck_assert_uint_eq(descend(room + 3), 6);
