@@ -5,9 +5,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/lock.h"
 
-#include <errno.h>
 #include <string.h>
-#include <time.h>
 
 enum { SECOND = 1000000000 };
 
@@ -43,6 +41,7 @@ static void start(struct luge_service *service)
 	int error = service->open ? -service->open() : 0;
 
 	service->must_end = false;
+	service->is_woken = false;
 	if (!error) {
 		/* The thread inherits this one's blocked signals. */
 		error = pthread_create(&service->thread, NULL, serve, service);
@@ -56,10 +55,8 @@ static void start(struct luge_service *service)
 
 static void end(struct luge_service *service)
 {
-	pthread_mutex_lock(&service->sleeping);
 	service->must_end = true;
-	pthread_cond_signal(&service->wakeup);
-	pthread_mutex_unlock(&service->sleeping);
+	luge_service_wake(service);
 	if (service->wake)
 		service->wake();
 	pthread_join(service->thread, NULL);
@@ -81,26 +78,33 @@ void luge_service_update(struct luge_service *service)
 	luge_guard_leave(&guard);
 }
 
+void luge_service_try_start(struct luge_service *service)
+{
+	LUGE_ASSERT(luge_is_guarded() && !luge_lock_is_held());
+	if (pthread_mutex_trylock(&service->changing))
+		return;
+	if (service->is_wanted() && !service->is_running)
+		start(service);
+	pthread_mutex_unlock(&service->changing);
+}
+
+/* Sequentially consistent, as is the waking: a waker that finds the word still set comes before the
+ * store that clears it, so the step that follows sees what that waker has done. */
 void luge_service_sleep(struct luge_service *service, uint64_t ns)
 {
-	struct timespec until;
+	luge_os_wait(&service->is_woken, ns);
+	service->is_woken = false;
+}
 
-	clock_gettime(CLOCK_REALTIME, &until);
-	ns += (uint64_t)until.tv_nsec;
-	until.tv_sec += (time_t)(ns / SECOND);
-	until.tv_nsec = (long)(ns % SECOND);
-	pthread_mutex_lock(&service->sleeping);
-	while (!service->must_end &&
-	       pthread_cond_timedwait(&service->wakeup, &service->sleeping, &until) != ETIMEDOUT)
-		continue;
-	pthread_mutex_unlock(&service->sleeping);
+void luge_service_wake(struct luge_service *service)
+{
+	if (!atomic_exchange(&service->is_woken, true))
+		luge_os_wake(&service->is_woken);
 }
 
 void luge_service_forked(struct luge_service *service)
 {
 	service->changing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	service->sleeping = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	service->wakeup = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 	running = 0;
 	if (service->is_running && service->close)
 		service->close();

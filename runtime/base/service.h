@@ -17,22 +17,26 @@ struct luge_service {
 	void (*close)(void); /* optional, after the thread has ended, or in the child of a fork */
 
 	pthread_mutex_t changing;
-	pthread_mutex_t sleeping;
-	pthread_cond_t wakeup;
 	pthread_t thread;
-	bool is_running;
+	_Atomic bool is_running;
 	_Atomic bool must_end;
+	_Atomic uint32_t is_woken;
 };
 
-#define LUGE_SERVICE_LOCKS                                                            \
-	.changing = PTHREAD_MUTEX_INITIALIZER, .sleeping = PTHREAD_MUTEX_INITIALIZER, \
-	.wakeup = PTHREAD_COND_INITIALIZER
+#define LUGE_SERVICE_LOCKS .changing = PTHREAD_MUTEX_INITIALIZER
 
 /* Starts or ends the thread, as `is_wanted` says. Warns if it cannot start. */
 void luge_service_update(struct luge_service *service);
 
-/* For a step. It ends early if the thread is to end. */
+/* Starts it if it is wanted, from the thread of another service. That one may not wait for an update
+ * that is under way, which could be waiting for it to end, and leaves the matter to that update. */
+void luge_service_try_start(struct luge_service *service);
+
+/* For a step. It ends early if the thread is woken or is to end, and seldom for no reason. */
 void luge_service_sleep(struct luge_service *service, uint64_t ns);
+
+/* Ends the thread's sleep, or else its next. Async-signal-safe. */
+void luge_service_wake(struct luge_service *service);
 
 /* In the child of a fork, which does not have the thread. */
 void luge_service_forked(struct luge_service *service);

@@ -70,6 +70,11 @@ bool luge_os_thread_is_alive(uint32_t tid);
 /* Whether the process has no threads but those that `*own` counts, the caller among them. */
 bool luge_os_only_threads_left(const _Atomic unsigned *own);
 
+/* Waits until `word` is woken, unless it is no longer 0, or for `ns` on a clock that cannot be set.
+ * It may return early. Waking is async-signal-safe, which a condition variable is not. */
+void luge_os_wait(_Atomic uint32_t *word, uint64_t ns);
+void luge_os_wake(_Atomic uint32_t *word);
+
 /* Leaves `name` alone if the thread has gone. */
 void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE]);
 void luge_os_name_this_thread(const char *name);

@@ -6,6 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Darwin's futex, since macOS 10.12. No header declares it, but libc++ stands on it. */
+enum { COMPARE_AND_WAIT = 1 };
+int ulock_wait(uint32_t operation, void *word, uint64_t value,
+	       uint32_t limit_us) __asm__("___ulock_wait");
+int ulock_wake(uint32_t operation, void *word, uint64_t value) __asm__("___ulock_wake");
+
 static uint64_t own_id(void)
 {
 	uint64_t id = 0;
@@ -45,6 +51,17 @@ bool luge_os_only_threads_left(const _Atomic unsigned *own)
 
 	return proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, &info, sizeof info) == sizeof info &&
 	       *own == own_before && (unsigned)info.pti_threadnum == own_before;
+}
+
+/* A limit of 0 would be none. */
+void luge_os_wait(_Atomic uint32_t *word, uint64_t ns)
+{
+	ulock_wait(COMPARE_AND_WAIT, (void *)word, 0, (uint32_t)(ns / 1000) + 1);
+}
+
+void luge_os_wake(_Atomic uint32_t *word)
+{
+	ulock_wake(COMPARE_AND_WAIT, (void *)word, 0);
 }
 
 void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])

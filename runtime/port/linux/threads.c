@@ -3,6 +3,7 @@
 #include "runtime/port/os.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,18 @@ bool luge_os_only_threads_left(const _Atomic unsigned *own)
 	for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
 		field = strchr(field + 1, ' ');
 	return field && *own == own_before && strtoul(field, NULL, 10) == own_before + 1;
+}
+
+void luge_os_wait(_Atomic uint32_t *word, uint64_t ns)
+{
+	const struct timespec limit = { (time_t)(ns / 1000000000), (long)(ns % 1000000000) };
+
+	luge_system_call(SYS_futex, (long)word, FUTEX_WAIT_PRIVATE, 0, (long)&limit, 0, 0);
+}
+
+void luge_os_wake(_Atomic uint32_t *word)
+{
+	luge_system_call(SYS_futex, (long)word, FUTEX_WAKE_PRIVATE, 1, 0, 0, 0);
 }
 
 void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])

@@ -4,21 +4,15 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { RECURSIVE_SIGNATURE = 0x32aaaba2 };
+enum { RECURSIVE_SIGNATURE = 0x32aaaba2, COMPARE_AND_WAIT = 1 };
 
 struct mutex {
 	long signature;
 	pthread_mutex_t native;
-};
-
-struct condition {
-	long signature;
-	atomic_uint signals;
 };
 
 struct once {
@@ -59,27 +53,20 @@ EXPORT(pthread_mutexattr_settype, shim_pthread_mutexattr_init);
 EXPORT(pthread_mutexattr_destroy, shim_pthread_mutexattr_init);
 EXPORT(pthread_mutex_destroy, shim_pthread_mutexattr_init);
 
-SHIM(int, pthread_cond_signal, struct condition *condition)
+SHIM(long, __ulock_wait, uint32_t operation, uint32_t *word, uint64_t value, uint32_t limit_us)
 {
-	condition->signals++;
-	syscall(SYS_futex, &condition->signals, FUTEX_WAKE_PRIVATE, 1);
-	return 0;
+	const struct timespec limit = { limit_us / 1000000, limit_us % 1000000 * 1000L };
+
+	if (operation != COMPARE_AND_WAIT)
+		die("unknown way to wait %u", operation);
+	return checked(syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, limit_us ? &limit : NULL));
 }
 
-SHIM(int, pthread_cond_timedwait, struct condition *condition, struct mutex *mutex,
-     const struct timespec *until)
+SHIM(long, __ulock_wake, uint32_t operation, uint32_t *word)
 {
-	const unsigned seen = condition->signals;
-
-	pthread_mutex_unlock(&mutex->native);
-
-	const bool is_late = syscall(SYS_futex, &condition->signals,
-				     FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME, seen, until,
-				     NULL, FUTEX_BITSET_MATCH_ANY) &&
-			     errno == ETIMEDOUT;
-
-	pthread_mutex_lock(&mutex->native);
-	return is_late ? error_to_darwin(ETIMEDOUT) : 0;
+	if (operation != COMPARE_AND_WAIT)
+		die("unknown way to wake %u", operation);
+	return checked(syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1));
 }
 
 SHIM(int, pthread_once, struct once *once, void (*function)(void))

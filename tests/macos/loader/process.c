@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { DARWIN_RLIMIT_NOFILE = 8, DARWIN_CLOCK_PROCESS_CPUTIME = 12 };
+enum { DARWIN_RLIMIT_NOFILE = 8, DARWIN_CLOCK_PROCESS_CPUTIME = 12, DARWIN_CLOCK_THREAD_CPUTIME = 16 };
 enum { DARWIN_SC_PAGESIZE = 29, DARWIN_SC_NPROCESSORS_ONLN = 58 };
 
 static const uintptr_t stack_guard = 0x595e9fbd94fda700;
@@ -55,6 +55,8 @@ SHIM(size_t, sysconf, int name)
 /* Darwin's CLOCK_MONOTONIC is left out: it differs from the Mach clock, and is coarse. */
 SHIM(long, clock_gettime, int clock, struct timespec *now)
 {
+	if (clock == DARWIN_CLOCK_THREAD_CPUTIME)
+		return checked(clock_gettime(CLOCK_THREAD_CPUTIME_ID, now));
 	if (clock != CLOCK_REALTIME && clock != DARWIN_CLOCK_PROCESS_CPUTIME)
 		die("unknown clock %d", clock);
 	return checked(clock_gettime(clock ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_REALTIME, now));
