@@ -71,6 +71,7 @@ static void before_fork(void)
 	struct luge_lock_hold hold;
 
 	luge_lock(&hold);
+	LUGE_TELL_FEATURES(forking);
 	process.across_fork = hold;
 	LUGE_TELL_FEATURES(forking);
 }

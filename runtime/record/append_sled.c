@@ -101,6 +101,7 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 
 	if (!record) {
 		luge_recording_count_lost(recording, &recording->file.header->lost, 1);
+		luge_recording_tell_lost(recording, tag);
 		return;
 	}
 	if (is_entry) {

@@ -47,6 +47,8 @@ struct luge_recording {
 	bool is_inherited;       /* through fork */
 	_Atomic uint64_t serial; /* new for each opening and each fork; 0 before the first */
 	const struct luge_sink *_Atomic sink;
+	/* If set, sled code that the sink tells of each entry or exit that it could not store. */
+	void (*_Atomic event_lost)(struct luge_recording *recording, uint32_t tag);
 	uint32_t file_flags; /* enum luge_file_flag */
 
 	/* How often it has stopped being the active one, and for how long in all. A call that was
@@ -129,6 +131,15 @@ static inline void luge_recording_count_lost(struct luge_recording *recording, u
 {
 	if (luge_recordings.active == recording)
 		luge_count(counter, (int64_t)more);
+}
+
+/* Sled code, for a sink that could not store the event with this tag. */
+static inline void luge_recording_tell_lost(struct luge_recording *recording, uint32_t tag)
+{
+	void (*const event_lost)(struct luge_recording *, uint32_t) = recording->event_lost;
+
+	if (event_lost)
+		event_lost(recording, tag);
 }
 
 #endif
