@@ -15,10 +15,16 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MS = 1000000, LONGEST_WAIT_MS = 500, REQUEST_TIMEOUT_MS = 500 };
+enum { MS = 1000000, LONGEST_WAIT_MS = 500, REQUEST_TIMEOUT_MS = 500, CHILD_DELAY_MS = 100 };
+
+/* A socket and a thread cost a forked child as much as the fork did, and many a child ends or execs
+ * at once. So it listens only after a moment. If it has the budget's thread, that one starts ours
+ * then. */
+enum start { AT_ONCE, JUST_FORKED, AT_FIRST_TICK, AFTER_A_SLEEP };
 
 static struct {
 	_Atomic bool is_kept_on;
+	_Atomic enum start start;
 	struct luge_descriptor listener;
 	/* The command that the live recording is for. Whatever it does next ends the recording, and
 	 * so does the deadline, should it hang. */
@@ -170,6 +176,11 @@ static int start_listening(void)
 	return fd < 0 ? fd : 0;
 }
 
+static int open_socket(void)
+{
+	return control.start == AFTER_A_SLEEP ? 0 : start_listening();
+}
+
 static int wait_ms(void)
 {
 	const uint64_t now = luge_monotonic_ns();
@@ -178,7 +189,7 @@ static int wait_ms(void)
 	return is_live() && left < LONGEST_WAIT_MS ? (int)left : LONGEST_WAIT_MS;
 }
 
-static void step(void)
+static void wait_and_serve(void)
 {
 	struct pollfd waits[] = {
 		{ .fd = luge_descriptor_get(&control.listener), .events = POLLIN },
@@ -204,6 +215,19 @@ static void step(void)
 		luge_service_sleep(&service, 10ULL * MS);
 }
 
+static void step(void)
+{
+	if (control.start != AFTER_A_SLEEP) {
+		wait_and_serve();
+		return;
+	}
+	luge_service_sleep(&service, (uint64_t)CHILD_DELAY_MS * MS);
+	control.start = AT_ONCE;
+	if (!service.must_end)
+		start_listening();
+	LUGE_TELL_FEATURES(tick);
+}
+
 static bool is_wanted(void)
 {
 	const struct luge_recording *own = luge_own_recording();
@@ -224,7 +248,7 @@ static void close_sockets(void)
 
 static struct luge_service service = { .name = "luge control",
 				       .is_wanted = is_wanted,
-				       .open = start_listening,
+				       .open = open_socket,
 				       .step = step,
 				       .wake = wake,
 				       .close = close_sockets,
@@ -233,9 +257,31 @@ static struct luge_service service = { .name = "luge control",
 /* Without the thread, nothing would ever end a live recording. */
 static void update_threads(void)
 {
+	const struct luge_recording *active = luge_recordings.active;
+
+	if (control.start == JUST_FORKED) {
+		control.start = active && active->options.budget ? AT_FIRST_TICK : AFTER_A_SLEEP;
+		if (control.start == AT_FIRST_TICK)
+			return;
+	}
 	luge_service_update(&service);
 	if (!service.is_running)
 		end_live();
+}
+
+static void tick(void)
+{
+	enum start expected = AT_FIRST_TICK;
+
+	if (atomic_compare_exchange_strong(&control.start, &expected, AT_ONCE))
+		luge_service_try_start(&service);
+}
+
+/* The command that a live recording is for waits for the parent alone. */
+static void child_resumed(void)
+{
+	end_live();
+	control.start = is_wanted() ? JUST_FORKED : AT_ONCE;
 }
 
 static void forked(void)
@@ -245,6 +291,7 @@ static void forked(void)
 
 const struct luge_feature luge_control_feature = {
 	.update_threads = update_threads,
-	.child_resumed = end_live, /* the command waits for the parent alone */
+	.tick = tick,
+	.child_resumed = child_resumed,
 	.forked = forked,
 };
