@@ -55,8 +55,12 @@ upper_sources = files(
   'record/writer.c',
   'features/alloc/alloc.c',
   'features/alloc' / host_os / 'wrappers.c',
+  'features/budget/board.c',
   'features/budget/budget.c',
+  'features/budget/function_set.c',
   'features/budget/meter.c',
+  'features/budget/review.c',
+  'features/budget/throttle.c',
   'features/control/control.c',
   'features/profile/profile.c',
   'features/snapshot/snapshot.c',
@@ -107,6 +111,7 @@ lower_sled_sources = files(
 )
 upper_sled_sources = files(
   'record/append_sled.c',
+  'features/budget/budget_sled.c',
   'features/profile/profile_sled.c',
   'features/when/timing_sled.c',
   'features/when/watch_sled.c',

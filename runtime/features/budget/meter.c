@@ -1,63 +1,102 @@
 #include "runtime/features/budget/meter.h"
 
 #include "common/clock.h"
-#include "runtime/base/clock.h"
 
-enum { SAMPLED_DEPTH = 256 };
+enum { SAMPLED_DEPTH = 256, SETS = 3 };
 
 struct luge_meter luge_meter;
 
 void luge_meter_init(void)
 {
-	luge_meter.costs = luge_module_key_create(sizeof(struct luge_module_costs));
-	luge_meter.refill_start = luge_thread_key_create(sizeof(uint64_t));
+	luge_meter.costs = luge_module_key_create(LUGE_SLOTS * sizeof(struct luge_module_costs));
+	luge_meter.last_cpu = luge_thread_key_create(sizeof(uint64_t));
+}
+
+/* One allocation holds the sets, and then the functions. */
+static size_t memory_size(uint32_t count)
+{
+	return SETS * luge_function_set_words(count) * sizeof(uint64_t) +
+	       count * sizeof(struct luge_cost);
+}
+
+void luge_meter_add_module(const struct luge_recording *recording, struct luge_module *module)
+{
+	struct luge_module_costs *costs = luge_costs_of(module, recording->slot);
+	const uint32_t count = module->unit.count;
+	const size_t words = luge_function_set_words(count);
+	_Atomic uint64_t *memory = costs->functions ? NULL : luge_os_allocate(memory_size(count));
+
+	if (!memory)
+		return;
+	costs->module = module;
+	costs->next = luge_meter.first[recording->slot];
+	costs->ran = luge_function_set_in(memory, count);
+	costs->condemned = luge_function_set_in(memory + words, count);
+	costs->throttled = luge_function_set_in(memory + 2 * words, count);
+	costs->functions = (struct luge_cost *)(memory + SETS * words);
+	luge_meter.first[recording->slot] = costs;
+}
+
+void luge_meter_wipe(const struct luge_recording *recording)
+{
+	LUGE_EACH_MODULE_COSTS (costs, recording)
+		luge_unmap_to_blank((void *)costs->ran.summary,
+				    memory_size(costs->module->unit.count));
 }
 
 /* An exit is paired with the latest open entry. One whose entry was in an earlier block counts as a
  * long call. */
-static void count_calls(const struct luge_block *block)
+void luge_meter_count_block(const struct luge_recording *recording, const struct luge_block *block,
+			    uint32_t used)
 {
 	const uint32_t *words = luge_block_words(block);
 	const uint32_t id_mask = ~luge_exit_check_mask(block->chunk->id_bits);
+	const enum luge_slot slot = recording->slot;
 	uint32_t entered[SAMPLED_DEPTH] = { 0 };
 	uint32_t depth = 0;
 	uint32_t events = 0;
 
-	for (uint32_t at = 0; at + 1 < block->used; at += luge_record_words(words[at])) {
+	for (uint32_t at = 0; at + 1 < used; at += luge_record_words(words[at])) {
 		const uint32_t kind = words[at] & 3;
 
 		events += kind != LUGE_KIND_OTHER;
 		if (kind == LUGE_KIND_ENTRY)
 			entered[depth++ % SAMPLED_DEPTH] = words[at + 1];
 		else if (kind != LUGE_KIND_OTHER)
-			luge_meter_count_call((words[at] & id_mask) >> 2,
+			luge_meter_count_call(slot, (words[at] & id_mask) >> 2,
 					      depth ? words[at + 1] -
 							      entered[--depth % SAMPLED_DEPTH]
 						    : UINT32_MAX);
 	}
-	luge_meter.events += events;
+	luge_meter_add(&luge_meter.events, events);
 }
 
-static uint64_t *refill_start(void)
+void luge_meter_count_time(_Atomic uint64_t *total)
 {
-	return luge_thread_state(luge_os_local()->thread, luge_meter.refill_start);
-}
+	const struct luge_thread *thread = luge_os_local()->thread;
 
-void luge_meter_block_ending(struct luge_recording *recording, const struct luge_block *block)
-{
-	if (!recording->options.budget)
-		return;
-	*refill_start() = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	count_calls(block);
-}
-
-/* Only what throttling would save counts: not time off the CPU, nor mapping a block once. */
-void luge_meter_block_replaced(struct luge_recording *recording, bool is_new)
-{
-	if (!recording->options.budget || is_new)
+	if (!thread)
 		return;
 
-	const uint64_t spent_ns = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID) - *refill_start();
+	uint64_t *last = luge_thread_state(thread, luge_meter.last_cpu);
+	const uint64_t now = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	luge_meter.refill_ticks += (uint64_t)((double)spent_ns * luge_clock_ticks_per_ns());
+	/* The clock starts again in a thread that takes over the record, and after a fork. */
+	luge_meter_add(total, now >= *last ? now - *last : now);
+	*last = now;
+}
+
+void luge_meter_clear_calls(const struct luge_module_costs *costs, uint32_t index)
+{
+	luge_function_set_remove(&costs->ran, index);
+	atomic_store_explicit(&costs->functions[index].calls, 0, memory_order_relaxed);
+	atomic_store_explicit(&costs->functions[index].ticks, 0, memory_order_relaxed);
+}
+
+void luge_meter_restart(const struct luge_recording *recording)
+{
+	LUGE_EACH_MODULE_COSTS (costs, recording)
+		LUGE_EACH_FUNCTION (index, &costs->ran)
+			luge_meter_clear_calls(costs, index);
+	luge_meter.events = luge_meter.refill_ns = luge_meter.span_ns = 0;
 }

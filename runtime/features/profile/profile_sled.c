@@ -1,9 +1,7 @@
 #include "runtime/features/profile/profile.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/features/budget/meter.h"
-
-enum { CALLS_COUNTED_AT_ONCE = 1024 };
+#include "runtime/features/budget/budget.h"
 
 void luge_profile_grow(struct luge_calltree *tree, enum luge_calltree_need need)
 {
@@ -22,9 +20,13 @@ void luge_profile_count_call(struct luge_calltree *tree, uint32_t id, uint64_t t
 {
 	struct luge_profile *profile = (struct luge_profile *)tree;
 
-	luge_meter_count_call(id, ticks);
-	if (++profile->calls_ended % CALLS_COUNTED_AT_ONCE == 0)
-		luge_meter.events += 2 * (uint64_t)CALLS_COUNTED_AT_ONCE;
+	if (!luge_budget_count_call(&profile->calls_ended, id, ticks))
+		return;
+
+	const uint64_t since = luge_clock_ticks();
+
+	luge_on_side_stack(luge_budget_consider, NULL);
+	tree->paused += luge_clock_ticks() - since;
 }
 
 /* These two return how many events there was no room for. */
@@ -112,6 +114,8 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 		const uint64_t now = luge_clock_ticks();
 
 		lost = add(profile, tag, position, now - recording->suspended_ticks);
+	} else {
+		luge_recording_tell_lost(recording, tag);
 	}
 	if (lost)
 		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
