@@ -52,6 +52,8 @@ struct luge_feature {
 	void (*block_replaced)(struct luge_recording *recording, bool is_new);
 	/* The calling thread is ending. */
 	void (*thread_ending)(void);
+	/* The process is about to call _exit or exec. The active recording has been acquired. */
+	void (*leaving)(void);
 	/* In the child of any kind of fork, where no other thread exists. */
 	void (*forked)(void);
 };
