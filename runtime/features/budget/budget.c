@@ -206,7 +206,7 @@ static void child_resumed(void)
 }
 
 /* A process may end before it has filled a block. What it has found is for those that follow. */
-static void exiting(void)
+static void review_last(void)
 {
 	struct luge_recording *recording = luge_recordings.active;
 
@@ -217,8 +217,7 @@ static void exiting(void)
 	const struct luge_block *block = writer ? writer->blocks.current : NULL;
 
 	if (block && block->capacity > FEW_WORDS && luge_block_words(block)[FEW_WORDS])
-		luge_meter_count_block(recording, block,
-				       luge_block_measure(luge_block_words(block), block->capacity));
+		luge_meter_count_block(recording, block, block->capacity);
 	if (luge_meter.events)
 		review(recording, LUGE_REVIEW_LAST);
 }
@@ -233,8 +232,9 @@ const struct luge_feature luge_budget_feature = {
 	.recording_starting = recording_starting,
 	.active_changed = active_changed,
 	.forking = catch_up,
-	.exiting = exiting,
+	.exiting = review_last,
 	.block_ending = block_ending,
 	.block_replaced = block_replaced,
+	.leaving = review_last,
 	.forked = forked,
 };

@@ -56,7 +56,7 @@ void luge_meter_count_block(const struct luge_recording *recording, const struct
 	uint32_t depth = 0;
 	uint32_t events = 0;
 
-	for (uint32_t at = 0; at + 1 < used; at += luge_record_words(words[at])) {
+	for (uint32_t at = 0; at + 1 < used && words[at]; at += luge_record_words(words[at])) {
 		const uint32_t kind = words[at] & 3;
 
 		events += kind != LUGE_KIND_OTHER;

@@ -89,7 +89,7 @@ void luge_meter_wipe(const struct luge_recording *recording);
 
 /* The rest is async-signal-safe. */
 
-/* Counts the events and calls in the first `used` words of a block. */
+/* Counts the events and calls in the first `used` words of a block, up to any that is blank. */
 void luge_meter_count_block(const struct luge_recording *recording, const struct luge_block *block,
 			    uint32_t used);
 
