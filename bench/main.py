@@ -9,13 +9,14 @@ import tempfile
 from pathlib import Path
 
 import measure
+import production
 import reading
 import recording
 from programs import FOLDER
 
 WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.duktape,
-             recording.budget, recording.json, recording.patch, recording.startup, reading.reader,
-             reading.linearity]
+             recording.budget, recording.json, production.servers, production.sqlite,
+             recording.patch, recording.startup, reading.reader, reading.linearity]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 

@@ -1,6 +1,7 @@
 """Runs commands by turns, so that a drift of the machine touches all alike, and prints figures."""
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -43,6 +44,17 @@ def wall_ms(*words: Word, **env: str) -> float:
     start = time.perf_counter()
     run(*words, **env)
     return (time.perf_counter() - start) * 1e3
+
+
+def cpu_ms(*words: Word, **env: str) -> float:
+    """In user and kernel mode, with the children that the command has waited for."""
+    def so_far() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = so_far()
+    run(*words, **env)
+    return (so_far() - before) * 1e3
 
 
 def peak_mb(*words: Word) -> float:

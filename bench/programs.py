@@ -1,4 +1,5 @@
 """The measured programs. Each workload is compiled once, and that object is linked every way."""
+import os
 import platform
 import subprocess
 import sys
@@ -41,6 +42,9 @@ def objects(workload: str) -> list[Path]:
     if workload == "duktape":
         return [compiled(source, *SLEDS, f"-I{DUKTAPE}")
                 for source in (DUKTAPE / "duktape.c", HERE / "duktape_main.c")]
+    if workload == "sqlite":
+        return [compiled(Path(os.environ["LUGE_BENCH_SQLITE"], name), *SLEDS, "-w")
+                for name in ("sqlite3.c", "speedtest1.c")]
     if workload == "patch":
         return [compiled(HERE / "patch.c"), many_functions()]
     [source] = HERE.glob(f"{workload}.c*")

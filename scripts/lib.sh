@@ -120,6 +120,35 @@ need_unpacked() {
 	once "$1" unpack_debs "$cache/$1" "${@:2}"
 }
 
+make_sqlite_source() {
+	local root=$cache/sqlite
+	local apt=(apt-get -o "Dir::State::Lists=$root/apt/lists" -o "Dir::Cache=$root/apt"
+		-o "Dir::Etc::SourceList=$root/apt/sources.list" -o "Dir::Etc::SourceParts=-")
+	say "Unpacking into $root: Debian's source of sqlite3"
+	need dpkg-dev tcl
+	mkdir -p "$root/apt/lists/partial"
+	# shellcheck disable=SC2016 # apt fills these in
+	apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+		'Identifier: Packages' 'Component: main' | sort -u >"$root/apt/sources.list"
+	quietly "${apt[@]}" update
+	(
+		cd "$root/apt"
+		quietly "${apt[@]}" source sqlite3
+		cd sqlite3-*/
+		quietly ./configure --disable-tcl
+		quietly make sqlite3.c
+		cp sqlite3.c sqlite3.h test/speedtest1.c "$root"
+	)
+	rm -r "${root:?}/apt"
+}
+
+# Exports LUGE_BENCH_SQLITE, which holds SQLite as one file, and its own benchmark. No binary package
+# has those.
+need_sqlite_source() {
+	once sqlite make_sqlite_source
+	export LUGE_BENCH_SQLITE=$cache/sqlite
+}
+
 # Exports LUGE_TEST_ARM64_ROOT, which holds arm64 libraries, and sets `qemu`.
 need_arm64() {
 	need gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
