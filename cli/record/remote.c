@@ -22,6 +22,7 @@ enum {
 	ANSWER_TIMEOUT_MS = 30000,
 	SILENCE_MS = 3000, /* before the command says that it waits */
 	STOP_MS = 1000,    /* a shorter stop is sat out: some CPU limiters work by stopping */
+	BIRTH_MS = 1000,   /* a forked child listens only after a moment */
 	STEP_MS = 100,
 };
 
@@ -73,14 +74,23 @@ static bool stays_stopped(pid_t pid, int channel)
 	return true;
 }
 
+static bool may_yet_listen(pid_t pid, int error)
+{
+	return (error == -ECONNREFUSED || error == -ENOENT) && (!kill(pid, 0) || errno != ESRCH);
+}
+
 /* This comes before the file is made, so that a request without hope displaces no trace. */
 static void check_reachable(pid_t pid)
 {
 	if (stays_stopped(pid, -1))
 		fail("cannot trace process %d: " IS_STOPPED, (int)pid);
 
-	const int channel = connect_to(pid);
+	int channel = connect_to(pid);
 
+	for (int waited = 0; waited < BIRTH_MS && may_yet_listen(pid, channel); waited += STEP_MS) {
+		poll(NULL, 0, STEP_MS);
+		channel = connect_to(pid);
+	}
 	if (channel < 0)
 		fail_to_connect(pid, channel);
 	close(channel);
