@@ -8,7 +8,7 @@ HEADER_SIZE = 128
 CHUNK_ALIGN = 64
 EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK = 3, 6, 11
 
-Chunk = collections.namedtuple("Chunk", "type begun_ns body")
+Chunk = collections.namedtuple("Chunk", "type begun_ns body process")
 
 
 def header_field(name, path="luge.trace"):
@@ -27,13 +27,13 @@ def set_header_field(name, value, path="luge.trace"):
 
 def chunks_between(data, at, end):
     while at + 32 <= end:
-        magic, kind, size, begun_ns = struct.unpack_from("<4sII12xQ", data, at)
+        magic, kind, size, process, begun_ns = struct.unpack_from("<4sIII8xQ", data, at)
         if magic == b"Chnk" and kind == SEGMENT_CHUNK and at + CHUNK_ALIGN <= end:
             generation, used = struct.unpack_from("<QI", data, at + 32)
             if generation:
                 yield from chunks_between(data, at + CHUNK_ALIGN, min(at + used, end))
         elif magic == b"Chnk" and 32 <= size <= end - at:
-            yield Chunk(kind, begun_ns, data[at + 32:at + size])
+            yield Chunk(kind, begun_ns, data[at + 32:at + size], process)
         else:
             size = CHUNK_ALIGN
         at += size + -size % CHUNK_ALIGN

@@ -1,12 +1,13 @@
-"""`budget`, `profile` and `alloc`."""
+"""`profile`, `alloc`, and the estimate of the overhead."""
 import json
 import re
 import signal
 import time
 
 import pytest
-from harness import Trace, build, finish, luge, record, record_line, run, start
-from layout import header_field, set_header_field
+from costs import assert_expected_counts, record_at_event_cost
+from harness import Trace, build, luge, record, run
+from layout import header_field
 
 NS_IN = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
@@ -14,47 +15,6 @@ NS_IN = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 @pytest.fixture
 def phases():
     return build("recording/phases.c")
-
-
-def record_at_event_cost(picoseconds, *words, options=()):
-    """Puts a known cost in place of the one measured on this machine, while the program waits."""
-    with start(*record_line(*words, options=options)) as child:
-        assert child.stdout.readline().startswith("waiting")
-        set_header_field("event_cost_ps", picoseconds)
-        return Trace(done=finish(child))
-
-
-def assert_expected_counts(trace):
-    expected = [line.split() for line in trace.stdout.splitlines()]
-    assert expected
-    for _, name, entries, _ in expected:
-        assert (trace.calls(name), trace.unfinished(name)) == (int(entries), 0)
-
-
-@pytest.mark.parametrize("mode", [[], ["--profile"]])
-def test_the_budget_follows_the_program_from_phase_to_phase(phases, mode):
-    trace = record(phases, "adapts", options=["--budget", "5%", *mode])
-    assert_expected_counts(trace)
-    throttled = {row["name"] for row in trace.report["functions"] if row["throttled"]}
-    assert throttled == {"parse", "lookup"}
-
-
-def test_a_function_named_in_when_is_never_throttled(phases):
-    trace = record(phases, "protected",
-                   options=["--budget", "1%", "--ring", "1G", "--when", "parse>1min"])
-    assert_expected_counts(trace)
-    assert not trace.row("parse")["throttled"] and trace.row("lookup")["throttled"]
-
-
-def test_pauses_that_throttling_would_not_shorten_throttle_nothing(phases):
-    assert_expected_counts(record_at_event_cost(10_000, phases, "takes_snapshots",
-                                                options=["--budget", "15%", "--ring", "64M"]))
-
-
-def test_functions_named_in_only_are_never_throttled():
-    trace = record(build("recording/server.c"), "one_slow_request",
-                   options=["--budget", "1%", "--only", "parse"])
-    assert trace.counts() == {"parse": 1000000}
 
 
 def stated_overhead(summary):

@@ -19,3 +19,19 @@ foreach name : ['blocks', 'calltree', 'contract', 'file', 'instruction', 'room',
   )
   test(name, program)
 endforeach
+
+budget_parts = files(
+  '../../../runtime/features/budget/board.c',
+  '../../../runtime/features/budget/function_set.c',
+)
+test(
+  'budget',
+  executable(
+    'budget_test',
+    ['budget_test.c', budget_parts],
+    c_args: lower_arguments,
+    include_directories: runtime_includes,
+    dependencies: [check, runtime_dependencies],
+    link_with: lower_layers,
+  ),
+)
