@@ -64,8 +64,8 @@ def sqlite() -> None:
     heading("CPU time of SQLite's speedtest1")
     show_all(figures, "ms")
     show_ratio(figures, "traced", "untraced", "at most 1.10")
-    run(program("sqlite", "luge"), *SQLITE, LUGE_OPTIONS="output=all.trace profile")
-    ran = len(report("all.trace")["functions"])
+    # With no ring, the trace has every function that ran: none is throttled before its first call.
     run(program("sqlite", "luge"), *SQLITE, LUGE_OPTIONS="output=luge.trace budget=5%")
-    whole = sum(not row["throttled"] for row in report()["functions"])
+    rows = report()["functions"]
+    ran, whole = len(rows), sum(not row["throttled"] for row in rows)
     show_value("functions that ran, traced throughout", f"{whole} of {ran}, {whole / ran:.0%}")

@@ -46,11 +46,12 @@ static void review(struct luge_recording *recording, enum luge_occasion occasion
 		luge_throttle_expect(recording);
 }
 
-/* Among hundreds of busy threads, the budget's waits long for its turn, while they all go on at the
- * full cost. So those that find it late give way. On an idle CPU that takes no time. */
+/* Among hundreds of busy threads, the budget's waits long for its turn, and so does one that is
+ * preempted in a review. The others would go on at the full cost meanwhile, so they give way. With a
+ * CPU to spare that takes no time. */
 static void consider(struct luge_recording *recording)
 {
-	const bool is_late = budget.is_awaited;
+	const bool is_late = budget.is_awaited || luge_review_is_under_way();
 
 	review(recording, LUGE_REVIEW_COUNTED);
 	if (!service.is_running)

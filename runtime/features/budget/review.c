@@ -228,6 +228,11 @@ bool luge_review(struct luge_recording *recording, enum luge_occasion occasion)
 	return has_condemned;
 }
 
+bool luge_review_is_under_way(void)
+{
+	return account.is_reviewing;
+}
+
 bool luge_review_take_room(void)
 {
 	return atomic_exchange(&account.has_room, false);

@@ -18,6 +18,8 @@ enum luge_occasion {
  * proportion to the functions that ran. Returns whether it has condemned any. */
 bool luge_review(struct luge_recording *recording, enum luge_occasion occasion);
 
+bool luge_review_is_under_way(void);
+
 /* Whether the latest review found the process well under the budget. It says so once for each. */
 bool luge_review_take_room(void);
 
