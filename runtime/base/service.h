@@ -28,8 +28,9 @@ struct luge_service {
 /* Starts or ends the thread, as `is_wanted` says. Warns if it cannot start. */
 void luge_service_update(struct luge_service *service);
 
-/* Starts it if it is wanted, from the thread of another service. That one may not wait for an update
- * that is under way, which could be waiting for it to end, and leaves the matter to that update. */
+/* Starts it if it is wanted, from the thread of another service. That one may not wait for an
+ * update that is under way, which could be waiting for it to end, and leaves the matter to that
+ * update. */
 void luge_service_try_start(struct luge_service *service);
 
 /* For a step. It ends early if the thread is woken or is to end, and seldom for no reason. */

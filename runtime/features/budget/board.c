@@ -69,7 +69,8 @@ struct luge_board *luge_board_of(const struct luge_recording *recording)
 	return slots[recording->slot].board;
 }
 
-/* Ids differ from one program to the next, so a key is a hash of the module's file plus the index. */
+/* Ids differ from one program to the next, so a key is a hash of the module's file plus the index.
+ */
 static uint64_t key_of(const struct luge_module *module, uint32_t index)
 {
 	const uint64_t identity = module->identity ? module->identity : module->image.fingerprint;

@@ -22,7 +22,8 @@ void luge_board_close(const struct luge_recording *recording);
 struct luge_board *luge_board_of(const struct luge_recording *recording);
 
 /* A function's note is its latest verdict (verdict.h). Until it has one, the note counts the calls
- * that it has lately made while it was to blame for a broken budget. It is 0 if nothing is known. */
+ * that it has lately made while it was to blame for a broken budget. It is 0 if nothing is known.
+ */
 uint32_t luge_board_note(const struct luge_board *board, const struct luge_module *module,
 			 uint32_t index);
 void luge_board_set_note(struct luge_board *board, const struct luge_module *module, uint32_t index,
@@ -31,7 +32,8 @@ void luge_board_set_note(struct luge_board *board, const struct luge_module *mod
 /* Changes with each verdict. */
 uint32_t luge_board_version(const struct luge_board *board);
 
-/* The note at a place below LUGE_BOARD_NOTES, if it is about a function of the module, or else 0. */
+/* The note at a place below LUGE_BOARD_NOTES, if it is about a function of the module, or else 0.
+ */
 uint32_t luge_board_note_at(const struct luge_board *board, uint32_t place,
 			    const struct luge_module *module, uint32_t *index);
 

@@ -13,8 +13,8 @@
 
 enum {
 	MS = 1000000,
-	/* The traced threads wake the budget's when it has work. It looks by itself only as often as
-	 * the `tick` hook demands, since a pool of idle processes pays for every look. */
+	/* The traced threads wake the budget's when it has work. It looks by itself only as often
+	 * as the `tick` hook demands, since a pool of idle processes pays for every look. */
 	PERIOD = 450 * MS,
 	/* A forked child's control thread waits for the first tick. */
 	FIRST_PERIOD = 100 * MS,
@@ -47,8 +47,8 @@ static void review(struct luge_recording *recording, enum luge_occasion occasion
 }
 
 /* Among hundreds of busy threads, the budget's waits long for its turn, and so does one that is
- * preempted in a review. The others would go on at the full cost meanwhile, so they give way. With a
- * CPU to spare that takes no time. */
+ * preempted in a review. The others would go on at the full cost meanwhile, so they give way. With
+ * a CPU to spare that takes no time. */
 static void consider(struct luge_recording *recording)
 {
 	const bool is_late = budget.is_awaited || luge_review_is_under_way();

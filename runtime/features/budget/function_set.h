@@ -47,7 +47,7 @@ void luge_function_set_remove(const struct luge_function_set *set, uint32_t inde
 uint32_t luge_function_set_next(const struct luge_function_set *set, uint32_t from);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `index` */
-#define LUGE_EACH_FUNCTION(index, set)                                                  \
+#define LUGE_EACH_FUNCTION(index, set)                                                   \
 	for (uint32_t index = luge_function_set_next(set, 0); index != LUGE_NO_FUNCTION; \
 	     index = luge_function_set_next(set, index + 1))
 /* NOLINTEND(bugprone-macro-parentheses) */

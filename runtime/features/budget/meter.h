@@ -29,8 +29,9 @@ struct luge_module_costs {
 
 /* The totals are of the active recording. They are relaxed, as they publish nothing. */
 struct luge_meter {
-	struct luge_module_key costs;    /* a struct luge_module_costs for each slot */
-	struct luge_thread_key last_cpu; /* a uint64_t: the thread's CPU time when it last counted */
+	struct luge_module_key costs; /* a struct luge_module_costs for each slot */
+	struct luge_thread_key
+		last_cpu; /* a uint64_t: the thread's CPU time when it last counted */
 	/* Unloaded modules included. Any thread may follow these lists at any time. */
 	struct luge_module_costs *_Atomic first[LUGE_SLOTS];
 	_Atomic uint64_t events;

@@ -59,7 +59,8 @@ SHIM(long, __ulock_wait, uint32_t operation, uint32_t *word, uint64_t value, uin
 
 	if (operation != COMPARE_AND_WAIT)
 		die("unknown way to wait %u", operation);
-	return checked(syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, limit_us ? &limit : NULL));
+	return checked(
+		syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, limit_us ? &limit : NULL));
 }
 
 SHIM(long, __ulock_wake, uint32_t operation, uint32_t *word)

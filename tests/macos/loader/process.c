@@ -7,7 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { DARWIN_RLIMIT_NOFILE = 8, DARWIN_CLOCK_PROCESS_CPUTIME = 12, DARWIN_CLOCK_THREAD_CPUTIME = 16 };
+enum {
+	DARWIN_RLIMIT_NOFILE = 8,
+	DARWIN_CLOCK_PROCESS_CPUTIME = 12,
+	DARWIN_CLOCK_THREAD_CPUTIME = 16
+};
 enum { DARWIN_SC_PAGESIZE = 29, DARWIN_SC_NPROCESSORS_ONLN = 58 };
 
 static const uintptr_t stack_guard = 0x595e9fbd94fda700;

@@ -31,7 +31,8 @@ START_TEST(a_set_lists_what_an_array_of_flags_does)
 		luge_function_set_add(&set, added);
 		model[added] = true;
 		LUGE_EACH_FUNCTION (index, &set) {
-			ck_assert(index < count && model[index] && luge_function_set_has(&set, index));
+			ck_assert(index < count && model[index] &&
+				  luge_function_set_has(&set, index));
 			model[index] = next_random(&state) % 8;
 			if (!model[index])
 				luge_function_set_remove(&set, index);
@@ -149,7 +150,8 @@ int main(void)
 
 	tcase_add_loop_test(tests, a_set_lists_what_an_array_of_flags_does, 0,
 			    sizeof set_sizes / sizeof *set_sizes);
-	tcase_add_loop_test(tests, verdicts_double_up_to_a_limit_and_survive_the_wrap_of_time, 0, 2);
+	tcase_add_loop_test(tests, verdicts_double_up_to_a_limit_and_survive_the_wrap_of_time, 0,
+			    2);
 	tcase_add_test(tests, a_verdict_is_found_for_its_own_module_only);
 	tcase_add_test(tests, a_flood_of_counts_displaces_neither_verdicts_nor_higher_counts);
 	tcase_add_test(tests, counts_halve_with_each_second_of_work_and_verdicts_stay);
