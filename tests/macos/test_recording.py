@@ -137,3 +137,8 @@ def test_allocations_are_said_to_be_missing(mac):
 @pytest.mark.parametrize("option", ["control", "budget=50%"])
 def test_own_thread_does_not_keep_the_process_alive(mac, option):
     assert_complete(mac.trace(mac.build("calls.c"), "leaves_early", options=option))
+
+
+def test_the_budget_throttles(mac):
+    trace = mac.trace(mac.build("calls.c"), "until_throttled", options="budget=5%")
+    assert trace.row("leaf")["throttled"]

@@ -203,6 +203,16 @@ UNTRACED static void leaves_early(void)
 	pthread_exit(NULL);
 }
 
+/* Ends once the runtime has changed the function's first instruction. */
+UNTRACED static void until_throttled(void)
+{
+	const volatile uint8_t *code = (const uint8_t *)leaf;
+	const uint8_t patched[] = { code[0], code[3] };
+
+	while (code[0] == patched[0] && code[3] == patched[1])
+		call(leaf, 1000);
+}
+
 UNTRACED int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
@@ -215,5 +225,6 @@ UNTRACED int main(int argc, char **argv)
 	RUN_IF_NAMED(reloads);
 	RUN_IF_NAMED(serves);
 	RUN_IF_NAMED(leaves_early);
+	RUN_IF_NAMED(until_throttled);
 	return 2;
 }
