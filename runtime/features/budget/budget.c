@@ -77,22 +77,21 @@ void luge_budget_consider(void *context, struct luge_guard *guard)
 	luge_recording_release();
 }
 
+/* Ahead of the refill, which may queue for the file behind all the other threads. */
 static void block_ending(struct luge_recording *recording, const struct luge_block *block)
 {
 	if (!has_budget(recording))
 		return;
 	luge_meter_count_time(&luge_meter.span_ns);
 	luge_meter_count_block(recording, block, block->used);
+	consider(recording);
 }
 
 /* Only what throttling would save is a cost: not time off the CPU, nor mapping a block once. */
 static void block_replaced(struct luge_recording *recording, bool is_new)
 {
-	if (!has_budget(recording))
-		return;
-	if (!is_new)
+	if (has_budget(recording) && !is_new)
 		luge_meter_count_time(&luge_meter.refill_ns);
-	consider(recording);
 }
 
 static void look(struct luge_recording *recording)
