@@ -134,7 +134,8 @@ runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
 static_user_link_arguments = []
 if host_os == 'linux'
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
-  lower_sled_sources += files('port/linux/vdso_sled.c')
+  port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
+  lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
   upper_sources += files('process/linux' / host_cpu / 'hooks.S')
 
   # Bound at load time: the lazy binder takes much stack, and a lock.

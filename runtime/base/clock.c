@@ -24,9 +24,51 @@ void luge_clock_choose(void)
 	luge_clock_adopt(counter ? LUGE_CLOCK_COUNTER : LUGE_CLOCK_MONOTONIC);
 }
 
-void luge_clock_read_monotonic(uint64_t *ns)
+/* `estimate` is sequentially consistent, so whoever sees it set sees what it goes on from. */
+void luge_clock_begin_estimating(bool has_counter)
 {
-	*ns = luge_os_monotonic_ns();
+	const bool counts = has_counter && luge_clock.source == LUGE_CLOCK_COUNTER;
+
+	if (!luge_clock.estimate) {
+		luge_clock.true_source = luge_clock.source;
+		luge_clock.ticks_per_ns = luge_clock_ticks_per_ns();
+		luge_clock.last = luge_clock_pair();
+	}
+	luge_clock.estimate = counts ? LUGE_ESTIMATE_FROM_COUNTER : LUGE_ESTIMATE_COARSE;
+	if (!counts)
+		luge_clock.source = LUGE_CLOCK_MONOTONIC;
+}
+
+void luge_clock_end_estimating(void)
+{
+	luge_clock.source = luge_clock.true_source;
+	luge_clock.estimate = LUGE_ESTIMATE_NONE;
+}
+
+static struct luge_clock_pair estimate_pair(void)
+{
+	const struct luge_clock_pair last = luge_clock.last;
+
+	if (luge_clock.estimate == LUGE_ESTIMATE_FROM_COUNTER) {
+		const uint64_t ticks = luge_cpu_counter();
+		const double since = ticks > last.ticks ? (double)(ticks - last.ticks) : 0;
+
+		return (struct luge_clock_pair){
+			ticks, last.ns + (uint64_t)(since / luge_clock.ticks_per_ns)
+		};
+	}
+
+	const uint64_t ns = luge_os_coarse_ns();
+	const uint64_t since = ns > last.ns ? ns - last.ns : 0;
+
+	return (struct luge_clock_pair){
+		last.ticks + (uint64_t)((double)since * luge_clock.ticks_per_ns), last.ns + since
+	};
+}
+
+void luge_clock_read_monotonic(uint64_t *ticks)
+{
+	*ticks = luge_clock.estimate ? estimate_pair().ticks : luge_os_monotonic_ns();
 }
 
 struct luge_clock_pair luge_clock_pair(void)
@@ -34,6 +76,8 @@ struct luge_clock_pair luge_clock_pair(void)
 	struct luge_clock_pair best = { 0 };
 	uint64_t best_spread = UINT64_MAX;
 
+	if (luge_clock.estimate)
+		return estimate_pair();
 	if (luge_clock.source == LUGE_CLOCK_MONOTONIC) {
 		best.ns = luge_os_monotonic_ns();
 		return (struct luge_clock_pair){ best.ns, best.ns };

@@ -57,6 +57,8 @@ static void discard(int signal)
 void luge_write_standard_error(const char *text, size_t size)
 {
 	LUGE_ASSERT(luge_signals_are_blocked());
+	if (!luge_os_may(LUGE_CALLS_STORE))
+		return;
 
 	const bool had_pipe = is_pending(SIGPIPE);
 	const bool had_size = is_pending(SIGXFSZ);

@@ -13,7 +13,8 @@ enum { LUGE_NAP_NS = 20000 };
 /* Unlike yielding, this lets a thread of any priority run. */
 static inline void luge_nap(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = LUGE_NAP_NS }, NULL);
+	if (luge_os_may(LUGE_CALLS_STORE))
+		nanosleep(&(struct timespec){ .tv_nsec = LUGE_NAP_NS }, NULL);
 }
 
 static inline void luge_spin_lock(_Atomic bool *lock)

@@ -4,6 +4,8 @@
  *
  *   luge_os_local()                        this thread's struct luge_local
  *   luge_os_errno()                        the address of this thread's errno
+ *   luge_os_may(calls)                     whether this thread may make them: see calls.h
+ *   luge_os_all_may(calls)                 the same for every thread; not sled code
  *   LUGE_OS_CALLS_KEEP_VECTORS             whether the next three are sled code too
  *   luge_os_block_signals(&luge_signals)   all that are not faults; gives the mask before
  *   luge_os_restore_signals(&luge_signals)
@@ -52,6 +54,13 @@ bool luge_os_counter_is_trusted(void);
  * With LUGE_OS_CALLS_KEEP_VECTORS it is sled code. */
 uint64_t luge_os_monotonic_ns(void);
 
+/* The same as of the kernel's last tick, which takes neither the counter nor a system call. 0 if
+ * there is no such way. */
+uint64_t luge_os_coarse_ns(void);
+
+/* In the child of a fork, before anything else here. */
+void luge_os_forked(void);
+
 /* Where the OS can, the child of any fork finds these pages zeroed. */
 void luge_os_wipe_on_fork(void *pages, size_t size);
 
@@ -64,7 +73,11 @@ uint64_t luge_os_pid_namespace(void);
 /* A hint that a file will be written in this range. It does not change the file's size. */
 void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size);
 
+/* These two work in any sandbox. */
+uint32_t luge_os_process_id(void);
 uint32_t luge_os_thread_id(void);
+
+/* True if that cannot be told. */
 bool luge_os_thread_is_alive(uint32_t tid);
 
 /* Whether the process has no threads but those that `*own` counts, the caller among them. */

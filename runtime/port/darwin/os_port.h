@@ -3,6 +3,7 @@
 #define LUGE_RUNTIME_PORT_DARWIN_OS_PORT_H
 
 #include "abi_port.h"
+#include "runtime/port/calls.h"
 #include "runtime/port/hot.h"
 
 #include <mach/mach.h>
@@ -26,6 +27,18 @@ static inline struct luge_local *luge_os_local(void)
 static inline volatile int *luge_os_errno(void)
 {
 	return (int *)luge_thread_slot(LUGE_ERRNO_SLOT);
+}
+
+/* The runtime does not hear of a sandbox here. */
+static inline bool luge_os_may(unsigned calls)
+{
+	(void)calls;
+	return true;
+}
+
+static inline bool luge_os_all_may(unsigned calls)
+{
+	return luge_os_may(calls);
 }
 
 typedef sigset_t luge_signals;

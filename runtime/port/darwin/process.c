@@ -39,6 +39,20 @@ uint64_t luge_os_monotonic_ns(void)
 	return luge_monotonic_ns();
 }
 
+uint64_t luge_os_coarse_ns(void)
+{
+	return 0;
+}
+
+uint32_t luge_os_process_id(void)
+{
+	return (uint32_t)getpid();
+}
+
+void luge_os_forked(void)
+{
+}
+
 void luge_os_wipe_on_fork(void *pages, size_t size)
 {
 	(void)pages;

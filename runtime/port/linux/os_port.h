@@ -4,6 +4,7 @@
 
 #include "abi_port.h"
 #include "runtime/port/hot.h"
+#include "runtime/port/linux/permits.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -26,26 +27,45 @@ static inline volatile int *luge_os_errno(void)
 	return (int *)((uintptr_t)&luge_thread_local + (uintptr_t)luge_errno_distance);
 }
 
-typedef uint64_t luge_signals;
+typedef struct {
+	uint64_t mask;
+	uint32_t ticket; /* the runtime makes its system calls while signals are blocked */
+	bool are_blocked;
+} luge_signals;
 
 static inline void luge_os_block_signals(luge_signals *before)
 {
 	/* A blocked fault kills. Signal 33 is how the C library changes every thread's user. */
-	static const luge_signals blocked =
+	static const uint64_t blocked =
 		~(1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1) | 1ULL << (SIGILL - 1) |
 		  1ULL << (SIGFPE - 1) | 1ULL << (SIGTRAP - 1) | 1ULL << (SIGSYS - 1) | 1ULL << 32);
 
-	luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)before,
-			 sizeof blocked, 0, 0);
+	*before = (luge_signals){ 0 };
+	if (!luge_os_may(LUGE_CALLS_SIGNALS))
+		return;
+	before->ticket = luge_permits_enter();
+	before->are_blocked = luge_os_may(LUGE_CALLS_SIGNALS);
+	if (before->are_blocked)
+		luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)&before->mask,
+				 sizeof blocked, 0, 0);
+	else
+		luge_permits_leave(before->ticket);
 }
 
 static inline void luge_os_restore_signals(const luge_signals *before)
 {
-	luge_system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)before, 0, sizeof *before, 0, 0);
+	if (!before->are_blocked)
+		return;
+	luge_system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&before->mask, 0,
+			 sizeof before->mask, 0, 0);
+	luge_permits_leave(before->ticket);
 }
 
 static inline void *luge_os_allocate(size_t size)
 {
+	if (!luge_os_may(LUGE_CALLS_STORE))
+		return NULL;
+
 	const long pages = luge_system_call(SYS_mmap, 0, (long)size, PROT_READ | PROT_WRITE,
 					    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 

@@ -1,4 +1,5 @@
 /* os.h for Linux: the process, its clock and its files. */
+#include "common/clock.h"
 #include "runtime/port/cpu.h"
 #include "runtime/port/linux/proc_file.h"
 #include "runtime/port/linux/vdso.h"
@@ -52,6 +53,25 @@ bool luge_os_counter_is_trusted(void)
 	       strstr(sources, "arch_sys_counter");
 }
 
+uint64_t luge_os_coarse_ns(void)
+{
+	struct timespec now = { 0 };
+
+	if (luge_vdso_clock_gettime)
+		luge_vdso_clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return luge_timespec_ns(now);
+}
+
+uint32_t luge_os_process_id(void)
+{
+	return luge_os_may(LUGE_CALLS_IDS) ? (uint32_t)getpid() : luge_permits_known_process_id();
+}
+
+void luge_os_forked(void)
+{
+	luge_permits_forked();
+}
+
 void luge_os_wipe_on_fork(void *pages, size_t size)
 {
 	madvise(pages, size, MADV_WIPEONFORK);
@@ -66,7 +86,8 @@ uint64_t luge_os_pid_namespace(void)
 {
 	struct stat status;
 
-	return stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+	return !luge_os_may(LUGE_CALLS_STORE) || stat("/proc/self/ns/pid", &status) ? 0
+										    : status.st_ino;
 }
 
 /* Writing to blocks that are already allocated skips the file system's work for each of them. */

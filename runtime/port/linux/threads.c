@@ -13,12 +13,14 @@ enum { KEYS_IN_THREAD = 32 };
 
 uint32_t luge_os_thread_id(void)
 {
-	return (uint32_t)syscall(SYS_gettid);
+	return luge_os_may(LUGE_CALLS_IDS) ? (uint32_t)syscall(SYS_gettid)
+					   : luge_permits_known_thread_id();
 }
 
 bool luge_os_thread_is_alive(uint32_t tid)
 {
-	return !syscall(SYS_tgkill, getpid(), tid, 0) || errno != ESRCH;
+	return !luge_os_may(LUGE_CALLS_STORE) || !syscall(SYS_tgkill, getpid(), tid, 0) ||
+	       errno != ESRCH;
 }
 
 /* A first thread that has called pthread_exit() stays, as a zombie, and is still counted. */
@@ -47,6 +49,8 @@ void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
 	char found[LUGE_THREAD_NAME_SIZE] = { 0 };
 	char path[64];
 
+	if (!luge_os_may(LUGE_CALLS_STORE))
+		return;
 	if (tid == luge_os_thread_id()) {
 		prctl(PR_GET_NAME, found);
 	} else {

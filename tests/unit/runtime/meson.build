@@ -8,7 +8,11 @@ lower_layers = static_library(
   include_directories: runtime_includes,
 )
 
-foreach name : ['blocks', 'calltree', 'contract', 'file', 'instruction', 'room', 'signal_queue', 'sites']
+names = ['blocks', 'calltree', 'contract', 'file', 'instruction', 'room', 'signal_queue', 'sites']
+if host_os == 'linux'
+  names += 'filter'
+endif
+foreach name : names
   program = executable(
     name + '_test',
     name + '_test.c',
