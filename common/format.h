@@ -38,6 +38,9 @@ enum luge_loss {
 	LUGE_LOSS_NO_ACCESS,  /* the program closed the file and may not open it again */
 	LUGE_LOSS_NO_MEMORY,
 	LUGE_LOSS_IO_ERROR,
+	LUGE_LOSS_SANDBOX,   /* the program's seccomp filter refuses the calls that storing takes */
+	LUGE_LOSS_TRUNCATED, /* the file was cut short; this takes the place of an earlier cause */
+	LUGE_LOSS_NO_PAGE,   /* the disk could not take a store to a mapped page */
 };
 
 /* Every process of the run maps this and updates the counters in it atomically. */

@@ -137,6 +137,9 @@ static void warn_of_loss(struct loader *loader, const struct trace_file *file, u
 		[LUGE_LOSS_NO_ACCESS] = "the program lost access to the file",
 		[LUGE_LOSS_NO_MEMORY] = "memory ran out",
 		[LUGE_LOSS_IO_ERROR] = "writing failed",
+		[LUGE_LOSS_SANDBOX] = "the program's seccomp filter kept them from being stored",
+		[LUGE_LOSS_TRUNCATED] = "the file was cut short while it was being written",
+		[LUGE_LOSS_NO_PAGE] = "the disk was full or had failed",
 	};
 	const char *cause = causes[file->loss < sizeof causes / sizeof *causes ? file->loss : 0];
 	const struct shown limit =

@@ -1,6 +1,7 @@
 #include "runtime/store/arena.h"
 
 #include "runtime/port/os.h"
+#include "runtime/store/mappings.h"
 
 enum state { SPARE, TAKEN, TAKEN_FOR_BLOCKS, RESTING };
 
@@ -9,9 +10,7 @@ enum { MOST_WASTE = 4 };
 
 void luge_unmap_to_blank(void *pages, size_t size)
 {
-	/* NOLINTNEXTLINE(bugprone-unused-return-value): the old pages are safe too */
-	(void)mmap(pages, size, PROT_READ | PROT_WRITE,
-		   MAP_PRIVATE | MAP_ANON | MAP_NORESERVE | MAP_FIXED, -1, 0);
+	luge_mappings_blank(pages, size);
 }
 
 static bool is_taken(const struct luge_region *region)
@@ -24,6 +23,9 @@ void luge_arena_blank(struct luge_arena *arena)
 	struct luge_region *const end = arena->regions + arena->count;
 	bool was_used = false;
 
+	/* The regions then stay taken, so that nothing writes to the file through them. */
+	if (!luge_os_may(LUGE_CALLS_STORE))
+		return;
 	for (struct luge_region *region = arena->regions; region < end; region++)
 		was_used |= is_taken(region);
 	for (struct luge_region *region = arena->regions; was_used && region < end; region++) {

@@ -7,6 +7,7 @@
 #include "runtime/base/contract.h"
 #include "runtime/base/guard.h"
 #include "runtime/store/arena.h"
+#include "runtime/store/mappings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,18 +76,22 @@ int luge_file_find(const struct luge_file *file)
 
 	if (fd < 0 && *file->path)
 		fd = luge_trace_search(file->path, open_as, file);
-	if (fd < 0 && file->run_key)
+	if (fd < 0 && file->run_key && luge_os_may(LUGE_CALLS_THREADS))
 		fd = borrow(file);
 	if (fd >= 0)
 		luge_trace_lock(fd);
 	return fd < 0 ? by_path : fd;
 }
 
-static bool map_over(void *pages, size_t size, int fd, uint64_t offset)
+static bool map_over(const struct luge_file *file, void *pages, size_t size, int fd,
+		     uint64_t offset)
 {
 	if (mmap(pages, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)offset) !=
-	    MAP_FAILED)
-		return true;
+	    MAP_FAILED) {
+		if (luge_mappings_add(file->mappings, pages, size, pages == file->header))
+			return true;
+		errno = EIO;
+	}
 
 	const int error = errno;
 
@@ -100,15 +105,17 @@ int luge_file_open(struct luge_file *file, int fd)
 	struct luge_file_header header;
 	int error = 0;
 
+	file->mappings = luge_mappings_open();
 	if (!file->header)
 		file->header = luge_os_allocate(sizeof header);
 	if (!file->header)
 		error = -ENOMEM;
 	else if (!read_header(fd, &header))
 		error = -EINVAL;
-	else if (!map_over(file->header, sizeof header, fd, 0))
+	else if (!map_over(file, file->header, sizeof header, fd, 0))
 		error = -errno;
 	if (error) {
+		luge_mappings_close(file->mappings);
 		close(fd);
 		return error;
 	}
@@ -118,6 +125,7 @@ int luge_file_open(struct luge_file *file, int fd)
 		file->run = &file->own_run;
 	file->run_id = header.run_id;
 	file->expected = 0;
+	file->written = sizeof header;
 	luge_descriptor_watch(&file->descriptor, luge_descriptor_raise(fd));
 	return 0;
 }
@@ -125,15 +133,57 @@ int luge_file_open(struct luge_file *file, int fd)
 void luge_file_close(struct luge_file *file)
 {
 	luge_unmap_to_blank(file->header, sizeof *file->header);
+	luge_mappings_close(file->mappings);
+	file->mappings = 0;
 	luge_descriptor_close(&file->descriptor);
+}
+
+bool luge_file_is_cut_off(const struct luge_file *file)
+{
+	return luge_mappings_are_cut_off(file->mappings);
+}
+
+enum luge_loss luge_file_obstacle(const struct luge_file *file)
+{
+	if (luge_file_is_cut_off(file))
+		return LUGE_LOSS_NO_PAGE;
+	return luge_os_may(LUGE_CALLS_STORE) ? LUGE_LOSS_NONE : LUGE_LOSS_SANDBOX;
+}
+
+bool luge_file_has_shrunk(const struct luge_file *file, int fd)
+{
+	const uint64_t written = file->written;
+	struct stat status;
+
+	return fd >= 0 && !fstat(fd, &status) && (uint64_t)status.st_size < written;
+}
+
+/* A write would make the file long again, and the mappings would then lead into a hole with no
+ * fault to say so. If another process has done that, the header is blank or names the cause. */
+static bool check(struct luge_file *file, int fd)
+{
+	if (luge_file_has_shrunk(file, fd) || !file->header->magic[0] ||
+	    file->header->loss == LUGE_LOSS_TRUNCATED)
+		luge_mappings_cut_off(file->mappings);
+	return luge_file_is_cut_off(file);
+}
+
+bool luge_file_check(struct luge_file *file)
+{
+	return luge_file_obstacle(file) ? luge_file_is_cut_off(file)
+					: check(file, luge_descriptor_get(&file->descriptor));
 }
 
 int luge_file_descriptor(struct luge_file *file)
 {
 	int known = file->descriptor.number;
 
+	if (luge_file_obstacle(file))
+		return -1;
 	if (luge_descriptor_is(&file->descriptor, known))
 		return known;
+	if (!luge_os_may(LUGE_CALLS_SET_UP))
+		return -1;
 
 	int fd = luge_file_find(file);
 
@@ -158,7 +208,9 @@ struct use {
 
 static struct use begin_use(struct luge_file *file)
 {
-	return (struct use){ .file = file, .fd = luge_file_descriptor(file) };
+	const int fd = luge_file_descriptor(file);
+
+	return (struct use){ .file = file, .fd = fd < 0 || check(file, fd) ? -1 : fd };
 }
 
 /* After a call has failed: whether to make it again, with the descriptor that `use` then holds. */
@@ -176,6 +228,10 @@ ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_
 	struct use use = begin_use(file);
 	ssize_t got;
 
+	if (use.fd < 0) {
+		errno = EBADF;
+		return -1;
+	}
 	do
 		got = pread(use.fd, bytes, size, (off_t)offset);
 	while (got < 0 && may_retry(&use));
@@ -253,6 +309,9 @@ static enum luge_loss write_parts(struct use *use, struct iovec *parts, size_t c
 		if (written <= 0)
 			return loss_for(written ? errno : ENOSPC);
 		offset += (uint64_t)written;
+		/* Threads may race, but any of their values is true. */
+		if (offset > use->file->written)
+			use->file->written = offset;
 		for (size_t i = 0, left = (size_t)written; i < count; i++) {
 			const size_t done = left < parts[i].iov_len ? left : parts[i].iov_len;
 
@@ -334,7 +393,7 @@ static enum luge_loss append_pages(struct use *use, void *pages, size_t size, ui
 
 static enum luge_loss map_pages(struct use *use, void *pages, size_t size, uint64_t offset)
 {
-	while (!map_over(pages, size, use->fd, offset))
+	while (!map_over(use->file, pages, size, use->fd, offset))
 		if (!may_retry(use))
 			return errno == EBADF ? LUGE_LOSS_NO_ACCESS : LUGE_LOSS_NO_MEMORY;
 	return LUGE_LOSS_NONE;
@@ -357,6 +416,8 @@ enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pa
 	struct use use = begin_use(file);
 	uint64_t offset = __atomic_load_n(place, __ATOMIC_RELAXED);
 
+	if (use.fd < 0)
+		return LUGE_LOSS_NO_ACCESS;
 	if (!offset) {
 		uint64_t made;
 		const enum luge_loss loss = append_pages(&use, pages, size, &made);
@@ -372,7 +433,9 @@ enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pa
 
 enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint64_t *offset)
 {
-	return take_room(file, size, (uint64_t)getpagesize(), offset);
+	const enum luge_loss loss = luge_file_obstacle(file);
+
+	return loss ? loss : take_room(file, size, (uint64_t)getpagesize(), offset);
 }
 
 enum luge_loss luge_file_write(struct luge_file *file, struct iovec *parts, size_t count,
@@ -407,6 +470,12 @@ const char *luge_loss_text(enum luge_loss loss)
 		return "the program closed it and can no longer open it";
 	case LUGE_LOSS_NO_MEMORY:
 		return "there is no memory to map it";
+	case LUGE_LOSS_SANDBOX:
+		return "the program's seccomp filter forbids writing to it";
+	case LUGE_LOSS_TRUNCATED:
+		return "it was cut short";
+	case LUGE_LOSS_NO_PAGE:
+		return "its disk is full or has failed";
 	default:
 		return "writing to it failed";
 	}

@@ -23,6 +23,8 @@ struct luge_file {
 	uint64_t run_key;
 	uint32_t process;          /* this process's number in it */
 	_Atomic uint64_t expected; /* the OS has been told to expect writes up to here */
+	_Atomic uint64_t written;  /* the file is at least this long, unless it was cut short */
+	unsigned mappings;         /* its number in mappings.h */
 	char path[PATH_MAX];       /* for opening it again; may be empty */
 };
 
@@ -37,6 +39,17 @@ void luge_file_close(struct luge_file *file);
 
 /* A descriptor for it that is good for now, or -1. */
 int luge_file_descriptor(struct luge_file *file);
+
+/* Whether this process has been cut off from the file, as mappings.h describes. Nothing more can
+ * then be stored. luge_file_check() first looks for signs that the file was cut short. */
+bool luge_file_is_cut_off(const struct luge_file *file);
+bool luge_file_check(struct luge_file *file);
+
+/* Whether `fd`, which leads to it or is -1, ends before something that this process wrote. */
+bool luge_file_has_shrunk(const struct luge_file *file, int fd);
+
+/* Why this thread can store nothing in it, as far as that is known without trying. */
+enum luge_loss luge_file_obstacle(const struct luge_file *file);
 
 /* As pread(). */
 ssize_t luge_file_read(struct luge_file *file, void *bytes, size_t size, uint64_t offset);

@@ -84,7 +84,8 @@ void luge_members_need(struct luge_directory *directory, struct luge_owner owner
 /* A pid that has been given out again only makes its first owner seem to last longer. */
 bool luge_pid_has_gone(uint32_t pid)
 {
-	return pid && pid <= INT32_MAX && kill((pid_t)pid, 0) && errno == ESRCH;
+	return pid && pid <= INT32_MAX && luge_os_may(LUGE_CALLS_STORE) && kill((pid_t)pid, 0) &&
+	       errno == ESRCH;
 }
 
 /* To be found running is a sign of life, so a quiet process that dies is not taken for an old one.

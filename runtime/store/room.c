@@ -281,6 +281,11 @@ static bool is_lack_of_room(enum luge_loss loss)
 
 enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room_request *request)
 {
+	const enum luge_loss obstacle = luge_file_obstacle(directory->file);
+
+	if (obstacle)
+		return obstacle;
+
 	const uint32_t wanted = allowance(directory, request);
 	enum luge_loss loss = LUGE_LOSS_MAX_SIZE;
 	bool is_disk_full = false;

@@ -1,5 +1,7 @@
 #include "runtime/store/segment.h"
 
+#include "runtime/port/os.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -40,7 +42,7 @@ static bool make_busy(const struct luge_directory *directory, struct luge_segmen
 		return luge_claim_change(row, from, LUGE_BUSY, directory->self);
 	return luge_claim_change(
 		row, from, LUGE_JOINING,
-		(struct luge_owner){ directory->pid_namespace & ROW_MASK, (uint32_t)getpid() });
+		(struct luge_owner){ directory->pid_namespace & ROW_MASK, luge_os_process_id() });
 }
 
 bool luge_segment_next(struct luge_directory *directory, struct luge_segment_search *search)
