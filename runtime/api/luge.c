@@ -43,6 +43,10 @@ static int run(struct job job)
 
 	if (result)
 		return result;
+	if (!luge_os_may(LUGE_CALLS_SET_UP))
+		return luge_fail(
+			-EPERM,
+			"the program's seccomp filter refuses the system calls that this takes");
 
 	const uint64_t since = luge_clock_ticks();
 

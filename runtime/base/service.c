@@ -75,7 +75,7 @@ void luge_service_update(struct luge_service *service)
 	LUGE_ASSERT(!luge_lock_is_held());
 	luge_guard_enter(&guard);
 	pthread_mutex_lock(&service->changing);
-	if (service->is_wanted() != service->is_running)
+	if ((service->is_wanted() && luge_os_all_may(LUGE_CALLS_THREADS)) != service->is_running)
 		(service->is_running ? end : start)(service);
 	pthread_mutex_unlock(&service->changing);
 	luge_guard_leave(&guard);

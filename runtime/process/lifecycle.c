@@ -54,6 +54,7 @@ static struct {
 
 static void become_child(void)
 {
+	luge_os_forked();
 	luge_lock_forked();
 	luge_new_generation();
 	luge_side_stacks_forked();
@@ -215,7 +216,7 @@ void luge_image_loaded(const void *address)
 	 * soon as the C library has set up the environment. */
 	if (luge_os_environment_slot(""))
 		boot(address);
-	if (!process.is_prepared)
+	if (!process.is_prepared || !luge_os_may(LUGE_CALLS_SET_UP))
 		return;
 
 	const uint64_t since = luge_clock_ticks();

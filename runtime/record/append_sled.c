@@ -77,8 +77,9 @@ static struct luge_reservation reserve(struct luge_recording *recording, uint32_
 	if (!refused && !local->vforking)
 		got = try_reserve(local, words);
 	for (int i = 0; !got.record && i < REFILLS_BEFORE_GIVING_UP; i++) {
-		struct luge_refill refill = { words, i ? NULL : refused, luge_clock_ticks(),
-					      false };
+		struct luge_refill refill = { .words = words,
+					      .refused = i ? NULL : refused,
+					      .since = luge_clock_ticks() };
 
 		luge_on_side_stack(luge_refill, &refill);
 		if (!refill.done)

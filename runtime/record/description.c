@@ -14,8 +14,8 @@ static void introduce(struct luge_description *description, uint32_t forked_from
 	description->head = (struct luge_process_chunk){
 		.chunk = luge_file_chunk(file, LUGE_CHUNK_PROCESS,
 					 sizeof description->head + description->text_size),
-		.pid = (uint32_t)getpid(),
-		.parent_pid = (uint32_t)getppid(),
+		.pid = luge_os_process_id(),
+		.parent_pid = luge_os_may(LUGE_CALLS_STORE) ? (uint32_t)getppid() : 0,
 		.forked_from = forked_from,
 		.inherited_ids = forked_from ? inherited_ids : 0,
 	};

@@ -50,6 +50,8 @@ struct luge_feature {
 	 * that it had to map that one. */
 	void (*block_ending)(struct luge_recording *recording, const struct luge_block *block);
 	void (*block_replaced)(struct luge_recording *recording, bool is_new);
+	/* The calling thread is about to enter a sandbox, where it can take no more room. */
+	void (*storing_ends)(struct luge_recording *recording);
 	/* The calling thread is ending. */
 	void (*thread_ending)(void);
 	/* In the child of any kind of fork, where no other thread exists. */

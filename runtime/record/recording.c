@@ -4,6 +4,7 @@
 #include "runtime/base/contract.h"
 #include "runtime/base/error.h"
 #include "runtime/base/lock.h"
+#include "runtime/store/cut_off.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -100,10 +101,35 @@ void luge_recording_warn(struct luge_recording *recording, const char *format, .
 		luge_warn("%s", text);
 }
 
+/* The blocks are blank memory now. With a new serial each thread lets go of them at its next event,
+ * fails to get others, and counts what it loses. The command cannot learn of this from the file. */
+static void abandon(struct luge_recording *recording)
+{
+	if (atomic_exchange(&recording->is_abandoned, true))
+		return;
+
+	const enum luge_loss loss = luge_file_explain_cut_off(&recording->file);
+
+	recording->serial = ++luge_recordings.last_serial;
+	luge_new_generation();
+	if (recording->slot == LUGE_SLOT_OWN)
+		luge_warn("%s takes no more from process %u: %s; %s", recording->file.path,
+			  luge_os_process_id(), luge_loss_text(loss),
+			  recording->options.budget || recording->options.control
+				  ? "recording begins again when it can"
+				  : "with budget or control, recording would begin again");
+}
+
 void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss)
 {
+	const enum luge_loss obstacle = luge_file_obstacle(&recording->file);
 	uint32_t none = LUGE_LOSS_NONE;
 
+	if (obstacle == LUGE_LOSS_NO_PAGE) {
+		abandon(recording);
+		return;
+	}
+	loss = obstacle ? obstacle : loss;
 	/* Relaxed: the exchange only picks which of the run's threads prints the warning. */
 	if (__atomic_compare_exchange_n(&recording->file.header->loss, &none, loss, false,
 					__ATOMIC_RELAXED, __ATOMIC_RELAXED) &&

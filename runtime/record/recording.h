@@ -42,10 +42,12 @@ struct luge_sink {
 struct luge_recording {
 	enum luge_slot slot;
 	_Atomic bool is_open;
-	_Atomic bool has_ended;  /* as the file's run chunk counts it */
-	bool lacks_names;        /* a module's chunk could not be stored */
-	bool is_inherited;       /* through fork */
-	_Atomic uint64_t serial; /* new for each opening and each fork; 0 before the first */
+	_Atomic bool has_ended;    /* as the file's run chunk counts it */
+	_Atomic bool is_abandoned; /* it has been cut off from its file, and has said so */
+	uint32_t rejoins;          /* how often it has begun again after that */
+	bool lacks_names;          /* a module's chunk could not be stored */
+	bool is_inherited;         /* through fork */
+	_Atomic uint64_t serial;   /* new for each opening and each fork; 0 before the first */
 	const struct luge_sink *_Atomic sink;
 	uint32_t file_flags; /* enum luge_file_flag */
 
@@ -119,7 +121,8 @@ void luge_recording_note(struct luge_recording *recording, enum luge_note_kind k
 __attribute__((format(printf, 2, 3))) void luge_recording_warn(struct luge_recording *recording,
 							       const char *format, ...);
 
-/* Notes why something could not be stored, and warns if that is the run's first loss. */
+/* Notes why something could not be stored, and warns if that is the run's first loss. If the file
+ * has an obstacle, that is the cause, whatever failed because of it. Must be guarded. */
 void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss);
 
 /* Sled code, for a counter in the file's header. An event that comes as the recording ends is not

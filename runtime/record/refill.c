@@ -37,7 +37,7 @@ static bool change_stream(struct luge_writer *writer, struct luge_recording *rec
 {
 	struct luge_local *local = luge_os_local();
 	const bool had_stream = !writer->has_new_owner;
-	const uint32_t pid = local->vforking ? (uint32_t)getpid() : luge_process_id();
+	const uint32_t pid = local->vforking ? luge_os_process_id() : luge_process_id();
 
 	if (local->vforking && pid == luge_process_id()) {
 		local->vforking = false;
@@ -173,6 +173,14 @@ static void arm(struct luge_writer *writer, uint32_t generation, uint64_t since,
 			(CURSOR_ROOM + block->capacity - block->used - LUGE_CURSOR_SLACK);
 }
 
+static void fill_ring(struct luge_writer *writer, struct luge_recording *recording)
+{
+	const enum luge_loss loss = luge_blocks_fill(&writer->blocks);
+
+	if (loss)
+		luge_recording_lose(recording, loss);
+}
+
 static bool refill(struct luge_recording *recording, const struct luge_refill *request,
 		   uint32_t generation, struct luge_guard *guard)
 {
@@ -190,6 +198,8 @@ static bool refill(struct luge_recording *recording, const struct luge_refill *r
 		luge_blocks_pad(&writer->blocks, request->refused, request->words);
 	if (!make_room(writer, recording, request->words))
 		return false;
+	if (request->fills_ring)
+		fill_ring(writer, recording);
 	arm(writer, generation, request->since, guard);
 	return true;
 }

@@ -14,6 +14,7 @@ struct luge_refill {
 	uint32_t *refused; /* what a trampoline reserved for it and could not use, or NULL */
 	uint64_t since;    /* when the pause began */
 	bool done;         /* set if there is room now */
+	bool fills_ring;   /* the thread's ring is to be mapped whole */
 };
 
 /* Takes a struct luge_refill. */

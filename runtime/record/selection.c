@@ -73,6 +73,12 @@ static uint8_t use_by_options(struct luge_recording *recording, struct name name
 	return skipped && !trigger ? 0 : (uint8_t)(use | trigger << LUGE_USE_TRIGGER_SHIFT);
 }
 
+/* A recording that has begun again may be in a new file of the same run. */
+static uint64_t file_id(const struct luge_recording *recording)
+{
+	return recording->file.run_id + recording->rejoins;
+}
+
 static uint64_t *described_run(const struct luge_recording *recording,
 			       const struct luge_module *module)
 {
@@ -88,7 +94,7 @@ static void write_names(struct luge_recording *recording, const struct luge_name
 	if (loss)
 		luge_recording_lose(recording, loss);
 	else
-		*described_run(recording, names->module) = recording->file.run_id;
+		*described_run(recording, names->module) = file_id(recording);
 	/* Only a disk gets more room as time passes. */
 	recording->lacks_names |= loss == LUGE_LOSS_DISK_FULL;
 }
@@ -99,7 +105,7 @@ void luge_selection_write_missing_names(struct luge_recording *recording)
 
 	recording->lacks_names = false;
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));) {
-		if (*described_run(recording, module) == recording->file.run_id ||
+		if (*described_run(recording, module) == file_id(recording) ||
 		    !luge_names_open(&names, module))
 			continue;
 		write_names(recording, &names);
@@ -117,7 +123,7 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return;
 	}
-	if (*described_run(recording, module) != recording->file.run_id)
+	if (*described_run(recording, module) != file_id(recording))
 		write_names(recording, &names);
 	for (uint32_t i = 0; i < module->unit.count; i++) {
 		module->uses[i].recording[slot] =

@@ -197,7 +197,7 @@ int luge_session_start(struct luge_recording *recording, int fd)
 	luge_threads_start();
 	recording->slot = (enum luge_slot)(recording - luge_recordings.slots);
 	recording->serial = ++luge_recordings.last_serial;
-	recording->is_inherited = false;
+	recording->is_inherited = recording->is_abandoned = false;
 	recording->suspended_ticks = recording->suspended_since = 0;
 	memset(recording->matched, 0, sizeof recording->matched);
 	recording->sink = &luge_block_sink;
@@ -218,7 +218,7 @@ static void write_missing_names(void *recording)
 
 void luge_session_catch_up(struct luge_recording *recording)
 {
-	if (recording->is_open && recording->lacks_names)
+	if (recording->is_open && recording->lacks_names && luge_os_may(LUGE_CALLS_SET_UP))
 		luge_modules_hold(NULL, write_missing_names, recording);
 }
 

@@ -52,7 +52,7 @@ struct luge_writer *luge_writer_attach(struct luge_recording *recording, bool *i
 void luge_writer_new_stream(struct luge_writer *writer, struct luge_recording *recording)
 {
 	const struct luge_stream_info info = { .stream = luge_file_new_serial(&recording->file),
-					       .pid = (uint32_t)getpid(),
+					       .pid = luge_os_process_id(),
 					       .tid = luge_os_thread_id() };
 
 	writer->stream =

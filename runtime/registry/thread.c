@@ -56,7 +56,7 @@ void luge_threads_start(void)
 	if (threads.has_started)
 		return;
 	threads.has_started = true;
-	threads.process_id = (uint32_t)getpid();
+	threads.process_id = luge_os_process_id();
 	if (pthread_key_create(&threads.ending_key, note_ending))
 		return;
 	/* The first event may come from inside malloc, so a key that would call it is no use. */
@@ -123,7 +123,7 @@ struct luge_thread *luge_thread_current(void)
 		return local->thread;
 
 	/* In a child of vfork the record is for the parent's thread, whose id we cannot ask for. */
-	const bool in_child = (uint32_t)getpid() != threads.process_id;
+	const bool in_child = luge_os_process_id() != threads.process_id;
 	const uint32_t tid = in_child ? 0 : luge_os_thread_id();
 	struct luge_thread *thread = in_child ? NULL : find_ended(tid);
 
@@ -145,7 +145,7 @@ void luge_threads_forked(void)
 	struct luge_local *local = luge_os_local();
 
 	if (threads.has_started)
-		threads.process_id = (uint32_t)getpid();
+		threads.process_id = luge_os_process_id();
 	for (struct luge_thread *thread = threads.first; thread; thread = thread->next)
 		thread->is_ending = thread != local->thread;
 	if (local->thread)

@@ -96,6 +96,8 @@ bool luge_calltree_clear(struct luge_calltree *tree)
 	tree->count = tree->depth = 0;
 	tree->last_ticks = tree->paused = 0;
 	tree->part = tree->part_end = NULL;
+	if (!luge_os_may(LUGE_CALLS_STORE))
+		return false;
 	if (bucket_count(tree))
 		luge_unmap_to_blank(tree->buckets, bucket_count(tree) * sizeof(void *));
 	return (tree->call_room || enlarge_calls(tree)) &&

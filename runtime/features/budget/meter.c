@@ -45,7 +45,7 @@ static uint64_t *refill_start(void)
 
 void luge_meter_block_ending(struct luge_recording *recording, const struct luge_block *block)
 {
-	if (!recording->options.budget)
+	if (!recording->options.budget || !luge_os_may(LUGE_CALLS_THREADS))
 		return;
 	*refill_start() = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	count_calls(block);
@@ -54,7 +54,7 @@ void luge_meter_block_ending(struct luge_recording *recording, const struct luge
 /* Only what throttling would save counts: not time off the CPU, nor mapping a block once. */
 void luge_meter_block_replaced(struct luge_recording *recording, bool is_new)
 {
-	if (!recording->options.budget || is_new)
+	if (!recording->options.budget || !luge_os_may(LUGE_CALLS_THREADS) || is_new)
 		return;
 
 	const uint64_t spent_ns = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID) - *refill_start();

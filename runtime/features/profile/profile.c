@@ -5,6 +5,8 @@
 enum {
 	LARGEST_PART = 1 << 20,
 	LARGEST_REGION = 8 << 20,
+	NODES_AHEAD = 4000,
+	CALLS_AHEAD = 2048,
 	QUEUED_EVENTS = 1 << 22,
 	QUEUE_WORDS = QUEUED_EVENTS * LUGE_QUEUED_WORDS(sizeof(struct luge_profile_event)),
 };
@@ -206,6 +208,28 @@ void luge_profile_attach(void *context, struct luge_guard *guard)
 	luge_recording_release();
 }
 
+/* A tree takes up only its newest part, so the rest of a small one is passed over. */
+static void take_room_ahead(struct luge_recording *recording)
+{
+	if (recording->sink != &luge_profile_sink)
+		return;
+	attach(recording);
+
+	const struct luge_thread *thread = luge_os_local()->thread;
+	const struct luge_writer *writer = luge_writer_of(thread, recording);
+	struct luge_profile *profile = writer ? luge_profile_of(thread, recording) : NULL;
+
+	if (!profile || !profile->tree.count)
+		return;
+	while (profile->tree.part_end - profile->tree.next < NODES_AHEAD)
+		if (!conclude(profile, recording, LUGE_CALLTREE_MORE_NODES,
+			      add_part(profile, &recording->file)))
+			break;
+	while (profile->tree.call_room < CALLS_AHEAD)
+		if (!luge_calltree_enlarge(&profile->tree, LUGE_CALLTREE_MORE_CALLS))
+			break;
+}
+
 static void init(void)
 {
 	luge_profile_key = luge_thread_key_create(LUGE_SLOTS * sizeof(struct luge_profile));
@@ -219,4 +243,6 @@ static void configure(struct luge_recording *recording)
 	recording->file_flags |= LUGE_FILE_PROFILE;
 }
 
-const struct luge_feature luge_profile_feature = { .init = init, .configure = configure };
+const struct luge_feature luge_profile_feature = { .init = init,
+						   .configure = configure,
+						   .storing_ends = take_room_ahead };

@@ -48,6 +48,9 @@ int luge_snapshot_check(void)
 	const struct luge_recording *recording = luge_own_recording();
 	const bool is_open = recording->is_open;
 
+	if (is_open && luge_file_is_cut_off(&recording->file))
+		return luge_fail(-EIO,
+				 "the rings are lost: the trace was cut short, or its disk failed");
 	if (is_open && recording->options.ring)
 		return 0;
 	return luge_fail(is_open ? -EINVAL : -ENOENT,

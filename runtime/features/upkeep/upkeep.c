@@ -20,7 +20,8 @@ static void set_ended(bool has_ended)
 	luge_guard_enter(&guard);
 	luge_recording_acquire();
 	for (size_t slot = 0; slot < LUGE_SLOTS; slot++)
-		if (luge_recordings.slots[slot].is_open && (uint32_t)getpid() == luge_process_id())
+		if (luge_recordings.slots[slot].is_open &&
+		    luge_os_process_id() == luge_process_id())
 			luge_session_set_ended(&luge_recordings.slots[slot], has_ended);
 	luge_recording_release();
 	luge_guard_leave(&guard);
