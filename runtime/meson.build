@@ -138,7 +138,12 @@ if host_os == 'linux'
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
   port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
   lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
-  upper_sources += files('process/linux' / host_cpu / 'hooks.S')
+  upper_sources += files(
+    'process/linux/bus_error.c',
+    'process/linux/rejoin.c',
+    'process/linux/sandbox.c',
+    'process/linux' / host_cpu / 'hooks.S',
+  )
 
   # Bound at load time: the lazy binder takes much stack, and a lock.
   runtime_arguments += ['-fno-plt', '-ftls-model=initial-exec']

@@ -1,5 +1,6 @@
-/* The calls of the program that a recording has to hear of: vfork, naming a thread, and giving up
- * rights. Implemented for each OS. Without them traces are less exact, as docs/safety.md says. */
+/* The calls of the program that a recording has to hear of: vfork, naming a thread, giving up
+ * rights, entering a sandbox and handling SIGBUS. Implemented for each OS. docs/safety.md says what
+ * is lost without them. */
 #ifndef LUGE_RUNTIME_PROCESS_HOOKS_H
 #define LUGE_RUNTIME_PROCESS_HOOKS_H
 

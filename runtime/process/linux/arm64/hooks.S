@@ -1,5 +1,7 @@
 #include "asm_port.h"
 
+#include <sys/syscall.h>
+
 	.text
 	.p2align 2
 
@@ -16,5 +18,18 @@ BEGIN(SYMBOL(luge_hooked_vfork))
 	.cfi_restore 30
 	br x16
 END(SYMBOL(luge_hooked_vfork))
+
+/* So must syscall(), for any call that might be a clone or a return from a signal. */
+BEGIN(SYMBOL(luge_hooked_syscall))
+	hint 34
+.irp number, SYS_prctl, SYS_seccomp, SYS_rt_sigaction
+	cmp w0, #\number
+	b.eq 1f
+.endr
+	adrp x16, PAGE_OF(SYMBOL(luge_real_syscall))
+	ldr x16, [x16, OFFSET_OF(SYMBOL(luge_real_syscall))]
+	br x16
+1:	b SYMBOL(luge_watched_syscall)
+END(SYMBOL(luge_hooked_syscall))
 
 	END_OF_FILE

@@ -1,5 +1,7 @@
 #include "asm_port.h"
 
+#include <sys/syscall.h>
+
 	.text
 	.p2align 2
 
@@ -13,5 +15,15 @@ BEGIN(SYMBOL(luge_hooked_vfork))
 	.cfi_adjust_cfa_offset -8
 	jmp *%rax
 END(SYMBOL(luge_hooked_vfork))
+
+/* So must syscall(), for any call that might be a clone or a return from a signal. */
+BEGIN(SYMBOL(luge_hooked_syscall))
+	endbr64
+.irp number, SYS_prctl, SYS_seccomp, SYS_rt_sigaction
+	cmp $\number, %edi
+	je SYMBOL(luge_watched_syscall)
+.endr
+	jmp *SYMBOL(luge_real_syscall)(%rip)
+END(SYMBOL(luge_hooked_syscall))
 
 	END_OF_FILE
