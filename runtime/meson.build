@@ -24,11 +24,13 @@ store_sources = files(
   'store/block_copy.c',
   'store/blocks.c',
   'store/calltree.c',
+  'store/cut_off.c',
   'store/directory.c',
   'store/file.c',
   'store/incidents.c',
   'store/journal.c',
   'store/journal_copy.c',
+  'store/mappings.c',
   'store/members.c',
   'store/ring.c',
   'store/room.c',
@@ -139,8 +141,14 @@ runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
 static_user_link_arguments = []
 if host_os == 'linux'
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
-  lower_sled_sources += files('port/linux/vdso_sled.c')
-  upper_sources += files('process/linux' / host_cpu / 'hooks.S')
+  port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
+  lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
+  upper_sources += files(
+    'process/linux/bus_error.c',
+    'process/linux/rejoin.c',
+    'process/linux/sandbox.c',
+    'process/linux' / host_cpu / 'hooks.S',
+  )
 
   # Bound at load time: the lazy binder takes much stack, and a lock.
   runtime_arguments += ['-fno-plt', '-ftls-model=initial-exec']

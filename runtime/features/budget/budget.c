@@ -37,7 +37,7 @@ static struct luge_service service;
 
 static bool has_budget(const struct luge_recording *recording)
 {
-	return recording && budget.is_on[recording->slot];
+	return recording && budget.is_on[recording->slot] && luge_os_may(LUGE_CALLS_THREADS);
 }
 
 static void review(struct luge_recording *recording, enum luge_occasion occasion)

@@ -20,7 +20,7 @@ static void set_ended(bool has_ended)
 	luge_guard_enter(&guard);
 	luge_recording_acquire();
 
-	const bool is_own = (uint32_t)getpid() == luge_process_id();
+	const bool is_own = luge_os_process_id() == luge_process_id();
 
 	if (is_own && has_ended)
 		LUGE_TELL_FEATURES(leaving);
