@@ -19,8 +19,8 @@ static void read_piece(struct cursor *cursor, size_t offset)
 	const size_t left = offset < block_words ? block_words - offset : 0;
 	const size_t words = least(left, PIECE_WORDS + LONGEST_RECORD);
 
-	read_at(cursor->file->descriptor, cursor->block->offset + offset * 4, cursor->buffer,
-		words * 4);
+	read_at(block_descriptor(cursor->file, cursor->block), cursor->block->offset + offset * 4,
+		cursor->buffer, words * 4);
 	memset(cursor->buffer + words, 0, LONGEST_RECORD * sizeof *cursor->buffer);
 	cursor->at = cursor->piece = cursor->buffer;
 	cursor->limit = cursor->buffer + least(left, PIECE_WORDS);
@@ -38,7 +38,7 @@ static void read_piece(struct cursor *cursor, size_t offset)
 static void start_block(struct cursor *cursor, const struct block *block)
 {
 	cursor->block = block;
-	cursor->time_high = block->time_high;
+	cursor->time_high = (uint32_t)(block->begun_ticks >> 32);
 	cursor->id_bits = block->id_bits;
 	read_piece(cursor, 0);
 }
@@ -82,7 +82,7 @@ static bool refill(struct cursor *cursor)
 
 	if (offset < block->size / 4)
 		read_piece(cursor, offset);
-	else if (block != cursor->last_block && block[1].sequence == block->sequence + 1)
+	else if (block != cursor->last_block && block_is_continued(block))
 		start_block(cursor, block + 1);
 	else
 		return false;

@@ -10,8 +10,8 @@ static size_t read_nodes(const struct trace *trace, size_t thread, struct luge_p
 
 	for (size_t at = 0; at < stream->block_count && stream->blocks[at].first_node == count;
 	     at++) {
-		read_at(thread_file(trace, thread)->descriptor, stream->blocks[at].offset,
-			nodes + count, stream->blocks[at].size);
+		read_at(block_descriptor(thread_file(trace, thread), &stream->blocks[at]),
+			stream->blocks[at].offset, nodes + count, stream->blocks[at].size);
 		count += stream->blocks[at].size / sizeof *nodes;
 	}
 	return count;

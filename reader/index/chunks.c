@@ -4,96 +4,13 @@
 #include "reader/base/order.h"
 #include "reader/index/functions.h"
 #include "reader/index/ids.h"
+#include "reader/index/processes.h"
+#include "reader/index/slow_list.h"
 #include "reader/index/stream.h"
+#include "reader/index/torn.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char *const NO_ARGUMENTS[] = { NULL };
-
-static uint32_t find_process(struct scan *scan, uint32_t number)
-{
-	struct trace *trace = scan->loader->trace;
-	const uint32_t known = hash_map_get(&scan->processes, number);
-
-	if (known)
-		return known - 1;
-	trace->processes =
-		pool_reserve(scan->loader->pool, trace->processes, &scan->loader->process_capacity,
-			     trace->process_count + 1, sizeof *trace->processes);
-	trace->processes[trace->process_count++] = (struct trace_process){
-		.file = scan->file_index,
-		.name = "",
-		.command = "",
-		.arguments = (const char **)NO_ARGUMENTS,
-		.host = "",
-		.options = "",
-		.ids = pool_allocate(scan->loader->pool, 1, sizeof(struct process_ids)),
-	};
-	trace->processes[trace->process_count - 1].ids->number = number;
-	hash_map_set(scan->loader->pool, &scan->processes, number, (uint32_t)trace->process_count);
-	return (uint32_t)trace->process_count - 1;
-}
-
-static struct trace_process *process_of(struct scan *scan, uint32_t number)
-{
-	const uint32_t process = find_process(scan, number);
-
-	return &scan->loader->trace->processes[process];
-}
-
-static char *join_for_shell(struct pool *pool, const char **words, size_t count, size_t bytes)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789%+,-./:=@_";
-	char *command = pool_allocate(pool, bytes + 1, sizeof "'\\''");
-	char *out = command;
-
-	for (size_t at = 0; at < count; at++) {
-		const char *quote = *words[at] && !words[at][strspn(words[at], plain)] ? "" : "'";
-
-		out = stpcpy(stpcpy(out, at ? " " : ""), quote);
-		for (const char *c = words[at]; *c; c++) {
-			if (*c == '\'')
-				out = stpcpy(out, "'\\'");
-			*out++ = *c;
-		}
-		out = stpcpy(out, quote);
-	}
-	return command;
-}
-
-static bool take_process(struct scan *scan, const union chunk_head *head, const char *payload,
-			 size_t size)
-{
-	const struct process_ids *parent =
-		head->process.forked_from ? process_of(scan, head->process.forked_from)->ids : NULL;
-	struct trace_process *process = process_of(scan, head->chunk.process);
-	char *texts = pool_copy(scan->loader->pool, payload, size);
-	const char **words = NULL;
-	size_t count = 0;
-	size_t capacity = 0;
-
-	for (size_t at = 0; at < size; at += strlen(texts + at) + 1) {
-		words = (const char **)pool_reserve(scan->loader->pool, (void *)words, &capacity,
-						    count + 2, sizeof *words);
-		words[count++] = texts + at;
-	}
-	process->pid = head->process.pid;
-	process->parent_pid = head->process.parent_pid;
-	process->ids->is_described = true;
-	process->ids->forked_from = parent;
-	process->ids->inherited_ids = head->process.inherited_ids;
-	if (count < 2)
-		return true;
-	process->host = words[0];
-	process->options = words[1];
-	process->arguments = words + 2;
-	process->argument_count = count - 2;
-	process->command = join_for_shell(scan->loader->pool, words + 2, count - 2, size);
-	process->name = count > 2 ? base_name(words[2]) : "";
-	return true;
-}
 
 static bool take_module(struct scan *scan, const union chunk_head *head, const char *payload,
 			size_t size)
@@ -143,6 +60,24 @@ static bool take_note(struct scan *scan, const union chunk_head *head, const cha
 {
 	if (head->note.kind == LUGE_NOTE_WARNING && size)
 		loader_warn(scan->loader, "%s", payload);
+	if (head->note.kind == LUGE_NOTE_ENDED && process_find(scan, head->chunk.process))
+		process_of(scan, head->chunk.process)->ids->has_ended = true;
+	return true;
+}
+
+static bool take_directory(struct scan *scan, const struct luge_directory_chunk *directory)
+{
+	struct luge_directory_chunk *sum = &scan->directory;
+
+	if (directory->chunk.size < sizeof *directory)
+		return false;
+	sum->displaced += directory->displaced;
+	sum->evicted += directory->evicted;
+	sum->dropped_ended += directory->dropped_ended;
+	sum->dropped_died += directory->dropped_died;
+	sum->dropped_switches += directory->dropped_switches;
+	sum->triggers_matched |= directory->triggers_matched;
+	sum->triggers_seen |= directory->triggers_seen;
 	return true;
 }
 
@@ -158,7 +93,7 @@ static struct stream *add_block(struct scan *scan, const struct luge_chunk *chun
 					      &scan->loader->thread_capacity,
 					      trace->thread_count + 1, sizeof *trace->threads);
 		trace->threads[trace->thread_count++] =
-			(struct trace_thread){ .process = find_process(scan, chunk->process),
+			(struct trace_thread){ .process = process_index(scan, chunk->process),
 					       .stream = pool_allocate(scan->loader->pool, 1,
 								       sizeof(struct stream)) };
 		hash_map_set(scan->loader->pool, &scan->threads, key,
@@ -182,11 +117,13 @@ static struct stream *add_block(struct scan *scan, const struct luge_chunk *chun
 	stream->alive_ticks = greatest(stream->alive_ticks, info->alive_ticks);
 	stream->blocks = pool_reserve(scan->loader->pool, stream->blocks, &stream->block_capacity,
 				      stream->block_count + 1, sizeof *stream->blocks);
+	block.is_in_copy = scan->is_in_copy;
 	stream->blocks[stream->block_count++] = block;
 	return stream;
 }
 
-static bool take_events(struct scan *scan, const struct luge_events_chunk *events, uint64_t offset)
+static bool take_events(struct scan *scan, const struct luge_events_chunk *events, uint64_t offset,
+			const struct luge_segment_chunk *segment)
 {
 	if (events->chunk.size < sizeof *events ||
 	    (events->sequence && events->id_bits > LUGE_MAX_ID_BITS))
@@ -197,9 +134,12 @@ static bool take_events(struct scan *scan, const struct luge_events_chunk *event
 				  .offset = offset + sizeof *events,
 				  .size = (events->chunk.size - (uint32_t)sizeof *events) & ~3U,
 				  .sequence = events->sequence,
-				  .time_high = (uint32_t)(events->chunk.time.ticks >> 32),
+				  .begun_ticks = events->chunk.time.ticks,
+				  .left_ticks = segment ? segment->last_ticks : 0,
 				  .id_bits = (uint8_t)events->id_bits,
 				  .is_live = events->live,
+				  .is_open = segment && segment->holds == LUGE_SEGMENT_LIVE &&
+					     !segment->last_ticks,
 			  });
 	return true;
 }
@@ -235,7 +175,7 @@ static bool take_whole(struct scan *scan, const union chunk_head *head, uint64_t
 	const size_t size = head->chunk.size - fixed;
 	char *payload = pool_allocate(scan->loader->pool, size + 1, 1);
 
-	read_at(scan->file->descriptor, offset + fixed, payload, size);
+	read_at(scan_descriptor(scan), offset + fixed, payload, size);
 
 	const bool is_sound = take(scan, head, payload, size);
 
@@ -243,7 +183,8 @@ static bool take_whole(struct scan *scan, const union chunk_head *head, uint64_t
 	return is_sound;
 }
 
-bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset)
+bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset,
+		const struct luge_segment_chunk *segment)
 {
 	if (head->chunk.size < sizeof head->chunk)
 		return false;
@@ -251,7 +192,7 @@ bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset
 		scan->latest = head->chunk.time;
 	switch (head->chunk.type) {
 	case LUGE_CHUNK_PROCESS:
-		return take_whole(scan, head, offset, sizeof head->process, take_process);
+		return take_whole(scan, head, offset, sizeof head->process, process_take);
 	case LUGE_CHUNK_MODULE:
 		return take_whole(scan, head, offset, sizeof head->module, take_module);
 	case LUGE_CHUNK_SWITCH:
@@ -259,12 +200,20 @@ bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset
 	case LUGE_CHUNK_NOTE:
 		return take_whole(scan, head, offset, sizeof head->note, take_note);
 	case LUGE_CHUNK_EVENTS:
-		return take_events(scan, &head->events, offset);
+		return take_events(scan, &head->events, offset, segment);
 	case LUGE_CHUNK_PROFILE:
 		return take_profile(scan, &head->profile, offset);
+	case LUGE_CHUNK_RUN:
+		scan->is_unfinished = head->run.begun > head->run.ended;
+		return true;
+	case LUGE_CHUNK_DIRECTORY:
+		return take_directory(scan, &head->directory);
+	case LUGE_CHUNK_TABLE:
+		return !table_has_slow_calls(&head->table) ||
+		       take_whole(scan, head, offset, sizeof head->table, slow_list_take);
 	case LUGE_CHUNK_FRAGMENT:
 		return fragments_add(scan->loader->pool, &scan->fragments, &head->fragment,
-				     scan->file->descriptor, offset);
+				     scan_descriptor(scan), offset);
 	default:
 		return true;
 	}
@@ -279,52 +228,13 @@ static void take_joined(void *context, const char *bytes, size_t size)
 	memcpy(&head, bytes, least(size, sizeof head));
 	if (head.chunk.type == LUGE_CHUNK_PROCESS)
 		is_sound = size >= sizeof head.process &&
-			   take_process(scan, &head, bytes + sizeof head.process,
+			   process_take(scan, &head, bytes + sizeof head.process,
 					size - sizeof head.process);
 	else if (head.chunk.type == LUGE_CHUNK_MODULE)
 		is_sound = size >= sizeof head.module &&
 			   take_module(scan, &head, bytes + sizeof head.module,
 				       size - sizeof head.module);
 	scan->damaged += is_sound ? 0 : size;
-}
-
-static int compare_processes(const void *left, const void *right)
-{
-	return order_of(((const struct trace_process *)left)->ids->number,
-			((const struct trace_process *)right)->ids->number);
-}
-
-/* Segments are used again one by one, so a process can outlive its process chunk in part. Unlists
- * such leftovers, whose ids may still serve a child, and puts the rest in the order of their start.
- */
-static void drop_leftovers(struct scan *scan)
-{
-	struct trace *trace = scan->loader->trace;
-	size_t kept = scan->first_process;
-
-	for (size_t at = scan->first_thread; at < trace->thread_count; at++)
-		trace->threads[at].process =
-			trace->processes[trace->threads[at].process].ids->number;
-	for (size_t at = scan->first_process; at < trace->process_count; at++)
-		if (trace->processes[at].ids->is_described)
-			trace->processes[kept++] = trace->processes[at];
-	trace->process_count = kept;
-	if (kept > scan->first_process)
-		qsort(trace->processes + scan->first_process, kept - scan->first_process,
-		      sizeof *trace->processes, compare_processes);
-	hash_map_free(&scan->processes);
-	for (size_t at = scan->first_process; at < kept; at++)
-		hash_map_set(scan->loader->pool, &scan->processes, trace->processes[at].ids->number,
-			     (uint32_t)at + 1);
-	kept = scan->first_thread;
-	for (size_t at = scan->first_thread; at < trace->thread_count; at++) {
-		const uint32_t process = hash_map_get(&scan->processes, trace->threads[at].process);
-
-		trace->threads[at].process = process - 1;
-		if (process)
-			trace->threads[kept++] = trace->threads[at];
-	}
-	trace->thread_count = kept;
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -336,48 +246,17 @@ static int compare_threads(const void *left, const void *right)
 					: order_of(a->stream->number, b->stream->number);
 }
 
-static int compare_switches(const void *left, const void *right)
-{
-	const struct function_switch *a = left;
-	const struct function_switch *b = right;
-
-	return a->id != b->id ? order_of(a->id, b->id) : order_of(a->ticks, b->ticks);
-}
-
-/* Sorts and times the switches of the file's processes, and marks the throttled functions. */
-static void finish_switches(const struct scan *scan)
-{
-	const struct trace *trace = scan->loader->trace;
-	struct id_map map = { 0 };
-
-	for (size_t process = scan->first_process; process < trace->process_count; process++) {
-		const struct process_ids *ids = trace->processes[process].ids;
-
-		if (!ids->switch_count)
-			continue;
-		qsort(ids->switches, ids->switch_count, sizeof *ids->switches, compare_switches);
-		id_map_fill(scan->loader->pool, &map, trace, ids);
-		for (size_t at = 0; at < ids->switch_count; at++) {
-			struct function_switch *change = &ids->switches[at];
-
-			change->ns = clock_instant(&scan->file->clock, change->ticks);
-			if (change->state == LUGE_SWITCH_THROTTLED)
-				trace->functions[id_function(&map, change->id)].throttled = true;
-		}
-	}
-	pool_free(map.functions);
-}
-
 void chunks_finish(struct scan *scan)
 {
 	struct trace *trace = scan->loader->trace;
 
 	fragments_join(scan->loader->pool, &scan->fragments, take_joined, scan);
 	if (scan->is_segmented)
-		drop_leftovers(scan);
+		processes_drop_leftovers(scan);
 	for (size_t at = scan->first_thread; at < trace->thread_count; at++) {
 		struct trace_thread *thread = &trace->threads[at];
 
+		torn_blocks_mark(scan, thread->stream);
 		stream_order_blocks(thread->stream);
 		trace->is_profile |= thread->stream->is_profile;
 		if (!trace->processes[thread->process].pid)
@@ -386,7 +265,23 @@ void chunks_finish(struct scan *scan)
 	if (trace->thread_count > scan->first_thread)
 		qsort(trace->threads + scan->first_thread, trace->thread_count - scan->first_thread,
 		      sizeof *trace->threads, compare_threads);
-	finish_switches(scan);
+	processes_finish(scan);
+	slow_list_finish(scan);
 	hash_map_free(&scan->processes);
 	hash_map_free(&scan->threads);
+}
+
+void chunks_forget(struct scan *scan)
+{
+	struct trace *trace = scan->loader->trace;
+
+	while (trace->thread_count > scan->first_thread)
+		pool_free(trace->threads[--trace->thread_count].stream->blocks);
+	trace->process_count = scan->first_process;
+	hash_map_free(&scan->processes);
+	hash_map_free(&scan->threads);
+	scan->fragments.count = 0;
+	scan->slow_count = 0;
+	scan->directory = (struct luge_directory_chunk){ 0 };
+	scan->latest = (struct luge_clock_pair){ 0 };
 }

@@ -2,8 +2,6 @@
 
 #include "reader/base/order.h"
 
-enum { MOST_GENERATIONS = 4096 };
-
 /* Gives ids below `limit` the meaning that they have in `process`, unless they have one. */
 static void map_ids(struct pool *pool, struct id_map *map, const struct trace *trace,
 		    const struct process_ids *process, uint32_t limit)
@@ -45,6 +43,22 @@ void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trac
 		if (own->switches[at].id < map->count)
 			map->functions[own->switches[at].id] |= ID_SWITCHED;
 	map->source = own;
+}
+
+uint32_t id_look_up(const struct trace *trace, const struct process_ids *process, uint32_t id)
+{
+	for (size_t left = least(trace->process_count + 1, MOST_GENERATIONS); left && process;
+	     left--) {
+		for (size_t at = 0; at < process->range_count; at++) {
+			const struct id_range range = process->ranges[at];
+			const struct trace_module *module = &trace->modules[range.module];
+
+			if (id >= range.first_id && id - range.first_id < module->function_count)
+				return module->functions[id - range.first_id];
+		}
+		process = id < process->inherited_ids ? process->forked_from : NULL;
+	}
+	return FUNCTION_UNKNOWN;
 }
 
 const struct function_switch *last_switch(const struct process_ids *process, uint32_t id,

@@ -19,10 +19,15 @@ struct function_switch {
 	uint32_t state; /* enum luge_switch_state */
 };
 
+/* This many ancestors of a process are followed at most, since a damaged file can have a circle. */
+enum { MOST_GENERATIONS = 4096 };
+
 /* What the file says about the ids of one process. */
 struct process_ids {
-	uint32_t number;                       /* of the process, as the file has it */
-	bool is_described;                     /* the file has its process chunk */
+	uint32_t number;   /* of the process, as the file has it */
+	bool is_described; /* the file has its process chunk */
+	bool has_ended;    /* and after that, a note of its end */
+	uint64_t begun_ticks;
 	const struct process_ids *forked_from; /* or NULL */
 	uint32_t inherited_ids;
 	struct id_range *ranges;
@@ -52,6 +57,9 @@ static inline uint32_t id_function(const struct id_map *map, uint32_t id)
 {
 	return id < map->count ? map->functions[id] & ~ID_SWITCHED : FUNCTION_UNKNOWN;
 }
+
+/* What id_function() would give, without filling a map. */
+uint32_t id_look_up(const struct trace *trace, const struct process_ids *process, uint32_t id);
 
 /* The last time that the id was switched up to `ns`, or NULL. */
 const struct function_switch *last_switch(const struct process_ids *process, uint32_t id,

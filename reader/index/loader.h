@@ -17,6 +17,7 @@ struct loader {
 	size_t thread_capacity;
 	size_t module_capacity;
 	size_t function_capacity;
+	size_t listed_capacity;
 	size_t warning_capacity;
 	struct hash_map modules_by_content;
 	struct hash_map functions_by_name;

@@ -9,6 +9,7 @@
 #include "reader/index/llvm_log.h"
 #include "reader/index/names.h"
 #include "reader/index/scan.h"
+#include "reader/index/slow_list.h"
 
 #include <errno.h>
 #include <string.h>
@@ -122,7 +123,7 @@ static void load_file(struct loader *loader, const char *path)
 		read_at(file->descriptor, 0, &header, sizeof header);
 	}
 	check_header(loader, file, &header);
-	scan_file(loader, index, &header);
+	scan_file(loader, index, header);
 	trace->lost += file->lost;
 	trace->is_profile |= (file->flags & LUGE_FILE_PROFILE) != 0;
 	trace->has_allocations |= (file->flags & LUGE_FILE_ALLOC) != 0;
@@ -152,6 +153,7 @@ static void load_all(void *context)
 	trace->files = pool_allocate(loader->pool, files->count, sizeof *trace->files);
 	for (size_t at = 0; at < files->count; at++)
 		load_file(loader, files->paths[at]);
+	slow_list_sort(trace);
 	loader_finish(loader);
 	trace->names = name_cache_create(loader->pool, trace->function_count);
 	trace->lines = line_cache_create(loader->pool, trace->module_count, loader->binary);

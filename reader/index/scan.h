@@ -7,6 +7,6 @@
 
 /* Adds the processes, threads and functions of trace.files[index], which has its path, size and
  * descriptor so far, and whose header has been checked. Damage gives warnings. */
-void scan_file(struct loader *loader, uint32_t index, const struct luge_file_header *header);
+void scan_file(struct loader *loader, uint32_t index, struct luge_file_header header);
 
 #endif

@@ -11,7 +11,7 @@ static int compare_places(const struct block *a, const struct block *b)
 					  : order_of(a->first_node, b->first_node);
 }
 
-/* Of two copies of a block, the live one comes first, or else the longer. */
+/* Of two copies of a block, a torn one comes last. The live one comes first, or else the longer. */
 static int compare_blocks(const void *left, const void *right)
 {
 	const struct block *a = left;
@@ -19,15 +19,22 @@ static int compare_blocks(const void *left, const void *right)
 
 	if (compare_places(a, b))
 		return compare_places(a, b);
+	if (a->is_torn != b->is_torn)
+		return order_of(a->is_torn, b->is_torn);
 	return a->is_live != b->is_live ? order_of(b->is_live, a->is_live)
 					: order_of(b->size, a->size);
+}
+
+void stream_sort_blocks(struct stream *stream)
+{
+	qsort(stream->blocks, stream->block_count, sizeof *stream->blocks, compare_blocks);
 }
 
 void stream_order_blocks(struct stream *stream)
 {
 	size_t kept = 0;
 
-	qsort(stream->blocks, stream->block_count, sizeof *stream->blocks, compare_blocks);
+	stream_sort_blocks(stream);
 	for (size_t at = 0; at < stream->block_count; at++) {
 		if (kept && !compare_places(&stream->blocks[at], &stream->blocks[kept - 1]))
 			continue;

@@ -2,9 +2,7 @@
 #ifndef LUGE_READER_INDEX_STREAM_H
 #define LUGE_READER_INDEX_STREAM_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "reader/index/trace.h"
 
 /* The records of an events chunk, or the nodes of a profile chunk. */
 struct block {
@@ -14,9 +12,14 @@ struct block {
 	uint32_t first_node;
 	/* Of events. */
 	uint64_t sequence;
-	uint32_t time_high;
+	uint64_t begun_ticks;
+	uint64_t left_ticks; /* when its thread went on to another; 0 if unknown */
 	uint8_t id_bits;
 	bool is_live;
+	bool is_open; /* its thread is known not to have left it */
+	bool is_torn; /* its last records are missing, so a gap follows it */
+	/* Of either. */
+	bool is_in_copy;
 };
 
 struct stream {
@@ -31,7 +34,21 @@ struct stream {
 	size_t block_capacity;
 };
 
-/* Sorts the blocks, keeps one copy of each, and sums `bytes`. */
+static inline int block_descriptor(const struct trace_file *file, const struct block *block)
+{
+	return block->is_in_copy ? file->copy_descriptor : file->descriptor;
+}
+
+/* Whether nothing is missing between this block and the next in its stream, which must exist. */
+static inline bool block_is_continued(const struct block *block)
+{
+	return block[1].sequence == block->sequence + 1 && !block->is_torn;
+}
+
+/* Sorts the blocks, with the best copy of each first. */
+void stream_sort_blocks(struct stream *stream);
+
+/* Sorts them, keeps one copy of each, and sums `bytes`. */
 void stream_order_blocks(struct stream *stream);
 
 /* How many blocks of events the thread wrote, with those that a ring has overwritten. */

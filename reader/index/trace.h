@@ -77,6 +77,32 @@ struct trace_file {
 	uint64_t since_ns;      /* in a snapshot: earlier events are there for context only */
 	struct file_clock clock;
 	int descriptor; /* of the trace itself, or of the copy made of a pipe or an XRay log */
+	/* It was being written when it was opened. Whatever could change in it was then copied, to
+	 * the scratch file that has this descriptor. */
+	bool is_live;
+	int copy_descriptor;
+	bool lacks_switches; /* old ones gave way, so not all throttling is known */
+};
+
+enum history { HISTORY_NONE, HISTORY_PARTIAL, HISTORY_WHOLE };
+
+#define NO_THREAD UINT32_MAX
+
+/* A call that tripped `when`, as its file's tables have it. */
+struct listed_call {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint32_t file;
+	uint32_t thread; /* an index into trace.threads; NO_THREAD if none of its events are left */
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t function;
+	uint32_t flags;       /* enum luge_slow_flag */
+	enum history history; /* how much the file holds of what its thread did meanwhile */
+	bool has_entry;       /* that includes its start */
+	/* Its own, or if that is gone the one that names its function; NULL if both are. */
+	const char *process_name;
+	const struct process_ids *ids;
 };
 
 struct trace {
@@ -90,6 +116,8 @@ struct trace {
 	size_t module_count;
 	struct trace_function *functions; /* all that have sleds, called or not */
 	size_t function_count;
+	struct listed_call *listed_calls; /* by thread, then by start */
+	size_t listed_count;
 	const char **warnings; /* the runtime's notes, and what was lost or found damaged */
 	size_t warning_count;
 	uint64_t lost;   /* entries and exits that could not be stored, in all files */

@@ -1,0 +1,80 @@
+#include "reader/index/torn.h"
+
+#include "reader/base/files.h"
+#include "reader/base/order.h"
+#include "reader/index/block_end.h"
+
+enum {
+	/* A block is left with fewer words than this to spare, unless for a long record. */
+	TAIL_WORDS = 32,
+	SLACK_NS = 20000, /* by which the clocks of two CPUs may differ */
+	COPIED_AT_ONCE = 4096,
+};
+
+/* A copy goes forward, so a block is sound if it is full and its last record is its own. The time
+ * of that is the last word or the one before it. This spares reading most of a crashed run twice.
+ */
+static bool has_sound_tail(const struct trace_file *file, const struct block *block,
+			   uint64_t latest_ticks)
+{
+	const uint64_t span = latest_ticks - block->begun_ticks;
+	uint32_t tail[TAIL_WORDS];
+	size_t end = TAIL_WORDS;
+
+	if (block->size < sizeof tail || span > UINT32_MAX >> 8)
+		return false;
+	read_at(block_descriptor(file, block), block->offset + block->size - sizeof tail, tail,
+		sizeof tail);
+	while (end && !tail[end - 1])
+		end--;
+	return end >= 2 && (tail[end - 1] - (uint32_t)block->begun_ticks <= span ||
+			    tail[end - 2] - (uint32_t)block->begun_ticks <= span);
+}
+
+/* `next` is the first of the stream's later blocks, or NULL. */
+static void check_block(const struct scan *scan, struct block *block, const struct block *next)
+{
+	const struct trace_file *file = scan->file;
+	const uint64_t slack = ((uint64_t)SLACK_NS << 32) / file->clock.tick_length;
+	const uint64_t left = block->left_ticks || !next ? block->left_ticks : next->begun_ticks;
+	const uint64_t latest = left ? left + slack : UINT64_MAX;
+
+	/* One that was still being filled may have a hole, and a sound tail after it. */
+	if (block->left_ticks && has_sound_tail(file, block, latest))
+		return;
+
+	struct block_end end = block_end_find(scan->loader->pool, file, block, latest);
+	const bool is_full = block->size - end.size < TAIL_WORDS * sizeof(uint32_t);
+
+	/* Words of a later block can pass for records, back to where that piece of the copy began.
+	 */
+	if (end.how == ENDS_AT_INTRUDER)
+		end.size -= (uint32_t)least(end.size, (block->offset + end.size) % COPIED_AT_ONCE);
+	block->is_torn = end.how == ENDS_AT_HOLE || end.how == ENDS_AT_INTRUDER ||
+			 (block->is_open && next && !is_full);
+	if (block->is_torn)
+		block->size = end.size;
+}
+
+void torn_blocks_mark(const struct scan *scan, struct stream *stream)
+{
+	const struct trace_file *file = scan->file;
+	struct block *const end = stream->blocks + stream->block_count;
+	const struct block *next = stream->blocks;
+
+	if (stream->is_profile || file->is_live || file->flags & LUGE_FILE_SNAPSHOT ||
+	    (!scan->is_unfinished && file->flags & LUGE_FILE_RING))
+		return;
+	stream_sort_blocks(stream);
+	for (struct block *block = stream->blocks; block < end; block++) {
+		while (next < end && next->sequence <= block->sequence)
+			next++;
+		/* Without a ring, a thread that has gone on has left only the copy of this block.
+		 */
+		if (block->is_live && !(file->flags & LUGE_FILE_RING) && next < end &&
+		    next > block + 1)
+			block->is_torn = true;
+		else if (scan->is_unfinished && (block->is_live || block->left_ticks))
+			check_block(scan, block, next < end ? next : NULL);
+	}
+}
