@@ -44,9 +44,14 @@ reader_sources = files(
   'queries/event_count.c',
   'queries/heap.c',
   'queries/histogram.c',
+  'queries/meanwhile.c',
   'queries/relatives.c',
+  'queries/slow_call.c',
   'queries/slow_calls.c',
+  'queries/slow_matches.c',
+  'queries/slow_pieces.c',
   'queries/stats.c',
+  'queries/throttled.c',
   'queries/tree.c',
 )
 

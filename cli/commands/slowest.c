@@ -7,12 +7,13 @@
 #include "cli/report/points.h"
 #include "cli/report/report.h"
 #include "cli/report/request.h"
+#include "common/segments.h"
 #include "reader/queries/slow_calls.h"
 
 #include <inttypes.h>
 
 enum { JSON = 1, LIMIT };
-enum { CALLS = 5, TREE_ROWS = 20, MARKS_SHOWN = 10, NAME_WIDTH = 60 };
+enum { CALLS = 5, TREE_ROWS = 20, MARKS_SHOWN = 10, THROTTLED_SHOWN = 4, NAME_WIDTH = 60 };
 
 static const struct flag flags[] = {
 	{ .id = LIMIT,
@@ -29,10 +30,30 @@ static size_t frames_of(const struct other_thread *other)
 	return other->depth < OTHER_THREAD_FRAMES ? other->depth : OTHER_THREAD_FRAMES;
 }
 
+static const char *truth(bool value)
+{
+	return value ? "true" : "false";
+}
+
+static void print_json_listing(const struct listed_call *listed)
+{
+	static const char *const histories[] = {
+		[HISTORY_NONE] = "none", [HISTORY_PARTIAL] = "partial", [HISTORY_WHOLE] = "whole"
+	};
+
+	printf(", \"when\": {\"history\": \"%s\", \"running\": %s, \"unwound\": %s, \"suspended\": "
+	       "%s}",
+	       histories[listed->history], truth(listed->flags & LUGE_SLOW_RUNNING),
+	       truth(listed->flags & LUGE_SLOW_UNWOUND),
+	       truth(listed->flags & LUGE_SLOW_SUSPENDED));
+}
+
 static void print_json_surroundings(const struct trace *trace, const struct slow_call *slow)
 {
-	printf(", \"pid\": %u, \"unfinished\": %s", trace->threads[slow->thread].pid,
-	       slow->call.flags & (CALL_LEFT | CALL_OPEN) ? "true" : "false");
+	printf(", \"pid\": %u, \"unfinished\": %s", slow->pid,
+	       truth(slow->call.flags & (CALL_LEFT | CALL_OPEN)));
+	if (slow->listed)
+		print_json_listing(slow->listed);
 	if (slow->call.flags & CALL_HAS_ARGUMENT)
 		printf(", \"argument\": %" PRIu64, slow->call.argument);
 	fputs(", \"marks\": [", stdout);
@@ -56,6 +77,11 @@ static void print_json_surroundings(const struct trace *trace, const struct slow
 		}
 		fputs("]}", stdout);
 	}
+	fputs("], \"throttled_meanwhile\": [", stdout);
+	for (size_t at = 0; at < slow->throttled_count; at++) {
+		fputs(at ? ", " : "", stdout);
+		json_print_text(stdout, function_name(trace, slow->throttled[at]));
+	}
 	putchar(']');
 }
 
@@ -72,7 +98,7 @@ static void print_json_fields(const void *context, uint32_t node)
 
 	printf(", \"tid\": %u, \"start_ns\": %" PRIu64 ", \"duration_ns\": %" PRIu64
 	       ", \"self_ns\": %" PRIu64 ", \"calls\": %" PRIu64,
-	       subject->trace->threads[slow->thread].tid, slow->first_starts[node],
+	       slow->tid, slow->first_starts[node],
 	       node == 1 ? slow->call.duration_ns : own->total_ns, own->self_ns, own->calls);
 	if (node == 1)
 		print_json_surroundings(subject->trace, slow);
@@ -112,7 +138,44 @@ static void print_surroundings(const struct trace *trace, const struct slow_call
 	}
 }
 
-static void print_call(const struct trace *trace, const struct slow_call *slow, size_t number)
+static void print_history(const struct slow_call *slow)
+{
+	const struct listed_call *listed = slow->listed;
+	const uint32_t how = slow->call.flags;
+
+	if (how & CALL_NO_ENTRY)
+		print_note(how & CALL_TRUE_START
+				   ? "its early history was overwritten, and counts as self time"
+				   : "it began before the events do, so it took longer than this");
+	if (!listed)
+		return;
+	if (listed->flags & LUGE_SLOW_RUNNING && how & CALL_OPEN)
+		print_note("it was still running when last seen");
+	if (listed->flags & LUGE_SLOW_SUSPENDED)
+		print_note("%s history went to a 'luge record -p', and counts as self time here",
+			   listed->history == HISTORY_NONE ? "its" : "some of its");
+	else if (listed->history == HISTORY_NONE)
+		print_note("its history was not kept");
+	else if (listed->history == HISTORY_PARTIAL)
+		print_note("some of its history was not kept, and counts as self time");
+}
+
+static void print_throttled(const struct trace *trace, const struct slow_call *slow)
+{
+	if (!slow->throttled_count || (slow->listed && slow->listed->history == HISTORY_NONE))
+		return;
+	printf("%sthe cause may be hidden in self time: the budget had throttled ",
+	       terminal_style(STYLE_DIM));
+	for (size_t at = 0; at < slow->throttled_count && at < THROTTLED_SHOWN; at++) {
+		fputs(at ? ", " : "", stdout);
+		print_name(function_name(trace, slow->throttled[at]), NAME_WIDTH / 2);
+	}
+	printf("%s%s\n", slow->throttled_count > THROTTLED_SHOWN ? " and others" : "",
+	       terminal_style(STYLE_PLAIN));
+}
+
+/* Returns whether a row is marked as throttled. */
+static bool print_call(const struct trace *trace, const struct slow_call *slow, size_t number)
 {
 	const struct trace_call *call = &slow->call;
 	struct table table = { .columns = time_columns, .name_title = "Function" };
@@ -120,34 +183,51 @@ static void print_call(const struct trace *trace, const struct slow_call *slow, 
 		.trace = trace, .tree = &slow->tree, .limit = TREE_ROWS, .fill = fill_times
 	};
 	const size_t paths = branches_draw(&branches, &table);
+	bool is_marked = false;
 
+	for (size_t at = 0; at < table.count; at++)
+		is_marked |= table.rows[at].mark != NULL;
 	printf("\n%s#%zu  %s%s  at %s s in ", terminal_style(STYLE_BOLD), number,
 	       show_duration(call->duration_ns).text, terminal_style(STYLE_PLAIN),
 	       show_instant(call->start_ns).text);
-	print_thread(&trace->threads[slow->thread]);
+	if (slow->thread == NO_THREAD)
+		printf("thread %u", slow->tid);
+	else
+		print_thread(&trace->threads[slow->thread]);
 	if (call->flags & CALL_HAS_ARGUMENT)
 		printf(", argument %" PRIu64 " (0x%" PRIx64 ")", call->argument, call->argument);
 	puts(call->flags & (CALL_LEFT | CALL_OPEN) ? ", unfinished" : "");
 	table_print(&table);
 	if (paths > TREE_ROWS)
 		print_note("%s more paths; --json has all", show_count(paths - TREE_ROWS).text);
-	if (call->flags & CALL_NO_ENTRY)
-		print_note(call->flags & CALL_TRUE_START
-				   ? "its early history was overwritten, and counts as self time"
-				   : "it began before the events do, so it took longer than this");
+	print_history(slow);
+	print_throttled(trace, slow);
 	print_surroundings(trace, slow);
+	return is_marked;
 }
 
 static void print_calls(const struct trace *trace, const struct slow_calls *slow, const char *glob)
 {
+	bool is_marked = false;
+	bool lacks_switches = false;
+
 	if (!slow->count)
 		return;
 	printf("The slowest %zu of %s call%s of ", slow->count, show_count(slow->seen).text,
 	       plural(slow->seen));
 	print_name(glob, NAME_WIDTH);
 	putchar('\n');
-	for (size_t at = 0; at < slow->count; at++)
-		print_call(trace, &slow->calls[at], at + 1);
+	for (size_t at = 0; at < slow->count; at++) {
+		is_marked |= print_call(trace, &slow->calls[at], at + 1);
+		lacks_switches |= trace->files[slow->calls[at].file].lacks_switches;
+	}
+	if (is_marked || lacks_switches)
+		putchar('\n');
+	if (is_marked)
+		print_note(THROTTLED_NOTE);
+	if (lacks_switches)
+		print_note(
+			"the budget's oldest decisions were not kept: it may have throttled more");
 }
 
 static void print_json(const struct trace *trace, const struct slow_calls *slow)
@@ -189,7 +269,7 @@ static int run(struct args *args)
 		input_check(&input, slow_calls_find(input.walker, glob, limit, &input.error));
 
 	progress_clear();
-	if (!trace->thread_count)
+	if (!trace->thread_count && !slow->count)
 		explain_empty(&input);
 	else if (!slow->count)
 		remark("no call of '%s' was recorded, or none is selected", glob);

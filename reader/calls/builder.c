@@ -257,6 +257,8 @@ static void read_other(struct builder *builder, const uint32_t *record)
 		builder->slow_id = record[4];
 	} else if (record_type(*record) == LUGE_RECORD_THREAD_END) {
 		stack_drop(stack, 0, SAME_STACK);
+	} else if (record_type(*record) == LUGE_RECORD_UNWIND && luge_record_words(*record) >= 3) {
+		stack_unwind(stack, record[2]);
 	} else if (read_point(stack, record, &point)) {
 		calls_point(&stack->calls, &point);
 	}

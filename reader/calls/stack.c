@@ -9,6 +9,7 @@ enum {
 	LOOK_AHEAD = 4096,    /* records */
 	CALLER_SEARCH = 1024, /* positions */
 	STACK_ALIGNMENT = 16,
+	WHOLE_STACK = 64 << 20,
 };
 
 /* Whether `lower` lies below `upper`, by `reach` at most. Positions wrap around. */
@@ -338,6 +339,18 @@ void stack_place(struct stack *stack, uint32_t position)
 void stack_place_point(struct stack *stack, uint32_t position)
 {
 	place(stack, position, 0);
+}
+
+void stack_unwind(struct stack *stack, uint32_t position)
+{
+	stack_drop_switched(stack);
+
+	/* The frame that catches may be untraced, and lie far above all that are known. */
+	const size_t near = find_segment(stack, position, FAR, FAR);
+	const size_t top = near ? near : find_segment(stack, position, WHOLE_STACK, 0);
+
+	if (top)
+		stack_drop(stack, frames_above(stack, top, position), OTHER_STACK);
 }
 
 /* The depth of the frame that the exit ends, or 0. */

@@ -48,6 +48,9 @@ void stack_place(struct stack *stack, uint32_t position);
 /* The same for something that takes no time, such as an allocation. */
 void stack_place_point(struct stack *stack, uint32_t position);
 
+/* Drops the frames at or below the position, as LUGE_RECORD_UNWIND tells. */
+void stack_unwind(struct stack *stack, uint32_t position);
+
 /* Adds a frame and its call. A position of 0 is unknown. */
 void stack_push(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call);
 

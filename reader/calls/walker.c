@@ -101,6 +101,14 @@ bool walker_selects(const struct walker *walker, size_t thread)
 	return walker->threads[thread].is_selected;
 }
 
+bool walker_selects_listed(const struct walker *walker, const struct listed_call *call)
+{
+	if (call->thread != NO_THREAD)
+		return walker_selects(walker, call->thread);
+	return is_listed(&walker->selection.threads, call->tid, "") &&
+	       is_listed(&walker->selection.processes, call->pid, call->process_name);
+}
+
 static void call_task(void *context)
 {
 	struct running_task *running = context;

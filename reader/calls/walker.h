@@ -21,6 +21,9 @@ void walker_destroy(struct walker *walker);
 /* Whether trace->threads[thread] is selected. */
 bool walker_selects(const struct walker *walker, size_t thread);
 
+/* Whether the thread of a listed call is, even if that has no events left. */
+bool walker_selects_listed(const struct walker *walker, const struct listed_call *call);
+
 /* The rest is for walks and queries inside the reader. */
 
 /* An exit with no entry: its call began before the run of blocks that holds the exit. */

@@ -82,7 +82,7 @@ static void merge_rows(struct scan *scan)
 	}
 	scan->slow_count = kept;
 	/* In a live file, some may have been listed since the header was read. */
-	scan->file->slow_calls = greatest(scan->file->slow_calls, rows[kept - 1].number);
+	scan->file->slow_calls = greatest(scan->file->slow_calls, kept);
 	qsort(rows, kept, sizeof *rows, compare_streams);
 }
 
@@ -166,16 +166,15 @@ static void name_call(const struct scan *scan, const struct luge_slow_call *row,
 						    process_find(scan, row->names) };
 
 	call->function = FUNCTION_UNKNOWN;
+	call->process_name = "";
 	for (size_t at = 0; at < sizeof processes / sizeof processes[0]; at++) {
 		if (!processes[at])
 			continue;
 		if (call->function == FUNCTION_UNKNOWN)
 			call->function =
 				id_look_up(scan->loader->trace, processes[at]->ids, row->id);
-		if (!call->ids) {
-			call->ids = processes[at]->ids;
+		if (!*call->process_name)
 			call->process_name = processes[at]->name;
-		}
 	}
 }
 

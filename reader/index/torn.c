@@ -9,6 +9,7 @@ enum {
 	TAIL_WORDS = 32,
 	SLACK_NS = 20000, /* by which the clocks of two CPUs may differ */
 	COPIED_AT_ONCE = 4096,
+	HEADERS = sizeof(struct luge_segment_chunk) + sizeof(struct luge_events_chunk),
 };
 
 /* A copy goes forward, so a block is sound if it is full and its last record is its own. The time
@@ -44,7 +45,9 @@ static void check_block(const struct scan *scan, struct block *block, const stru
 		return;
 
 	struct block_end end = block_end_find(scan->loader->pool, file, block, latest);
-	const bool is_full = block->size - end.size < TAIL_WORDS * sizeof(uint32_t);
+	/* A ring's first block grows, so it is the segment that must be full. */
+	const bool is_full =
+		(uint64_t)HEADERS + end.size + TAIL_WORDS * sizeof(uint32_t) > scan->segment_size;
 
 	/* Words of a later block can pass for records, back to where that piece of the copy began.
 	 */

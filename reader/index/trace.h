@@ -97,12 +97,10 @@ struct listed_call {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t function;
-	uint32_t flags;       /* enum luge_slow_flag */
-	enum history history; /* how much the file holds of what its thread did meanwhile */
-	bool has_entry;       /* that includes its start */
-	/* Its own, or if that is gone the one that names its function; NULL if both are. */
-	const char *process_name;
-	const struct process_ids *ids;
+	uint32_t flags;           /* enum luge_slow_flag */
+	enum history history;     /* how much the file holds of what its thread did meanwhile */
+	bool has_entry;           /* that includes its start */
+	const char *process_name; /* its ancestor's, if its own process is gone */
 };
 
 struct trace {
