@@ -3,7 +3,8 @@ import collections
 import struct
 from pathlib import Path
 
-HEADER_FIELDS = {"slow_calls": (88, "<Q"), "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
+HEADER_FIELDS = {"version": (8, "<I"), "start_ns": (40, "<Q"), "slow_calls": (88, "<Q"),
+                 "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
 HEADER_SIZE = 128
 CHUNK_ALIGN = 64
 EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK = 3, 6, 11

@@ -114,10 +114,9 @@ static uint32_t warn_of_idle(const struct scan *scan, const struct luge_options 
 		bit <<= 1;
 		if (idle & bit)
 			loader_warn(scan->loader,
-				    "when='%s>%s' never saw a call. If the function ran, its calls "
-				    "were inlined: mark it __attribute__((noinline))",
-				    options->pool + pattern->glob,
-				    show_duration(pattern->slower_than_ns).text);
+				    "'when' never saw a call of '%s'. If that ran, its calls may "
+				    "have been inlined: mark it __attribute__((noinline))",
+				    options->pool + pattern->glob);
 		idle &= ~bit;
 	}
 	return idle;

@@ -146,7 +146,9 @@ static void find_history(const struct runs *runs, const struct luge_slow_call *r
 		if (run->end_ticks < row->start_ticks)
 			continue;
 		call->history = HISTORY_PARTIAL;
-		call->has_entry |= run->begun_ticks <= row->start_ticks;
+		if (run->begun_ticks <= row->start_ticks)
+			call->unbroken_since_ns =
+				clock_instant(&runs->scan->file->clock, run->begun_ticks);
 		/* An exit may begin a block, so the one before it can be left after the call's end.
 		 * One that is missing from the thread's present block is about to be stored. */
 		if (run->begun_ticks <= row->start_ticks && !(row->flags & LUGE_SLOW_SUSPENDED) &&
@@ -225,6 +227,7 @@ void slow_list_finish(struct scan *scan)
 			.pid = row->pid,
 			.tid = row->tid,
 			.flags = row->flags,
+			.unbroken_since_ns = UINT64_MAX,
 		};
 		name_call(scan, row, call);
 		if (thread) {

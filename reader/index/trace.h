@@ -97,9 +97,10 @@ struct listed_call {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t function;
-	uint32_t flags;           /* enum luge_slow_flag */
-	enum history history;     /* how much the file holds of what its thread did meanwhile */
-	bool has_entry;           /* that includes its start */
+	uint32_t flags;       /* enum luge_slow_flag */
+	enum history history; /* how much the file holds of what its thread did meanwhile */
+	/* Since when its thread has no gap, at its start; UINT64_MAX if that lies in one. */
+	uint64_t unbroken_since_ns;
 	const char *process_name; /* its ancestor's, if its own process is gone */
 };
 

@@ -72,7 +72,8 @@ static bool is_head(const struct match *match, const struct trace_call *call)
 	const bool is_clipped = match->start_ns != match->listed->start_ns;
 
 	if (match->head.serial || match->listed->function != call->function ||
-	    (!is_clipped && (call->flags & CALL_NO_ENTRY || !match->listed->has_entry)))
+	    (!is_clipped && (call->flags & CALL_NO_ENTRY ||
+			     call->start_ns + ROUNDING_NS < match->listed->unbroken_since_ns)))
 		return false;
 	/* Its entry may be the last event before a gap. */
 	if (call->flags & CALL_OPEN)
@@ -85,7 +86,7 @@ static bool is_head(const struct match *match, const struct trace_call *call)
 
 static struct match *find_head(const struct matches *matches, const struct trace_call *call)
 {
-	const uint64_t latest = call->end_ns + (call->flags & CALL_OPEN ? NEARBY_NS : ROUNDING_NS);
+	const uint64_t latest = call->flags & CALL_OPEN ? UINT64_MAX : call->end_ns + ROUNDING_NS;
 	size_t low = matches->first;
 
 	for (size_t high = matches->end; low < high;) {
