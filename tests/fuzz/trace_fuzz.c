@@ -1,5 +1,6 @@
 /* Any bytes, read as a trace or an XRay log, must keep the rules of a walk. */
 #include "cli/record/summary.h"
+#include "common/writer_probe.h"
 #include "reader/index/open.h"
 #include "reader/queries/heap.h"
 #include "reader/queries/relatives.h"
@@ -30,16 +31,9 @@ static void read_with(const struct trace *trace, struct selection selection)
 	walker_destroy(walker);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void read_file(const char *path)
 {
-	FILE *file = tmpfile();
 	struct read_error error;
-	char path[32];
-
-	require(file && (!size || fwrite(data, size, 1, file)) && !fflush(file),
-		"the input can be saved");
-	snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-
 	struct trace *trace = trace_open(
 		&(struct trace_files){ .paths = (const char *[]){ path }, .count = 1 }, &error);
 
@@ -52,7 +46,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		require(error.kind == READ_BAD_FILE, "bad input is blamed on the file");
 	}
 	trace_close(trace);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	FILE *file = tmpfile();
+	char path[32];
+
+	require(file && (!size || fwrite(data, size, 1, file)) && !fflush(file),
+		"the input can be saved");
+	snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
+	read_file(path);
 	summary_print(path, 1000000);
+	/* Once more, as a trace that is being written. */
+	luge_trace_lock(fileno(file));
+	read_file(path);
 	fclose(file);
 	return 0;
 }

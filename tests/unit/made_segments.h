@@ -2,7 +2,6 @@
 #ifndef LUGE_TESTS_UNIT_MADE_SEGMENTS_H
 #define LUGE_TESTS_UNIT_MADE_SEGMENTS_H
 
-#include "common/segments.h"
 #include "tests/unit/made_trace.h"
 
 #include <string.h>
@@ -58,6 +57,20 @@ static inline void made_end_segment(uint64_t segment)
 {
 	made_end_of_use(segment);
 	made_pad_segment(segment);
+}
+
+/* Ends a segment whose thread has gone on to another block at that time. */
+static inline void made_leave_segment(uint64_t segment, uint64_t ns)
+{
+	made_end_segment(segment);
+	MADE_SET(segment, struct luge_segment_chunk, last_ticks, ns);
+}
+
+/* A block is lost. */
+static inline void made_gap(void)
+{
+	writer_end_block(&made);
+	made.block.sequence++;
 }
 
 /* Its pid is its number. `options` is as in LUGE_OPTIONS. */

@@ -2,12 +2,15 @@
 #ifndef LUGE_TESTS_UNIT_MADE_TRACE_H
 #define LUGE_TESTS_UNIT_MADE_TRACE_H
 
+#include "common/segments.h"
+#include "common/writer_probe.h"
 #include "reader/calls/walk.h"
 #include "reader/index/open.h"
 #include "reader/index/writer.h"
 #include "reader/queries/stats.h"
 
 #include <check.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 enum { FUNCTIONS = 9, ID_BITS = 8 };
@@ -91,6 +94,17 @@ static inline void made_switch(uint64_t ns, uint32_t id, enum luge_switch_state 
 	writer_chunk(&made, &change.chunk, sizeof change, &id, sizeof id);
 }
 
+static inline void made_table(enum luge_table_kind kind, const struct luge_slow_call *rows,
+			      size_t count)
+{
+	struct luge_table_chunk table = { .chunk.type = LUGE_CHUNK_TABLE,
+					  .kind = kind,
+					  .row_size = sizeof *rows };
+
+	writer_end_block(&made);
+	writer_chunk(&made, &table.chunk, sizeof table, rows, count * sizeof *rows);
+}
+
 struct made_path {
 	char text[32];
 };
@@ -101,6 +115,15 @@ static inline struct made_path made_path(const struct scratch *file)
 
 	snprintf(path.text, sizeof path.text, "/dev/fd/%d", fileno(file->stream));
 	return path;
+}
+
+/* Has the file count as being written for the rest of the test, as a writer on Linux does. */
+static inline void made_lock(struct made_path path)
+{
+	const int descriptor = open(path.text, O_RDONLY);
+
+	ck_assert_int_ge(descriptor, 0);
+	luge_trace_lock(descriptor);
 }
 
 /* Opens the file that was written last. made_close() ends both the walker and its trace. */

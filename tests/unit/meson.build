@@ -14,9 +14,10 @@ foreach name : unit_tests
 endforeach
 
 # The reader's tests link nothing of the command. Each has its arguments for the linker.
-reader_tests = {'segments': [], 'stack': [], 'stack_property': []}
+reader_tests = {'segments': [], 'slow_calls': [], 'stack': [], 'stack_property': []}
 if host_os == 'linux'
   reader_tests += {
+    'live': [],
     'reader_sharing': '-Wl,--build-id',
     'reader_failure': '-Wl,--build-id,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free',
   }

@@ -108,6 +108,10 @@ static void require_resources(struct resources before)
 START_TEST(opening_fails_cleanly_at_every_allocation)
 {
 	const struct sample sample = sample_write(FEW_ROUNDS);
+
+	for (size_t at = 0; _i && at < 3; at++)
+		made_lock(sample.paths[at]);
+
 	const struct resources before = resources_held();
 	long number = 0;
 
@@ -250,7 +254,7 @@ int main(void)
 {
 	TCase *tests = tcase_create("failure");
 
-	tcase_add_test(tests, opening_fails_cleanly_at_every_allocation);
+	tcase_add_loop_test(tests, opening_fails_cleanly_at_every_allocation, 0, 2);
 	tcase_add_loop_test(tests, an_operation_fails_cleanly_at_every_allocation_and_then_works, 0,
 			    2 * OPERATIONS);
 	tcase_add_test(tests, so_does_a_speculative_walk_that_is_retried);

@@ -104,6 +104,17 @@ static inline void sample_round(uint64_t ns, uint32_t round)
 	made_exit(ns + 50 + round % 47, SERVE, TOP - 64);
 }
 
+/* One that began in a gap, and one with no events. */
+static inline void sample_slow_calls(uint64_t end)
+{
+	const struct luge_slow_call rows[] = {
+		{ 1, 1160, end, .process = 1, .stream = 3, .pid = 1, .tid = 3, .id = SERVE },
+		{ 2, 500, end, .process = 9, .names = 1, .pid = 9, .tid = 2, .id = SERVE },
+	};
+
+	made_table(LUGE_TABLE_SLOW_CALLS, rows, 2);
+}
+
 static inline void sample_events(uint32_t rounds)
 {
 	const uint64_t end = 1000 + 100 * (uint64_t)rounds;
@@ -113,12 +124,14 @@ static inline void sample_events(uint32_t rounds)
 	sample_process(2, 1);
 	sample_module();
 	sample_own_module();
+	made.block.live = 1;
 	for (uint32_t round = 0; round < rounds; round++)
 		sample_round(1000 + 100 * (uint64_t)round, round);
 	made_exit(end, OWN_MAIN, TOP);
 
 	/* It frees what the first thread allocated, and has a gap in its history. */
 	sample_thread(1, 3);
+	made.block.live = 0;
 	made_entry(900, PARSE, TOP);
 	writer_record(&made, luge_other_head(LUGE_RECORD_FREE, 4), 1150, &(uint64_t){ 0x1000 }, 8);
 	writer_end_block(&made);
@@ -131,7 +144,9 @@ static inline void sample_events(uint32_t rounds)
 	made_switch(1110, THROTTLED, LUGE_SWITCH_THROTTLED);
 	made_exit(1190, OWN_MAIN, TOP);
 	made_entry(1195, SERVE, TOP);
-	writer_finish(&made, (struct luge_file_header){ .flags = LUGE_FILE_ALLOC, .lost = 1 });
+	sample_slow_calls(end);
+	writer_finish(&made, (struct luge_file_header){ .flags = LUGE_FILE_ALLOC | LUGE_FILE_BUDGET,
+							.lost = 1 });
 }
 
 /* A basic log with one call: the header, an entry and an exit. */

@@ -158,6 +158,91 @@ START_TEST(fragments_make_a_chunk_only_if_all_are_there)
 }
 END_TEST
 
+START_TEST(a_gap_makes_up_no_long_call)
+{
+	made_entry(10, 1, TOP);
+	made_leaf(20, 2, TOP - 64);
+	made_gap();
+	made_leaf(9000, 2, TOP - 64);
+	made_exit(9010, 1, TOP);
+	ck_assert_str_eq(finished_story(), "1: 1@10(2@20()1 )11! ~1@9000(2@9000()1 )10 ");
+}
+END_TEST
+
+/* The rest are copies that `cp` made while the trace was being written. */
+
+static void write_run_chunk(uint32_t ended)
+{
+	struct luge_run_chunk run = { .chunk.type = LUGE_CHUNK_RUN, .begun = 1, .ended = ended };
+
+	writer_chunk(&made, &run.chunk, sizeof run, NULL, 0);
+}
+
+START_TEST(a_block_that_was_caught_unfinished_is_not_joined_to_the_next)
+{
+	write_run_chunk(0);
+
+	const uint64_t first = made_segment(LUGE_SEGMENT_LIVE);
+
+	made_entry(10, 1, TOP);
+	made_leave_segment(first, _i ? 0 : 50);
+
+	const uint64_t second = made_segment(LUGE_SEGMENT_LIVE);
+
+	made_exit(9000, 1, TOP);
+	made_end_segment(second);
+	ck_assert_str_eq(finished_story(), _i ? "1: 1@10()0! ~1@9000()0 " : "1: 1@10()8990 ");
+}
+END_TEST
+
+START_TEST(records_of_a_later_lap_are_cut_off)
+{
+	write_run_chunk(0);
+
+	const uint64_t segment = made_segment(LUGE_SEGMENT_LIVE);
+	const uint64_t records = made.size + sizeof(struct luge_events_chunk);
+	const uint64_t to_page = (4096 - records % 4096) / 4 - LUGE_ENTRY_WORDS;
+
+	made_entry(10, 1, TOP);
+	writer_record(&made, luge_other_head(63, (uint32_t)to_page), 20, NULL, 0);
+	made_exit(900000, 1, TOP);
+	made_leave_segment(segment, _i ? 30 : 900001);
+	ck_assert_str_eq(finished_story(), _i ? "1: 1@10()10! " : "1: 1@10()899990 ");
+}
+END_TEST
+
+START_TEST(so_are_those_after_room_that_was_not_yet_filled)
+{
+	write_run_chunk((uint32_t)_i);
+
+	const uint64_t segment = made_segment(LUGE_SEGMENT_LIVE);
+
+	made_entry(10, 1, TOP);
+	memset(made.words + made.word_count, 0, 100 * sizeof *made.words);
+	made.word_count += 100;
+	made_exit(9000, 1, TOP);
+	made_end_segment(segment);
+	/* A run that has ended was not copied while it ran. */
+	ck_assert_str_eq(finished_story(), _i ? "1: 1@10()8990 " : "1: 1@10()0! ");
+}
+END_TEST
+
+START_TEST(without_a_ring_the_copy_of_a_block_counts_once_its_thread_has_gone_on)
+{
+	made.block.live = 1;
+	made_entry(10, 1, TOP);
+	writer_end_block(&made);
+	made.block.live = 0;
+	made.block.sequence--;
+	made_leaf(10, 1, TOP);
+	made_entry(8000, 1, TOP);
+	writer_end_block(&made);
+	made_exit(9000, 1, TOP);
+	made_finish();
+	ck_assert_str_eq(story(), "1: 1@10()1 1@8000()1000 ");
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("segments");
@@ -170,5 +255,12 @@ int main(void)
 	tcase_add_test(tests, a_segment_that_uses_more_than_it_has_costs_only_itself);
 	tcase_add_test(tests, leftovers_of_a_process_are_dropped_and_others_listed_once_in_order);
 	tcase_add_test(tests, fragments_make_a_chunk_only_if_all_are_there);
+	tcase_add_test(tests, a_gap_makes_up_no_long_call);
+	tcase_add_loop_test(tests, a_block_that_was_caught_unfinished_is_not_joined_to_the_next, 0,
+			    2);
+	tcase_add_loop_test(tests, records_of_a_later_lap_are_cut_off, 0, 2);
+	tcase_add_loop_test(tests, so_are_those_after_room_that_was_not_yet_filled, 0, 2);
+	tcase_add_test(tests,
+		       without_a_ring_the_copy_of_a_block_counts_once_its_thread_has_gone_on);
 	return run_suite("segments", tests);
 }

@@ -77,6 +77,33 @@ START_TEST(a_call_above_frames_that_never_return_follows_their_unwinding)
 }
 END_TEST
 
+START_TEST(an_unwinding_ends_the_calls_at_and_below_its_position)
+{
+	/* The place of the second call, just under the first, and far above them all. */
+	static const uint32_t positions[] = { TOP - 64, TOP - 1, TOP + (4 << 20) };
+
+	made_entry(10, 1, TOP);
+	made_entry(20, 2, TOP - 64);
+	made_entry(30, 3, TOP - 128);
+	writer_record(&made, luge_other_head(LUGE_RECORD_UNWIND, 3), 40, &positions[_i], 4);
+	made_leaf(500, 4, TOP - 192);
+	ck_assert_str_eq(calls(), _i < 2 ? "1@10(2@20(3@30()10! )20! 4@500()1 )491! "
+					 : "1@10(2@20(3@30()10! )20! )30! 4@500()1 ");
+}
+END_TEST
+
+START_TEST(calls_that_a_jump_left_can_be_resumed)
+{
+	made_entry(10, 1, TOP);
+	made_entry(20, 2, TOP - 40000);
+	writer_record(&made, luge_other_head(LUGE_RECORD_UNWIND, 3), 30, &(uint32_t){ TOP - 64 },
+		      4);
+	made_exit(100, 2, TOP - 40000);
+	made_exit(110, 1, TOP);
+	ck_assert_str_eq(calls(), "1@10(2@20()10! ~2@100()0 )100 ");
+}
+END_TEST
+
 START_TEST(a_clock_that_steps_back_gives_no_negative_duration)
 {
 	made_entry(100, 1, TOP);
@@ -228,6 +255,8 @@ int main(void)
 	tcase_add_loop_test(tests, a_handler_nests_under_what_it_interrupts_wherever_its_stack_is,
 			    0, 5);
 	tcase_add_test(tests, a_call_above_frames_that_never_return_follows_their_unwinding);
+	tcase_add_loop_test(tests, an_unwinding_ends_the_calls_at_and_below_its_position, 0, 3);
+	tcase_add_test(tests, calls_that_a_jump_left_can_be_resumed);
 	tcase_add_test(tests, a_clock_that_steps_back_gives_no_negative_duration);
 	tcase_add_test(tests, earlier_calls_nest_under_an_exit_with_no_entry);
 	tcase_add_test(tests, a_slow_call_gets_its_true_start_after_a_gap);
