@@ -253,6 +253,9 @@ void chunks_finish(struct scan *scan)
 	fragments_join(scan->loader->pool, &scan->fragments, take_joined, scan);
 	if (scan->is_segmented)
 		processes_drop_leftovers(scan);
+	for (size_t at = scan->first_thread; at < trace->thread_count; at++)
+		scan->has_vfork_child |=
+			trace->threads[at].pid != trace->processes[trace->threads[at].process].pid;
 	for (size_t at = scan->first_thread; at < trace->thread_count; at++) {
 		struct trace_thread *thread = &trace->threads[at];
 

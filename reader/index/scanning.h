@@ -27,6 +27,7 @@ struct scan {
 	uint32_t file_index;
 	bool is_segmented;     /* it has version 2 */
 	bool is_unfinished;    /* its run chunk counts processes that have not ended */
+	bool has_vfork_child;  /* a thread has another pid than its process */
 	bool is_in_copy;       /* chunks now come from the file's copy_descriptor */
 	uint32_t segment_size; /* 0 until one is seen */
 	size_t first_process;

@@ -7,6 +7,8 @@
 enum {
 	/* A block is left with fewer words than this to spare, unless for a long record. */
 	TAIL_WORDS = 32,
+	TAIL_BYTES = TAIL_WORDS * sizeof(uint32_t),
+	OPENING_BYTES = 8 * sizeof(uint32_t),
 	SLACK_NS = 20000, /* by which the clocks of two CPUs may differ */
 	COPIED_AT_ONCE = 4096,
 	HEADERS = sizeof(struct luge_segment_chunk) + sizeof(struct luge_events_chunk),
@@ -32,6 +34,28 @@ static bool has_sound_tail(const struct trace_file *file, const struct block *bl
 			    tail[end - 2] - (uint32_t)block->begun_ticks <= span);
 }
 
+/* The size of the record for which the block was begun. It follows an epoch and a pause. */
+static uint64_t opening_size(const struct trace_file *file, const struct block *block)
+{
+	uint32_t head;
+
+	read_at(block_descriptor(file, block), block->offset + OPENING_BYTES, &head, sizeof head);
+	return luge_record_words(head) * sizeof head;
+}
+
+/* Whether more than the `size` bytes that were found must have been written to the block. */
+static bool ends_early(const struct scan *scan, const struct block *block, const struct block *next,
+		       uint32_t size)
+{
+	/* It was copied before it was full. A ring's first block grows to fill its segment. */
+	if (block->is_open)
+		return (uint64_t)HEADERS + size + TAIL_BYTES <= scan->segment_size;
+	/* It was blanked while it was copied, unless a child of vfork took over from it. */
+	return block->is_live && block->left_ticks && !scan->has_vfork_child &&
+	       block->size - size > TAIL_BYTES &&
+	       block->size - size > TAIL_BYTES + opening_size(scan->file, next);
+}
+
 /* `next` is the first of the stream's later blocks, or NULL. */
 static void check_block(const struct scan *scan, struct block *block, const struct block *next)
 {
@@ -45,16 +69,13 @@ static void check_block(const struct scan *scan, struct block *block, const stru
 		return;
 
 	struct block_end end = block_end_find(scan->loader->pool, file, block, latest);
-	/* A ring's first block grows, so it is the segment that must be full. */
-	const bool is_full =
-		(uint64_t)HEADERS + end.size + TAIL_WORDS * sizeof(uint32_t) > scan->segment_size;
 
 	/* Words of a later block can pass for records, back to where that piece of the copy began.
 	 */
 	if (end.how == ENDS_AT_INTRUDER)
 		end.size -= (uint32_t)least(end.size, (block->offset + end.size) % COPIED_AT_ONCE);
 	block->is_torn = end.how == ENDS_AT_HOLE || end.how == ENDS_AT_INTRUDER ||
-			 (block->is_open && next && !is_full);
+			 (next && ends_early(scan, block, next, end.size));
 	if (block->is_torn)
 		block->size = end.size;
 }

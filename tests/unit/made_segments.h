@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SEGMENT_SIZE = 4096, TOP = 0x70000000 };
+enum { SEGMENT_SIZE = 8192, TOP = 0x70000000 };
 
 /* Changes what has been written. A trace that is open on the file sees it too. */
 static inline void made_patch(uint64_t offset, const void *bytes, size_t size)

@@ -90,7 +90,7 @@ START_TEST(a_segment_that_uses_more_than_it_has_costs_only_itself)
 	MADE_SET(leaf_in_segment(LUGE_SEGMENT_KEPT, 10, 1), struct luge_segment_chunk, used,
 		 SEGMENT_SIZE + 1);
 	leaf_in_segment(LUGE_SEGMENT_KEPT, 20, 2);
-	ck_assert_str_eq(finished_story(), "1: 2@20()1 is damaged: 4.00 KiB could not be read\n");
+	ck_assert_str_eq(finished_story(), "1: 2@20()1 is damaged: 8.00 KiB could not be read\n");
 }
 END_TEST
 
@@ -195,6 +195,35 @@ START_TEST(a_block_that_was_caught_unfinished_is_not_joined_to_the_next)
 }
 END_TEST
 
+START_TEST(nor_is_one_that_was_blanked_meanwhile_unless_its_end_has_a_cause)
+{
+	/* No cause, a long record, and a child of vfork. */
+	static const char *const stories[] = { "1: 1@10()0! ~1@50()8950 ", "1: 1@10()8990 ",
+					       "1: 1@10()8990 2: 2@60()1 " };
+
+	write_run_chunk(0);
+
+	const uint64_t first = made_segment(LUGE_SEGMENT_LIVE);
+
+	made_entry(10, 1, TOP);
+	memset(made.words + made.word_count, 0, 500 * sizeof *made.words);
+	made.word_count += 500;
+	made_leave_segment(first, 50);
+	made.block.live = 0;
+	made_pause(50, 0);
+	made_pause(50, 0);
+	if (_i == 1)
+		writer_record(&made, luge_other_head(63, 500), 51, NULL, 0);
+	made_exit(9000, 1, TOP);
+	if (_i == 2) {
+		made_thread(1, 2);
+		made.block.thread.pid = 2;
+		made_leaf(60, 2, TOP - 64);
+	}
+	ck_assert_str_eq(finished_story(), stories[_i]);
+}
+END_TEST
+
 START_TEST(records_of_a_later_lap_are_cut_off)
 {
 	write_run_chunk(0);
@@ -258,6 +287,8 @@ int main(void)
 	tcase_add_test(tests, a_gap_makes_up_no_long_call);
 	tcase_add_loop_test(tests, a_block_that_was_caught_unfinished_is_not_joined_to_the_next, 0,
 			    2);
+	tcase_add_loop_test(tests, nor_is_one_that_was_blanked_meanwhile_unless_its_end_has_a_cause,
+			    0, 3);
 	tcase_add_loop_test(tests, records_of_a_later_lap_are_cut_off, 0, 2);
 	tcase_add_loop_test(tests, so_are_those_after_room_that_was_not_yet_filled, 0, 2);
 	tcase_add_test(tests,
