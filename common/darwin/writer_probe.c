@@ -3,7 +3,7 @@
 #include "common/writer_probe.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <unistd.h>
 
 void luge_trace_lock(int fd)
 {
@@ -25,5 +25,5 @@ bool luge_inode_is_locked(ino_t inode)
 bool luge_process_may_map(pid_t pid, int fd)
 {
 	(void)fd;
-	return !kill(pid, 0) || errno != ESRCH;
+	return getpgid(pid) >= 0 || errno != ESRCH;
 }

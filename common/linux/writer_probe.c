@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -79,7 +78,7 @@ bool luge_process_may_map(pid_t pid, int fd)
 	struct stat status;
 	char path[32];
 
-	if (fstat(fd, &status) || (kill(pid, 0) && errno == ESRCH))
+	if (fstat(fd, &status) || (getpgid(pid) < 0 && errno == ESRCH))
 		return false;
 	snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
 	return lists_inode(path, ' ', status.st_ino);

@@ -20,6 +20,7 @@ EXPORT(__stack_chk_guard, &stack_guard);
 EXPORT(atexit, atexit);
 EXPORT(pthread_atfork, pthread_atfork);
 
+FORWARD(getpgid)
 FORWARD(fork);
 FORWARD(getentropy);
 FORWARD(nanosleep);
