@@ -181,7 +181,7 @@ def test_a_stripped_program_is_named_by_its_debug_file():
     (lambda data: b"", 1, "empty file"),
     (lambda data: b"plain text\n" * 50, 1, "not a luge trace"),
     (lambda data: data[:40], 1, "cut short"),
-    (lambda data: data[:8] + b"\x02" + data[9:], 1, "needs a newer luge"),
+    (lambda data: data[:8] + b"\x03" + data[9:], 1, "needs a newer luge"),
     (lambda data: data[:len(data) - 1000], 0, "cut short"),
     (lambda data: data[:128] + b"junk" + data[132:], 0, "damaged"),
 ])
