@@ -37,9 +37,9 @@ static const char *truth(bool value)
 
 static void print_json_listing(const struct listed_call *listed)
 {
-	static const char *const histories[] = {
-		[HISTORY_NONE] = "none", [HISTORY_PARTIAL] = "partial", [HISTORY_WHOLE] = "whole"
-	};
+	static const char *const histories[] = { [HISTORY_NONE] = "none",
+						 [HISTORY_PARTIAL] = "partial",
+						 [HISTORY_WHOLE] = "whole" };
 
 	printf(", \"when\": {\"history\": \"%s\", \"running\": %s, \"unwound\": %s, \"suspended\": "
 	       "%s}",

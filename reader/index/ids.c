@@ -33,9 +33,10 @@ void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trac
 	map->source = NULL;
 	map->count = 0;
 	/* The count ends a circle of ancestors in a damaged file. */
-	for (size_t left = least(trace->process_count + 1, MOST_GENERATIONS); left && ancestor;
-	     left--) {
+	for (size_t left = least(trace->process_count + 1, MOST_GENERATIONS); left; left--) {
 		map_ids(pool, map, trace, ancestor, limit);
+		if (!ancestor->forked_from)
+			break;
 		limit = (uint32_t)least(limit, ancestor->inherited_ids);
 		ancestor = ancestor->forked_from;
 	}

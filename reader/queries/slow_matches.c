@@ -130,11 +130,15 @@ bool matches_claim(struct matches *matches, const struct trace_call *call, bool 
 		return false;
 
 	const uint32_t known = hash_map_get(&matches->by_serial, call->serial);
-	struct match *match = known ? &matches->all[known - 1] : NULL;
-	bool is_tail = match && match->tail.serial == call->serial;
+	struct match *match = NULL;
+	bool is_tail = false;
 
-	if (!match && !(call->flags & CALL_RESUMED))
+	if (known) {
+		is_tail = matches->all[known - 1].tail.serial == call->serial;
+		match = &matches->all[known - 1];
+	} else if (!(call->flags & CALL_RESUMED)) {
 		match = find_head(matches, call);
+	}
 	if (!match && call->flags & CALL_NO_ENTRY) {
 		match = find_tail(matches, call);
 		is_tail = true;

@@ -129,10 +129,14 @@ static void add_overlapping(const struct outages *outages, struct slow_call *slo
 		else
 			high = middle;
 	}
-	while (end-- && outages->all[end].reach_ns > slow->call.start_ns &&
-	       slow->throttled_count < MOST_THROTTLED)
-		if (outages->all[end].to_ns > slow->call.start_ns)
-			add_function(slow, outages->all[end].function);
+	for (; end && slow->throttled_count < MOST_THROTTLED; end--) {
+		const struct outage *outage = &outages->all[end - 1];
+
+		if (outage->reach_ns <= slow->call.start_ns)
+			return;
+		if (outage->to_ns > slow->call.start_ns)
+			add_function(slow, outage->function);
+	}
 }
 
 static int compare_subjects(const void *left, const void *right)

@@ -121,7 +121,10 @@ static void write_fragment(uint32_t id, const char *name, uint32_t from, uint32_
 		struct luge_module_chunk module;
 		struct luge_function_row row;
 		char strings[32];
-	} whole = { .module = { .chunk = { LUGE_CHUNK_MAGIC, LUGE_CHUNK_MODULE, sizeof whole, 1 },
+	} whole = { .module = { .chunk = { .magic = LUGE_CHUNK_MAGIC,
+					   .type = LUGE_CHUNK_MODULE,
+					   .size = sizeof whole,
+					   .process = 1 },
 				.first_id = id,
 				.count = 1 },
 		    .row.name = 4,
@@ -171,6 +174,12 @@ END_TEST
 
 /* The rest are copies that `cp` made while the trace was being written. */
 
+/* The head of a record of an unknown type. */
+static uint32_t filler(uint32_t words)
+{
+	return words << 8 | 63 << 2;
+}
+
 static void write_run_chunk(uint32_t ended)
 {
 	struct luge_run_chunk run = { .chunk.type = LUGE_CHUNK_RUN, .begun = 1, .ended = ended };
@@ -213,7 +222,7 @@ START_TEST(nor_is_one_that_was_blanked_meanwhile_unless_its_end_has_a_cause)
 	made_pause(50, 0);
 	made_pause(50, 0);
 	if (_i == 1)
-		writer_record(&made, luge_other_head(63, 500), 51, NULL, 0);
+		writer_record(&made, filler(500), 51, NULL, 0);
 	made_exit(9000, 1, TOP);
 	if (_i == 2) {
 		made_thread(1, 2);
@@ -233,7 +242,7 @@ START_TEST(records_of_a_later_lap_are_cut_off)
 	const uint64_t to_page = (4096 - records % 4096) / 4 - LUGE_ENTRY_WORDS;
 
 	made_entry(10, 1, TOP);
-	writer_record(&made, luge_other_head(63, (uint32_t)to_page), 20, NULL, 0);
+	writer_record(&made, filler((uint32_t)to_page), 20, NULL, 0);
 	made_exit(900000, 1, TOP);
 	made_leave_segment(segment, _i ? 30 : 900001);
 	ck_assert_str_eq(finished_story(), _i ? "1: 1@10()10! " : "1: 1@10()899990 ");

@@ -61,7 +61,8 @@ class Requests:
         place = bisect.bisect(requests, call["start_ns"], key=lambda request: request.began)
         request = min(requests[max(place - 1, 0):place + 1], key=distance, default=None)
         # The trace's clock keeps one rate, while the monotonic clock may be slewed.
-        assert request and distance(request) < 1e6 + 1e-3 * call["start_ns"], f"invented: {brief(call)}"
+        leeway = 1e6 + 1e-3 * call["start_ns"]
+        assert request and distance(request) < leeway, f"invented: {brief(call)}"
         assert call["duration_ns"] <= 1.01 * request.took, f"{request} is drawn out: {brief(call)}"
         return request
 

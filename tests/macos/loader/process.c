@@ -20,9 +20,9 @@ EXPORT(__stack_chk_guard, &stack_guard);
 EXPORT(atexit, atexit);
 EXPORT(pthread_atfork, pthread_atfork);
 
-FORWARD(getpgid)
 FORWARD(fork);
 FORWARD(getentropy);
+FORWARD(getpgid);
 FORWARD(nanosleep);
 FORWARD(usleep);
 

@@ -12,7 +12,7 @@ extern "C" {
 
 LEAF(leaf)
 
-enum ending { RETURN, THROW, JUMP };
+enum ending : uint8_t { RETURN, THROW, JUMP };
 
 TRACED void wait_for_database(useconds_t microseconds, ending how)
 {

@@ -140,7 +140,7 @@ HELPER void work_in_plugin(unsigned *random)
 	CHECK(!dlclose(plugin));
 }
 
-HELPER void *churn(void *)
+HELPER void *churn(void *unused)
 {
 	unsigned random = ~seed;
 
@@ -154,7 +154,7 @@ HELPER void *churn(void *)
 		else
 			join(spawn(work_briefly, &random));
 	}
-	return nullptr;
+	return unused;
 }
 
 /* Only a copy of its history can outlast the requests that follow it. */
