@@ -4,6 +4,8 @@
 #include "common/segments.h"
 #include "common/writer_probe.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -120,7 +122,8 @@ bool luge_trace_has_writer(int fd)
 		return false;
 	take_census(&census, fd, &start.header);
 	for (size_t i = 0; i < census.count; i++)
-		if (luge_process_may_map((pid_t)census.open[i].pid, fd))
+		if ((!kill((pid_t)census.open[i].pid, 0) || errno != ESRCH) &&
+		    luge_process_may_map((pid_t)census.open[i].pid, fd))
 			return true;
 	return false;
 }

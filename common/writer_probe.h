@@ -22,7 +22,7 @@ enum luge_lock_state luge_trace_lock_state(int fd);
  */
 bool luge_inode_is_locked(ino_t inode);
 
-/* False if there is no such process, or it is known not to map the file. */
+/* Of a process that exists: false if it is known not to map the file. */
 bool luge_process_may_map(pid_t pid, int fd);
 
 #endif

@@ -2,9 +2,6 @@
  * It has no pid namespaces either, so the pids in a file say who may be writing to it. */
 #include "common/writer_probe.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 void luge_trace_lock(int fd)
 {
 	(void)fd;
@@ -24,6 +21,7 @@ bool luge_inode_is_locked(ino_t inode)
 
 bool luge_process_may_map(pid_t pid, int fd)
 {
+	(void)pid;
 	(void)fd;
-	return getpgid(pid) >= 0 || errno != ESRCH;
+	return true;
 }

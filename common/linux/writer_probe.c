@@ -2,7 +2,6 @@
  * writers do not wait for each other, and on a local file system flock() does not see it. */
 #include "common/writer_probe.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -78,7 +77,7 @@ bool luge_process_may_map(pid_t pid, int fd)
 	struct stat status;
 	char path[32];
 
-	if (fstat(fd, &status) || (getpgid(pid) < 0 && errno == ESRCH))
+	if (fstat(fd, &status))
 		return false;
 	snprintf(path, sizeof path, "/proc/%d/maps", (int)pid);
 	return lists_inode(path, ' ', status.st_ino);

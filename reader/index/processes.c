@@ -5,6 +5,7 @@
 #include "reader/base/order.h"
 #include "reader/index/ids.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -102,6 +103,12 @@ bool process_take(struct scan *scan, const union chunk_head *head, const char *p
 	return true;
 }
 
+/* Not by kill(): the reader refers to nothing that can end a process. */
+static bool exists(pid_t pid)
+{
+	return getpgid(pid) >= 0 || errno != ESRCH;
+}
+
 bool processes_may_write(const struct scan *scan)
 {
 	const struct trace *trace = scan->loader->trace;
@@ -112,7 +119,7 @@ bool processes_may_write(const struct scan *scan)
 		const struct trace_process *process = &trace->processes[at];
 
 		if (!process->ids->has_ended && (pid_t)process->pid > 0 && *process->host &&
-		    !strcmp(process->host, host) &&
+		    !strcmp(process->host, host) && exists((pid_t)process->pid) &&
 		    luge_process_may_map((pid_t)process->pid, scan->file->descriptor))
 			return true;
 	}
