@@ -112,6 +112,11 @@ bool luge_members_survey_is_due(const struct luge_directory *directory)
 	return luge_clock_ticks() >= directory->shared->next_survey_ticks;
 }
 
+void luge_members_make_survey_due(struct luge_directory *directory)
+{
+	directory->shared->next_survey_ticks = 0;
+}
+
 void luge_members_survey(struct luge_directory *directory)
 {
 	const uint64_t longest_pause = directory->second / LEAST_SURVEYS_A_SECOND;

@@ -26,6 +26,7 @@ bool luge_pid_has_gone(uint32_t pid);
  * survey is due, which keeps surveys to a small part of the time. */
 void luge_members_survey(struct luge_directory *directory);
 bool luge_members_survey_is_due(const struct luge_directory *directory);
+void luge_members_make_survey_due(struct luge_directory *directory);
 
 /* Releases up to `count` of those in that state, LUGE_ENDED or LUGE_DIED, the oldest first. */
 enum { LUGE_MOST_RELEASED = 128 };

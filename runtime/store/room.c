@@ -279,7 +279,7 @@ static bool is_lack_of_room(enum luge_loss loss)
 	       loss == LUGE_LOSS_SIZE_LIMIT;
 }
 
-enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room_request *request)
+static enum luge_loss take(struct luge_directory *directory, struct luge_room_request *request)
 {
 	const enum luge_loss obstacle = luge_file_obstacle(directory->file);
 
@@ -314,6 +314,21 @@ enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room
 	if (!loss && is_for_ring(request))
 		directory->shared->live_segments += request->count;
 	return loss;
+}
+
+/* Before it fails for what is needed most: the room may be with processes that have only just died.
+ */
+enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room_request *request)
+{
+	const uint32_t count = request->count;
+	const enum luge_loss loss = take(directory, request);
+
+	if (loss != LUGE_LOSS_MAX_SIZE || request->need == LUGE_NEED_TO_GROW ||
+	    (is_for_ring(request) && directory->shared->found_too_many))
+		return loss;
+	luge_members_make_survey_due(directory);
+	request->count = count;
+	return take(directory, request);
 }
 
 struct luge_segment_row *luge_room_settle(struct luge_directory *directory, uint32_t index,

@@ -205,7 +205,7 @@ START_TEST(killed_processes_neither_share_a_segment_nor_lose_one)
 	for (size_t i = 0; i < WORKERS; i++)
 		kill_worker(workers[i]);
 
-	directory.shared->next_survey_ticks = 0;
+	luge_members_make_survey_due(&directory);
 	luge_members_survey(&directory);
 	luge_members_release(&directory, LUGE_DIED, LUGE_MOST_RELEASED);
 	for (struct luge_incident_search at = { 0 }; luge_incident_next(&directory, &at);)
