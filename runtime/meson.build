@@ -35,6 +35,7 @@ store_sources = files(
   'store/ring.c',
   'store/room.c',
   'store/segment.c',
+  'store/slow_calls.c',
   'store/sweep.c',
   'store/table.c',
 )

@@ -1,22 +1,32 @@
-/* Slow calls. Each is listed for a while. An incident is one whose history is kept as well: it
- * holds no segment itself, but a block stays for as long as some incident wants it. */
+/* An incident is a slow call whose history is kept. It holds no segment itself, but a block stays
+ * for as long as some incident wants it. */
 #ifndef LUGE_RUNTIME_STORE_INCIDENTS_H
 #define LUGE_RUNTIME_STORE_INCIDENTS_H
 
 #include "common/options.h"
 #include "runtime/store/directory.h"
 
-/* Lists the call, and makes it an incident. Past the rate limit it takes the place of the mildest
- * recent one, so those are always the latest and the worst. A call whose `number` is 0 is new, and
- * gets one; any other is brought up to date. Returns whether a sweep may now free something. */
-bool luge_incidents_add(struct luge_directory *directory, struct luge_slow_call *call,
-			uint64_t threshold_ticks);
+static inline struct luge_table *luge_incident_table(struct luge_directory *directory)
+{
+	return &directory->tables[LUGE_TABLE_INCIDENTS];
+}
 
-/* Only brings its end and flags up to date, wherever it still stands. */
-void luge_incidents_update(struct luge_directory *directory, const struct luge_slow_call *call);
+/* A row's number is its claim: whoever exchanges it for LUGE_SLOW_BUSY may write the rest. The row
+ * to renumber may be NULL. */
+uint64_t luge_slow_number(const struct luge_slow_call *row);
+bool luge_slow_renumber(struct luge_slow_call *row, uint64_t from, uint64_t to);
 
-/* Takes back a call that has turned out not to have been slow. */
-void luge_incidents_retract(struct luge_directory *directory, uint64_t number);
+/* Returns false if that row holds none. */
+bool luge_incident_read(struct luge_directory *directory, uint32_t index,
+			struct luge_incident *copy);
+
+/* How many times its threshold it took, so that triggers of any scale compare. */
+double luge_incident_severity(const struct luge_incident *incident);
+
+/* Renumbers it to 0 or LUGE_SLOW_BUSY, and counts that, also in `cause` unless it is NULL. Returns
+ * false if it had gone. */
+bool luge_incident_let_go(struct luge_directory *directory, struct luge_holder holder, uint64_t to,
+			  uint64_t *cause);
 
 /* Goes through the incidents, copying each. Start with all zero. */
 struct luge_incident_search {

@@ -2,7 +2,7 @@
 
 #include "runtime/base/spin_lock.h"
 #include "runtime/record/writer.h"
-#include "runtime/store/incidents.h"
+#include "runtime/store/slow_calls.h"
 #include "runtime/store/sweep.h"
 
 static uint32_t flags_for(const struct luge_report *report)
@@ -48,10 +48,10 @@ static void add(struct luge_directory *directory, const struct luge_report *repo
 		luge_when.triggers[report->recording->slot].thresholds[call->trigger];
 
 	if (slow.number && report->outcome == LUGE_RUNNING_STILL && bits == call->reported_bits) {
-		luge_incidents_update(directory, &slow);
+		luge_slow_calls_update(directory, &slow);
 		return;
 	}
-	if (luge_incidents_add(directory, &slow, threshold))
+	if (luge_slow_calls_add(directory, &slow, threshold))
 		luge_sweep(directory);
 	call->number = slow.number;
 	call->reported_bits = bits;
@@ -66,7 +66,7 @@ void luge_report_call(const struct luge_report *report, const struct luge_thread
 
 	if (report->outcome == LUGE_VANISHED) {
 		if (call->number)
-			luge_incidents_retract(directory, call->number);
+			luge_slow_calls_retract(directory, call->number);
 		call->number = 0;
 	} else if (directory->shared) {
 		add(directory, report, thread);

@@ -85,9 +85,9 @@ def on_disk(kind, *words, options="", flags=()):
     if kind == "tmpfs":
         return ["unshare", "--map-root-user", "--mount", "sh", "-c",
                 "mount -t tmpfs -o size=8m tmpfs" + script]
-    if not shutil.which("mkfs.btrfs") or not Path("/dev/loop-control").exists() or (
-            "btrfs" not in Path("/proc/filesystems").read_text()):
-        pytest.skip("needs btrfs, mkfs.btrfs and loop devices")
+    has_btrfs = "btrfs" in Path("/proc/filesystems").read_text()
+    if not has_btrfs or not Path("/dev/loop-control").exists():
+        pytest.skip("the kernel lacks btrfs or loop devices")
     run("truncate", "-s", "32M", "image")
     run("mkfs.btrfs", "-q", "--mixed", "image")
     return ["unshare", "--mount", "sh", "-c", "mount -o loop image" + script]

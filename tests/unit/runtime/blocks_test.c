@@ -3,7 +3,7 @@
 #include "tests/unit/runtime/fixture.h"
 
 #include "runtime/store/block_copy.h"
-#include "runtime/store/incidents.h"
+#include "runtime/store/slow_calls.h"
 
 enum { RING = 128 << 10, ENTRY_SIZE = LUGE_ENTRY_WORDS * 4, MOST_ENTRIES = 1 << 20, SEEDS = 8 };
 enum { RING_ENTRIES = RING / ENTRY_SIZE, ENTRY_HEAD = 7 << 2 | LUGE_KIND_ENTRY };
@@ -194,7 +194,7 @@ START_TEST(blocks_of_an_incident_outlast_the_ring_and_others_do_not)
 				       .end_ticks = now,
 				       .process = file.process };
 
-	luge_incidents_add(&directory, &call, 1);
+	luge_slow_calls_add(&directory, &call, 1);
 
 	const uint32_t last = written;
 

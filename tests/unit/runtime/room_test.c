@@ -5,6 +5,7 @@
 #include "runtime/store/incidents.h"
 #include "runtime/store/members.h"
 #include "runtime/store/room.h"
+#include "runtime/store/slow_calls.h"
 #include "runtime/store/sweep.h"
 
 #include <signal.h>
@@ -39,7 +40,7 @@ static struct luge_slow_call add_slow_call(uint32_t trigger, uint64_t length)
 				       .stream = luge_file_new_serial(&file),
 				       .trigger = trigger };
 
-	if (luge_incidents_add(&directory, &call, THRESHOLD))
+	if (luge_slow_calls_add(&directory, &call, THRESHOLD))
 		luge_sweep(&directory);
 	return call;
 }
