@@ -9,7 +9,7 @@ CALL = re.compile(r"R_(?:X86_64_PLT32|AARCH64_CALL26|AARCH64_JUMP26)\s+([\w.]+)|
 # On arm64 a call through the address table cannot be told from passing that address on.
 ARM64_TABLE = re.compile(r"R_AARCH64_ADR_GOT_PAGE\s+(\w+)")
 # The compiler's own atomics for arm64, which use only general registers.
-HARMLESS = re.compile(r"\.text.*|__aarch64_(cas|ldadd|swp)\d_\w+")
+HARMLESS = re.compile(r"\.text.*|__aarch64_(cas|ldadd|ldset|swp)\d_\w+")
 
 
 def code_by_file():
