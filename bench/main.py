@@ -8,6 +8,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import accuracy
 import measure
 import production
 import reading
@@ -16,7 +17,8 @@ from programs import FOLDER
 
 WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.duktape,
              recording.budget, recording.json, production.servers, production.sqlite,
-             recording.patch, recording.startup, reading.reader, reading.linearity]
+             recording.patch, recording.startup, reading.reader, reading.linearity,
+             accuracy.summary, accuracy.distortion]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 

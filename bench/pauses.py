@@ -3,7 +3,9 @@ import mmap
 import struct
 from pathlib import Path
 
-CHUNK_MAGIC, CHUNK_ALIGN, EVENTS_CHUNK, EVENTS_HEADER = 0x6B6E6843, 64, 3, 104
+CHUNK_MAGIC, CHUNK_ALIGN, EVENTS_CHUNK, PACKED_CHUNK = 0x6B6E6843, 64, 3, 13
+# Where the records begin: a packed block's outline has its pauses.
+RECORDS_AT = {EVENTS_CHUNK: 104, PACKED_CHUNK: 136}
 OTHER_KIND, PAUSE_RECORD = 0, 3
 
 
@@ -23,15 +25,15 @@ def refill_pauses_us(path: Path) -> list[float]:
         (offset,) = struct.unpack_from("<I", data, 12)
         first = last = struct.unpack_from("<QQ", data, 32)
         pauses: dict[tuple[int, int], int] = {}
-        while offset + EVENTS_HEADER <= len(data):
+        while offset + RECORDS_AT[EVENTS_CHUNK] <= len(data):
             magic, kind, size, _, ticks, ns = struct.unpack_from("<IIIIQQ", data, offset)
             if magic != CHUNK_MAGIC:
                 offset += CHUNK_ALIGN
                 continue
             last = max(last, (ticks, ns))
             stream, sequence = struct.unpack_from("<I52xQ", data, offset + 32)
-            if kind == EVENTS_CHUNK and sequence:
-                if (pause := opening_pause(data, offset + EVENTS_HEADER)) is not None:
+            if kind in RECORDS_AT and sequence:
+                if (pause := opening_pause(data, offset + RECORDS_AT[kind])) is not None:
                     pauses[stream, sequence] = pause
             offset += -(-size // CHUNK_ALIGN) * CHUNK_ALIGN
     tick_us = (last[1] - first[1]) / (last[0] - first[0]) / 1e3

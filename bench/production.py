@@ -68,4 +68,4 @@ def sqlite() -> None:
     run(program("sqlite", "luge"), *SQLITE, LUGE_OPTIONS="output=luge.trace budget=5%")
     rows = report()["functions"]
     ran, whole = len(rows), sum(not row["throttled"] for row in rows)
-    show_value("functions that ran, traced throughout", f"{whole} of {ran}, {whole / ran:.0%}")
+    show_value("functions that ran, with exact counts", f"{whole} of {ran}, {whole / ran:.0%}")

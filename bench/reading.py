@@ -2,11 +2,12 @@
 from functools import partial
 from pathlib import Path
 
-from measure import (Figure, Word, heading, interleave, peak_mb, report, run, show, show_ratio,
-                     show_value, wall_ms)
+from measure import (Figure, Word, heading, interleave, peak_mb, report, run, show, show_all,
+                     show_ratio, show_value, wall_ms)
 from programs import LUGE, program
 from recording import duktape_line
 
+LARGE_EVENTS = 400_000_000
 FORMATS = ["perfetto", "pprof", "chrome", "speedscope", "folded", "flamegraph", "xray"]
 
 
@@ -17,7 +18,7 @@ def record_duktape(path: str, rounds: int) -> int:
 
 
 def reader() -> None:
-    """luge report against llvm-xray account, and its memory"""
+    """luge report against llvm-xray account, its memory, and a window of a large trace"""
     rounds = 4
     events = record_duktape("kept.trace", rounds)
     run(*duktape_line("llvm-xray", rounds), BENCH_MODE="xray-basic")
@@ -33,10 +34,17 @@ def reader() -> None:
     heading(f"Read {events:,} events; a second:")
     for name, rate in rates.items():
         show(name, rate, "M")
-    show_ratio(rates, "luge report", "llvm-xray account", "at least 10, aim 50")
-    events = record_duktape("large.trace", 80_000_000 * rounds // events + 1)
+    show_ratio(rates, "luge report", "llvm-xray account", "at least 20, aim 50")
+    events = record_duktape("kept.trace", LARGE_EVENTS * rounds // events + 1)
     show_value(f"memory of luge report, {events:,} events",
-               f"{peak_mb(LUGE, 'report', 'large.trace'):.1f}MB", "at most 100")
+               f"{peak_mb(LUGE, 'report', 'kept.trace'):.1f}MB", "at most 100")
+    whole = report("kept.trace")
+    span_us = (whole["threads"][0]["traced_ns"] + whole["paused_ns"]) // 1000
+    window = ["--from", f"{span_us * 90 // 100}us", "--to", f"{span_us * 91 // 100}us"]
+    times = interleave({"all of it": partial(wall_ms, LUGE, "report", "kept.trace"),
+                        "a window of 1%": partial(wall_ms, LUGE, "report", *window, "kept.trace")})
+    show_all(times, "ms")
+    show_ratio(times, "a window of 1%", "all of it", "at most 0.1, aim 0.03")
 
 
 def linearity() -> None:

@@ -1,5 +1,5 @@
 """What tracing costs the program."""
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +13,11 @@ FAST_EVENTS = 20_000_000
 SLOW_EVENTS = 2_000_000
 TO_FILE = "output=luge.trace"
 TO_RING = "output=luge.trace ring=1M"
+COARSE = "resolution=100us"
+COARSE_FLAGS: list[Word] = ["--resolution", "100us"]
 DUKTAPE_ROUNDS = 50
 JSON_ROUNDS = 150
 FOR_SMALL_DIFFERENCES = 5  # times the runs
-RECORD: list[Word] = [LUGE, "record", "--"]
 
 
 def event_ns(events: int, *words: Word, threads: int = 1, **env: str) -> Callable[[], float]:
@@ -30,35 +31,25 @@ def net_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
     return {name: figure - loop for name, figure in figures.items()}
 
 
-def to_file(events: int) -> dict[str, Callable[[], float]]:
-    """By LUGE_OPTIONS, and by the command, which also prepares room in the file."""
-    return {"file": event_ns(events, program("calls", "luge"), LUGE_OPTIONS=TO_FILE),
-            "file, luge record": event_ns(events, *RECORD, program("calls", "luge"))}
-
-
-def whole_traces(events: int) -> Iterator[tuple[str, Path]]:
-    for name, case in to_file(events).items():
-        clear_outputs()
-        case()
-        assert report()["events"] == events
-        yield name, Path("luge.trace")
-
-
 def luge_cases() -> dict[str, Callable[[], float]]:
     ours = partial(event_ns, FAST_EVENTS, program("calls", "luge"))
     return {"floor": event_ns(FAST_EVENTS, program("calls", "floor")),
             "ring": ours(LUGE_OPTIONS=TO_RING),
-            **to_file(FAST_EVENTS),
-            "profile": ours(LUGE_OPTIONS=f"{TO_FILE} profile")}
+            "ring at 100us": ours(LUGE_OPTIONS=f"{TO_RING} {COARSE}"),
+            "file": ours(LUGE_OPTIONS=TO_FILE),
+            "file at 100us": ours(LUGE_OPTIONS=f"{TO_FILE} {COARSE}"),
+            "profile": ours(LUGE_OPTIONS=f"{TO_FILE} profile"),
+            "profile at 100us": ours(LUGE_OPTIONS=f"{TO_FILE} profile {COARSE}")}
 
 
 def show_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
     figures = net_event_costs(cases)
     heading("Cost of an event on a call-dense loop")
     show_all(figures, "ns")
-    goals = {"ring": "at most 1.15, aim 1.05", "file": "at most 1.5, aim 1.2"}
+    goals = {"ring": "at most 1.15, aim 1.03", "ring at 100us": "at most 0.35, aim 0.2",
+             "file": "at most 1.5, aim 1.2", "file at 100us": "at most 0.6, aim 0.35"}
     for name in list(figures)[1:]:
-        show_ratio(figures, name, "floor", goals.get(name.removesuffix(", luge record"), ""))
+        show_ratio(figures, name, "floor", goals.get(name, ""))
     return figures
 
 
@@ -79,19 +70,17 @@ def events() -> None:
         "LLVM flight recorder": llvm(BENCH_MODE="xray-fdr"),
         "uftrace": event_ns(SLOW_EVENTS, "uftrace", "record", "--no-libcall", calls_for_uftrace())})
     show_ratio(figures, "ring, 2 threads", "ring", "at most 1.15")
-    for name, path in whole_traces(FAST_EVENTS):
-        size = path.stat().st_size
-        show_value(f"bytes an event, {name}", f"{size / FAST_EVENTS:.2f}", "at most 12")
 
 
 def pauses() -> None:
     """how long a refill holds a thread up"""
-    for name, path in whole_traces(4 * FAST_EVENTS):
-        found = refill_pauses_us(path)
-        print(f"\nPauses at the {len(found)} refills of one thread: {name}")
-        show_value("median", f"{found[len(found) // 2]:.1f}us")
-        show_value("99th percentile", f"{found[len(found) * 99 // 100]:.1f}us", "aim under 200")
-        show_value("longest", f"{found[-1]:.1f}us")
+    event_ns(4 * FAST_EVENTS, program("calls", "luge"), LUGE_OPTIONS=TO_FILE)()
+    assert report()["events"] == 4 * FAST_EVENTS
+    found = refill_pauses_us(Path("luge.trace"))
+    print(f"\nPauses at the {len(found)} refills of one thread")
+    show_value("median", f"{found[len(found) // 2]:.1f}us")
+    show_value("99th percentile", f"{found[len(found) * 99 // 100]:.1f}us", "aim under 200")
+    show_value("longest", f"{found[-1]:.1f}us")
 
 
 def xray() -> None:
@@ -104,7 +93,8 @@ def xray() -> None:
     heading("Cost of an event through LLVM's API")
     show_all(figures, "ns")
     for mode in modes:
-        goal = {"handler": "at most 1.5", "calling-handler": ""}.get(mode, "at most 0.5")
+        goal = {"handler": "at most 1.5", "calling-handler": "at most 3, aim 1.2"}.get(
+            mode, "at most 0.5")
         show_ratio(figures, f"luge {mode}", f"LLVM {mode}", goal)
 
 
@@ -113,24 +103,36 @@ def duktape_line(runtime: str, rounds: int = DUKTAPE_ROUNDS) -> list[Word]:
 
 
 def duktape() -> None:
-    """every call of Duktape to a file, against LLVM's flight recorder"""
-    line = partial(duktape_line, rounds=15)
+    """every call of Duktape: in each mode, in bytes, and against LLVM's flight recorder"""
+    modes = {"ring": (TO_RING, ""),
+             "ring at 100us": (f"{TO_RING} {COARSE}", "at most 1.75, aim 1.3"),
+             "file": (TO_FILE, ""),
+             "file at 100us": (f"{TO_FILE} {COARSE}", ""),
+             "profile": (f"{TO_FILE} profile", "at most 4.5, aim 3.5"),
+             "profile at 100us": (f"{TO_FILE} profile {COARSE}", "at most 2.75, aim 1.6")}
     figures = interleave({
-        "untraced": partial(wall_ms, *line("none")),
-        "floor": partial(wall_ms, *line("floor")),
-        "file": partial(wall_ms, *line("luge"), LUGE_OPTIONS=TO_FILE),
-        "file, luge record": partial(wall_ms, *RECORD, *line("luge")),
-        "LLVM flight recorder": partial(wall_ms, *line("llvm-xray"), BENCH_MODE="xray-fdr")})
-    run(*line("luge"), LUGE_OPTIONS=TO_FILE)
-    heading(f"Duktape, {report()['events']:,} events")
+        "sleds off": partial(wall_ms, *duktape_line("none")),
+        "floor": partial(wall_ms, *duktape_line("floor")),
+        **{name: partial(wall_ms, *duktape_line("luge"), LUGE_OPTIONS=options)
+           for name, (options, _) in modes.items()},
+        "LLVM flight recorder": partial(wall_ms, *duktape_line("llvm-xray"),
+                                        BENCH_MODE="xray-fdr")})
+    heading("Duktape, every call")
     show_all(figures, "ms")
-    show_ratio(figures, "file", "untraced")
+    show_ratio(figures, "floor", "sleds off")
+    for name, (_, goal) in modes.items():
+        show_ratio(figures, name, "sleds off", goal)
     show_ratio(figures, "floor", "LLVM flight recorder")
-    for name in ("file", "file, luge record"):
-        show_ratio(figures, name, "LLVM flight recorder", "at most 0.333, aim 0.25")
+    show_ratio(figures, "file", "LLVM flight recorder", "at most 0.333, aim 0.25")
+    for name, goal in ("file", "at most 2, aim 1"), ("file at 100us", "at most 0.5, aim 0.1"):
+        clear_outputs()
+        run(*duktape_line("luge"), LUGE_OPTIONS=modes[name][0])
+        size, count = Path("luge.trace").stat().st_size, report()["events"]
+        show_value(f"bytes for each of {count:,} events, {name}", f"{size / count:.2f}", goal)
 
 
-def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str) -> None:
+def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str,
+                goal_for_counts: str) -> None:
     budgeted: list[Word] = [LUGE, "record", "--budget", "5%", "--", *linked]
     figures = interleave({"untraced": partial(wall_ms, *untraced),
                           "switched off": partial(wall_ms, *linked),
@@ -143,19 +145,20 @@ def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str)
     ran = len(report("all.trace")["functions"])
     run(*budgeted)
     whole = sum(not row["throttled"] for row in report()["functions"])
-    show_value("functions that ran, traced throughout", f"{whole} of {ran}, {whole / ran:.0%}",
-               "over half")
+    show_value("functions that ran, with exact counts", f"{whole} of {ran}, {whole / ran:.0%}",
+               goal_for_counts)
 
 
 def budget() -> None:
     """Duktape switched off and under --budget 5%"""
-    show_budget("Duktape", duktape_line("none"), duktape_line("luge"), "at most 1.10, aim 1.05")
+    show_budget("Duktape", duktape_line("none"), duktape_line("luge"), "at most 1.10, aim 1.03",
+                "at least 70%, aim 85%")
 
 
 def json() -> None:
     """the same for a C++ workload"""
     show_budget("nlohmann-json", [program("json", "none"), JSON_ROUNDS],
-                [program("json", "luge"), JSON_ROUNDS], "at most 1.10")
+                [program("json", "luge"), JSON_ROUNDS], "at most 1.10", "")
 
 
 def patch() -> None:

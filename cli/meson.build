@@ -19,8 +19,6 @@ cli_sources += files(
   'record' / host_os / 'process_state.c',
   'record/remote.c',
   'record/run.c',
-  'record/prefault.c',
-  'record' / host_os / 'prefault.c',
   'record/summary.c',
   'record/supervise.c',
 )

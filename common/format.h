@@ -3,6 +3,7 @@
 #ifndef LUGE_COMMON_FORMAT_H
 #define LUGE_COMMON_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define LUGE_MAGIC "\x89LUGE\r\n\x1a"
@@ -27,6 +28,8 @@ enum luge_file_flag {
 	LUGE_FILE_ALLOC = 4,
 	LUGE_FILE_SNAPSHOT = 8,
 	LUGE_FILE_BUDGET = 16,
+	LUGE_FILE_PACKED = 32,
+	LUGE_FILE_COARSE = 64, /* `resolution` made every function coarse but those of `when` */
 };
 
 /* Why something could not be stored. */
@@ -63,7 +66,7 @@ struct luge_file_header {
 	uint32_t last_serial;   /* the last process or stream number given out; they start at 1 */
 	uint32_t loss;          /* enum luge_loss, the first cause */
 	uint32_t event_cost_ps; /* the writer's estimate of what one event costs */
-	uint32_t reserved;
+	uint32_t resolution_ns; /* the longest time between ticks; 0 if nothing can be coarse */
 };
 
 /* Chunks start at multiples of this. Zero bytes between chunks are room that was never filled. */
@@ -84,6 +87,7 @@ enum luge_chunk_type {
 	LUGE_CHUNK_TABLE = 10,
 	LUGE_CHUNK_SEGMENT = 11,
 	LUGE_CHUNK_FRAGMENT = 12,
+	LUGE_CHUNK_PACKED = 13, /* in either version: see pack/packed.h */
 };
 
 struct luge_chunk {
@@ -95,7 +99,7 @@ struct luge_chunk {
 };
 
 /* The chunks that all processes of a run map, of which there is one each. */
-enum luge_area { LUGE_AREA_DIRECTORY, LUGE_AREA_BUDGET, LUGE_AREA_UNUSED, LUGE_AREAS };
+enum luge_area { LUGE_AREA_DIRECTORY, LUGE_AREA_BUDGET, LUGE_AREAS };
 
 /* If a file has one, it is the first chunk. It is mapped and updated like the header. */
 struct luge_run_chunk {
@@ -105,6 +109,7 @@ struct luge_run_chunk {
 	uint32_t begun;
 	uint32_t ended;
 	uint64_t areas[LUGE_AREAS]; /* offsets in the file; 0 for none yet */
+	uint64_t ticker_ns;         /* the CPU time that the ticks have taken */
 };
 
 /* How a file begins, unless the first release made it. */
@@ -179,6 +184,10 @@ struct luge_events_chunk {
  * before it, a position of 0 is unknown, and any other record is void. */
 enum luge_kind { LUGE_KIND_OTHER, LUGE_KIND_ENTRY, LUGE_KIND_EXIT, LUGE_KIND_TAIL };
 
+/* In place of the time of an entry or exit that read no clock. It came after the latest reading,
+ * and before the tick that followed that. */
+#define LUGE_TIME_COARSE 1
+
 #define LUGE_ENTRY_WORDS 3
 #define LUGE_EXIT_WORDS 2
 #define LUGE_MAX_ID_BITS 26
@@ -200,6 +209,9 @@ enum luge_record_type {
 	/* u32 position, as a callee of the catching frame would have: the stack was unwound to it.
 	 * Calls at or below it on that stack are left, but may be resumed, as in a coroutine. */
 	LUGE_RECORD_UNWIND = 12,
+	/* A tick has come since the record before, so the time since the latest reading goes to the
+	 * innermost call. Optionally u32: by how many microseconds it was late, if it was. */
+	LUGE_RECORD_TICK = 13,
 };
 
 #define LUGE_POSITION_HASH 0x1e3779b1u
@@ -219,6 +231,21 @@ static inline uint32_t luge_exit_check(uint32_t position, uint32_t id_bits)
 static inline uint32_t luge_other_head(enum luge_record_type type, uint32_t words)
 {
 	return words << 8 | (uint32_t)type << 2;
+}
+
+static inline uint32_t luge_record_type(uint32_t head)
+{
+	return head >> 2 & 0x3f;
+}
+
+/* Whether coarse events count as coming after the time of such a record, as they do after that of
+ * an exact event. The other types come by the count of events and not by the clock, so charging
+ * time at them would favour code that makes many calls. */
+static inline bool luge_record_is_reading(uint32_t type)
+{
+	return type == LUGE_RECORD_TICK || type == LUGE_RECORD_MARK || type == LUGE_RECORD_CUSTOM ||
+	       type == LUGE_RECORD_TYPED || type == LUGE_RECORD_THREAD_END ||
+	       type == LUGE_RECORD_UNWIND;
 }
 
 /* Never 0, so that a walk over damaged records ends. */
@@ -251,7 +278,9 @@ struct luge_profile_chunk {
 	uint32_t count;
 	uint32_t current; /* the node that the thread was in last */
 	uint32_t threads; /* above 1 if later threads took the tree over; `thread` is the last */
-	uint8_t reserved[24];
+	uint32_t late_ticks;      /* how many ticks the thread found late */
+	uint32_t longest_late_us; /* and by how much at most */
+	uint8_t reserved[16];
 };
 
 enum luge_switch_state {
@@ -259,6 +288,7 @@ enum luge_switch_state {
 	LUGE_SWITCH_RESUMED = 2,   /* patched again by the budget */
 	LUGE_SWITCH_UNPATCHED = 3, /* by luge_unpatch() */
 	LUGE_SWITCH_PATCHED = 4,   /* by luge_patch() */
+	LUGE_SWITCH_COARSE = 5,    /* made coarse by the budget, which loses no event */
 };
 
 /* Functions that were switched at chunk.time. Their `count` u32 ids follow. A call that was open
@@ -279,7 +309,7 @@ enum luge_note_kind {
 struct luge_note_chunk {
 	struct luge_chunk chunk;
 	uint32_t kind;
-	uint32_t reserved;
+	uint32_t unless_known; /* if not 0, it is only for readers that skip this type of chunk */
 };
 
 _Static_assert(sizeof(struct luge_file_header) == 128, "layout of version 1");

@@ -12,6 +12,8 @@
 #define LEAST_SIZE (64ULL << 10)
 #define LARGEST_RING (1ULL << 30)
 
+enum { FINEST_RESOLUTION_NS = 10 * 1000, COARSEST_RESOLUTION_NS = 10 * 1000 * 1000 };
+
 const struct luge_option luge_option_table[LUGE_OPTION_COUNT] = {
 	[LUGE_OPTION_OUTPUT] = { "output", 'o', "FILE",
 				 "the trace file (" LUGE_DEFAULT_OUTPUT
@@ -25,7 +27,9 @@ const struct luge_option luge_option_table[LUGE_OPTION_COUNT] = {
 	[LUGE_OPTION_WHEN] = { "when", 0, "'FUNC>TIME'",
 			       "keep the ring's history around each slower call" },
 	[LUGE_OPTION_BUDGET] = { "budget", 0, "PERCENT",
-				 "unpatch tiny, hot functions to cost at most this" },
+				 "spend less on tiny, hot functions to cost at most this" },
+	[LUGE_OPTION_RESOLUTION] = { "resolution", 0, "TIME",
+				     "store every call, but read the clock only this often" },
 	[LUGE_OPTION_PROFILE] = { "profile", 0, NULL, "keep a call tree in place of events" },
 	[LUGE_OPTION_CONTROL] = { "control", 0, NULL,
 				  "accept 'luge record -p' and 'luge snap' from this user" },
@@ -111,6 +115,16 @@ static const char *set_budget(struct luge_options *options, const char *value)
 	return NULL;
 }
 
+static const char *set_resolution(struct luge_options *options, const char *value)
+{
+	uint64_t ns = 0;
+
+	if (!luge_parse_time(value, &ns) || ns < FINEST_RESOLUTION_NS || ns > COARSEST_RESOLUTION_NS)
+		return "a time from 10us to 10ms, such as 100us";
+	options->resolution_ns = (uint32_t)ns;
+	return NULL;
+}
+
 static const char *set_switch(bool *option, const char *value)
 {
 	bool on = true;
@@ -153,6 +167,8 @@ static const char *set_value(struct luge_options *options, enum luge_option_id i
 		return add_trigger(options, value);
 	case LUGE_OPTION_BUDGET:
 		return set_budget(options, value);
+	case LUGE_OPTION_RESOLUTION:
+		return set_resolution(options, value);
 	default:
 		return set_run(options, value);
 	}

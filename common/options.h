@@ -17,6 +17,7 @@ enum luge_option_id {
 	LUGE_OPTION_RING,
 	LUGE_OPTION_WHEN,
 	LUGE_OPTION_BUDGET,
+	LUGE_OPTION_RESOLUTION,
 	LUGE_OPTION_PROFILE,
 	LUGE_OPTION_CONTROL,
 	LUGE_OPTION_ALLOC,
@@ -57,6 +58,7 @@ struct luge_options {
 	uint64_t max_size;
 	uint64_t ring;
 	uint64_t budget; /* in millionths */
+	uint32_t resolution_ns;
 	bool profile;
 	bool control;
 	bool alloc;

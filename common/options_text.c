@@ -124,6 +124,17 @@ static void put_size(struct line *line, enum luge_option_id id, uint64_t size)
 	put(line, "%" PRIu64 "%s", size, units[unit]);
 }
 
+static void put_time(struct line *line, enum luge_option_id id, uint64_t time)
+{
+	static const char *const units[] = { "ns", "us", "ms" };
+	size_t unit = 0;
+
+	for (; unit < 2 && time % 1000 == 0; unit++)
+		time /= 1000;
+	put_name(line, id);
+	put(line, "%" PRIu64 "%s", time, units[unit]);
+}
+
 static void put_budget(struct line *line, uint64_t millionths)
 {
 	put_name(line, LUGE_OPTION_BUDGET);
@@ -152,6 +163,8 @@ bool luge_options_format(const struct luge_options *options, bool with_run, char
 		put_size(&line, LUGE_OPTION_RING, options->ring);
 	if (options->budget)
 		put_budget(&line, options->budget);
+	if (options->resolution_ns)
+		put_time(&line, LUGE_OPTION_RESOLUTION, options->resolution_ns);
 	if (options->profile)
 		put_name(&line, LUGE_OPTION_PROFILE);
 	if (options->control)

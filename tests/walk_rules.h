@@ -87,7 +87,7 @@ static inline void require_rules(struct walker *walker)
 	}
 	for (size_t at = 0; at < stats->function_count; at++)
 		self_ns += stats->functions[at].self_ns;
-	require(self_ns == stats->traced_ns && self_ns == tree->nodes->total_ns,
+	require(self_ns == stats->totals.traced_ns && self_ns == tree->nodes->total_ns,
 		"the table and the tree hold the traced time");
 	stats_free(stats);
 	tree_free(tree);

@@ -9,6 +9,7 @@
 #include "cli/report/request.h"
 #include "common/units.h"
 #include "reader/base/hash_map.h"
+#include "reader/base/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,6 +47,8 @@ static const struct flag flags[] = {
 struct change {
 	const char *name;
 	bool throttled;
+	bool is_coarse;
+	uint64_t resolutions[MEASURES]; /* the coarser of the two sides; 0 if both are exact */
 	uint64_t figures[SIDES][MEASURES];
 };
 
@@ -97,11 +100,14 @@ static void add_side(struct diff *diff, struct input *input, int side)
 		struct change *change = &diff->changes[hash_map_get(&diff->by_name, key) - 1];
 
 		change->throttled |= trace->functions[row->function].throttled;
+		change->is_coarse |= (row->coarseness & CALL_COARSE) != 0;
+		change->resolutions[SELF] = greatest(change->resolutions[SELF], self_resolution(trace, row->coarseness));
+		change->resolutions[TOTAL] = greatest(change->resolutions[TOTAL], total_resolution(trace, row->coarseness));
 		change->figures[side][SELF] += row->self_ns;
 		change->figures[side][TOTAL] += row->total_ns;
 		change->figures[side][CALLS] += row->calls;
 	}
-	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] = stats->traced_ns;
+	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] = stats->totals.traced_ns;
 	diff->whole.figures[side][CALLS] = stats->calls;
 	stats_free(stats);
 }
@@ -143,23 +149,28 @@ static void print_json_change(const struct diff *diff, const struct change *chan
 	printf("\"over_threshold\": %s", exceeds(diff, change) ? "true" : "false");
 }
 
+static struct shown show(const struct diff *diff, const struct change *change, uint64_t figure)
+{
+	return diff->measure == CALLS ? show_count(figure)
+				      : show_coarse_duration(figure, change->resolutions[diff->measure]);
+}
+
 static void add_row(struct table *table, const struct diff *diff, const struct change *change)
 {
-	struct shown (*const show)(uint64_t) = diff->measure == CALLS ? show_count : show_duration;
 	const uint64_t old = change->figures[OLD][diff->measure];
 	const uint64_t new = change->figures[NEW][diff->measure];
 	const char sign = new < old ? '-' : '+';
 	struct row *row = table_add(table, change->name);
 	const size_t size = sizeof row->cells->text;
 
-	snprintf(row->cells[0].text, size, "%c%.30s", sign, show(distance(diff, change)).text);
+	snprintf(row->cells[0].text, size, "%c%.30s", sign, show(diff, change, distance(diff, change)).text);
 	if (old && new)
 		snprintf(row->cells[1].text, size, "%c%.30s", sign,
 			 show_share(distance(diff, change), old).text);
-	else if (old != new)
+	else if (old != new && !(change->figures[OLD][CALLS] && change->figures[NEW][CALLS] && change->is_coarse))
 		snprintf(row->cells[1].text, size, "%s", new ? "new" : "gone");
-	row->cells[2] = show(old);
-	row->cells[3] = show(new);
+	row->cells[2] = show(diff, change, old);
+	row->cells[3] = show(diff, change, new);
 	row->cells[4] = show_count(change->figures[OLD][CALLS]);
 	row->cells[5] = show_count(change->figures[NEW][CALLS]);
 	if (old != new)
@@ -180,14 +191,18 @@ static void print_table(const struct diff *diff, const struct ranking *ranks, si
 	};
 	struct table table = { .columns = columns, .name_title = "Function" };
 	bool any_throttled = false;
+	uint64_t resolution = 0;
 
 	add_row(&table, diff, &diff->whole);
 	for (size_t at = 0; at < shown; at++) {
 		add_row(&table, diff, &diff->changes[ranks[at].item]);
+		resolution = greatest(resolution, diff->changes[ranks[at].item].resolutions[diff->measure]);
 		any_throttled |= diff->changes[ranks[at].item].throttled;
 	}
 	table_print(&table);
 	note_limit(shown, diff->count, "function");
+	if (resolution)
+		note_coarse(resolution);
 	if (any_throttled)
 		print_note(THROTTLED_NOTE);
 }
@@ -202,6 +217,7 @@ static void print_json(const struct diff *diff, const struct ranking *ranks, siz
 
 		printf("%s\n  {\"name\": ", at ? "," : "");
 		json_print_text(stdout, change->name);
+		json_print_coarse(change->is_coarse);
 		printf(", \"throttled\": %s, ", change->throttled ? "true" : "false");
 		print_json_change(diff, change);
 		putchar('}');

@@ -17,11 +17,14 @@
 /* Deeper calls show their depth in figures, so that a line stays short. */
 enum { MOST_INDENTED = 64 };
 
+enum { INSTANT_WIDTH = 14, DECIMALS = 9 };
+
 struct dump {
 	const struct trace *trace;
 	char **names;                           /* by function, once made visible */
 	const struct trace_thread *unannounced; /* the current thread, until its first line */
 	bool is_empty;
+	uint64_t resolution_ns; /* of the thread's latest event */
 };
 
 static void print_field(const char *label, const char *text)
@@ -35,7 +38,7 @@ static void print_field(const char *label, const char *text)
 
 static void print_file(const struct trace_file *file)
 {
-	static const char *const modes[] = { "ring", "profile", "alloc", "snapshot", "budget" };
+	static const char *const modes[] = { "ring", "profile", "alloc", "snapshot", "budget", "packed", "coarse" };
 	const time_t seconds = (time_t)(file->start_unix_ns / 1000000000);
 	struct tm parts;
 	char started[64] = "";
@@ -77,7 +80,7 @@ static void print_header(const struct trace *trace)
 	}
 }
 
-static void start_line(struct dump *dump, uint64_t ns, size_t depth)
+static void start_line(struct dump *dump, uint64_t ns, uint64_t resolution_ns, size_t depth)
 {
 	const struct trace_thread *thread = dump->unannounced;
 
@@ -90,7 +93,11 @@ static void start_line(struct dump *dump, uint64_t ns, size_t depth)
 	}
 	dump->unannounced = NULL;
 	dump->is_empty = false;
-	printf("%14s  %*s", show_instant(ns).text,
+	/* So that the points stay in line. */
+	const struct shown instant = show_coarse_instant(ns, resolution_ns);
+	const int missing = DECIMALS - (int)strlen(strchr(instant.text, '.') + 1);
+
+	printf("%*s%*s  %*s", INSTANT_WIDTH - missing, instant.text, missing, "",
 	       2 * (int)(depth < MOST_INDENTED ? depth : MOST_INDENTED), "");
 	if (depth > MOST_INDENTED)
 		printf("[%zu] ", depth);
@@ -108,7 +115,10 @@ static const char *name_of(struct dump *dump, uint32_t function)
 
 static void on_enter(void *context, const struct trace_call *call, size_t depth)
 {
-	start_line(context, call->start_ns, depth);
+	struct dump *dump = context;
+
+	dump->resolution_ns = total_resolution(dump->trace, call->flags);
+	start_line(dump, call->start_ns, dump->resolution_ns, depth);
 	printf("> %s", name_of(context, call->function));
 	if (call->flags & CALL_HAS_ARGUMENT)
 		printf("  argument %" PRIu64 " (0x%" PRIx64 ")", call->argument, call->argument);
@@ -128,14 +138,19 @@ static const char *ending_of(const struct trace_call *call)
 
 static void on_leave(void *context, const struct trace_call *call, size_t depth)
 {
-	start_line(context, call->end_ns, depth);
+	struct dump *dump = context;
+
+	dump->resolution_ns = total_resolution(dump->trace, call->flags);
+	start_line(dump, call->end_ns, dump->resolution_ns, depth);
 	printf("< %s  %s%s\n", name_of(context, call->function),
-	       show_duration(call->duration_ns).text, ending_of(call));
+	       show_coarse_duration(call->duration_ns, dump->resolution_ns).text, ending_of(call));
 }
 
 static void on_point(void *context, const struct trace_point *point, size_t depth)
 {
-	start_line(context, point->ns, depth);
+	struct dump *dump = context;
+
+	start_line(dump, point->ns, point->ns == point->clock_ns ? 0 : dump->resolution_ns, depth);
 	fputs("* ", stdout);
 	point_print(point);
 	putchar('\n');

@@ -7,6 +7,7 @@
 #include "common/nearest.h"
 
 #include <string.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* A format with both writers uses `write_paths` only for merged traces, profiles and --alloc. */
@@ -104,6 +105,12 @@ static int run(struct args *args)
 		input_require_events(&input, "this format");
 		if (!format->write_calls(out, &input))
 			fail_empty(&input);
+	}
+	if (input.has_shown_coarse) {
+		char *caveat = coarse_caveat(trace);
+
+		remark("%s", caveat);
+		free(caveat);
 	}
 	output_finish(out);
 	input_close(&input);

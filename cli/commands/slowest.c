@@ -50,8 +50,10 @@ static void print_json_listing(const struct listed_call *listed)
 
 static void print_json_surroundings(const struct trace *trace, const struct slow_call *slow)
 {
-	printf(", \"pid\": %u, \"unfinished\": %s", slow->pid,
-	       truth(slow->call.flags & (CALL_LEFT | CALL_OPEN)));
+	printf(", \"pid\": %u, \"unfinished\": %s, \"paused_ns\": %" PRIu64, slow->pid,
+	       truth(slow->call.flags & (CALL_LEFT | CALL_OPEN)), slow->paused_ns);
+	if (slow->late_ns)
+		printf(", \"late_ns\": %" PRIu64, slow->late_ns);
 	if (slow->listed)
 		print_json_listing(slow->listed);
 	if (slow->call.flags & CALL_HAS_ARGUMENT)
@@ -114,11 +116,17 @@ static void print_thread(const struct trace_thread *thread)
 	}
 }
 
+/* Of the call's own start and end. */
+static uint64_t resolution_of(const struct trace *trace, const struct slow_call *slow)
+{
+	return total_resolution(trace, slow->call.flags);
+}
+
 static void print_surroundings(const struct trace *trace, const struct slow_call *slow)
 {
 	for (size_t at = 0; at < slow->mark_count && at < MARKS_SHOWN; at++) {
 		printf("  after %s: ",
-		       show_duration(slow->marks[at].ns - slow->call.start_ns).text);
+		       show_coarse_duration(slow->marks[at].ns - slow->call.start_ns, resolution_of(trace, slow)).text);
 		point_print(&slow->marks[at]);
 		putchar('\n');
 	}
@@ -129,7 +137,7 @@ static void print_surroundings(const struct trace *trace, const struct slow_call
 
 		fputs("  meanwhile ", stdout);
 		print_thread(&trace->threads[other->thread]);
-		printf(" spent %s in ", show_duration(other->ns).text);
+		printf(" spent %s in ", show_coarse_duration(other->ns, slow->tree.has_coarse ? trace->resolution_ns : 0).text);
 		for (size_t frame = 0; frame < frames_of(other); frame++) {
 			fputs(frame ? " <- " : "", stdout);
 			print_name(function_name(trace, other->functions[frame]), NAME_WIDTH / 2);
@@ -143,6 +151,11 @@ static void print_history(const struct slow_call *slow)
 	const struct listed_call *listed = slow->listed;
 	const uint32_t how = slow->call.flags;
 
+	if (slow->paused_ns)
+		print_note("without the %s that the runtime paused it for", show_duration(slow->paused_ns).text);
+	if (slow->late_ns)
+		print_note("ticks came late by %s in all: that time may have gone to the wrong callees",
+			   show_duration(slow->late_ns).text);
 	if (how & CALL_NO_ENTRY)
 		print_note(how & CALL_TRUE_START
 				   ? "its early history was overwritten, and counts as self time"
@@ -188,8 +201,8 @@ static bool print_call(const struct trace *trace, const struct slow_call *slow, 
 	for (size_t at = 0; at < table.count; at++)
 		is_marked |= table.rows[at].mark != NULL;
 	printf("\n%s#%zu  %s%s  at %s s in ", terminal_style(STYLE_BOLD), number,
-	       show_duration(call->duration_ns).text, terminal_style(STYLE_PLAIN),
-	       show_instant(call->start_ns).text);
+	       show_coarse_duration(call->duration_ns, resolution_of(trace, slow)).text, terminal_style(STYLE_PLAIN),
+	       show_coarse_instant(call->start_ns, resolution_of(trace, slow)).text);
 	if (slow->thread == NO_THREAD)
 		printf("thread %u", slow->tid);
 	else
@@ -209,6 +222,7 @@ static bool print_call(const struct trace *trace, const struct slow_call *slow, 
 static void print_calls(const struct trace *trace, const struct slow_calls *slow, const char *glob)
 {
 	bool is_marked = false;
+	bool has_coarse = false;
 	bool lacks_switches = false;
 
 	if (!slow->count)
@@ -219,10 +233,13 @@ static void print_calls(const struct trace *trace, const struct slow_calls *slow
 	putchar('\n');
 	for (size_t at = 0; at < slow->count; at++) {
 		is_marked |= print_call(trace, &slow->calls[at], at + 1);
+		has_coarse |= slow->calls[at].tree.has_coarse;
 		lacks_switches |= trace->files[slow->calls[at].file].lacks_switches;
 	}
-	if (is_marked || lacks_switches)
+	if (is_marked || has_coarse || lacks_switches)
 		putchar('\n');
+	if (has_coarse)
+		note_coarse(trace->resolution_ns);
 	if (is_marked)
 		print_note(THROTTLED_NOTE);
 	if (lacks_switches)

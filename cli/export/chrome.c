@@ -62,7 +62,11 @@ static void end_slice(void *context, const struct trace_call *call, size_t depth
 
 	(void)depth;
 	open_event(chrome, 'E', call->end_ns);
-	fputs(call_is_unfinished(call) ? ",\"args\":{\"unfinished\":true}}" : "}", chrome->out);
+	if (call->flags & CALL_COARSE)
+		fprintf(chrome->out, ",\"args\":{\"coarse\":true%s}", call_is_unfinished(call) ? ",\"unfinished\":true" : "");
+	else if (call_is_unfinished(call))
+		fputs(",\"args\":{\"unfinished\":true}", chrome->out);
+	putc('}', chrome->out);
 }
 
 static void add_instant(void *context, const struct trace_point *point)

@@ -59,7 +59,7 @@ function highlight(query) {
     covered = frame.left + frame.total;
   }
   matched.textContent = matches
-    ? `matched: ${formatValue(sum, unit)} (${formatPercent(sum, whole.total)})`
+    ? `matched: ${formatValue(sum, unit, Number(document.getElementById("frames").dataset.resolution))} (${formatPercent(sum, whole.total)})`
     : "";
 }
 

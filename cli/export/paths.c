@@ -22,6 +22,7 @@ static struct tree copy_with_outside(const struct tree *tree, uint32_t label)
 	struct tree copy = { .nodes = allocate(last + 1, sizeof *copy.nodes),
 			     .heap = allocate(last + 1, sizeof *copy.heap),
 			     .count = last + 1,
+			     .has_coarse = tree->has_coarse,
 			     .is_folded = tree->is_folded };
 
 	memcpy(copy.nodes, tree->nodes, last * sizeof *copy.nodes);
@@ -48,6 +49,7 @@ struct paths paths_build(struct input *input, bool with_heap)
 		paths.source =
 			input_check(input, tree_build(input->walker, ALL_THREADS, &input->error));
 		paths.tree = *paths.source;
+		input->has_shown_coarse |= paths.tree.has_coarse;
 	}
 	return paths;
 }

@@ -284,6 +284,8 @@ static void end_slice(void *context, const struct trace_call *call, size_t depth
 	(void)depth;
 	if (call_is_unfinished(call))
 		annotate(&perfetto->packets, "unfinished", ANNOTATION_BOOL, true);
+	if (call->flags & CALL_COARSE)
+		annotate(&perfetto->packets, "coarse", ANNOTATION_BOOL, true);
 	close_event(&perfetto->packets, opened);
 }
 

@@ -179,6 +179,12 @@ static void add_heading(struct pprof *pprof)
 	put_number(out, PROFILE_COMMENT, add_string(pprof, title));
 	for (size_t at = 0; at < trace->warning_count; at++)
 		put_number(out, PROFILE_COMMENT, add_string(pprof, trace->warnings[at]));
+	if (pprof->paths->tree.has_coarse) {
+		char *caveat = coarse_caveat(trace);
+
+		put_number(out, PROFILE_COMMENT, add_string(pprof, caveat));
+		free(caveat);
+	}
 	for (size_t at = 0; at < trace->module_count; at++)
 		if (*trace->modules[at].name)
 			add_mapping(pprof, &trace->modules[at], at + 1);

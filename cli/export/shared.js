@@ -18,9 +18,17 @@ function formatPercent(part, whole) {
   return percent > 0 && percent < 0.1 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 
-/** Three significant digits. @param {number} value @param {string} unit */
-function formatValue(value, unit) {
+/**
+ * Three significant digits, or as many as a coarse time has.
+ * @param {number} value @param {string} unit @param {number} [resolution] in that unit
+ */
+function formatValue(value, unit, resolution = 0) {
   if (!UNITS[unit]) return formatCount(value);
+  if (resolution) {
+    const digit = 10 ** (String(resolution).length - 1);
+    const text = formatValue(value < resolution ? resolution : Math.round(value / digit) * digit, unit);
+    return (value < resolution ? "<" : "~") + text.replace(/\.0+ |(\.\d)0 /, "$1 ");
+  }
   const { step, names } = UNITS[unit];
   let power = 0;
   for (; value >= 999.5 && power < names.length - 1; power++) value /= step;
@@ -28,9 +36,9 @@ function formatValue(value, unit) {
   return `${value.toFixed(decimals)} ${names[power]}`;
 }
 
-/** @param {number} ns */
-function formatTime(ns) {
-  return formatValue(ns, "nanoseconds");
+/** @param {number} ns @param {number} [resolution] */
+function formatTime(ns, resolution = 0) {
+  return formatValue(ns, "nanoseconds", resolution);
 }
 
 /**

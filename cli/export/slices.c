@@ -8,6 +8,7 @@ struct slicing {
 	const struct slice_visitor *visitor;
 	uint32_t pause;
 	unsigned calls;
+	uint32_t flags; /* of all of them */
 };
 
 static void enter(void *context, const struct trace_call *call, size_t depth)
@@ -22,9 +23,10 @@ static void enter(void *context, const struct trace_call *call, size_t depth)
 
 static void leave(void *context, const struct trace_call *call, size_t depth)
 {
-	const struct slice_visitor *visitor = ((struct slicing *)context)->visitor;
+	struct slicing *slicing = context;
 
-	visitor->end(visitor->context, call, depth);
+	slicing->flags |= call->flags;
+	slicing->visitor->end(slicing->visitor->context, call, depth);
 }
 
 static void pass_point(void *context, const struct trace_point *point, size_t depth)
@@ -58,6 +60,7 @@ void slices_walk(struct input *input, size_t thread, const struct slice_visitor 
 	};
 
 	input_walk(input, thread, &slicer);
+	input->has_shown_coarse |= (slicing.flags & CALL_COARSE) != 0;
 }
 
 const char *instant_category(const struct trace_point *point)

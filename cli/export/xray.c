@@ -85,6 +85,7 @@ static size_t earliest_thread(struct input *input)
 	uint64_t earliest = UINT64_MAX;
 	const struct trace_visitor visitor = { .context = &earliest, .enter = note_earliest };
 
+	input->has_shown_coarse |= (trace->files->flags & LUGE_FILE_COARSE) != 0;
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
 		const uint64_t before = earliest;
 

@@ -1,7 +1,9 @@
 #include "cli/input/input.h"
 
+#include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/terminal.h"
+#include "reader/base/quantity.h"
 #include "reader/index/names.h"
 #include "reader/index/open.h"
 
@@ -18,7 +20,7 @@ static void show_progress(void *context, enum progress_stage stage, uint64_t don
 	progress_show(verbs[stage], done, total);
 }
 
-/* Every file stays open, and a fleet can have more than the usual limit. */
+/* A file that is being written, a pipe and an XRay log each keep a copy open. */
 static void allow_many_files(void)
 {
 	struct rlimit limit;
@@ -72,8 +74,32 @@ const struct trace *input_open(struct input *input)
 	return input->trace;
 }
 
+char *input_damage(const struct input *input, size_t file)
+{
+	const size_t count = file_damaged_blocks(input->trace, &input->trace->files[file]);
+
+	return count ? format_text("%s is damaged: the calls in %s block%s could not be read",
+				   input->trace->files[file].path, show_count(count).text, plural(count))
+		     : NULL;
+}
+
+char *coarse_caveat(const struct trace *trace)
+{
+	return format_text("coarse calls read the clock only about every %s, so a shorter one shows "
+			   "either no time or all since the last reading; counts are exact, "
+			   "and sums over many calls are estimates",
+			   show_duration(trace->resolution_ns).text);
+}
+
 void input_close(struct input *input)
 {
+	for (size_t file = 0; input->trace && file < input->trace->file_count; file++) {
+		char *damage = input_damage(input, file);
+
+		if (damage)
+			remark("%s", damage);
+		free(damage);
+	}
 	walker_destroy(input->walker);
 	trace_close(input->trace);
 	free((void *)input->files.items);

@@ -19,6 +19,7 @@ struct input {
 	struct trace *trace;
 	struct walker *walker;
 	struct read_error error;
+	bool has_shown_coarse; /* an export has had such times */
 };
 
 /* Prints the trace's warnings as remarks, and returns it. */
@@ -29,7 +30,14 @@ bool input_try_open(struct input *input);
 
 void input_print_warnings(const struct input *input);
 
+/* What reading has found damaged in that file, for the caller to free; or NULL. */
+char *input_damage(const struct input *input, size_t file);
+
+/* Remarks on any such damage. */
 void input_close(struct input *input);
+
+/* What a picture or another viewer cannot show of coarse times, for the caller to free. */
+char *coarse_caveat(const struct trace *trace);
 
 /* Returns the result of a query that was given `&input->error`, unless that failed. */
 __attribute__((returns_nonnull)) void *input_check(const struct input *input, void *result);

@@ -169,7 +169,7 @@ static char *check_trace(const char *path)
 			 !stats->functions[i].unfinished;
 	if (!found)
 		problem = format_text("%d calls were made, but the trace holds %" PRIu64 " events",
-				      SELF_TEST_CALLS, stats->events);
+				      SELF_TEST_CALLS, stats->totals.events);
 	stats_free(stats);
 	return problem;
 }

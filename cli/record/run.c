@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -128,7 +129,7 @@ static void withdraw(const struct luge_new_trace *trace)
 }
 
 /* The first release moves a file to FILE.old even while it is being written. */
-static void sum_up(const struct luge_new_trace *trace, const char *program, uint64_t wall_ns)
+static void sum_up(const struct luge_new_trace *trace, const char *program, struct run_time time)
 {
 	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
 	const char *path = path_from_here(is_same_file(old, trace->fd) ? old : trace->path);
@@ -140,8 +141,17 @@ static void sum_up(const struct luge_new_trace *trace, const char *program, uint
 	if (!is_there)
 		remark("%s was moved or replaced while the program ran", path);
 	else if (was_joined || !diagnose_program(program))
-		summary_print(path, wall_ns);
+		summary_print(path, time);
 	free(old);
+}
+
+static uint64_t children_cpu_ns(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000000 +
+	       (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 }
 
 static int run(struct luge_options *options, char **command, bool is_builder)
@@ -172,6 +182,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	const struct loan loan = { luge_channel_listen(LUGE_CHANNEL_RUN, trace.run_id),
 				   luge_random_id(), trace.fd };
 	const uint64_t start = luge_monotonic_ns();
+	const uint64_t cpu_before = children_cpu_ns();
 
 	options->run_key = loan.key;
 	send_options(gate[1], options, &trace);
@@ -180,7 +191,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start;
 
 	if (began)
-		sum_up(&trace, command[0], luge_monotonic_ns() - began);
+		sum_up(&trace, command[0], (struct run_time){ luge_monotonic_ns() - began, is_builder ? 0 : children_cpu_ns() - cpu_before });
 	else
 		withdraw(&trace);
 	return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);

@@ -1,5 +1,6 @@
 #include "cli/record/summary.h"
 
+#include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/input/empty.h"
 #include "common/format.h"
@@ -8,45 +9,81 @@
 #include "reader/queries/event_count.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { HIGH_OVERHEAD_PERCENT = 10, NOTICEABLE_NS = 10000000 };
+enum { NOTICEABLE_NS = 10000000 };
 
-/* The wall time that events added. Threads bear it in parallel, as far as there are CPUs. */
-static uint64_t overhead_ns(const struct trace_file *file, const struct event_count *count)
+#define HIGH_SLOWDOWN 1.1
+/* The time untraced is what is left when the cost is taken off. Past this, an error of 3% in the
+ * cost would put the result out by a quarter. */
+#define HIGHEST_KNOWN_SLOWDOWN 8.0
+
+/* While the CPU reads its counter it gets on with the program. That hides up to half of the program's
+ * own time, and up to this part of the cost of events, which was timed with no such work. */
+enum { HIDING_PART = 5 };
+
+static double slowdown(uint64_t ns, uint64_t cost_ns, double hiding)
 {
-	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	const uint64_t events =
-		greatest(count->busiest, count->made / (uint64_t)(cpus > 0 ? cpus : 1));
+	const uint64_t left_ns = ns - least(cost_ns, ns - 1);
 
-	return events * file->event_cost_ps / 1000;
+	return (double)ns / (double)(left_ns + least(left_ns, (uint64_t)(hiding * (double)cost_ns)));
 }
 
-static void print_line(const struct trace *trace, const struct event_count *count, uint64_t wall_ns)
+static struct shown show_slowdown(double times)
+{
+	struct shown shown;
+
+	if (times > HIGHEST_KNOWN_SLOWDOWN)
+		snprintf(shown.text, sizeof shown.text, "over %.0f times", HIGHEST_KNOWN_SLOWDOWN);
+	else
+		snprintf(shown.text, sizeof shown.text, "about %.*f times", times < 1.095 ? 2 : 1, times);
+	return shown;
+}
+
+/* Threads bear the cost in parallel, as far as there are CPUs. A program that mostly waits is hardly
+ * slowed, but may take much more CPU time. */
+static char *describe_cost(const struct trace_file *file, const struct event_count *count,
+			   struct run_time time)
+{
+	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	const uint64_t added_ns =
+		greatest(count->greatest_cost_ns, count->cost_ns / (uint64_t)(cpus > 0 ? cpus : 1));
+	const double hiding = file->flags & (LUGE_FILE_COARSE | LUGE_FILE_PROFILE)
+				      ? 0
+				      : (double)(count->cost_ns - count->paused_ns) / (double)(count->cost_ns + 1) / HIDING_PART;
+	const double slower = slowdown(time.wall_ns, added_ns, hiding);
+	const double busier = time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns, hiding) : 1;
+	const bool is_noticeable = count->cost_ns >= NOTICEABLE_NS;
+	const char *advice = file->flags & LUGE_FILE_COARSE ? "; try --budget 5%"
+							    : "; try --resolution 100us or --budget 5%";
+	char cpu[64] = "";
+
+	if (is_noticeable && busier > HIGH_SLOWDOWN * slower && slower <= HIGHEST_KNOWN_SLOWDOWN)
+		snprintf(cpu, sizeof cpu, ", with %s the CPU time", show_slowdown(busier).text);
+	return format_text("; overhead: %s is %s slower than untraced%s%s", show_duration(time.wall_ns).text,
+			   show_slowdown(slower).text, cpu,
+			   is_noticeable && (slower >= HIGH_SLOWDOWN || *cpu) ? advice : "");
+}
+
+static void print_line(const struct trace *trace, const struct event_count *count, struct run_time time)
 {
 	const struct trace_file *file = trace->files;
-	const uint64_t overhead = least(overhead_ns(file, count), wall_ns);
+	const bool knows_cost = time.wall_ns && file->event_cost_ps && !(file->flags & LUGE_FILE_BUDGET);
+	char *cost = knows_cost ? describe_cost(file, count, time) : NULL;
 	char slow[64] = "";
-	char cost[128] = "";
 
 	if (file->slow_calls)
 		snprintf(slow, sizeof slow, ", %s slow call%s", show_count(file->slow_calls).text,
 			 plural(file->slow_calls));
-	if (wall_ns && file->event_cost_ps && !(file->flags & LUGE_FILE_BUDGET)) {
-		const uint64_t percent = overhead * 100 / wall_ns;
-		const bool is_high = percent >= HIGH_OVERHEAD_PERCENT && overhead >= NOTICEABLE_NS;
-
-		snprintf(cost, sizeof cost, "; overhead %s %d%% of %s%s",
-			 percent ? "about" : "under", (int)greatest(percent, 1),
-			 show_duration(wall_ns).text, is_high ? ", try --budget 5%" : "");
-	}
 	remark("%s%s event%s from %s thread%s%s in %s (%s)%s", count->is_estimate ? "about " : "",
 	       show_rough_count(count->kept).text, plural(count->kept),
 	       show_count(count->threads).text, plural(count->threads), slow, file->path,
-	       show_size(file->size).text, cost);
+	       show_size(file->size).text, cost ? cost : "");
+	free(cost);
 }
 
-static bool sum_up(struct input *input, uint64_t wall_ns)
+static bool sum_up(struct input *input, struct run_time time)
 {
 	struct event_count count;
 
@@ -57,16 +94,16 @@ static bool sum_up(struct input *input, uint64_t wall_ns)
 		return false;
 	if (!count.kept)
 		explain_empty(input);
-	print_line(input->trace, &count, wall_ns);
+	print_line(input->trace, &count, time);
 	return true;
 }
 
-void summary_print(const char *path, uint64_t wall_ns)
+void summary_print(const char *path, struct run_time time)
 {
 	struct input input = { 0 };
 
 	words_add(&input.files, path);
-	if (!sum_up(&input, wall_ns))
+	if (!sum_up(&input, time))
 		remark("%s", input.error.text);
 	input_close(&input);
 }

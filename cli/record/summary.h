@@ -4,8 +4,13 @@
 
 #include <stdint.h>
 
-/* Says on standard error what the trace holds and what tracing cost, or why it is empty or cannot
- * be read. `wall_ns` is how long the recording took. Quick for a trace of any size. */
-void summary_print(const char *path, uint64_t wall_ns);
+/* How long the program ran, and on the CPUs with its children. Each is 0 if it is not known. */
+struct run_time {
+	uint64_t wall_ns;
+	uint64_t cpu_ns;
+};
+
+/* Prints the trace's warnings, and what it holds and has cost. */
+void summary_print(const char *path, struct run_time time);
 
 #endif

@@ -1,7 +1,6 @@
 #include "cli/record/supervise.h"
 
 #include "cli/core/message.h"
-#include "cli/record/prefault.h"
 #include "common/channel.h"
 
 #include <errno.h>
@@ -12,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REQUEST_TIMEOUT_MS = 200, SECOND_NS = 1000000000 };
+enum { REQUEST_TIMEOUT_MS = 200 };
 
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH };
@@ -83,24 +82,17 @@ static void lend(const struct loan *loan)
 int supervise(pid_t child, const struct loan *loan)
 {
 	const int listener = loan->listener < FD_SETSIZE ? loan->listener : -1;
-	struct prefault prefault = { .file = loan->file };
-	uint64_t wait_ns = 0;
 	int status = 0;
 
 	sigdelset(&supervisor.mask_before, SIGCHLD);
 	while (!waitpid(child, &status, WNOHANG)) {
-		if (wait_ns != UINT64_MAX)
-			wait_ns = prefault_step(&prefault);
-
-		const struct timespec wait = { (time_t)(wait_ns / SECOND_NS),
-					       (long)(wait_ns % SECOND_NS) };
 		fd_set readable;
 
 		FD_ZERO(&readable);
 		if (listener >= 0)
 			FD_SET(listener, &readable);
 		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL,
-			    wait_ns == UINT64_MAX ? NULL : &wait, &supervisor.mask_before) > 0)
+			    NULL, &supervisor.mask_before) > 0)
 			lend(loan);
 	}
 	if (loan->listener >= 0)

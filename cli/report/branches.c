@@ -80,9 +80,9 @@ void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 {
 	const struct tree_node *nodes = branches->tree->nodes;
 
-	row->cells[0] = show_duration(nodes[node].total_ns);
+	row->cells[0] = show_coarse_duration(nodes[node].total_ns, total_resolution(branches->trace, nodes[node].coarseness));
 	row->cells[1] = show_share(nodes[node].total_ns, nodes->total_ns);
-	row->cells[2] = show_duration(nodes[node].self_ns);
+	row->cells[2] = show_coarse_duration(nodes[node].self_ns, self_resolution(branches->trace, nodes[node].coarseness));
 	row->cells[3] = show_count(nodes[node].calls);
 }
 
@@ -97,6 +97,7 @@ void branch_print_json(const struct trace *trace, const struct tree *tree, uint3
 
 		putchar('\n');
 		json_open_function(trace, tree->nodes[node].function);
+		json_print_coarse(tree->nodes[node].coarseness & CALL_COARSE);
 		fields(context, node);
 		fputs(", \"children\": [", stdout);
 		for (uint32_t depth = tree->nodes[node].depth; depth >= next_depth; depth--)

@@ -93,5 +93,7 @@ void report_tree(const struct report *report, const struct tree *tree)
 		draw_heap(&branches);
 	} else {
 		draw(&branches, time_columns);
+		if (tree->has_coarse)
+			note_coarse(report->trace->resolution_ns);
 	}
 }

@@ -68,6 +68,7 @@ static void print_json_function(const struct report *report, const struct functi
 	const struct source_line source = function_source(report->trace, stats->function);
 
 	json_open_function(report->trace, stats->function);
+	json_print_coarse(stats->coarseness & CALL_COARSE);
 	printf(", \"calls\": %" PRIu64 ", \"unfinished\": %" PRIu64 ", \"self_ns\": %" PRIu64
 	       ", \"total_ns\": %" PRIu64 ", \"min_ns\": %" PRIu64,
 	       stats->calls, stats->unfinished, stats->self_ns, stats->total_ns, stats->min_ns);
@@ -100,17 +101,18 @@ static void print_table(const struct report *report, const struct ranking *ranks
 	for (size_t at = 0; at < shown; at++) {
 		const struct function_stats *stats = &report->stats->functions[ranks[at].item];
 		const bool has_percentiles = report->stats->has_percentiles && stats->calls;
+		const uint64_t resolution = total_resolution(report->trace, stats->coarseness);
 		struct row *row = table_add_function(&table, report->trace, stats->function);
 
-		row->cells[0] = show_duration(stats->self_ns);
-		row->cells[1] = show_share(stats->self_ns, report->stats->traced_ns);
-		row->cells[2] = show_duration(stats->total_ns);
+		row->cells[0] = show_coarse_duration(stats->self_ns, self_resolution(report->trace, stats->coarseness));
+		row->cells[1] = show_share(stats->self_ns, report->stats->totals.traced_ns);
+		row->cells[2] = show_coarse_duration(stats->total_ns, resolution);
 		row->cells[3] = show_count(stats->calls);
-		row->cells[4] = has_percentiles ? show_duration(stats->p50_ns) : unknown;
-		row->cells[5] = has_percentiles ? show_duration(stats->p99_ns) : unknown;
-		row->cells[6] = show_duration(stats->max_ns);
+		row->cells[4] = has_percentiles ? show_coarse_duration(stats->p50_ns, resolution) : unknown;
+		row->cells[5] = has_percentiles ? show_coarse_duration(stats->p99_ns, resolution) : unknown;
+		row->cells[6] = show_coarse_duration(stats->max_ns, resolution);
 		row->style =
-			stats->self_ns >= report->stats->traced_ns / 10 ? STYLE_RED : STYLE_PLAIN;
+			stats->self_ns >= report->stats->totals.traced_ns / 10 ? STYLE_RED : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);
 		if (!row->mark && stats_too_short(report->trace, report->stats, stats)) {
 			row->mark = " ~";
@@ -124,6 +126,8 @@ static void print_table(const struct report *report, const struct ranking *ranks
 			report->trace->functions[report->stats->functions[at].function].throttled;
 		unfinished += report->stats->functions[at].unfinished;
 	}
+	if (report->stats->has_coarse)
+		note_coarse(report->trace->resolution_ns);
 	if (any_short)
 		print_note("~ so short that most of its time is the tracer's, about %s an event",
 			   show_duration(report->trace->files->event_cost_ps / 1000).text);

@@ -17,13 +17,29 @@ static bool is_active(const struct thread_stats *thread)
 
 static void print_json_heading(const struct report *report)
 {
+	const struct walk_totals *totals = &report->stats->totals;
+	const char *separator = "";
 	const struct trace *trace = report->trace;
 
-	printf("\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ",\n\"warnings\": [",
-	       report->stats->events, trace->lost);
-	for (size_t at = 0; at < trace->warning_count; at++) {
-		fputs(at ? ", " : "", stdout);
+	printf("\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"paused_ns\": %" PRIu64,
+	       totals->events, trace->lost, totals->paused_ns);
+	if (report->stats->has_coarse)
+		printf(", \"resolution_ns\": %u, \"late_ticks\": %" PRIu64 ", \"longest_late_ns\": %" PRIu64,
+		       trace->resolution_ns, totals->late_ticks, totals->longest_late_ns);
+	fputs(",\n\"warnings\": [", stdout);
+	for (size_t at = 0; at < trace->warning_count; at++, separator = ", ") {
+		fputs(separator, stdout);
 		json_print_text(stdout, trace->warnings[at]);
+	}
+	for (size_t file = 0; file < trace->file_count; file++) {
+		char *damage = input_damage(report->input, file);
+
+		if (damage) {
+			fputs(separator, stdout);
+			json_print_text(stdout, damage);
+			separator = ", ";
+		}
+		free(damage);
 	}
 	putchar(']');
 }
@@ -45,16 +61,24 @@ void report_heading(const struct report *report)
 	printf("%s\n%s call%s to %s function%s, %s traced", terminal_style(STYLE_PLAIN),
 	       show_count(stats->calls).text, plural(stats->calls),
 	       show_count(stats->function_count).text, plural(stats->function_count),
-	       show_duration(stats->traced_ns).text);
+	       show_duration(stats->totals.traced_ns).text);
 	if (trace->file_count > 1)
 		printf(", in %zu traces", trace->file_count);
 	else if (!trace->is_profile)
-		printf(" between %s and %s", show_duration(stats->first_ns).text,
-		       show_duration(stats->last_ns).text);
+		printf(" between %s and %s", show_duration(stats->totals.first_ns).text,
+		       show_duration(stats->totals.last_ns).text);
 	if (trace->lost)
 		printf("; %s%s events lost%s", terminal_style(STYLE_RED),
 		       show_count(trace->lost).text, terminal_style(STYLE_PLAIN));
-	fputs("\n\n", stdout);
+	putchar('\n');
+	if (stats->totals.paused_ns)
+		print_note("without the %s that the runtime paused threads for",
+			   show_duration(stats->totals.paused_ns).text);
+	if (stats->totals.late_ticks)
+		print_note("%s tick%s came late, by %s at most: that time may have gone to the wrong calls",
+			   show_count(stats->totals.late_ticks).text, plural(stats->totals.late_ticks),
+			   show_duration(stats->totals.longest_late_ns).text);
+	putchar('\n');
 }
 
 static void print_json_threads(const struct report *report)

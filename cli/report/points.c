@@ -11,7 +11,7 @@ const char *point_kind_name(enum point_kind kind)
 	static const char *const names[] = {
 		[POINT_MARK] = "mark",   [POINT_CUSTOM] = "custom", [POINT_TYPED] = "typed",
 		[POINT_PAUSE] = "pause", [POINT_GAP] = "gap",       [POINT_ALLOC] = "alloc",
-		[POINT_FREE] = "free",
+		[POINT_FREE] = "free", [POINT_LATE] = "tick late",
 	};
 
 	return names[kind];
@@ -27,6 +27,8 @@ void point_print(const struct trace_point *point)
 		       point->kind == POINT_ALLOC ? " bytes at" : "");
 	if (point->kind == POINT_PAUSE || point->kind == POINT_GAP) {
 		printf(" of %s", show_duration(point->value).text);
+	} else if (point->kind == POINT_LATE) {
+		printf(" by %s", show_duration(point->value).text);
 	} else if (point->kind == POINT_ALLOC || point->kind == POINT_FREE) {
 		printf(" 0x%" PRIx64, point->address);
 	} else {

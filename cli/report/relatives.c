@@ -29,6 +29,7 @@ static void print_relatives(const struct report *report, const struct relative *
 				fputs("{\"name\": null", stdout);
 			else
 				json_open_function(trace, function);
+			json_print_coarse(sums->is_coarse);
 			printf(", \"calls\": %" PRIu64 ", \"total_ns\": %" PRIu64 "}", sums->calls,
 			       sums->total_ns);
 			continue;
@@ -37,7 +38,7 @@ static void print_relatives(const struct report *report, const struct relative *
 		struct row *row = is_none ? table_add(&table, "[no traced caller]")
 					  : table_add_function(&table, trace, function);
 
-		row->cells[0] = show_duration(sums->total_ns);
+		row->cells[0] = show_coarse_duration(sums->total_ns, sums->is_coarse ? trace->resolution_ns : 0);
 		row->cells[1] = show_count(sums->calls);
 		row->place = is_none ? NULL : function_place(trace, function);
 	}
@@ -47,6 +48,8 @@ static void print_relatives(const struct report *report, const struct relative *
 	}
 	table_print(&table);
 	note_limit(shown, count, "function");
+	if (report->stats->has_coarse)
+		note_coarse(trace->resolution_ns);
 }
 
 void report_relatives(const struct report *report, const char *glob, enum relation relation)

@@ -166,6 +166,27 @@ void note_limit(size_t shown, size_t all, const char *what)
 			   plural(all - shown));
 }
 
+uint64_t total_resolution(const struct trace *trace, uint32_t coarseness)
+{
+	return coarseness & CALL_COARSE ? trace->resolution_ns : 0;
+}
+
+uint64_t self_resolution(const struct trace *trace, uint32_t coarseness)
+{
+	return coarseness & (CALL_COARSE | CALL_COARSE_CALLEE) ? trace->resolution_ns : 0;
+}
+
+void note_coarse(uint64_t resolution_ns)
+{
+	print_note("times with ~ or < are coarse: sampled about every %s, while counts are exact",
+		   show_duration(resolution_ns).text);
+}
+
+void json_print_coarse(bool is_coarse)
+{
+	printf(", \"coarse\": %s", is_coarse ? "true" : "false");
+}
+
 void print_name(const char *name, size_t width)
 {
 	char *fitted = text_fit_name(name, width ? width : SIZE_MAX);

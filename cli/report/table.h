@@ -55,6 +55,17 @@ void print_name(const char *name, size_t width);
 /* Starts a JSON object with the fields that say which function it is about. */
 void json_open_function(const struct trace *trace, uint32_t function);
 
+/* The resolution of a total and of a self time, or 0 if it is exact. `coarseness` has the
+ * CALL_COARSE and CALL_COARSE_CALLEE of the calls that it is of. */
+uint64_t total_resolution(const struct trace *trace, uint32_t coarseness);
+uint64_t self_resolution(const struct trace *trace, uint32_t coarseness);
+
+/* Explains how coarse times are shown. */
+void note_coarse(uint64_t resolution_ns);
+
+/* A member of a JSON object, after a comma. */
+void json_print_coarse(bool is_coarse);
+
 #define THROTTLED_MARK " !"
 #define THROTTLED_NOTE \
 	"! throttled by the budget: counts are partial, and callers have the rest of the time"

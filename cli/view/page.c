@@ -118,6 +118,10 @@ static void write_function(struct page *page, const struct function_stats *stats
 	write_number(json, "self_ns", stats->self_ns);
 	write_number(json, "total_ns", stats->total_ns);
 	write_number(json, "max_ns", stats->max_ns);
+	if (stats->coarseness & CALL_COARSE)
+		write_number(json, "coarse", true);
+	if (stats->coarseness & CALL_COARSE_CALLEE)
+		write_number(json, "coarse_callee", true);
 	if (stats_too_short(page->trace, page->stats, stats))
 		write_number(json, "tiny", true);
 	if (page->stats->has_percentiles) {
@@ -324,6 +328,8 @@ static void write_notes(const struct page *page)
 				   "the budget throttled %zu function%s: the figures in marked "
 				   "rows are partial, and the rest of their time is their callers'",
 				   throttled, plural(throttled)));
+	if (page->stats->has_coarse)
+		write_note(json, &count, coarse_caveat(page->trace));
 	if (paths_caveat(&page->paths))
 		write_note(json, &count, format_text("%s", paths_caveat(&page->paths)));
 	if (page->functions_left_out)
@@ -356,7 +362,8 @@ static void write_data(struct page *page, enum weight weight)
 		threads += page->stats->threads[at].totals.traced_ns > 0;
 	putc('{', json);
 	write_text(json, "title", title);
-	write_number(json, "traced_ns", page->stats->traced_ns);
+	write_number(json, "traced_ns", page->stats->totals.traced_ns);
+	write_number(json, "coarse_ns", page->stats->has_coarse ? page->trace->resolution_ns : 0);
 	write_number(json, "calls", page->stats->calls);
 	write_number(json, "function_count", page->stats->function_count);
 	write_number(json, "thread_count", threads);

@@ -16,6 +16,8 @@ struct island {
 
 enum { JUMPS_OFFSET = 128 };
 
+_Static_assert(sizeof(struct island) <= JUMPS_OFFSET, "it ends before the jumps");
+
 static const struct island *islands;
 
 static bool within_reach(struct luge_range code, uintptr_t target)
@@ -57,7 +59,7 @@ int luge_island_for(struct luge_range code, const struct luge_targets *trampolin
 {
 	const size_t size = (size_t)getpagesize();
 
-	if (within_reach(code, trampolines->general)) {
+	if (within_reach(code, luge_general_target(trampolines))) {
 		*near = *trampolines;
 		return 0;
 	}

@@ -280,8 +280,10 @@ __attribute__((noinline, flatten)) static uint32_t set_routes(const struct pass 
 		set_sleds(pass, first_site, end_site, LUGE_ROUTE_OFF);
 	else if (route == LUGE_ROUTE_FAST)
 		set_sleds(pass, first_site, end_site, LUGE_ROUTE_FAST);
-	else
+	else if (route == LUGE_ROUTE_GENERAL)
 		set_sleds(pass, first_site, end_site, LUGE_ROUTE_GENERAL);
+	else
+		set_sleds(pass, first_site, end_site, route);
 	return next;
 }
 
@@ -386,7 +388,7 @@ int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 
 	if (!find_changes(unit, first, end, &changed))
 		return 0;
-	if (!unit->targets.general)
+	if (!luge_general_target(&unit->targets))
 		error = luge_island_for(overlap(unit->code, image->span), trampolines,
 					&unit->targets);
 	/* A site that lies outside the image's code is never touched. */

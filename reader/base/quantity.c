@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Three significant digits in the largest unit that fits. `units` ends with NULL. */
 static struct shown show_scaled(uint64_t amount, double step, const char *const *units)
@@ -72,6 +73,55 @@ struct shown show_instant(uint64_t ns)
 
 	snprintf(shown.text, sizeof shown.text, "%" PRIu64 ".%09" PRIu64, ns / 1000000000,
 		 ns % 1000000000);
+	return shown;
+}
+
+/* The greatest power of ten that is not above it. */
+static uint64_t last_digit_of(uint64_t resolution_ns)
+{
+	uint64_t digit = 1;
+
+	while (digit <= resolution_ns / 10)
+		digit *= 10;
+	return digit;
+}
+
+/* With no zero at the end of its decimals. */
+static struct shown show_bare(const char *sign, uint64_t ns)
+{
+	const struct shown whole = show_duration(ns);
+	const char *unit = strchr(whole.text, ' ');
+	const char *end = unit;
+	struct shown shown;
+
+	while (memchr(whole.text, '.', (size_t)(end - whole.text)) && strchr("0.", end[-1]))
+		end--;
+	snprintf(shown.text, sizeof shown.text, "%s%.*s%.3s", sign, (int)(end - whole.text), whole.text, unit);
+	return shown;
+}
+
+struct shown show_coarse_duration(uint64_t ns, uint64_t resolution_ns)
+{
+	const uint64_t digit = last_digit_of(resolution_ns);
+
+	if (!resolution_ns)
+		return show_duration(ns);
+	return ns < resolution_ns ? show_bare("<", resolution_ns)
+				  : show_bare("~", (ns + digit / 2) / digit * digit);
+}
+
+struct shown show_coarse_instant(uint64_t ns, uint64_t resolution_ns)
+{
+	struct shown shown = show_instant(ns);
+	size_t size = strlen(shown.text);
+
+	if (!resolution_ns)
+		return shown;
+	for (uint64_t digit = last_digit_of(resolution_ns); digit > 1 && shown.text[size - 2] != '.'; digit /= 10)
+		size--;
+	memmove(shown.text + 1, shown.text, size);
+	shown.text[0] = '~';
+	shown.text[size + 1] = '\0';
 	return shown;
 }
 

@@ -16,6 +16,11 @@ struct shown show_rough_count(uint64_t count);          /* 12,345 or 1.23 millio
 struct shown show_share(uint64_t part, uint64_t whole); /* 12.3% */
 struct shown show_instant(uint64_t ns);                 /* 1.234567890, in seconds */
 
+/* These two claim no more than a resolution allows, unless that is 0: <100 us, ~300 us, ~1.2 ms;
+ * ~1.2345. */
+struct shown show_coarse_duration(uint64_t ns, uint64_t resolution_ns);
+struct shown show_coarse_instant(uint64_t ns, uint64_t resolution_ns);
+
 /* "s" unless there is one. */
 const char *plural(uint64_t count);
 

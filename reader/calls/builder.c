@@ -1,6 +1,7 @@
 #include "reader/calls/builder.h"
 
 #include "reader/base/order.h"
+#include "reader/calls/coarse.h"
 #include "reader/calls/stack.h"
 
 enum {
@@ -16,11 +17,23 @@ struct builder {
 	struct walker *walker;
 	struct walked_thread *thread;
 	uint64_t last_serial;
-	uint32_t run;
+	const struct trace_visitor *visitor;
+	struct block_range told;
+	size_t next_edge; /* of that range; SIZE_MAX if none is to come */
+	bool has_had_run;
+	size_t run; /* the index of its first block */
 	uint64_t run_start_ns;
 	size_t next_unmatched;
 	uint32_t slow_id; /* what the last LUGE_RECORD_SLOW said of the next exit */
 	uint64_t slow_start_ns;
+
+	/* Coarse events have the time of the latest reading of the clock. */
+	uint64_t coarse_time; /* LUGE_TIME_COARSE, or no time at all in a file that has none */
+	bool is_adrift;       /* there has been one since that reading */
+	uint32_t sampled_id;  /* the function that the latest tick found running */
+	/* See coarse.h. */
+	const uint32_t *charge_at;
+	uint64_t charge_until_ns;
 };
 
 /* The time at which the low half of the clock was 0, which can be before the trace began. */
@@ -42,11 +55,21 @@ static inline uint64_t time_of(int64_t epoch, uint32_t low, uint64_t tick_length
 	return ns > (int64_t)earliest ? (uint64_t)ns : earliest;
 }
 
-static void advance_time(struct stack *stack, uint32_t low)
+static uint64_t record_ns(const struct stack *stack, const uint32_t low)
+{
+	return time_of(epoch_of(&stack->cursor), low, stack->cursor.file->clock.tick_length,
+		       stack->now);
+}
+
+static void advance_time(struct stack *stack, uint64_t ns)
 {
 	stack->before = stack->now;
-	stack->now = time_of(epoch_of(&stack->cursor), low, stack->cursor.file->clock.tick_length,
-			     stack->now);
+	stack->now = ns;
+}
+
+static bool is_coarse(const struct builder *builder, const uint32_t *record)
+{
+	return *record & 3 && record[1] == builder->coarse_time;
 }
 
 static inline bool is_argument(const uint32_t *record)
@@ -55,12 +78,17 @@ static inline bool is_argument(const uint32_t *record)
 }
 
 /* The fast path, which reads nearly all of a trace: entries of plain callees, and exits of the
- * innermost frame. Stops at the first record that is neither. */
-static __attribute__((noinline)) void read_plain_events(struct builder *builder)
+ * innermost frame. Stops at the first record that is neither. Inline, so that exact and coarse
+ * events each get a loop of their own; `coarse` is 0 or CALL_COARSE. */
+__attribute__((always_inline)) static inline void read_plain_events(struct builder *builder,
+								    const uint32_t coarse)
 {
 	struct stack *stack = &builder->stack;
 	const uint32_t *at = stack->cursor.at;
-	const uint32_t *const limit = stack->cursor.limit;
+	const uint32_t *const limit = builder->charge_at && builder->charge_at < stack->cursor.limit
+					      ? builder->charge_at
+					      : stack->cursor.limit;
+	const uint64_t coarse_time = builder->coarse_time;
 	const int64_t epoch = epoch_of(&stack->cursor);
 	const uint64_t tick_length = stack->cursor.file->clock.tick_length;
 	const uint32_t id_bits = stack->cursor.id_bits;
@@ -75,7 +103,7 @@ static __attribute__((noinline)) void read_plain_events(struct builder *builder)
 	uint64_t serial = builder->last_serial;
 	uint64_t now = stack->now;
 
-	while (at < limit) {
+	while (at < limit && (at[1] == coarse_time) == (coarse != 0)) {
 		const uint32_t head = *at;
 
 		if ((head & 3) != LUGE_KIND_ENTRY) {
@@ -83,8 +111,8 @@ static __attribute__((noinline)) void read_plain_events(struct builder *builder)
 			    top == frames)
 				break;
 			top--;
-			now = time_of(epoch, at[1], tick_length, now);
-			batch_leave(&batch, exit_flags(head), now);
+			now = coarse ? now : time_of(epoch, at[1], tick_length, now);
+			batch_leave(&batch, exit_flags(head) | coarse, now);
 			at += LUGE_EXIT_WORDS;
 			continue;
 		}
@@ -101,9 +129,9 @@ static __attribute__((noinline)) void read_plain_events(struct builder *builder)
 			.position = position, .id = id, .base = top->base, .reach = NEAR
 		};
 		top++;
-		now = time_of(epoch, at[1], tick_length, now);
+		now = coarse ? now : time_of(epoch, at[1], tick_length, now);
 		batch_enter(&batch,
-			    (struct trace_call){ .function = functions[id], .serial = ++serial },
+			    (struct trace_call){ .function = functions[id], .flags = coarse, .serial = ++serial },
 			    now);
 		at += LUGE_ENTRY_WORDS;
 	}
@@ -112,10 +140,22 @@ static __attribute__((noinline)) void read_plain_events(struct builder *builder)
 			2 * (serial - builder->last_serial) + stack->depth - (size_t)(top - frames),
 			now);
 	builder->last_serial = serial;
+	if (at != stack->cursor.at)
+		builder->is_adrift = coarse;
 	stack->search_budget += (at - stack->cursor.at) * BUDGET_PER_WORD;
 	stack->cursor.at = at;
 	stack->depth = (size_t)(top - frames);
 	stack->now = now;
+}
+
+static __attribute__((noinline)) void read_exact_events(struct builder *builder)
+{
+	read_plain_events(builder, 0);
+}
+
+static __attribute__((noinline)) void read_coarse_events(struct builder *builder)
+{
+	read_plain_events(builder, CALL_COARSE);
 }
 
 static void read_entry(struct builder *builder, const uint32_t *record)
@@ -123,10 +163,11 @@ static void read_entry(struct builder *builder, const uint32_t *record)
 	struct stack *stack = &builder->stack;
 	const uint32_t *next = record + LUGE_ENTRY_WORDS;
 	struct trace_call call = { .function = id_function(stack->ids, *record >> 2),
+				   .flags = builder->is_adrift ? CALL_COARSE : 0,
 				   .serial = ++builder->last_serial };
 
 	if (is_argument(next) && next[1]) {
-		call.flags = CALL_HAS_ARGUMENT;
+		call.flags |= CALL_HAS_ARGUMENT;
 		call.argument = record_u64(next + 2);
 	}
 	stack_place(stack, record[2]);
@@ -150,7 +191,7 @@ static void enter_unmatched(struct builder *builder, const struct unmatched_exit
 /* Ends the call that start_run() entered for this exit. On the first walk there is none, so it
  * lists the exit for the next walk and returns false. */
 static bool leave_unmatched(struct builder *builder, const struct unmatched_exit *unmatched,
-			    uint32_t head)
+			    uint32_t how)
 {
 	struct stack *stack = &builder->stack;
 	struct walked_thread *thread = builder->thread;
@@ -165,11 +206,11 @@ static bool leave_unmatched(struct builder *builder, const struct unmatched_exit
 	if (!stack->calls.depth ||
 	    stack->calls.stack[stack->calls.depth].call.function != unmatched->function)
 		return false;
-	calls_leave(&stack->calls, exit_flags(head), stack->now);
+	calls_leave(&stack->calls, how, stack->now);
 	return true;
 }
 
-static void read_unmatched_exit(struct builder *builder, uint32_t head)
+static void read_unmatched_exit(struct builder *builder, uint32_t head, uint32_t how)
 {
 	struct stack *stack = &builder->stack;
 	const uint32_t id = exit_id(stack, head);
@@ -188,13 +229,13 @@ static void read_unmatched_exit(struct builder *builder, uint32_t head)
 		if (change->state == LUGE_SWITCH_RESUMED || change->state == LUGE_SWITCH_PATCHED)
 			start = least(start, change->ns);
 	} else if (stack_exit_is_outermost(stack, head)) {
-		if (leave_unmatched(builder, &unmatched, head))
+		if (leave_unmatched(builder, &unmatched, how))
 			return;
 		start = stack->now;
 	}
 	enter_unmatched(builder, &unmatched,
 			greatest(start, greatest(stack->before, stack->calls.totals.last_ns)));
-	calls_leave(&stack->calls, exit_flags(head), stack->now);
+	calls_leave(&stack->calls, how, stack->now);
 }
 
 /* Fills in a point whose size and bytes follow the record's first `fixed` words. */
@@ -214,16 +255,14 @@ static bool read_point(struct stack *stack, const uint32_t *record, struct trace
 	const uint32_t words = luge_record_words(*record);
 	const uint64_t first = record_u64(record + 2);
 
-	switch (record_type(*record)) {
-	case LUGE_RECORD_PAUSE:
-		point->kind = POINT_PAUSE;
-		point->value = least(clock_duration(&stack->cursor.file->clock, first),
-				     stack->now - stack->before);
-		point->ns -= point->value;
-		return words >= 4 && point->value;
+	switch (luge_record_type(*record)) {
+	case LUGE_RECORD_TICK:
+		point->kind = POINT_LATE;
+		point->value = record[2] * UINT64_C(1000);
+		return words >= 3;
 	case LUGE_RECORD_MARK:
 	case LUGE_RECORD_CUSTOM:
-		point->kind = record_type(*record) == LUGE_RECORD_MARK ? POINT_MARK : POINT_CUSTOM;
+		point->kind = luge_record_type(*record) == LUGE_RECORD_MARK ? POINT_MARK : POINT_CUSTOM;
 		stack_drop_switched(stack);
 		return read_bytes(point, record, 2);
 	case LUGE_RECORD_TYPED:
@@ -246,48 +285,131 @@ static bool read_point(struct stack *stack, const uint32_t *record, struct trace
 	}
 }
 
+/* Among coarse events it only takes its length, and the next tick has the rest. But if that tick is
+ * overdue, waiting for it would make a stall of whichever call it found. */
+static void read_pause(struct builder *builder, const uint32_t *record, uint64_t clock_ns)
+{
+	struct stack *stack = &builder->stack;
+	const uint64_t length =
+		least(clock_duration(&stack->cursor.file->clock, record_u64(record + 2)),
+		      clock_ns - stack->before);
+
+	if (clock_ns - length - stack->before > OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
+		builder->is_adrift = false;
+	stack->now = builder->is_adrift ? stack->before + length : clock_ns;
+	if (length)
+		calls_point(&stack->calls, &(struct trace_point){ .kind = POINT_PAUSE,
+								  .ns = stack->now - length,
+								  .value = length });
+}
+
 static void read_other(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
-	struct trace_point point = { .ns = stack->now };
+	const uint64_t clock_ns = record_ns(stack, record[1]);
 
-	if (record_type(*record) == LUGE_RECORD_SLOW && luge_record_words(*record) >= 5) {
+	builder->is_adrift &= !luge_record_is_reading(luge_record_type(*record));
+	advance_time(stack, builder->is_adrift ? stack->now : clock_ns);
+
+	struct trace_point point = { .ns = stack->now, .clock_ns = clock_ns };
+
+	if (luge_record_type(*record) == LUGE_RECORD_TICK)
+		builder->sampled_id = stack->frames[stack->depth].id;
+	if (luge_record_type(*record) == LUGE_RECORD_PAUSE && luge_record_words(*record) >= 4) {
+		read_pause(builder, record, clock_ns);
+	} else if (luge_record_type(*record) == LUGE_RECORD_SLOW && luge_record_words(*record) >= 5) {
 		builder->slow_start_ns =
 			clock_instant(&stack->cursor.file->clock, record_u64(record + 2));
 		builder->slow_id = record[4];
-	} else if (record_type(*record) == LUGE_RECORD_THREAD_END) {
+	} else if (luge_record_type(*record) == LUGE_RECORD_THREAD_END) {
 		stack_drop(stack, 0, SAME_STACK);
-	} else if (record_type(*record) == LUGE_RECORD_UNWIND && luge_record_words(*record) >= 3) {
+	} else if (luge_record_type(*record) == LUGE_RECORD_UNWIND && luge_record_words(*record) >= 3) {
 		stack_unwind(stack, record[2]);
 	} else if (read_point(stack, record, &point)) {
 		calls_point(&stack->calls, &point);
 	}
 }
 
-static void read_run(struct builder *builder)
+static void read_event(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
 
-	for (;;) {
-		read_plain_events(builder);
-
-		const uint32_t *record = cursor_record(&stack->cursor);
-
-		if (!record)
-			return;
-		cursor_pass(&stack->cursor);
-		advance_time(stack, record[1]);
-		stack->search_budget += BUDGET_PER_WORD;
-		if ((*record & 3) == LUGE_KIND_ENTRY) {
-			read_entry(builder, record);
-		} else if ((*record & 3) == LUGE_KIND_OTHER) {
-			read_other(builder, record);
-		} else {
-			if (!stack_exit(stack, *record))
-				read_unmatched_exit(builder, *record);
-			builder->slow_id = 0;
-		}
+	builder->is_adrift = is_coarse(builder, record);
+	advance_time(stack, builder->is_adrift ? stack->now : record_ns(stack, record[1]));
+	if ((*record & 3) == LUGE_KIND_ENTRY) {
+		read_entry(builder, record);
+		return;
 	}
+
+	const uint32_t how = exit_flags(*record) | (builder->is_adrift ? CALL_COARSE : 0);
+
+	if (!stack_exit(stack, *record, how))
+		read_unmatched_exit(builder, *record, how);
+	builder->slow_id = 0;
+}
+
+/* Ahead of the first coarse event after a reading. A longer stretch is a stall, which has come after
+ * the last of them, or there would be a tick among them. */
+static void plan_stretch(struct builder *builder)
+{
+	const struct stack *stack = &builder->stack;
+	const struct stretch_end end =
+		coarse_stretch_end(stack->cursor.at, stack->cursor.limit,
+				   stack->frames[stack->depth].id, builder->sampled_id);
+
+	builder->is_adrift = true;
+	if (!end.charge_at)
+		return;
+	builder->charge_until_ns = record_ns(stack, end.time);
+	if (builder->charge_until_ns - stack->now <= stack->cursor.file->resolution_ns)
+		builder->charge_at = end.charge_at;
+}
+
+static void charge_if_due(struct builder *builder)
+{
+	struct stack *stack = &builder->stack;
+
+	if (builder->charge_at && stack->cursor.at >= builder->charge_at) {
+		stack->now = greatest(stack->now, builder->charge_until_ns);
+		builder->charge_at = NULL;
+	}
+}
+
+/* Returns false if the cursor has left the blocks that the visitor is to be told of. */
+static bool cross_edges(struct builder *builder)
+{
+	struct stack *stack = &builder->stack;
+	const size_t block = cursor_block_index(&stack->cursor);
+
+	if (block >= builder->next_edge && builder->next_edge == builder->told.first) {
+		calls_begin_part(&stack->calls, builder->visitor, stack->now);
+		builder->next_edge = builder->told.end;
+	}
+	return block < builder->next_edge;
+}
+
+/* Returns false if it has stopped at the end of the part. */
+static bool read_run(struct builder *builder)
+{
+	struct stack *stack = &builder->stack;
+
+	for (const uint32_t *record; (record = cursor_record(&stack->cursor));) {
+		if (!cross_edges(builder))
+			return false;
+		if (is_coarse(builder, record) && !builder->is_adrift && builder->sampled_id)
+			plan_stretch(builder);
+		charge_if_due(builder);
+		if (is_coarse(builder, record))
+			read_coarse_events(builder);
+		else if (*record & 3)
+			read_exact_events(builder);
+		if (stack->cursor.at != record)
+			continue;
+		cursor_pass(&stack->cursor);
+		stack->search_budget += BUDGET_PER_WORD;
+		(*record & 3 ? read_event : read_other)(builder, record);
+	}
+	return true;
 }
 
 /* Enters the calls that were open when the run began, outermost first. Each begins with the run,
@@ -296,7 +418,14 @@ static void start_run(struct builder *builder, const uint32_t *first_record)
 {
 	struct stack *stack = &builder->stack;
 	const struct walked_thread *thread = builder->thread;
-	const size_t first = builder->next_unmatched;
+	size_t first = builder->next_unmatched;
+
+	/* Damage makes gaps that a walk over the outlines has not seen. */
+	builder->run = cursor_block_index(&stack->cursor);
+	while (thread->knows_unmatched && first < thread->unmatched_count &&
+	       thread->unmatched[first].run < builder->run)
+		first++;
+
 	size_t end = first;
 
 	while (thread->knows_unmatched && end < thread->unmatched_count &&
@@ -304,7 +433,9 @@ static void start_run(struct builder *builder, const uint32_t *first_record)
 		end++;
 	builder->next_unmatched = end;
 	builder->slow_id = 0;
-	advance_time(stack, first_record[1]);
+	builder->is_adrift = false;
+	builder->charge_at = NULL;
+	advance_time(stack, record_ns(stack, first_record[1]));
 	builder->run_start_ns = stack->now;
 
 	uint64_t *starts = pool_allocate(stack->calls.pool, end - first + 1, sizeof *starts);
@@ -313,7 +444,7 @@ static void start_run(struct builder *builder, const uint32_t *first_record)
 	for (size_t at = 0; at < end - first; at++)
 		starts[at + 1] = greatest(least(starts[at], thread->unmatched[first + at].start_ns),
 					  stack->before);
-	if (builder->run)
+	if (builder->has_had_run)
 		calls_point(&stack->calls,
 			    &(struct trace_point){ .kind = POINT_GAP,
 						   .ns = stack->before,
@@ -335,18 +466,43 @@ static void end_run(struct builder *builder, uint64_t ns)
 	stack->depth = 0;
 	stack->frames[1] = (struct frame){ 0 };
 	suspended_clear(&stack->suspended);
-	builder->run++;
+	builder->has_had_run = true;
 }
 
-struct walk_totals builder_walk(struct walker *walker, size_t thread,
+/* Returns whether it has read to the end of the thread. */
+static bool read_runs(struct builder *builder, uint64_t alive_ns)
+{
+	struct cursor *cursor = &builder->stack.cursor;
+
+	do {
+		const uint32_t *record = cursor_record(cursor);
+
+		if (!record)
+			continue;
+		if (!cross_edges(builder))
+			return false;
+		start_run(builder, record);
+		if (!read_run(builder))
+			return false;
+		end_run(builder, cursor->block == cursor->last_block ? alive_ns : 0);
+	} while (cursor_cross_gap(cursor));
+	return true;
+}
+
+struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *plan,
 				const struct trace_visitor *visitor)
 {
+	const size_t thread = plan->thread;
 	const struct trace *trace = walker->trace;
 	const struct trace_thread *walked = &trace->threads[thread];
 	struct builder builder = {
 		.walker = walker,
 		.thread = &walker->threads[thread],
-		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread, 0),
+		.visitor = visitor,
+		.told = plan->told,
+		.next_edge = plan->told.first,
+		.coarse_time = thread_file(trace, thread)->resolution_ns ? LUGE_TIME_COARSE : UINT64_MAX,
+		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread, 0, plan->whole),
 			   .ids = walker_ids(walker, thread),
 			   .process = trace->processes[walked->process].ids,
 			   .suspended = { .calls = &builder.stack.calls },
@@ -359,23 +515,21 @@ struct walk_totals builder_walk(struct walker *walker, size_t thread,
 	/* A first walk that failed has left part of a list. */
 	if (!builder.thread->knows_unmatched)
 		builder.thread->unmatched_count = 0;
-	calls_start(&stack->calls, &walker->pool, visitor, walker->open_counts);
+	calls_start(&stack->calls, &walker->pool, &(struct trace_visitor){ 0 }, walker->open_counts);
 	stack->frames =
 		pool_reserve(stack->calls.pool, NULL, &stack->capacity, 2, sizeof *stack->frames);
 	/* A frame inherits its caller's `base`; this gives the outermost one to inherit too. */
 	stack->frames[0].base = 1;
 	stack->has_ended = !alive_ns && walked->tid != walked->pid;
-	do {
-		const uint32_t *record = cursor_record(&stack->cursor);
-
-		if (!record)
-			continue;
-		start_run(&builder, record);
-		read_run(&builder);
-		end_run(&builder, stack->cursor.block == stack->cursor.last_block ? alive_ns : 0);
-	} while (cursor_cross_gap(&stack->cursor));
-	builder.thread->knows_unmatched = true;
+	if (read_runs(&builder, alive_ns))
+		builder.thread->knows_unmatched = true;
+	else
+		calls_end_part(&stack->calls, stack->now);
 	pool_free(stack->frames);
 	hash_map_free(&stack->yield_ids);
-	return calls_finish(&stack->calls);
+
+	const struct walk_totals totals = calls_finish(&stack->calls);
+
+	/* No record lies in its part or after it. */
+	return builder.next_edge == plan->told.first ? (struct walk_totals){ 0 } : totals;
 }

@@ -5,10 +5,17 @@
 #include "reader/calls/visitor.h"
 #include "reader/calls/walker.h"
 
+/* Which blocks of a thread to read, and how. */
+struct walk_plan {
+	size_t thread;
+	struct block_range whole; /* the others only keep track of the stack */
+	struct block_range told;  /* to the visitor: see calls_begin_part() */
+};
+
 /* An unmatched exit belongs to a call that began before the events, and all calls before the exit
  * belong inside that one. A walker's first walk of a thread meets these exits too late to nest
  * anything in them, and lists them; its later walks enter their calls at the start. */
-struct walk_totals builder_walk(struct walker *walker, size_t thread,
+struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *plan,
 				const struct trace_visitor *visitor);
 
 #endif

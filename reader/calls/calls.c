@@ -1,11 +1,53 @@
 #include "reader/calls/calls.h"
 
+#include "reader/base/order.h"
+
+void walk_totals_add(struct walk_totals *sum, const struct walk_totals *more)
+{
+	if (more->last_ns)
+		sum->first_ns = sum->last_ns ? least(sum->first_ns, more->first_ns) : more->first_ns;
+	sum->last_ns = greatest(sum->last_ns, more->last_ns);
+	sum->events += more->events;
+	sum->traced_ns += more->traced_ns;
+	sum->paused_ns += more->paused_ns;
+	sum->late_ticks += more->late_ticks;
+	sum->longest_late_ns = greatest(sum->longest_late_ns, more->longest_late_ns);
+}
+
 void calls_start(struct calls *calls, struct pool *pool, const struct trace_visitor *visitor,
 		 uint32_t *open_counts)
 {
 	*calls = (struct calls){ .pool = pool, .visitor = *visitor };
 	calls->open_counts = open_counts;
 	calls->stack = pool_reserve(calls->pool, NULL, &calls->capacity, 1, sizeof *calls->stack);
+}
+
+void calls_begin_part(struct calls *calls, const struct trace_visitor *visitor, uint64_t ns)
+{
+	calls->visitor = *visitor;
+	calls->has_begun = calls->depth;
+	calls->totals = (struct walk_totals){ .first_ns = calls->depth ? ns : 0,
+					      .last_ns = calls->depth ? ns : 0 };
+	calls->stack[0].callees_ns = 0;
+	for (size_t depth = 1; depth <= calls->depth; depth++) {
+		struct open_call *open = &calls->stack[depth];
+
+		open->call.flags |= CALL_RESUMED;
+		open->call.earlier_ns += ns - calls->paused_ns - open->unpaused_start_ns;
+		open->call.start_ns = ns;
+		open->unpaused_start_ns = ns - calls->paused_ns;
+		open->callees_ns = 0;
+		if (visitor->enter)
+			visitor->enter(visitor->context, &open->call, depth - 1);
+	}
+}
+
+/* What becomes of the calls that have been left is for a later part to tell. */
+void calls_end_part(struct calls *calls, uint64_t ns)
+{
+	while (calls->depth)
+		calls_leave(calls, CALL_LEFT, ns);
+	calls->left_count = 0;
 }
 
 struct walk_totals calls_finish(struct calls *calls)
@@ -47,7 +89,7 @@ static void remember(struct calls *calls, const struct trace_call *call)
 				   calls->left_count + 1, sizeof *calls->left);
 	calls->left[calls->left_count++] = (struct trace_call){
 		.function = call->function,
-		.flags = call->flags & (CALL_NO_ENTRY | CALL_TRUE_START | CALL_HAS_ARGUMENT),
+		.flags = call->flags & (CALL_NO_ENTRY | CALL_TRUE_START | CALL_HAS_ARGUMENT | CALL_COARSE),
 		.serial = call->serial,
 		.argument = call->argument,
 		.earlier_ns = call->earlier_ns + call->duration_ns,
@@ -101,8 +143,13 @@ void calls_abandon(struct calls *calls, uint64_t serial)
 void calls_point(struct calls *calls, const struct trace_point *point)
 {
 	note_time(calls, point->ns);
-	if (point->kind == POINT_PAUSE)
+	if (point->kind == POINT_PAUSE) {
 		calls->paused_ns += point->value;
+		calls->totals.paused_ns += point->value;
+	} else if (point->kind == POINT_LATE) {
+		calls->totals.late_ticks++;
+		calls->totals.longest_late_ns = greatest(calls->totals.longest_late_ns, point->value);
+	}
 	if (calls->visitor.point)
 		calls->visitor.point(calls->visitor.context, point, calls->depth);
 }

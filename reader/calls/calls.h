@@ -31,13 +31,18 @@ struct calls {
 void calls_start(struct calls *calls, struct pool *pool, const struct trace_visitor *visitor,
 		 uint32_t *open_counts);
 
+/* For a walk that tells its visitor of only a part of a thread. The calls that are open at the edges
+ * are resumed and left there, so that the parts add up to the whole. */
+void calls_begin_part(struct calls *calls, const struct trace_visitor *visitor, uint64_t ns);
+void calls_end_part(struct calls *calls, uint64_t ns);
+
 /* No call may be open. Abandons those that were left. */
 struct walk_totals calls_finish(struct calls *calls);
 
 /* Enters a call whose `function`, `flags`, `serial`, `argument` and `earlier_ns` are given. */
 void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns);
 
-/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN. */
+/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN, and may have CALL_COARSE. */
 void calls_leave(struct calls *calls, uint32_t how, uint64_t ns);
 
 /* Does the work of those two for many events in a row, with its state where a loop can keep it in
@@ -101,6 +106,8 @@ static inline void batch_leave(struct call_batch *batch, uint32_t how, uint64_t 
 	call->duration_ns = duration;
 	call->self_ns = duration - open->callees_ns;
 	open[-1].callees_ns += duration;
+	if (how & CALL_COARSE)
+		open[-1].call.flags |= CALL_COARSE_CALLEE;
 	batch->open_counts[call->function]--;
 	batch->depth--;
 	if (batch->visitor->leave)

@@ -3,8 +3,8 @@
 #include "reader/calls/filter.h"
 
 #include "reader/base/order.h"
-#include "reader/calls/builder.h"
 #include "reader/calls/calls.h"
+#include "reader/calls/coarse.h"
 
 #include <string.h>
 
@@ -162,7 +162,7 @@ static bool reach(struct filter *filter, uint64_t ns)
 		for (size_t depth = 0; depth < filter->depth; depth++) {
 			struct trace_call *call = &filter->early[depth];
 
-			call->flags = (call->flags & CALL_HAS_ARGUMENT) | CALL_NO_ENTRY;
+			call->flags = (call->flags & (CALL_HAS_ARGUMENT | CALL_COARSE)) | CALL_NO_ENTRY;
 			call->start_ns = filter->from_ns;
 			call->earlier_ns = 0;
 			choose_enter(filter, call);
@@ -195,7 +195,7 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 	struct filter *filter = context;
 
 	if (reach(filter, call->end_ns))
-		choose_leave(filter, call->flags & (CALL_LEFT | CALL_OPEN | CALL_TAIL),
+		choose_leave(filter, call->flags & (CALL_LEFT | CALL_OPEN | CALL_TAIL | CALL_COARSE),
 			     call->end_ns);
 	filter->depth = depth;
 }
@@ -223,9 +223,48 @@ static void on_abandon(void *context, const struct trace_call *call)
 	calls_abandon(&((struct filter *)context)->out, call->serial);
 }
 
-struct walk_totals filter_walk(struct walker *walker, size_t thread,
+/* How many of the stream's blocks were begun by that time. */
+static size_t blocks_begun_by(const struct stream *stream, const struct file_clock *clock, uint64_t ns)
+{
+	size_t low = 0;
+
+	for (size_t high = stream->block_count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (clock_instant(clock, stream->blocks[middle].begun_ticks) <= ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The blocks with events in the window. One more at its start puts the time right. Coarse events
+ * have times from before they were stored, so more may be needed at its end. */
+static struct block_range blocks_in_window(const struct filter *filter, size_t thread)
+{
+	const struct trace *trace = filter->walker->trace;
+	const struct stream *stream = trace->threads[thread].stream;
+	const struct trace_file *file = thread_file(trace, thread);
+	const size_t begun = blocks_begun_by(stream, &file->clock, filter->from_ns);
+	const uint64_t slack_ns = OVERDUE_PERIODS * (uint64_t)file->resolution_ns;
+
+	return (struct block_range){
+		begun - least(begun, 2),
+		blocks_begun_by(stream, &file->clock, least(filter->to_ns, LATEST_NS) + slack_ns) + 1
+	};
+}
+
+bool filter_applies(const struct walker *walker, size_t thread)
+{
+	return selection_uses_time(&walker->selection) || walker->selection.functions.count ||
+	       thread_file(walker->trace, thread)->since_ns;
+}
+
+struct walk_totals filter_walk(struct walker *walker, struct walk_plan plan,
 			       const struct trace_visitor *visitor)
 {
+	const size_t thread = plan.thread;
 	const struct selection *selection = &walker->selection;
 	struct filter filter = {
 		.walker = walker,
@@ -238,13 +277,13 @@ struct walk_totals filter_walk(struct walker *walker, size_t thread,
 		.end = 1,
 	};
 
-	if (!filter.from_ns && !selection->to_ns && !filter.min_duration_ns &&
-	    !selection->functions.count)
-		return builder_walk(walker, thread, visitor);
+	if (!filter_applies(walker, thread))
+		return builder_walk(walker, &plan, visitor);
+	plan.whole = blocks_in_window(&filter, thread);
 	if (filter.from_ns > filter.to_ns)
 		filter.state = AFTER;
 	calls_start(&filter.out, &walker->pool, visitor, walker->selected_open_counts);
-	builder_walk(walker, thread,
+	builder_walk(walker, &plan,
 		     &(struct trace_visitor){ &filter, on_enter, on_leave, on_point, on_abandon });
 	pool_free(filter.early);
 	pool_free(filter.queue);

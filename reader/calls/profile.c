@@ -3,14 +3,15 @@
 #include "reader/base/files.h"
 
 /* Reads the parts of the tree for as long as they follow one another. */
-static size_t read_nodes(const struct trace *trace, size_t thread, struct luge_profile_node *nodes)
+static size_t read_nodes(struct walker *walker, size_t thread, struct luge_profile_node *nodes)
 {
+	const struct trace *trace = walker->trace;
 	const struct stream *stream = trace->threads[thread].stream;
 	size_t count = 0;
 
 	for (size_t at = 0; at < stream->block_count && stream->blocks[at].first_node == count;
 	     at++) {
-		read_at(block_descriptor(thread_file(trace, thread), &stream->blocks[at]),
+		read_at(file_access_descriptor(walker->buffers.access, thread_file(trace, thread), &stream->blocks[at]),
 			stream->blocks[at].offset, nodes + count, stream->blocks[at].size);
 		count += stream->blocks[at].size / sizeof *nodes;
 	}
@@ -54,7 +55,7 @@ struct profile profile_load(struct walker *walker, size_t thread)
 	const bool is_wanted = stream->is_profile && walker_selects(walker, thread);
 	struct luge_profile_node *nodes =
 		pool_allocate(&walker->pool, is_wanted ? stream->bytes : 0, 1);
-	const size_t count = is_wanted ? read_nodes(trace, thread, nodes) : 0;
+	const size_t count = is_wanted ? read_nodes(walker, thread, nodes) : 0;
 	const struct id_map *ids = count ? walker_ids(walker, thread) : NULL;
 	uint32_t *path_of = pool_allocate(&walker->pool, count, sizeof *path_of);
 	struct profile profile = {
@@ -73,6 +74,8 @@ struct profile profile_load(struct walker *walker, size_t thread)
 		profile.paths[profile.count++] = (struct profile_path){
 			.parent = parent,
 			.function = function,
+			.is_coarse = thread_file(trace, thread)->flags & LUGE_FILE_COARSE ||
+				     trace->functions[function].coarsened,
 			.calls = node->calls,
 			.exits = node->exits,
 			.self_ns = clock_duration(clock, node->self_ticks),

@@ -8,6 +8,7 @@ struct profile_path {
 	uint32_t parent;
 	uint32_t function;
 	bool is_recursive; /* its function is also further out */
+	bool is_coarse;
 	uint64_t calls;
 	uint64_t exits;
 	uint64_t self_ns;

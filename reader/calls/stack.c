@@ -396,7 +396,7 @@ static bool resume_for_exit(struct stack *stack, uint32_t head)
 	return true;
 }
 
-bool stack_exit(struct stack *stack, uint32_t head)
+bool stack_exit(struct stack *stack, uint32_t head, uint32_t how)
 {
 	if (!stack->depth || !ends(&stack->frames[stack->depth], head, stack->cursor.id_bits))
 		stack_drop_switched(stack);
@@ -408,7 +408,7 @@ bool stack_exit(struct stack *stack, uint32_t head)
 	else if (!resume_for_exit(stack, head))
 		return false;
 	stack->depth--;
-	calls_leave(&stack->calls, exit_flags(head), stack->now);
+	calls_leave(&stack->calls, how, stack->now);
 	return true;
 }
 

@@ -20,6 +20,10 @@ enum call_flag {
 	CALL_LEFT = 32,  /* unwound, or its stack was switched away from: it may be resumed */
 	CALL_OPEN = 64,  /* still running where the events or the selected time end */
 	CALL_TAIL = 128, /* its exit was a tail call */
+	/* Its entry or exit read no clock, so its times are good only to the file's resolution. At
+	 * enter this speaks of the entry alone. */
+	CALL_COARSE = 256,
+	CALL_COARSE_CALLEE = 512, /* so its self time is no better */
 };
 
 struct trace_call {
@@ -49,6 +53,9 @@ enum point_kind {
 	POINT_GAP,    /* history is missing for `value` ns from `ns` on; no call is open */
 	POINT_ALLOC,  /* `value` bytes at `address` */
 	POINT_FREE,   /* `address` */
+	/* The tick before `ns` was late by `value` ns, so the time since the one before that may
+	 * have gone to the wrong call. */
+	POINT_LATE,
 };
 
 /* Something that happened between the enters and leaves. */
@@ -59,6 +66,7 @@ struct trace_point {
 	uint64_t ns;
 	uint64_t value;
 	uint64_t address;
+	uint64_t clock_ns; /* as it was read, which among coarse calls is later than `ns` */
 };
 
 /* Any callback may be NULL. What it is given lasts until it returns. `depth` is the number of calls
@@ -78,6 +86,12 @@ struct walk_totals {
 	uint64_t traced_ns; /* the sum of all self times */
 	uint64_t first_ns;  /* of the first and the last callback; both 0 if there was none */
 	uint64_t last_ns;
+	uint64_t paused_ns; /* the runtime's pauses */
+	uint64_t late_ticks;
+	uint64_t longest_late_ns;
 };
+
+/* Adds those of another thread, or of another part of the same. */
+void walk_totals_add(struct walk_totals *sum, const struct walk_totals *more);
 
 #endif

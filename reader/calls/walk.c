@@ -1,6 +1,5 @@
 #include "reader/calls/walk.h"
 
-#include "reader/calls/builder.h"
 #include "reader/calls/filter.h"
 
 /* Reading this many bytes twice costs less than the risk of starting all threads afresh. */
@@ -16,38 +15,57 @@ static bool has_selected_events(const struct walker *walker, size_t thread)
 	return walker_selects(walker, thread) && !walker->trace->threads[thread].stream->is_profile;
 }
 
+/* The block ahead of the part is read whole too, so that the time at its edge is the very same as in
+ * the part before. */
+static struct walk_plan plan_for(struct thread_part part)
+{
+	return (struct walk_plan){
+		part.thread, { part.blocks.first - (part.blocks.first != 0), part.blocks.end }, part.blocks
+	};
+}
+
+static struct walk_totals walk_part(struct walker *walker, struct thread_part part,
+				    const struct trace_visitor *visitor)
+{
+	if (!has_selected_events(walker, part.thread))
+		return (struct walk_totals){ 0 };
+	if (!walker->threads[part.thread].knows_unmatched) {
+		const uint64_t bytes_read = walker->buffers.bytes_read;
+
+		builder_walk(walker, &(struct walk_plan){ part.thread, NO_BLOCKS, ALL_BLOCKS },
+			     &(struct trace_visitor){ 0 });
+		walker->buffers.bytes_read = bytes_read;
+	}
+	return filter_walk(walker, plan_for(part), visitor);
+}
+
 struct walk_totals walk_thread(struct walker *walker, size_t thread,
 			       const struct trace_visitor *visitor)
 {
-	if (!has_selected_events(walker, thread))
-		return (struct walk_totals){ 0 };
-	if (!walker->threads[thread].knows_unmatched) {
-		const uint64_t bytes_read = walker->buffers.bytes_read;
-
-		builder_walk(walker, thread, &(struct trace_visitor){ 0 });
-		walker->buffers.bytes_read = bytes_read;
-	}
-	return filter_walk(walker, thread, visitor);
+	return walk_part(walker, (struct thread_part){ thread, ALL_BLOCKS }, visitor);
 }
 
 /* A ring that has wrapped and a forked child both start in the middle of calls. */
-static bool is_worth_a_bet(const struct trace *trace, const struct trace_thread *thread)
+static bool is_worth_a_bet(const struct trace *trace, struct thread_part part)
 {
-	return thread->stream->bytes >= SMALL_THREAD &&
+	const struct trace_thread *thread = &trace->threads[part.thread];
+
+	return thread->stream->bytes >= SMALL_THREAD && !part.blocks.first &&
+	       part.blocks.end >= thread->stream->block_count &&
 	       stream_blocks_written(thread->stream) == thread->stream->block_count &&
 	       !trace->processes[thread->process].ids->forked_from;
 }
 
-struct walk_totals walk_speculatively(struct walker *walker, size_t thread,
+struct walk_totals walk_speculatively(struct walker *walker, struct thread_part part,
 				      const struct trace_visitor *visitor, bool *must_retry)
 {
-	const struct walked_thread *walked = &walker->threads[thread];
+	const struct walked_thread *walked = &walker->threads[part.thread];
 
-	if (!has_selected_events(walker, thread) || walked->knows_unmatched ||
-	    !is_worth_a_bet(walker->trace, &walker->trace->threads[thread]))
-		return walk_thread(walker, thread, visitor);
+	if (!has_selected_events(walker, part.thread) || walked->knows_unmatched ||
+	    !is_worth_a_bet(walker->trace, part))
+		return walk_part(walker, part, visitor);
 
-	const struct walk_totals totals = filter_walk(walker, thread, visitor);
+	const struct walk_totals totals = filter_walk(walker, plan_for(part), visitor);
 
 	*must_retry |= walked->unmatched_count != 0;
 	return totals;

@@ -15,10 +15,16 @@ bool trace_walk(struct walker *walker, size_t thread, const struct trace_visitor
 struct walk_totals walk_thread(struct walker *walker, size_t thread,
 			       const struct trace_visitor *visitor);
 
+/* Calls that are open at its edges come as slices. */
+struct thread_part {
+	size_t thread;
+	struct block_range blocks; /* all, if filter_applies() */
+};
+
 /* A walker's first walk of a thread reads it twice, first to find the calls that began before its
- * events. This one bets that there are none, and reads it once. If some turn up it sets
+ * events. For a whole thread this one may bet that there are none, and read it once. If some turn up it sets
  * `*must_retry`, and what the visitor was told must be thrown away. A second try is right. */
-struct walk_totals walk_speculatively(struct walker *walker, size_t thread,
+struct walk_totals walk_speculatively(struct walker *walker, struct thread_part part,
 				      const struct trace_visitor *visitor, bool *must_retry);
 
 #endif

@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CHOSEN = 1, NOT_CHOSEN };
+
+enum { LEAST_BYTES_EACH = 8 << 20 }; /* which take far longer to read than a thread does to start */
 
 struct setup {
 	struct walker *walker;
@@ -73,6 +76,7 @@ static void set_up(void *context)
 struct walker *walker_create(const struct trace *trace, const struct selection *selection,
 			     struct progress progress, struct read_error *error)
 {
+	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	struct walker *walker = calloc(1, sizeof *walker);
 
 	if (!walker) {
@@ -81,6 +85,8 @@ struct walker *walker_create(const struct trace *trace, const struct selection *
 	}
 	walker->trace = trace;
 	walker->selection = *selection;
+	walker->cpus = cpus > 0 ? (size_t)cpus : 1;
+	walker->least_bytes_each = LEAST_BYTES_EACH;
 	pool_init(&walker->pool, &walker->trap);
 	pool_init(&walker->lasting, &walker->trap);
 	if (trap_run(&walker->trap, set_up, &(struct setup){ walker, progress }, error))

@@ -29,7 +29,7 @@ bool walker_selects_listed(const struct walker *walker, const struct listed_call
 /* An exit with no entry: its call began before the run of blocks that holds the exit. */
 struct unmatched_exit {
 	uint64_t start_ns; /* of the call; UINT64_MAX if unknown */
-	uint32_t run;
+	size_t run;        /* the index of its first block */
 	uint32_t function;
 };
 
@@ -47,6 +47,9 @@ struct walker {
 	struct trap trap;
 	struct pool pool; /* of the walk or query in progress */
 	bool is_busy;
+	/* How its queries share out their reading. The caller may change these. */
+	size_t cpus;
+	uint64_t least_bytes_each;
 
 	/* Kept from walk to walk, since a trace can have a great many short threads. */
 	struct pool lasting;

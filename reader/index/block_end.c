@@ -15,6 +15,10 @@ static bool is_other(uint32_t head, enum luge_record_type type)
 struct block_end block_end_find(struct pool *pool, const struct trace_file *file,
 				const struct block *block, uint64_t latest_ticks)
 {
+	/* It was whole when it was packed. */
+	if (block->packed_size)
+		return (struct block_end){ .size = block->size };
+
 	const size_t count = block->size / sizeof(uint32_t);
 	uint32_t *words = pool_allocate(pool, count + 2, sizeof *words);
 	uint64_t time_high = block->begun_ticks >> 32;

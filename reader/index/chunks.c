@@ -1,5 +1,6 @@
 #include "reader/index/chunks.h"
 
+#include "common/pack/unpack.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
 #include "reader/index/functions.h"
@@ -58,6 +59,8 @@ static bool take_switch(struct scan *scan, const union chunk_head *head, const c
 static bool take_note(struct scan *scan, const union chunk_head *head, const char *payload,
 		      size_t size)
 {
+	if (head->note.unless_known == LUGE_CHUNK_PACKED)
+		return true;
 	if (head->note.kind == LUGE_NOTE_WARNING && size)
 		loader_warn(scan->loader, "%s", payload);
 	if (head->note.kind == LUGE_NOTE_ENDED && process_find(scan, head->chunk.process))
@@ -144,6 +147,26 @@ static bool take_events(struct scan *scan, const struct luge_events_chunk *event
 	return true;
 }
 
+static bool take_packed(struct scan *scan, const struct luge_packed_chunk *packed, uint64_t offset)
+{
+	const struct luge_events_chunk *events = &packed->block;
+
+	if (!events->sequence)
+		return false;
+	add_block(scan, &events->chunk, &events->thread,
+		  (struct block){
+			  .offset = offset,
+			  .size = packed->words * (uint32_t)sizeof(uint32_t),
+			  .sequence = events->sequence,
+			  .begun_ticks = events->chunk.time.ticks,
+			  .packed_size = events->chunk.size,
+			  .events = (uint16_t)packed->events,
+			  .outline_words = (uint16_t)packed->outline_words,
+			  .id_bits = (uint8_t)events->id_bits,
+		  });
+	return true;
+}
+
 static bool take_profile(struct scan *scan, const struct luge_profile_chunk *profile,
 			 uint64_t offset)
 {
@@ -159,8 +182,11 @@ static bool take_profile(struct scan *scan, const struct luge_profile_chunk *pro
 							  .size = (uint32_t)(count * node_size),
 							  .first_node = profile->first_node });
 
-	if (!profile->first_node)
+	if (!profile->first_node) {
 		stream->current_node = profile->current;
+		stream->late_ticks = profile->late_ticks;
+		stream->longest_late_us = profile->longest_late_us;
+	}
 	return count == profile->count;
 }
 
@@ -186,7 +212,8 @@ static bool take_whole(struct scan *scan, const union chunk_head *head, uint64_t
 bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset,
 		const struct luge_segment_chunk *segment)
 {
-	if (head->chunk.size < sizeof head->chunk)
+	if (head->chunk.size < sizeof head->chunk ||
+	    (head->chunk.type == LUGE_CHUNK_PACKED && !luge_packed_head_is_sound(&head->packed)))
 		return false;
 	if (head->chunk.time.ticks > scan->latest.ticks)
 		scan->latest = head->chunk.time;
@@ -201,10 +228,13 @@ bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset
 		return take_whole(scan, head, offset, sizeof head->note, take_note);
 	case LUGE_CHUNK_EVENTS:
 		return take_events(scan, &head->events, offset, segment);
+	case LUGE_CHUNK_PACKED:
+		return take_packed(scan, &head->packed, offset);
 	case LUGE_CHUNK_PROFILE:
 		return take_profile(scan, &head->profile, offset);
 	case LUGE_CHUNK_RUN:
 		scan->is_unfinished = head->run.begun > head->run.ended;
+		scan->file->ticker_ns = head->run.ticker_ns;
 		return true;
 	case LUGE_CHUNK_DIRECTORY:
 		return take_directory(scan, &head->directory);

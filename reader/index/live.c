@@ -124,7 +124,8 @@ static void survey(struct capture *capture, const union chunk_head *head, uint64
 {
 	if (head->chunk.type == LUGE_CHUNK_PROFILE)
 		copy_profile(capture, head, offset);
-	else if (head->chunk.type == LUGE_CHUNK_EVENTS || head->chunk.type == LUGE_CHUNK_SEGMENT)
+	else if (head->chunk.type == LUGE_CHUNK_EVENTS || head->chunk.type == LUGE_CHUNK_PACKED ||
+		 head->chunk.type == LUGE_CHUNK_SEGMENT)
 		live_rings_note(&capture->rings, head, offset);
 }
 
@@ -164,6 +165,7 @@ static void take_rest(struct capture *capture, const union chunk_head *head, uin
 			copy_segment(capture, &head->segment, offset);
 		return;
 	case LUGE_CHUNK_EVENTS:
+	case LUGE_CHUNK_PACKED:
 		if (head->events.live || !live_rings_admit(&capture->rings, &head->events))
 			return;
 		break;

@@ -16,10 +16,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* So many files stay open, which leaves room under the lowest usual limit. */
+enum { FILES_KEPT_OPEN = 64 };
+
 /* Owns a file's descriptor, and stays in the pool to close it with the trace. */
 struct open_file {
 	struct trace_file *file;
 	FILE *stream;
+	bool is_copy; /* so `path` does not lead to it */
 };
 
 struct opening {
@@ -38,12 +42,15 @@ static void close_file(void *memory)
 /* Takes the stream over, in place of any earlier one. */
 static void use_stream(struct open_file *opened, FILE *stream)
 {
-	struct stat status;
+	struct stat status = { 0 };
 
 	close_file(opened);
+	opened->is_copy = opened->stream;
 	opened->stream = stream;
 	opened->file->descriptor = fileno(stream);
 	opened->file->size = fstat(fileno(stream), &status) ? 0 : (uint64_t)status.st_size;
+	opened->file->device = (uint64_t)status.st_dev;
+	opened->file->inode = status.st_ino;
 }
 
 /* A pipe, such as <(zstd -dc x.zst), is copied, since threads are read one after another. */
@@ -124,7 +131,12 @@ static void load_file(struct loader *loader, const char *path)
 	}
 	check_header(loader, file, &header);
 	scan_file(loader, index, header);
+	if (index >= FILES_KEPT_OPEN && !opened->is_copy) {
+		pool_free(opened);
+		file->descriptor = -1;
+	}
 	trace->lost += file->lost;
+	trace->resolution_ns = (uint32_t)greatest(trace->resolution_ns, file->resolution_ns);
 	trace->is_profile |= (file->flags & LUGE_FILE_PROFILE) != 0;
 	trace->has_allocations |= (file->flags & LUGE_FILE_ALLOC) != 0;
 }

@@ -8,7 +8,7 @@
 
 /* Needed only during trace_open(). */
 struct trace_files {
-	const char *const *paths; /* at least one; each keeps a descriptor open */
+	const char *const *paths; /* at least one; they must stay as they are while it is open */
 	size_t count;
 	const char *binary; /* has the names for an XRay log or a stripped program; may be NULL */
 	struct progress progress;

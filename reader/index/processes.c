@@ -176,7 +176,8 @@ void processes_finish(const struct scan *scan)
 	struct id_map map = { 0 };
 
 	for (size_t process = scan->first_process; process < trace->process_count; process++) {
-		const struct process_ids *ids = trace->processes[process].ids;
+		struct process_ids *ids = trace->processes[process].ids;
+		size_t kept = 0;
 
 		if (!ids->switch_count)
 			continue;
@@ -188,7 +189,13 @@ void processes_finish(const struct scan *scan)
 			change->ns = clock_instant(&scan->file->clock, change->ticks);
 			if (change->state == LUGE_SWITCH_THROTTLED)
 				trace->functions[id_function(&map, change->id)].throttled = true;
+			/* That leaves no call with only one of its events. */
+			if (change->state == LUGE_SWITCH_COARSE)
+				trace->functions[id_function(&map, change->id)].coarsened = true;
+			else
+				ids->switches[kept++] = *change;
 		}
+		ids->switch_count = kept;
 	}
 	pool_free(map.functions);
 }

@@ -1,5 +1,6 @@
 #include "reader/index/scan.h"
 
+#include "common/pack/unpack.h"
 #include "common/writer_probe.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
@@ -55,6 +56,17 @@ static bool scan_segment(struct scan *scan, struct luge_segment_chunk *segment, 
 	return is_cut;
 }
 
+/* A packed chunk's header has a check, which shows damage to its size or even to its type. */
+static bool is_damaged_packed(const union chunk_head *head)
+{
+	struct luge_packed_chunk packed = head->packed;
+
+	if (head->chunk.type == LUGE_CHUNK_PACKED)
+		return !luge_packed_head_is_sound(&packed);
+	packed.block.chunk.type = LUGE_CHUNK_PACKED;
+	return luge_packed_head_is_sound(&packed);
+}
+
 /* Returns whether the last chunk is cut short. */
 static bool scan_chunks(struct scan *scan, uint64_t offset, uint64_t size)
 {
@@ -67,6 +79,11 @@ static bool scan_chunks(struct scan *scan, uint64_t offset, uint64_t size)
 		if (head.chunk.magic != LUGE_CHUNK_MAGIC) {
 			offset = search_chunk(scan, offset + LUGE_CHUNK_ALIGN, size);
 			scan->damaged += head.chunk.magic ? LUGE_CHUNK_ALIGN : 0;
+			continue;
+		}
+		if (is_damaged_packed(&head) && size - offset >= sizeof head.packed) {
+			scan->damaged += LUGE_CHUNK_ALIGN;
+			offset = search_chunk(scan, offset + LUGE_CHUNK_ALIGN, size);
 			continue;
 		}
 		if (scan->is_segmented && head.chunk.type == LUGE_CHUNK_SEGMENT) {
@@ -165,6 +182,7 @@ void scan_file(struct loader *loader, uint32_t index, struct luge_file_header he
 	file->slow_calls = header.slow_calls;
 	file->slow_skipped = header.slow_skipped;
 	file->event_cost_ps = header.event_cost_ps;
+	file->resolution_ns = header.resolution_ns;
 	file->lacks_switches = scan.directory.dropped_switches;
 	set_clock(&scan, &header);
 	chunks_finish(&scan);

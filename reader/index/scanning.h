@@ -2,6 +2,7 @@
 #ifndef LUGE_READER_INDEX_SCANNING_H
 #define LUGE_READER_INDEX_SCANNING_H
 
+#include "common/pack/packed.h"
 #include "reader/index/fragments.h"
 #include "reader/index/loader.h"
 
@@ -12,6 +13,7 @@ union chunk_head {
 	struct luge_process_chunk process;
 	struct luge_module_chunk module;
 	struct luge_events_chunk events;
+	struct luge_packed_chunk packed;
 	struct luge_profile_chunk profile;
 	struct luge_switch_chunk switched;
 	struct luge_note_chunk note;

@@ -1,5 +1,6 @@
 #include "reader/index/stream.h"
 
+#include "common/format.h"
 #include "reader/base/order.h"
 
 #include <stdlib.h>
@@ -25,6 +26,19 @@ static int compare_blocks(const void *left, const void *right)
 					: order_of(b->size, a->size);
 }
 
+size_t file_damaged_blocks(const struct trace *trace, const struct trace_file *file)
+{
+	size_t count = 0;
+
+	for (size_t thread = 0; file->flags & LUGE_FILE_PACKED && thread < trace->thread_count; thread++) {
+		const struct stream *stream = trace->threads[thread].stream;
+
+		for (size_t at = 0; thread_file(trace, thread) == file && at < stream->block_count; at++)
+			count += stream->blocks[at].is_damaged;
+	}
+	return count;
+}
+
 void stream_sort_blocks(struct stream *stream)
 {
 	qsort(stream->blocks, stream->block_count, sizeof *stream->blocks, compare_blocks);
@@ -39,6 +53,7 @@ void stream_order_blocks(struct stream *stream)
 		if (kept && !compare_places(&stream->blocks[at], &stream->blocks[kept - 1]))
 			continue;
 		stream->bytes += stream->blocks[at].size;
+		stream->outlined_bytes += stream->blocks[at].outline_words ? stream->blocks[at].size : 0;
 		stream->blocks[kept++] = stream->blocks[at];
 	}
 	stream->block_count = kept;

@@ -4,16 +4,25 @@
 
 #include "reader/index/trace.h"
 
+#include <stdatomic.h>
+
 /* The records of an events chunk, or the nodes of a profile chunk. */
 struct block {
-	uint64_t offset;
-	uint32_t size;
+	uint64_t offset; /* of the whole chunk, if it is packed */
+	uint32_t size;   /* once unpacked */
 	/* Of a profile. */
 	uint32_t first_node;
 	/* Of events. */
 	uint64_t sequence;
 	uint64_t begun_ticks;
 	uint64_t left_ticks; /* when its thread went on to another; 0 if unknown */
+	/* Of packed events; the first is 0 for any other block. */
+	uint32_t packed_size;
+	uint16_t events;
+	uint16_t outline_words;
+	/* A walk has found that it cannot be unpacked. Relaxed, as it leads to nothing else. */
+	_Atomic bool is_damaged;
+	/* Of events again. */
 	uint8_t id_bits;
 	bool is_live;
 	bool is_open; /* its thread is known not to have left it */
@@ -28,7 +37,11 @@ struct stream {
 	uint32_t current_node; /* of a profile: where the thread was last */
 	uint64_t name_rank;    /* of the block that gave the thread its name and ids */
 	uint64_t alive_ticks;
-	uint64_t bytes;       /* in all blocks */
+	uint64_t bytes;          /* in all blocks, once unpacked */
+	uint64_t outlined_bytes; /* in those that have an outline */
+	/* Of a profile: how many ticks were late, and by how much at most. */
+	uint32_t late_ticks;
+	uint32_t longest_late_us;
 	struct block *blocks; /* at least one */
 	size_t block_count;
 	size_t block_capacity;
@@ -48,7 +61,10 @@ static inline bool block_is_continued(const struct block *block)
 /* Sorts the blocks, with the best copy of each first. */
 void stream_sort_blocks(struct stream *stream);
 
-/* Sorts them, keeps one copy of each, and sums `bytes`. */
+/* How many of the file's blocks the walks so far have found damaged. */
+size_t file_damaged_blocks(const struct trace *trace, const struct trace_file *file);
+
+/* Sorts them, keeps one copy of each, and sums their bytes. */
 void stream_order_blocks(struct stream *stream);
 
 /* How many blocks of events the thread wrote, with those that a ring has overwritten. */

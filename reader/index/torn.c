@@ -9,6 +9,7 @@ enum {
 	TAIL_WORDS = 32,
 	TAIL_BYTES = TAIL_WORDS * sizeof(uint32_t),
 	OPENING_BYTES = 8 * sizeof(uint32_t),
+	LONGEST_TICK = 3,
 	SLACK_NS = 20000, /* by which the clocks of two CPUs may differ */
 	COPIED_AT_ONCE = 4096,
 	HEADERS = sizeof(struct luge_segment_chunk) + sizeof(struct luge_events_chunk),
@@ -34,13 +35,19 @@ static bool has_sound_tail(const struct trace_file *file, const struct block *bl
 			    tail[end - 2] - (uint32_t)block->begun_ticks <= span);
 }
 
-/* The size of the record for which the block was begun. It follows an epoch and a pause. */
+/* The size of the record for which the block was begun. It follows an epoch and a pause, and may
+ * have a tick with it. */
 static uint64_t opening_size(const struct trace_file *file, const struct block *block)
 {
-	uint32_t head;
+	uint32_t words[LONGEST_TICK + 1];
 
-	read_at(block_descriptor(file, block), block->offset + OPENING_BYTES, &head, sizeof head);
-	return luge_record_words(head) * sizeof head;
+	read_at(block_descriptor(file, block), block->offset + OPENING_BYTES, words, sizeof words);
+
+	const uint32_t first = luge_record_words(words[0]);
+	const bool is_tick =
+		first <= LONGEST_TICK && words[0] == luge_other_head(LUGE_RECORD_TICK, first);
+
+	return (first + (is_tick ? luge_record_words(words[first]) : 0)) * sizeof *words;
 }
 
 /* Whether more than the `size` bytes that were found must have been written to the block. */

@@ -1,7 +1,7 @@
 /* One or several traces, opened for reading: what they say about the run, apart from its events.
  * open.h makes one, names.h names its functions, and calls/walker.h reads its events.
  *
- * Nothing in it changes after opening, so any number of threads can share it, and all of it lives
+ * Nothing in it changes after opening, but what synchronises itself, so any number of threads can share it, and all of it lives
  * until trace_close(). Times are nanoseconds since the start of the file that they come from. Texts
  * are as the traced program gave them, so any bytes but NUL. */
 #ifndef LUGE_READER_INDEX_TRACE_H
@@ -38,6 +38,7 @@ struct trace_function {
 	uint32_t number;     /* in its module's map, from 1, as llvm-xray counts */
 	uint32_t duplicates; /* how many functions before it in its module have the same symbol */
 	bool throttled; /* the budget switched it off at some time, so its counts are partial */
+	bool coarsened; /* the budget made it coarse in a profile, whose nodes cannot say so */
 };
 
 /* A program image in a process: fork and exec each make a new one. */
@@ -74,9 +75,15 @@ struct trace_file {
 	uint64_t slow_calls;
 	uint64_t slow_skipped;
 	uint32_t event_cost_ps; /* 0 if unknown */
+	uint32_t resolution_ns; /* of its coarse times; 0 if it can have none */
+	uint64_t ticker_ns;     /* the CPU time that keeping those took */
 	uint64_t since_ns;      /* in a snapshot: earlier events are there for context only */
 	struct file_clock clock;
-	int descriptor; /* of the trace itself, or of the copy made of a pipe or an XRay log */
+	/* Of the trace itself, or of the copy made of a pipe or an XRay log. Among many files it is
+	 * -1, and whoever reads opens `path` again: see file_access.h. */
+	int descriptor;
+	uint64_t device;
+	uint64_t inode;
 	/* It was being written when it was opened. Whatever could change in it was then copied, to
 	 * the scratch file that has this descriptor. */
 	bool is_live;
@@ -120,6 +127,7 @@ struct trace {
 	const char **warnings; /* the runtime's notes, and what was lost or found damaged */
 	size_t warning_count;
 	uint64_t lost;   /* entries and exits that could not be stored, in all files */
+	uint32_t resolution_ns; /* the coarsest of any file */
 	bool is_profile; /* a file holds call trees, which have no events to walk */
 	bool has_allocations;
 	/* These two fill up later, and synchronise themselves. */

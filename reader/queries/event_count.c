@@ -3,7 +3,7 @@
 #include "reader/base/order.h"
 #include "reader/calls/profile.h"
 
-/* Of a larger trace, blocks of about this many bytes in all are counted. */
+/* Of a larger trace, unpacked blocks of about this many bytes in all are counted. */
 enum { COUNTED_BYTES = 2 << 20 };
 
 struct sampler {
@@ -12,43 +12,57 @@ struct sampler {
 	bool is_estimate;
 };
 
-static uint64_t count_block(struct walker *walker, size_t thread, size_t block)
+struct sums {
+	double events;
+	double paused_ns;
+};
+
+static struct sums count_block(struct walker *walker, size_t thread, size_t index)
 {
-	struct cursor cursor = cursor_start(&walker->buffers, walker->trace, thread, block);
-	uint64_t events = 0;
+	struct cursor cursor = cursor_start(&walker->buffers, walker->trace, thread, index, NO_BLOCKS);
+	struct sums sums = { 0 };
 
 	cursor.last_block = cursor.block;
-	for (const uint32_t *record; (record = cursor_record(&cursor)); cursor_pass(&cursor))
-		events += (*record & 3) != LUGE_KIND_OTHER;
-	return events;
+	for (const uint32_t *record; (record = cursor_record(&cursor)); cursor_pass(&cursor)) {
+		if (*record & 3)
+			sums.events++;
+		else if (luge_record_type(*record) == LUGE_RECORD_PAUSE)
+			sums.paused_ns += (double)clock_duration(&cursor.file->clock, record_u64(record + 2));
+	}
+	if (cursor.block->packed_size)
+		sums.events = cursor.block->events;
+	return sums;
 }
 
-/* Blocks that are passed over are taken to be as dense as the last one counted. */
-static uint64_t count_blocks(struct walker *walker, size_t thread, struct sampler *sampler)
+/* Blocks that are passed over are taken to be like the last one counted. */
+static struct sums count_blocks(struct walker *walker, size_t thread, struct sampler *sampler)
 {
 	const struct stream *stream = walker->trace->threads[thread].stream;
 	double density = 2.0 / (4 * (LUGE_ENTRY_WORDS + LUGE_EXIT_WORDS));
-	uint64_t events = 0;
+	struct sums last = { 0 };
+	struct sums sums = { 0 };
 
 	for (size_t at = 0; at < stream->block_count; at++) {
-		const uint32_t size = stream->blocks[at].size;
+		const struct block *block = &stream->blocks[at];
 		/* The last block may be nearly empty, so it is counted unless threads are many. */
 		const bool is_last =
 			at + 1 == stream->block_count && walker->trace->thread_count <= 64;
 
-		sampler->skipped += size;
-		if (is_last || sampler->skipped >= sampler->stride * size) {
-			const uint64_t counted = count_block(walker, thread, at);
-
-			density = (double)counted / (double)greatest(size, 1);
-			events += counted;
+		sampler->skipped += block->outline_words ? 0 : block->size;
+		if (block->outline_words) {
+			last = count_block(walker, thread, at);
+		} else if (is_last || sampler->skipped >= sampler->stride * block->size) {
+			last = count_block(walker, thread, at);
+			density = last.events / (double)greatest(block->size, 1);
 			sampler->skipped = 0;
 		} else {
-			events += (uint64_t)(density * size);
-			sampler->is_estimate = true;
+			last.events = block->packed_size ? block->events : density * block->size;
+			sampler->is_estimate |= !block->packed_size;
 		}
+		sums.events += last.events;
+		sums.paused_ns += last.paused_ns;
 	}
-	return events;
+	return sums;
 }
 
 static uint64_t count_profile(struct walker *walker, size_t thread)
@@ -62,25 +76,44 @@ static uint64_t count_profile(struct walker *walker, size_t thread)
 	return events;
 }
 
+static uint64_t whole_ns(double ns)
+{
+	return ns < (double)LATEST_NS ? (uint64_t)ns : LATEST_NS;
+}
+
+static void count_thread(struct walker *walker, size_t thread, struct sampler *sampler,
+			 struct event_count *count)
+{
+	const struct stream *stream = walker->trace->threads[thread].stream;
+	const struct sums kept = stream->is_profile
+					 ? (struct sums){ .events = (double)count_profile(walker, thread) }
+					 : count_blocks(walker, thread, sampler);
+	const double made_for_each =
+		stream->is_profile ? 1 : (double)stream_blocks_written(stream) / (double)stream->block_count;
+	const double event_ns = thread_file(walker->trace, thread)->event_cost_ps / 1e3;
+	const uint64_t cost_ns = whole_ns(made_for_each * (kept.events * event_ns + kept.paused_ns));
+
+	count->kept += (uint64_t)kept.events;
+	count->threads += kept.events >= 1;
+	count->cost_ns += cost_ns;
+	count->paused_ns += whole_ns(made_for_each * kept.paused_ns);
+	count->greatest_cost_ns = greatest(count->greatest_cost_ns, cost_ns);
+}
+
 static void *count_task(struct walker *walker, const void *arguments)
 {
+	const struct trace *trace = walker->trace;
 	struct event_count *count = pool_allocate(&walker->pool, 1, sizeof *count);
-	struct sampler sampler = { .stride = walker->buffers.bytes_selected / COUNTED_BYTES + 1 };
+	uint64_t bytes = 0;
 
 	(void)arguments;
-	for (size_t thread = 0; thread < walker->trace->thread_count; thread++) {
-		const struct stream *stream = walker->trace->threads[thread].stream;
-		const uint64_t kept = stream->is_profile ? count_profile(walker, thread)
-							 : count_blocks(walker, thread, &sampler);
-		const uint64_t made = stream->is_profile ? kept
-							 : kept * stream_blocks_written(stream) /
-								   stream->block_count;
+	for (size_t thread = 0; thread < trace->thread_count; thread++)
+		bytes += trace->threads[thread].stream->bytes - trace->threads[thread].stream->outlined_bytes;
 
-		count->kept += kept;
-		count->made += made;
-		count->busiest = greatest(count->busiest, made);
-		count->threads += kept != 0;
-	}
+	struct sampler sampler = { .stride = bytes / COUNTED_BYTES + 1 };
+
+	for (size_t thread = 0; thread < trace->thread_count; thread++)
+		count_thread(walker, thread, &sampler, count);
 	count->is_estimate = sampler.is_estimate;
 	return count;
 }

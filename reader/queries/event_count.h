@@ -1,4 +1,5 @@
-/* How many events a trace holds. Quick for a trace of any size, since a large one is sampled. */
+/* How many events a trace holds, and what they cost. Quick for a trace of any size: a packed block
+ * is not unpacked, and others are sampled. */
 #ifndef LUGE_READER_QUERIES_EVENT_COUNT_H
 #define LUGE_READER_QUERIES_EVENT_COUNT_H
 
@@ -7,9 +8,11 @@
 struct event_count {
 	bool is_estimate;
 	uint64_t kept;
-	uint64_t made;    /* with those that a ring has overwritten */
-	uint64_t busiest; /* the most that one thread made */
-	size_t threads;   /* that kept any */
+	size_t threads; /* that kept any */
+	/* The time that tracing has taken, with the events that a ring has overwritten. */
+	uint64_t cost_ns;
+	uint64_t paused_ns;        /* the part of it in refills */
+	uint64_t greatest_cost_ns; /* in one thread */
 };
 
 /* The walker must select everything. Returns false, with `*error` set, on failure. */

@@ -68,7 +68,7 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 	if (point->kind != POINT_ALLOC && point->kind != POINT_FREE)
 		return;
 
-	const struct change change = { .ns = point->ns,
+	const struct change change = { .ns = point->clock_ns,
 				       .address = point->address,
 				       .size = point->value,
 				       .node = is_kept ? tree_current(&spool->builder, depth)
@@ -90,7 +90,7 @@ static void spool_thread(struct spool *spool, struct walker *walker, size_t thre
 		visitor.leave = tree_leave;
 		walk_thread(walker, thread, &visitor);
 	} else if (!walker->trace->threads[thread].stream->is_profile) {
-		filter_walk(walker, thread, &visitor);
+		filter_walk(walker, (struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS }, &visitor);
 	}
 	list->end = spool->count;
 }

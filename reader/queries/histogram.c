@@ -1,13 +1,30 @@
 #include "reader/queries/histogram.h"
 
+static void add_octave(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
+		       unsigned octave)
+{
+	store->size += BUCKETS;
+	store->counts = pool_reserve(pool, store->counts, &store->capacity, store->size + BUCKETS,
+				     sizeof *store->counts);
+	histogram->octaves[octave] = (uint32_t)store->size;
+}
+
 void histogram_add(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
 		   uint64_t ns)
 {
-	while (!histogram_try_add(histogram, store, ns)) {
-		store->size += BUCKETS;
-		store->counts = pool_reserve(pool, store->counts, &store->capacity,
-					     store->size + BUCKETS, sizeof *store->counts);
-		histogram->octaves[histogram_bucket(ns) / BUCKETS] = (uint32_t)store->size;
+	while (!histogram_try_add(histogram, store, ns))
+		add_octave(pool, histogram, store, histogram_bucket(ns) / BUCKETS);
+}
+
+void histogram_merge(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
+		     const struct histogram *other, const struct bucket_store *others)
+{
+	for (unsigned octave = 0; octave < OCTAVES; octave++) {
+		if (other->octaves[octave] && !histogram->octaves[octave])
+			add_octave(pool, histogram, store, octave);
+		for (unsigned bucket = 0; other->octaves[octave] && bucket < BUCKETS; bucket++)
+			store->counts[histogram->octaves[octave] + bucket] +=
+				others->counts[other->octaves[octave] + bucket];
 	}
 }
 

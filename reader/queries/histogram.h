@@ -49,6 +49,10 @@ static inline bool histogram_try_add(const struct histogram *histogram,
 void histogram_add(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
 		   uint64_t ns);
 
+/* Adds the counts of another, whose buckets are in `others`. */
+void histogram_merge(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
+		     const struct histogram *other, const struct bucket_store *others);
+
 /* The least duration that `percent` of all are at or below; 0 if there are none. */
 uint64_t histogram_percentile(const struct histogram *histogram, const struct bucket_store *store,
 			      unsigned percent);

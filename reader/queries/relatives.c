@@ -28,8 +28,9 @@ static bool is_wanted(const struct search *search, uint32_t caller, uint32_t cal
 	return search->is_match[search->relation == CALLERS_OF ? callee : caller];
 }
 
-static void add_calls(struct relative *sums, uint64_t calls, uint64_t ns)
+static void add_calls(struct relative *sums, uint64_t calls, uint64_t ns, bool is_coarse)
 {
+	sums->is_coarse |= is_coarse;
 	sums->is_seen = true;
 	sums->calls += calls;
 	sums->total_ns += ns;
@@ -56,7 +57,7 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 
 	if (is_wanted(search, search->path[depth], call->function, &relative))
 		add_calls(&search->sums[relative], call_is_counted(call),
-			  --search->open_counts[relative] ? 0 : call->duration_ns);
+			  --search->open_counts[relative] ? 0 : call->duration_ns, call->flags & CALL_COARSE);
 }
 
 static void add_profile(const struct search *search, struct walker *walker, size_t thread)
@@ -71,7 +72,7 @@ static void add_profile(const struct search *search, struct walker *walker, size
 
 		if (is_wanted(search, caller, path->function, &relative))
 			add_calls(&search->sums[relative], path->calls,
-				  path->is_recursive ? 0 : path->total_ns);
+				  path->is_recursive ? 0 : path->total_ns, path->is_coarse);
 	}
 	pool_free(profile.paths);
 }

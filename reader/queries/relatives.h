@@ -11,6 +11,7 @@ enum relation { CALLERS_OF, CALLEES_OF };
 struct relative {
 	uint64_t calls;
 	uint64_t total_ns; /* recursion is counted once */
+	bool is_coarse;
 	bool is_seen;      /* there was such a call, perhaps one that began before the events */
 };
 

@@ -18,6 +18,8 @@ void slow_builder_point(struct slow_builder *builder, const struct trace_point *
 	struct slow_call *slow = builder->slow;
 	struct pool *pool = builder->tree.pool;
 
+	if (point->kind == POINT_LATE)
+		slow->late_ns += point->value;
 	if ((point->kind != POINT_MARK && point->kind != POINT_CUSTOM &&
 	     point->kind != POINT_TYPED) ||
 	    ++slow->marks_seen > MOST_MARKS)

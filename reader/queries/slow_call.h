@@ -27,6 +27,8 @@ struct slow_call {
 	struct trace_point *marks; /* and custom events; MOST_MARKS at most */
 	size_t mark_count;
 	uint64_t marks_seen;
+	uint64_t paused_ns; /* the runtime's pauses that its duration leaves out */
+	uint64_t late_ns;   /* by how much the ticks during it were late, in all */
 	struct other_thread others[MOST_OTHER_THREADS]; /* the longest first */
 	size_t other_count;
 	/* Functions that the budget had switched off for some of its time, the latest first. There
@@ -45,7 +47,7 @@ struct slow_builder {
 /* As tree_enter(). Its counterpart is tree_leave() on `tree`. */
 void slow_builder_enter(struct slow_builder *builder, const struct trace_call *call, size_t depth);
 
-/* Keeps the point if it is a mark or a custom event. */
+/* Keeps the point if it is a mark or a custom event, and notes a late tick. */
 void slow_builder_point(struct slow_builder *builder, const struct trace_point *point);
 
 #endif

@@ -177,8 +177,12 @@ static void collect_point(void *context, const struct trace_point *point, size_t
 	const struct details *details = context;
 
 	(void)depth;
-	for (size_t at = 0; at < details->open_count; at++)
-		slow_builder_point(&details->collectors[details->open[at]].builder, point);
+	for (size_t at = 0; at < details->open_count; at++) {
+		struct slow_builder *builder = &details->collectors[details->open[at]].builder;
+
+		builder->slow->paused_ns += point->kind == POINT_PAUSE ? point->value : 0;
+		slow_builder_point(builder, point);
+	}
 }
 
 static void collect_thread(struct details *details, size_t thread)

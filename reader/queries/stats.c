@@ -2,9 +2,13 @@
 
 #include "reader/base/order.h"
 #include "reader/calls/profile.h"
+#include "reader/calls/workers.h"
 #include "reader/queries/histogram.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { COARSENESS = CALL_COARSE | CALL_COARSE_CALLEE };
 
 struct tally {
 	struct function_stats sums;
@@ -15,7 +19,9 @@ struct counter {
 	struct pool *pool;
 	struct tally **tallies; /* by function; NULL until it runs */
 	struct bucket_store buckets;
-	struct thread_stats *thread;
+	struct thread_stats *threads; /* by thread */
+	struct thread_stats *thread;  /* the one that is being read */
+	bool reads_last_part;
 };
 
 static struct tally *new_tally(const struct counter *counter, uint32_t function)
@@ -68,6 +74,7 @@ static void note_open(const struct counter *counter, uint32_t function)
 
 static inline void add_times(struct tally *tally, const struct trace_call *call)
 {
+	tally->sums.coarseness |= call->flags & COARSENESS;
 	tally->sums.self_ns += call->self_ns;
 	tally->sums.total_ns += call->flags & CALL_RECURSIVE ? 0 : call->duration_ns;
 }
@@ -79,7 +86,7 @@ static __attribute__((noinline)) void leave_slow_path(struct counter *counter,
 
 	tally->sums.calls += call_is_counted(call);
 	add_times(tally, call);
-	if (call->flags & CALL_OPEN)
+	if (call->flags & CALL_OPEN && counter->reads_last_part)
 		note_open(counter, call->function);
 	if (!(call->flags & CALL_LEFT))
 		finish_call(counter, call, !(call->flags & CALL_OPEN));
@@ -104,9 +111,11 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 
 static void on_point(void *context, const struct trace_point *point, size_t depth)
 {
+	const struct counter *counter = context;
+
 	(void)depth;
-	if (point->kind == POINT_GAP)
-		((struct counter *)context)->thread->open_depth = 0;
+	if (point->kind == POINT_GAP && counter->reads_last_part)
+		counter->thread->open_depth = 0;
 }
 
 static void on_abandon(void *context, const struct trace_call *call)
@@ -122,6 +131,10 @@ static void count_profile(struct counter *counter, struct walker *walker, size_t
 		const struct profile_path *path = &profile.paths[at];
 		struct function_stats *sums = &tally_of(counter, path->function)->sums;
 
+		sums->coarseness |= path->is_coarse ? CALL_COARSE : 0;
+		if (path->is_coarse && path->parent)
+			tally_of(counter, profile.paths[path->parent].function)->sums.coarseness |=
+				CALL_COARSE_CALLEE;
 		sums->calls += path->calls;
 		sums->unfinished += path->calls - least(path->exits, path->calls);
 		sums->self_ns += path->self_ns;
@@ -131,6 +144,12 @@ static void count_profile(struct counter *counter, struct walker *walker, size_t
 		counter->thread->totals.events += path->calls + path->exits;
 	}
 	counter->thread->totals.traced_ns = profile.paths[0].total_ns;
+	if (profile.count > 1) {
+		const struct stream *stream = walker->trace->threads[thread].stream;
+
+		counter->thread->totals.late_ticks = stream->late_ticks;
+		counter->thread->totals.longest_late_ns = stream->longest_late_us * UINT64_C(1000);
+	}
 	for (uint32_t at = profile.current; at; at = profile.paths[at].parent)
 		note_open(counter, profile.paths[at].function);
 	pool_free(profile.paths);
@@ -174,59 +193,100 @@ static void collect_functions(struct stats *stats, const struct counter *counter
 				     stats->function_count + 1, sizeof *stats->functions);
 		stats->functions[stats->function_count++] = tally->sums;
 		stats->calls += tally->sums.calls;
+		stats->has_coarse |= tally->sums.coarseness != 0;
 		pool_free(tally);
 	}
 	qsort(stats->functions, stats->function_count, sizeof *stats->functions,
 	      compare_self_times);
 }
 
-static struct stats *count_all(struct walker *walker, bool *must_retry)
+static struct counter *new_counter(struct walker *walker)
 {
 	const struct trace *trace = walker->trace;
-	struct pool *pool = &walker->pool;
-	struct stats *stats = pool_allocate(pool, 1, sizeof *stats);
-	struct counter counter = { .pool = pool,
-				   .tallies = (struct tally **)pool_allocate(
-					   pool, trace->function_count, sizeof *counter.tallies) };
+	struct counter *counter = pool_allocate(&walker->pool, 1, sizeof *counter);
+
+	counter->pool = &walker->pool;
+	counter->tallies = (struct tally **)pool_allocate(counter->pool, trace->function_count,
+							  sizeof *counter->tallies);
+	counter->threads = pool_allocate(counter->pool, trace->thread_count, sizeof *counter->threads);
+	return counter;
+}
+
+static void *count_parts(struct walker *walker, struct worker *worker, bool *must_retry)
+{
+	struct counter *counter = new_counter(walker);
 	const struct trace_visitor visitor = {
-		.context = &counter, .leave = on_leave, .point = on_point, .abandon = on_abandon
+		.context = counter, .leave = on_leave, .point = on_point, .abandon = on_abandon
 	};
 
-	stats->threads = pool_allocate(pool, trace->thread_count, sizeof *stats->threads);
-	stats->thread_count = trace->thread_count;
-	stats->first_ns = UINT64_MAX;
-	stats->has_percentiles = !trace->is_profile;
-	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		struct walk_totals *totals = &stats->threads[thread].totals;
+	for (struct thread_part part; worker_next(worker, &part);) {
+		counter->thread = &counter->threads[part.thread];
+		counter->reads_last_part = part.blocks.end == SIZE_MAX;
+		if (walker->trace->threads[part.thread].stream->is_profile) {
+			count_profile(counter, walker, part.thread);
+			continue;
+		}
 
-		counter.thread = &stats->threads[thread];
-		if (trace->threads[thread].stream->is_profile)
-			count_profile(&counter, walker, thread);
-		else
-			*totals = walk_speculatively(walker, thread, &visitor, must_retry);
-		stats->events += totals->events;
-		stats->traced_ns += totals->traced_ns;
-		stats->first_ns =
-			least(stats->first_ns, totals->last_ns ? totals->first_ns : UINT64_MAX);
-		stats->last_ns = greatest(stats->last_ns, totals->last_ns);
+		const struct walk_totals totals = walk_speculatively(walker, part, &visitor, must_retry);
+
+		walk_totals_add(&counter->thread->totals, &totals);
 	}
-	stats->first_ns = least(stats->first_ns, stats->last_ns);
-	collect_functions(stats, &counter, trace->function_count);
-	pool_free((void *)counter.tallies);
-	pool_free(counter.buckets.counts);
-	return stats;
+	return counter;
+}
+
+static void add_tally(struct counter *counter, const struct tally *more, const struct bucket_store *buckets)
+{
+	struct tally *tally = tally_of(counter, more->sums.function);
+	struct function_stats *sums = &tally->sums;
+
+	sums->coarseness |= more->sums.coarseness;
+	sums->calls += more->sums.calls;
+	sums->unfinished += more->sums.unfinished;
+	sums->self_ns += more->sums.self_ns;
+	sums->total_ns += more->sums.total_ns;
+	sums->min_ns = least(sums->min_ns, more->sums.min_ns);
+	sums->max_ns = greatest(sums->max_ns, more->sums.max_ns);
+	histogram_merge(counter->pool, &tally->durations, &counter->buckets, &more->durations, buckets);
+}
+
+static void add_counter(struct counter *counter, const struct counter *more, const struct trace *trace)
+{
+	for (size_t function = 0; function < trace->function_count; function++)
+		if (more->tallies[function])
+			add_tally(counter, more->tallies[function], &more->buckets);
+	for (size_t at = 0; at < trace->thread_count; at++) {
+		struct thread_stats *thread = &counter->threads[at];
+
+		walk_totals_add(&thread->totals, &more->threads[at].totals);
+		if (!more->threads[at].open_depth)
+			continue;
+		thread->open_depth = more->threads[at].open_depth;
+		thread->open = pool_allocate(counter->pool, STATS_OPEN_CALLS, sizeof *thread->open);
+		memcpy(thread->open, more->threads[at].open, STATS_OPEN_CALLS * sizeof *thread->open);
+	}
 }
 
 static void *stats_task(struct walker *walker, const void *arguments)
 {
-	bool must_retry = false;
-	struct stats *stats = count_all(walker, &must_retry);
+	const struct trace *trace = walker->trace;
+	struct worker_results *results = workers_run(walker, ALL_THREADS, count_parts);
+	struct counter *counter = results->count > 1 ? new_counter(walker) : results->items[0];
+	struct stats *stats = pool_allocate(&walker->pool, 1, sizeof *stats);
 
 	(void)arguments;
-	if (!must_retry)
-		return stats;
-	pool_clear(&walker->pool);
-	return count_all(walker, &must_retry);
+	for (size_t at = 0; results->count > 1 && at < results->count; at++)
+		add_counter(counter, results->items[at], trace);
+	pool_free(results);
+	stats->threads = counter->threads;
+	stats->thread_count = trace->thread_count;
+	stats->has_percentiles = !trace->is_profile;
+	for (size_t thread = 0; thread < trace->thread_count; thread++)
+		walk_totals_add(&stats->totals, &stats->threads[thread].totals);
+	collect_functions(stats, counter, trace->function_count);
+	pool_free((void *)counter->tallies);
+	pool_free(counter->buckets.counts);
+	pool_free(counter);
+	return stats;
 }
 
 struct stats *stats_build(struct walker *walker, struct read_error *error)
@@ -239,7 +299,7 @@ struct stats *stats_build(struct walker *walker, struct read_error *error)
 bool stats_too_short(const struct trace *trace, const struct stats *stats,
 		     const struct function_stats *function)
 {
-	if (!function->calls)
+	if (!function->calls || function->coarseness & CALL_COARSE)
 		return false;
 
 	const uint64_t typical_ns =

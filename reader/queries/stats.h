@@ -6,6 +6,7 @@
 
 struct function_stats {
 	uint32_t function;
+	uint32_t coarseness; /* CALL_COARSE and CALL_COARSE_CALLEE, if any of its calls had them */
 	uint64_t calls;      /* entries */
 	uint64_t unfinished; /* those among them with no exit */
 	uint64_t self_ns;
@@ -30,11 +31,9 @@ struct stats {
 	size_t function_count;
 	struct thread_stats *threads; /* one for each of the trace's, zero if it is not selected */
 	size_t thread_count;
-	uint64_t events;
+	struct walk_totals totals; /* of all threads */
 	uint64_t calls;
-	uint64_t traced_ns;
-	uint64_t first_ns; /* the span of all threads */
-	uint64_t last_ns;
+	bool has_coarse;
 	bool has_percentiles; /* false for a profile */
 };
 

@@ -72,12 +72,14 @@ void tree_leave(void *builder, const struct trace_call *call, size_t depth)
 	const struct tree_builder *own = builder;
 	struct tree_node *node = &own->tree.nodes[own->path[depth + 1]];
 
+	node->coarseness |= call->flags & CALL_COARSE;
 	node->calls += call_is_counted(call);
 	node->self_ns += call->self_ns;
 }
 
 struct ranked {
 	uint64_t total_ns;
+	uint32_t function; /* which, unlike the node, is the same however the work was shared out */
 	uint32_t node;
 };
 
@@ -87,7 +89,7 @@ static int compare_ranked(const void *left, const void *right)
 	const struct ranked *b = right;
 
 	return a->total_ns != b->total_ns ? order_of(a->total_ns, b->total_ns)
-					  : order_of(b->node, a->node);
+					  : order_of(b->function, a->function);
 }
 
 struct tree tree_finish(struct tree_builder *builder)
@@ -96,14 +98,18 @@ struct tree tree_finish(struct tree_builder *builder)
 	pool_free(builder->path);
 	hash_map_free(&builder->children);
 
-	const struct tree tree = builder->tree;
+	struct tree tree = builder->tree;
 	struct tree_node *nodes = tree.nodes;
 	struct ranked *ranks = pool_allocate(builder->pool, tree.count, sizeof *ranks);
 
 	for (size_t at = tree.count - 1; at; at--) {
 		nodes[at].total_ns += nodes[at].self_ns;
 		nodes[nodes[at].parent].total_ns += nodes[at].total_ns;
-		ranks[at - 1] = (struct ranked){ nodes[at].total_ns, (uint32_t)at };
+		if (nodes[at].coarseness & CALL_COARSE) {
+			nodes[nodes[at].parent].coarseness |= CALL_COARSE_CALLEE;
+			tree.has_coarse = true;
+		}
+		ranks[at - 1] = (struct ranked){ nodes[at].total_ns, nodes[at].function, (uint32_t)at };
 	}
 	qsort(ranks, tree.count - 1, sizeof *ranks, compare_ranked);
 	for (size_t at = 0; at < tree.count - 1; at++) {
@@ -126,6 +132,7 @@ static void add_profile(struct tree_builder *builder, struct walker *walker, siz
 		const struct profile_path *path = &profile.paths[at];
 
 		node_of[at] = child_of(builder, node_of[path->parent], path->function);
+		tree->nodes[node_of[at]].coarseness |= path->is_coarse ? CALL_COARSE : 0;
 		tree->nodes[node_of[at]].calls += path->calls;
 		tree->nodes[node_of[at]].self_ns += path->self_ns;
 	}
@@ -133,36 +140,61 @@ static void add_profile(struct tree_builder *builder, struct walker *walker, siz
 	pool_free(profile.paths);
 }
 
-static struct tree *add_threads(struct walker *walker, size_t first, size_t end, bool *must_retry)
+static struct tree_builder *new_builder(struct walker *walker)
 {
-	struct tree *tree = pool_allocate(&walker->pool, 1, sizeof *tree);
-	struct tree_builder builder = { .pool = &walker->pool };
-	const struct trace_visitor visitor = { .context = &builder,
+	struct tree_builder *builder = pool_allocate(&walker->pool, 1, sizeof *builder);
+
+	builder->pool = &walker->pool;
+	return builder;
+}
+
+static void *add_parts(struct walker *walker, struct worker *worker, bool *must_retry)
+{
+	struct tree_builder *builder = new_builder(walker);
+	const struct trace_visitor visitor = { .context = builder,
 					       .enter = tree_enter,
 					       .leave = tree_leave };
 
-	for (size_t thread = first; thread < end; thread++) {
-		if (walker->trace->threads[thread].stream->is_profile)
-			add_profile(&builder, walker, thread);
+	for (struct thread_part part; worker_next(worker, &part);) {
+		if (walker->trace->threads[part.thread].stream->is_profile)
+			add_profile(builder, walker, part.thread);
 		else
-			walk_speculatively(walker, thread, &visitor, must_retry);
+			walk_speculatively(walker, part, &visitor, must_retry);
 	}
-	*tree = tree_finish(&builder);
-	return tree;
+	return builder;
+}
+
+static void add_tree(struct tree_builder *builder, const struct tree *more)
+{
+	uint32_t *node_of = pool_allocate(builder->pool, more->count, sizeof *node_of);
+
+	for (size_t at = 1; at < more->count; at++) {
+		const struct tree_node *other = &more->nodes[at];
+
+		node_of[at] = child_of(builder, node_of[other->parent], other->function);
+
+		struct tree_node *node = &builder->tree.nodes[node_of[at]];
+
+		node->coarseness |= other->coarseness;
+		node->calls += other->calls;
+		node->self_ns += other->self_ns;
+	}
+	builder->tree.is_folded |= more->is_folded;
+	pool_free(node_of);
 }
 
 static void *tree_task(struct walker *walker, const void *arguments)
 {
-	const size_t thread = *(const size_t *)arguments;
-	const size_t first = thread == ALL_THREADS ? 0 : thread;
-	const size_t end = thread == ALL_THREADS ? walker->trace->thread_count : thread + 1;
-	bool must_retry = false;
-	struct tree *tree = add_threads(walker, first, end, &must_retry);
+	struct worker_results *results = workers_run(walker, *(const size_t *)arguments, add_parts);
+	struct tree_builder *builder = results->count > 1 ? new_builder(walker) : results->items[0];
+	struct tree *tree = pool_allocate(&walker->pool, 1, sizeof *tree);
 
-	if (!must_retry)
-		return tree;
-	pool_clear(&walker->pool);
-	return add_threads(walker, first, end, &must_retry);
+	for (size_t at = 0; results->count > 1 && at < results->count; at++)
+		add_tree(builder, &((const struct tree_builder *)results->items[at])->tree);
+	pool_free(results);
+	*tree = tree_finish(builder);
+	pool_free(builder);
+	return tree;
 }
 
 struct tree *tree_build(struct walker *walker, size_t thread, struct read_error *error)

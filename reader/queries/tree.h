@@ -3,7 +3,7 @@
 #define LUGE_READER_QUERIES_TREE_H
 
 #include "reader/base/hash_map.h"
-#include "reader/calls/walk.h"
+#include "reader/calls/workers.h"
 
 enum {
 	/* Deeper calls are listed side by side at this depth. */
@@ -11,8 +11,6 @@ enum {
 	/* Further paths are counted by function under a FUNCTION_OTHER_PATHS child of the root. */
 	TREE_MAX_NODES = 400000,
 };
-
-#define ALL_THREADS SIZE_MAX
 
 /* Allocations made in a function or on a path itself, not in its callees. */
 struct heap_use {
@@ -29,6 +27,7 @@ struct tree_node {
 	uint32_t first_child;  /* 0 if it has none; children are linked by falling total_ns */
 	uint32_t next_sibling; /* 0 after the last */
 	uint32_t depth;        /* 0 in the root */
+	uint32_t coarseness;   /* CALL_COARSE and CALL_COARSE_CALLEE, if any of its calls had them */
 	uint64_t calls;
 	uint64_t self_ns;
 	uint64_t total_ns; /* self_ns and the children's totals, exactly */
@@ -39,6 +38,7 @@ struct tree {
 	struct tree_node *nodes;
 	size_t count;
 	struct heap_use *heap; /* one for each node, or NULL; the root's is outside traced calls */
+	bool has_coarse;
 	bool is_folded;        /* one of the limits above was reached */
 };
 

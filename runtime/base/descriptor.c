@@ -33,12 +33,21 @@ void luge_descriptor_watch(struct luge_descriptor *descriptor, int fd)
 	descriptor->number = fd;
 }
 
-bool luge_descriptor_is(const struct luge_descriptor *descriptor, int fd)
+bool luge_descriptor_measure(const struct luge_descriptor *descriptor, int fd, uint64_t *size)
 {
 	struct stat status;
 
-	return (descriptor->device || descriptor->inode) && !fstat(fd, &status) &&
-	       (uint64_t)status.st_dev == descriptor->device && status.st_ino == descriptor->inode;
+	if ((!descriptor->device && !descriptor->inode) || fstat(fd, &status))
+		return false;
+	*size = (uint64_t)status.st_size;
+	return (uint64_t)status.st_dev == descriptor->device && status.st_ino == descriptor->inode;
+}
+
+bool luge_descriptor_is(const struct luge_descriptor *descriptor, int fd)
+{
+	uint64_t size;
+
+	return luge_descriptor_measure(descriptor, fd, &size);
 }
 
 int luge_descriptor_get(const struct luge_descriptor *descriptor)

@@ -26,6 +26,9 @@ void luge_descriptor_watch(struct luge_descriptor *descriptor, int fd);
 /* Whether `fd` leads to what `descriptor` did. */
 bool luge_descriptor_is(const struct luge_descriptor *descriptor, int fd);
 
+/* The same, and if so gives the size of the file. */
+bool luge_descriptor_measure(const struct luge_descriptor *descriptor, int fd, uint64_t *size);
+
 /* Its number, or -1 if it is no longer ours. */
 int luge_descriptor_get(const struct luge_descriptor *descriptor);
 

@@ -12,6 +12,8 @@ void luge_guard_enter_blocked(struct luge_guard *guard)
 	guard->cursor = atomic_exchange_explicit(&local->cursor, 0, memory_order_relaxed);
 	guard->fast_epoch = atomic_load_explicit(&local->fast_epoch, memory_order_relaxed);
 	atomic_store_explicit(&local->fast_epoch, 0, memory_order_relaxed);
+	/* The thread's next event puts it back. */
+	atomic_store_explicit(&local->profile, NULL, memory_order_relaxed);
 	guard->saved_errno = *luge_os_errno();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
 }

@@ -12,7 +12,9 @@ struct luge_service {
 	const char *name;
 	bool (*is_wanted)(void);
 	int (*open)(void);   /* optional, before the thread starts; 0 or -errno */
-	void (*step)(void);  /* called over and over; waits a second at most */
+	/* Called over and over. It waits a second at most, unless it will be woken before the
+	 * program's last thread has ended. */
+	void (*step)(void);
 	void (*wake)(void);  /* optional: ends the wait of a step */
 	void (*close)(void); /* optional, after the thread has ended, or in the child of a fork */
 

@@ -51,7 +51,7 @@ luge_signal_queue_mark(struct luge_signal_queue *queue, uint32_t mark, memory_or
 	atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* Relaxed, in both: the caller's own thread is the one that writes these. */
+/* Relaxed, in all three: the caller's own thread is the one that writes these. */
 static inline bool luge_signal_queue_is_marked(const struct luge_signal_queue *queue)
 {
 	return atomic_load_explicit(&queue->busy, memory_order_relaxed);
@@ -60,6 +60,12 @@ static inline bool luge_signal_queue_is_marked(const struct luge_signal_queue *q
 static inline bool luge_signal_queue_has_items(const struct luge_signal_queue *queue)
 {
 	return atomic_load_explicit(&queue->used, memory_order_relaxed);
+}
+
+static inline bool luge_signal_queue_is_in_use(const struct luge_signal_queue *queue)
+{
+	return atomic_load_explicit(&queue->busy, memory_order_relaxed) |
+	       atomic_load_explicit(&queue->used, memory_order_relaxed);
 }
 
 /* Whether an event at `position` has interrupted the marked one, and so must be pushed. It has if

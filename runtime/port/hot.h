@@ -5,9 +5,14 @@
 /* Offsets in struct luge_local and struct luge_hot. */
 #define LOCAL_CURSOR 0
 #define LOCAL_FAST_EPOCH 8
+#define LOCAL_TICK 16
 #define HOT_GENERATION 0
 #define HOT_CHECK_MASK 4
 #define HOT_LOOK_AHEAD 8
+#define HOT_TICK 12
+
+/* LUGE_TIME_COARSE, spelt for the assembler. */
+#define TIME_COARSE 1
 
 /* A cursor has the address of the thread's next record in its high 48 bits. Its low 16 hold
  * CURSOR_ROOM plus the words that are left, so that bit is set exactly while a record fits. Adding
@@ -39,6 +44,11 @@ struct luge_local {
 	 * epoch. The trampolines read the copy, which is 0 while every event must go through C. */
 	_Atomic uint32_t fast_epoch;
 	_Atomic uint32_t epoch;
+	/* A coarse event needs no clock while this equals the tick in luge_hot. */
+	_Atomic uint32_t tick;
+	/* An event may go straight to `profile`, if there is one, while this equals the generation. */
+	_Atomic uint32_t profile_generation;
+	struct luge_profile *_Atomic profile;
 	struct luge_thread *thread;
 	/* How deep the thread is in the runtime's guard. Its events are dropped while this is not
 	 * 0. */
@@ -54,14 +64,25 @@ struct luge_hot {
 	/* On x86_64 entries prefetch this far ahead. In a ring too large for the cache that is the
 	 * next block, which is then quick to blank. */
 	_Atomic uint32_t look_ahead;
-	char rest_of_page[LUGE_LARGEST_PAGE - 12];
+	/* Changing it sends every thread's next coarse event down the slow path. Odd until wiped. */
+	_Atomic uint32_t tick;
+	char rest_of_page[LUGE_LARGEST_PAGE - 16];
 };
+
+/* For a thread's copy: it equals no tick, not even a wiped one. */
+enum { LUGE_NO_TICK = 2 };
 
 extern struct luge_hot luge_hot __attribute__((visibility("hidden")));
 
 /* Sends every thread's next event down the slow path. */
 void luge_new_generation(void);
 
+/* Returns the tick before. */
+uint32_t luge_new_tick(void);
+
+_Static_assert(offsetof(struct luge_local, tick) == LOCAL_TICK, "as in the assembly");
+_Static_assert(offsetof(struct luge_hot, tick) == HOT_TICK, "as in the assembly");
+_Static_assert(TIME_COARSE == LUGE_TIME_COARSE, "as in the format");
 _Static_assert(offsetof(struct luge_local, fast_epoch) == LOCAL_FAST_EPOCH, "as in the assembly");
 _Static_assert(offsetof(struct luge_hot, check_mask) == HOT_CHECK_MASK, "as in the assembly");
 _Static_assert(offsetof(struct luge_hot, look_ahead) == HOT_LOOK_AHEAD, "as in the assembly");

@@ -88,6 +88,9 @@ bool luge_os_only_threads_left(const _Atomic unsigned *own);
 void luge_os_wait(_Atomic uint32_t *word, uint64_t ns);
 void luge_os_wake(_Atomic uint32_t *word);
 
+/* Asks that the calling thread's waits end on time, and not when it suits the system. */
+void luge_os_wait_precisely(void);
+
 /* Leaves `name` alone if the thread has gone. */
 void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE]);
 void luge_os_name_this_thread(const char *name);

@@ -11,6 +11,10 @@
 void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
 		     uint32_t *refused);
 
+/* The same from the routes that lead straight to a call tree. */
+typedef void luge_tree_event(uint32_t tag, const struct luge_sled_frame *frame);
+luge_tree_event luge_tree_entry, luge_tree_exit, luge_coarse_tree_entry, luge_coarse_tree_exit;
+
 /* `caller` is the return address into the sled. A custom event has no third operand. */
 void luge_custom_event(const void *bytes, size_t size, uintptr_t unused, uintptr_t caller);
 void luge_typed_event(uint64_t type, const void *bytes, size_t size, uintptr_t caller);

@@ -1,5 +1,6 @@
 #include "runtime/process/dispatch.h"
 
+#include "runtime/features/profile/step.h"
 #include "runtime/features/when/timing.h"
 #include "runtime/record/append.h"
 #include "runtime/xray/delivery.h"
@@ -12,7 +13,8 @@ static void record(struct luge_recording *recording, unsigned use, uint32_t tag,
 	if (trigger)
 		luge_when_event(recording, tag, position, argument, refused, trigger);
 	else
-		recording->sink->take(recording, tag, position, argument, refused);
+		recording->sink->take(recording, tag | (use & LUGE_USE_COARSE ? LUGE_TAG_COARSE : 0),
+				      position, argument, refused);
 }
 
 /* The process's own `when` goes on while a live recording has its events. */
@@ -71,6 +73,18 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 	if (module->uses[index].is_wanted_by_api)
 		luge_xray_deliver_call(module, index, tag, (uint32_t)(uintptr_t)frame, 0);
 }
+
+#define TREE_EVENT(name, kind, is_coarse)                                                     \
+	__attribute__((flatten)) void name(uint32_t tag, const struct luge_sled_frame *frame) \
+	{                                                                                     \
+		if (!luge_profile_step(kind, tag >> 2, (uint32_t)(uintptr_t)frame, is_coarse)) \
+			dispatch(tag, frame, 0, NULL);                                        \
+	}
+
+TREE_EVENT(luge_tree_entry, LUGE_KIND_ENTRY, false)
+TREE_EVENT(luge_tree_exit, LUGE_KIND_EXIT, false)
+TREE_EVENT(luge_coarse_tree_entry, LUGE_KIND_ENTRY, true)
+TREE_EVENT(luge_coarse_tree_exit, LUGE_KIND_EXIT, true)
 
 static uint32_t stored_size(const void *bytes, size_t size)
 {

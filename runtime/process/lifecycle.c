@@ -20,7 +20,9 @@
 #include "runtime/record/selection.h"
 #include "runtime/record/session.h"
 #include "runtime/record/thread_info.h"
+#include "runtime/record/ticker.h"
 #include "runtime/record/writer.h"
+#include "runtime/store/packing.h"
 #include "runtime/xray/feature.h"
 
 #include <errno.h>
@@ -39,6 +41,7 @@ static const struct luge_feature *const features[] = {
 	&luge_profile_feature,  /* call trees in place of events */
 	&luge_alloc_feature,    /* the malloc family */
 	&luge_control_feature,  /* ahead of the budget, since it may end a live recording */
+	&luge_ticker_feature,   /* coarse times */
 	&luge_budget_feature,   /* throttling */
 	&luge_xray_feature,     /* LLVM's runtime */
 	NULL,
@@ -58,6 +61,7 @@ static void become_child(void)
 	luge_lock_forked();
 	luge_new_generation();
 	luge_side_stacks_forked();
+	luge_packers_forked();
 	luge_recordings_forked();
 	luge_threads_forked();
 	LUGE_TELL_FEATURES(forked);
@@ -74,7 +78,6 @@ static void before_fork(void)
 	luge_lock(&hold);
 	LUGE_TELL_FEATURES(forking);
 	process.across_fork = hold;
-	LUGE_TELL_FEATURES(forking);
 }
 
 static void unlock_after_fork(void)

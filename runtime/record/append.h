@@ -29,7 +29,8 @@ void luge_append_record(enum luge_record_type type, const uint32_t *words, uint3
 
 struct luge_reservation {
 	volatile uint32_t *record; /* NULL if nothing is to be stored */
-	uint32_t time;             /* never 0 */
+	uint32_t time;             /* neither 0 nor LUGE_TIME_COARSE */
+	bool is_ticking;           /* so a coarse event need not store the time */
 };
 
 /* The same in two steps, for a record that is stamped before it is known to be true. */

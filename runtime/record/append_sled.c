@@ -3,9 +3,10 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/side_stack.h"
 #include "runtime/record/refill.h"
+#include "runtime/record/ticker.h"
 #include "runtime/record/writer.h"
 
-enum { ARGUMENT_WORDS = 4, EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
+enum { ARGUMENT_WORDS = 4, TICK_WORDS = 2, EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
 
 /* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
  * has moved the cursor since it was read. A fast timer could make it fail every time, so the loops
@@ -25,8 +26,11 @@ static struct luge_reservation try_reserve(struct luge_local *local, uint32_t wo
 		if (atomic_compare_exchange_strong_explicit(
 			    &local->cursor, &cursor, cursor + CURSOR_STEP((uint64_t)words),
 			    memory_order_relaxed, memory_order_relaxed))
-			return (struct luge_reservation){ (uint32_t *)(uintptr_t)(cursor >> 16),
-							  (uint32_t)now | !(uint32_t)now };
+			return (struct luge_reservation){
+				.record = (uint32_t *)(uintptr_t)(cursor >> 16),
+				.time = (uint32_t)now > LUGE_TIME_COARSE ? (uint32_t)now
+									 : LUGE_TIME_COARSE + 1
+			};
 	}
 	return (struct luge_reservation){ 0 };
 }
@@ -66,8 +70,10 @@ static bool is_losing(struct luge_local *local, const struct luge_recording *rec
 	return writer && writer->is_losing && luge_clock_ticks() < writer->retry_ticks;
 }
 
-static struct luge_reservation reserve(struct luge_recording *recording, uint32_t words,
-				       uint32_t *refused)
+/* A tick that comes during a refill is passed over, since that time is no function's. A late one is
+ * not: it stands for time before the refill too. */
+static struct luge_reservation reserve_words(struct luge_recording *recording, uint32_t words,
+					     uint32_t *refused, uint32_t *tick)
 {
 	struct luge_local *local = luge_os_local();
 	struct luge_reservation got = { 0 };
@@ -84,7 +90,35 @@ static struct luge_reservation reserve(struct luge_recording *recording, uint32_
 		luge_on_side_stack(luge_refill, &refill);
 		if (!refill.done)
 			break;
+		if (*tick != LUGE_NO_TICK && !luge_ticker_lateness_after(*tick))
+			*tick = luge_ticker_offer(local, false);
 		got = try_reserve(local, words);
+	}
+	return got;
+}
+
+/* Stores a record for the tick first, if one has come. The thread takes that up only once
+ * try_reserve() has found the generation unchanged. */
+static struct luge_reservation reserve(struct luge_recording *recording, uint32_t words,
+				       uint32_t *refused, bool is_coarse)
+{
+	struct luge_local *local = luge_os_local();
+	const uint32_t former = luge_tick_of(local);
+	uint32_t tick = luge_ticker_offer(local, is_coarse);
+	const bool has_ticked = tick != LUGE_NO_TICK && tick != former;
+	const uint32_t late_us = has_ticked ? luge_ticker_lateness_after(former) : 0;
+	/* A word of zero would make each refill look through the block for unfinished records. */
+	const uint32_t tick_words = has_ticked ? TICK_WORDS + (late_us != 0) : 0;
+	struct luge_reservation got = reserve_words(recording, words + tick_words, refused, &tick);
+
+	luge_take_up_tick(local, got.record ? tick : LUGE_NO_TICK);
+	got.is_ticking = tick != LUGE_NO_TICK;
+	if (got.record && has_ticked) {
+		got.record[0] = luge_other_head(LUGE_RECORD_TICK, tick_words);
+		if (late_us)
+			got.record[2] = late_us;
+		got.record[1] = got.time;
+		got.record += tick_words;
 	}
 	return got;
 }
@@ -95,9 +129,10 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 {
 	const bool is_entry = (tag & 3) == LUGE_KIND_ENTRY;
 	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
-	const uint32_t head = tag & ~LUGE_TAG_TRAITS;
+	const bool is_coarse = tag & LUGE_TAG_COARSE;
+	const uint32_t head = luge_tag_head(tag);
 	const struct luge_reservation got = reserve(
-		recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0), refused);
+		recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0), refused, is_coarse);
 	volatile uint32_t *record = got.record;
 
 	if (!record) {
@@ -113,7 +148,7 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 			head | (position * LUGE_POSITION_HASH &
 				atomic_load_explicit(&luge_hot.check_mask, memory_order_relaxed));
 	}
-	record[1] = got.time;
+	record[1] = is_coarse && got.is_ticking ? LUGE_TIME_COARSE : got.time;
 	if (has_argument) {
 		record += LUGE_ENTRY_WORDS;
 		record[0] = luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
@@ -125,7 +160,8 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 
 const struct luge_sink luge_block_sink = { .take = append_event,
 					   .has_blocks = true,
-					   .relative_cost = 1 };
+					   .exact_route = LUGE_ROUTE_FAST,
+					   .coarse_route = LUGE_ROUTE_COARSE };
 
 struct luge_reservation luge_append_begin(enum luge_record_type type, const uint32_t *words,
 					  uint32_t count, const void *bytes, size_t size)
@@ -136,7 +172,7 @@ struct luge_reservation luge_append_begin(enum luge_record_type type, const uint
 		return (struct luge_reservation){ 0 };
 
 	const uint32_t total = 2 + count + (uint32_t)((size + 3) / 4);
-	const struct luge_reservation got = reserve(recording, total, NULL);
+	const struct luge_reservation got = reserve(recording, total, NULL, false);
 	volatile uint32_t *record = got.record;
 
 	if (!record) {

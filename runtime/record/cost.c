@@ -12,44 +12,58 @@ enum {
 
 /* Runs the real trampolines into a buffer of its own. The guard has put the thread's cursor away,
  * so the field is free to use. */
-static uint64_t time_fast_route(void (*probe)(void))
+static void run_probe(void (*probe)(void))
 {
 	static uint32_t records[WORDS];
 	struct luge_local *local = luge_os_local();
-	const uint64_t start = luge_monotonic_ns();
 
 	local->cursor = (uint64_t)(uintptr_t)records << 16 | (CURSOR_ROOM + WORDS);
-	local->fast_epoch = (uint32_t)(luge_cpu_counter() >> 32) ^ luge_hot.generation;
+	local->tick = luge_hot.tick;
+	if (luge_clock.source == LUGE_CLOCK_COUNTER)
+		local->fast_epoch = (uint32_t)(luge_cpu_counter() >> 32) ^ luge_hot.generation;
 	for (int i = 0; i < CALLS; i++)
 		probe();
 	local->cursor = 0;
+	local->tick = LUGE_NO_TICK;
 	local->fast_epoch = 0;
-	return luge_monotonic_ns() - start;
 }
 
-static uint64_t time_clock(void)
+static void read_clock(void)
 {
-	const uint64_t start = luge_monotonic_ns();
-
-	for (int i = 0; i < 2 * CALLS; i++)
-		luge_clock_ticks();
-	return luge_monotonic_ns() - start;
+	luge_clock_ticks();
+	luge_clock_ticks();
 }
 
-uint32_t luge_event_cost_ps(const struct luge_sink *sink)
+/* Picoseconds for each of its two events. */
+static uint32_t time_probe(void (*probe)(void))
 {
-	const bool has_counter = luge_clock.source == LUGE_CLOCK_COUNTER;
-	const struct luge_trampolines *trampolines = luge_switching_trampolines();
 	uint64_t best = UINT32_MAX;
 
-	if (!trampolines)
-		return 0;
 	for (int round = 0; round < ROUNDS; round++) {
-		const uint64_t ns =
-			has_counter ? time_fast_route(trampolines->probe) : time_clock();
-		const uint64_t ps = ns * 1000 / CALLS / 2;
+		const uint64_t start = luge_monotonic_ns();
+
+		run_probe(probe);
+
+		const uint64_t ps = (luge_monotonic_ns() - start) * 1000 / CALLS / 2;
 
 		best = ps < best ? ps : best;
 	}
-	return (uint32_t)(has_counter ? best * sink->relative_cost : best);
+	return (uint32_t)best;
+}
+
+struct luge_event_costs luge_event_costs(const struct luge_sink *sink)
+{
+	const struct luge_trampolines *trampolines = luge_switching_trampolines();
+
+	if (!trampolines)
+		return (struct luge_event_costs){ 0 };
+
+	const uint32_t coarse = time_probe(trampolines->coarse_probe);
+	const uint32_t exact = luge_clock.source == LUGE_CLOCK_COUNTER
+				       ? time_probe(trampolines->probe)
+				       : time_probe(read_clock) + 3 * coarse;
+	const uint32_t extra = (uint32_t)(sink->extra_cost * coarse);
+
+	/* Half of that work is done while the CPU waits for its counter. */
+	return (struct luge_event_costs){ exact + extra / 2, coarse + extra };
 }

@@ -4,8 +4,13 @@
 
 #include "runtime/record/recording.h"
 
-/* In picoseconds, refills left out; 0 if the trampolines cannot be used. It takes some
- * microseconds, and needs the runtime lock. */
-uint32_t luge_event_cost_ps(const struct luge_sink *sink);
+/* In picoseconds, with no refill; 0 if unknown. */
+struct luge_event_costs {
+	uint32_t exact_ps;
+	uint32_t coarse_ps;
+};
+
+/* Times the trampolines, which takes some microseconds. Needs the runtime lock. */
+struct luge_event_costs luge_event_costs(const struct luge_sink *sink);
 
 #endif

@@ -22,7 +22,7 @@ struct luge_feature {
 	void (*update_threads)(void);
 	/* From a thread of the runtime, while it has any: at least twice a second, and perhaps much
 	 * more often. Guarded. */
-	void (*tick)(void);
+	void (*chores)(void);
 	/* In the child of fork() itself, after `forked`, and ahead of `update_threads`. */
 	void (*child_resumed)(void);
 

@@ -11,7 +11,8 @@ enum {
 	LUGE_USE_SELECTED = 1,
 	LUGE_USE_THROTTLED = 2,
 	LUGE_USE_PROTECTED = 4,     /* from being throttled */
-	LUGE_USE_TRIGGER_SHIFT = 3, /* above here: which `when` names it, from 1 */
+	LUGE_USE_COARSE = 8,        /* its events read no clock */
+	LUGE_USE_TRIGGER_SHIFT = 4, /* above here: which `when` names it, from 1 */
 };
 
 static inline bool luge_use_records(unsigned use)
@@ -29,14 +30,17 @@ struct luge_recording;
 
 /* Where a recording's entries and exits go: to blocks, unless a feature says otherwise. */
 struct luge_sink {
-	/* Sled code. `tag` is the sled's. `refused` is the record that a trampoline reserved for
-	 * the event and could not use, or NULL. */
+	/* Sled code. `tag` is the sled's, and may have LUGE_TAG_COARSE. `refused` is the record that
+	 * a trampoline reserved for the event and could not use, or NULL. */
 	void (*take)(struct luge_recording *recording, uint32_t tag, uint32_t position,
 		     uint64_t argument, uint32_t *refused);
 	/* Threads have blocks, which the fast trampolines and records of other types need. */
 	bool has_blocks;
-	/* About how many times the fast route's work an event takes. */
-	unsigned relative_cost;
+	/* The routes that lead straight to it, for exact events and for coarse ones. */
+	enum luge_route exact_route;
+	enum luge_route coarse_route;
+	/* About how much an event costs beyond what appending does, in coarse appends. */
+	double extra_cost;
 };
 
 struct luge_recording {

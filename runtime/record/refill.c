@@ -166,6 +166,7 @@ static void arm(struct luge_writer *writer, uint32_t generation, uint64_t since,
 		luge_hot.look_ahead = look_ahead;
 	put_record(block, LUGE_RECORD_EPOCH, now, now >> 32 | (uint64_t)id_bits << 32);
 	put_record(block, LUGE_RECORD_PAUSE, now, pause);
+	local->tick = LUGE_NO_TICK;
 	local->epoch = (uint32_t)(now >> 32) ^ generation;
 	luge_writers_of(local->thread)->armed = writer;
 	guard->fast_epoch = local->vforking ? 0 : local->epoch;

@@ -116,6 +116,7 @@ void luge_selection_write_missing_names(struct luge_recording *recording)
 void luge_select_module(struct luge_recording *recording, struct luge_module *module)
 {
 	const bool has_only = luge_options_count(&recording->options, LUGE_OPTION_ONLY);
+	const uint8_t coarse = recording->options.resolution_ns ? LUGE_USE_COARSE : 0;
 	const enum luge_slot slot = recording->slot;
 	struct luge_names names;
 
@@ -126,10 +127,11 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 	if (*described_run(recording, module) != file_id(recording))
 		write_names(recording, &names);
 	for (uint32_t i = 0; i < module->unit.count; i++) {
-		module->uses[i].recording[slot] =
-			recording->options.pattern_count
-				? use_by_options(recording, name_of(&names, i), has_only)
-				: LUGE_USE_SELECTED;
+		const uint8_t use = recording->options.pattern_count
+					    ? use_by_options(recording, name_of(&names, i), has_only)
+					    : LUGE_USE_SELECTED;
+
+		module->uses[i].recording[slot] = use >> LUGE_USE_TRIGGER_SHIFT ? use : use | coarse;
 	}
 	luge_names_close(&names);
 }
@@ -137,7 +139,9 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 static int mark_matches(struct luge_switch_log *log, struct luge_module *module, const char *glob,
 			bool wanted)
 {
-	const unsigned switches = LUGE_USE_SELECTED | LUGE_USE_THROTTLED | LUGE_USE_PROTECTED;
+	/* With no resolution, it is the budget that has made a function coarse. */
+	const unsigned switches = LUGE_USE_SELECTED | LUGE_USE_THROTTLED | LUGE_USE_PROTECTED |
+				  (log->recording->options.resolution_ns ? 0 : LUGE_USE_COARSE);
 	struct luge_names names;
 	int count = 0;
 

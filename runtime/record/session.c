@@ -164,6 +164,14 @@ static void close_recording(void *context)
 	luge_file_close(&recording->file);
 }
 
+static void note_event_cost(struct luge_recording *recording)
+{
+	const struct luge_event_costs costs = luge_event_costs(recording->sink);
+
+	recording->file.header->event_cost_ps =
+		recording->options.resolution_ns ? costs.coarse_ps : costs.exact_ps;
+}
+
 static void open_recording(void *context)
 {
 	struct change *change = context;
@@ -182,7 +190,7 @@ static void open_recording(void *context)
 		return;
 	}
 	if (luge_module_next(NULL) && !recording->file.header->event_cost_ps)
-		recording->file.header->event_cost_ps = luge_event_cost_ps(recording->sink);
+		note_event_cost(recording);
 	luge_recording_note(recording, LUGE_NOTE_STARTED, "");
 }
 

@@ -24,7 +24,7 @@ void luge_switching_init(const struct luge_trampolines *trampolines)
 static int link_trampolines(void)
 {
 	LUGE_ASSERT(luge_lock_is_held());
-	return switching.targets.general ? 0 : switching.trampolines->link(&switching.targets);
+	return luge_general_target(&switching.targets) ? 0 : switching.trampolines->link(&switching.targets);
 }
 
 const struct luge_trampolines *luge_switching_trampolines(void)
@@ -36,8 +36,10 @@ const struct luge_trampolines *luge_switching_trampolines(void)
 static bool choose_routes(struct luge_module *module, uint32_t first, uint32_t end)
 {
 	const struct luge_recording *recording = luge_recording_to_serve();
-	const bool only_appends =
-		recording && recording->sink->has_blocks && luge_clock.source == LUGE_CLOCK_COUNTER;
+	const enum luge_route exact = recording && luge_clock.source == LUGE_CLOCK_COUNTER
+					      ? recording->sink->exact_route
+					      : LUGE_ROUTE_GENERAL;
+	const enum luge_route coarse = recording ? recording->sink->coarse_route : LUGE_ROUTE_OFF;
 	const size_t slot = recording ? recording->slot : 0;
 	const unsigned mask = recording ? 0xff : 0;
 	const unsigned own_mask = luge_own_recording()->is_open ? 0xff : 0;
@@ -49,14 +51,13 @@ static bool choose_routes(struct luge_module *module, uint32_t first, uint32_t e
 		const unsigned use = uses[i].recording[slot] & mask;
 		/* The process's own `when` goes on during a live recording. */
 		const bool is_watched =
-			luge_use_trigger(uses[i].recording[LUGE_SLOT_OWN] & own_mask);
+			luge_use_trigger(uses[i].recording[LUGE_SLOT_OWN] & own_mask) ||
+			luge_use_trigger(use);
 		enum luge_route route = uses[i].is_wanted_by_api || is_watched ? LUGE_ROUTE_GENERAL
 									       : LUGE_ROUTE_OFF;
 
 		if (!route && luge_use_records(use))
-			route = only_appends && !(use >> LUGE_USE_TRIGGER_SHIFT)
-					? LUGE_ROUTE_FAST
-					: LUGE_ROUTE_GENERAL;
+			route = use & LUGE_USE_COARSE ? coarse : exact;
 		functions[i].wanted = (uint8_t)route;
 		any |= route;
 	}

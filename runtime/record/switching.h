@@ -8,8 +8,9 @@
 struct luge_trampolines {
 	/* Readies them, and gives their addresses. Returns 0 or -errno. */
 	int (*link)(struct luge_targets *targets);
-	/* A function with patched sleds and nothing else, for timing the fast route. */
+	/* Functions with patched sleds and nothing else, for timing the fast and coarse routes. */
 	void (*probe)(void);
+	void (*coarse_probe)(void);
 };
 
 /* Once. */

@@ -3,6 +3,7 @@
 #include "common/live_block.h"
 #include "patcher/write/code.h"
 #include "runtime/base/clock.h"
+#include "runtime/store/packing.h"
 
 /* The memory holds the scratch of luge_live_block_copy(), and then chunks side by side. */
 enum { SCRATCH = LUGE_LARGEST_BLOCK, LARGEST_COPY = LUGE_LARGEST_BLOCK };
@@ -122,10 +123,11 @@ enum luge_loss luge_blocks_copy(struct luge_block_copies *copies, const struct l
 	for (int i = 0; i < TRIES && copy_all(copies, blocks, count, since) > count / 2; i++)
 		continue;
 	for (size_t at = SCRATCH; at < copies->used && !loss;) {
-		const struct luge_chunk *copy = (const void *)(copies->bytes + at);
+		const struct luge_events_chunk *copy = (const void *)(copies->bytes + at);
+		const uint32_t size = copy->chunk.size;
 
-		loss = luge_file_append(file, copy, copy->size, NULL, 0);
-		at += copy->size + copy->size % sizeof(uint64_t);
+		loss = luge_block_append(file, copy, (size - sizeof *copy) / sizeof(uint32_t));
+		at += size + size % sizeof(uint64_t);
 	}
 	return loss;
 }

@@ -1,6 +1,7 @@
 #include "runtime/store/blocks.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/store/packing.h"
 #include "runtime/store/ring.h"
 
 #include <string.h>
@@ -284,25 +285,13 @@ static enum luge_loss grow_block(struct luge_blocks *blocks, const struct luge_b
 	return loss;
 }
 
-static enum luge_loss copy_out(const struct luge_block *block, struct luge_file *file)
-{
-	struct luge_events_chunk head = *block->chunk;
-	/* A block that is all but full goes whole, which lets the file align it. */
-	const bool is_full = block->capacity - block->used < block->capacity / 256;
-	const size_t size = (is_full ? block->capacity : block->used) * sizeof(uint32_t);
-
-	head.chunk.size = (uint32_t)(sizeof head + size);
-	head.live = 0;
-	return luge_file_append(file, &head, sizeof head, luge_block_words(block), size);
-}
-
 static enum luge_loss reuse(struct luge_blocks *blocks, struct luge_block *block)
 {
 	enum luge_loss loss = LUGE_LOSS_NONE;
 
 	if (block->chunk->sequence)
 		loss = block->row ? luge_ring_keep(blocks->directory, block)
-				  : copy_out(block, blocks->file);
+				  : luge_block_append(blocks->file, block->chunk, block->used);
 	if (loss && !block->row)
 		return loss;
 	/* The fence puts clearing the sequence ahead of blanking the records. So neither a crash

@@ -10,10 +10,10 @@
 /* Each array grows to four times its size, so those that it leaves behind add a third. */
 enum {
 	GROWTH_BITS = 2,
-	FIRST_CALLS = 128,
+	FIRST_CALLS = 127,
 	FIRST_BUCKET_BITS = 9,
 	MOST_BUCKET_BITS = 19,
-	BUCKETS_FOR_A_NODE = 4, /* sparse, so that a search seldom looks at a wrong node */
+	BUCKETS_FOR_A_NODE = 2, /* sparse, so that a search seldom looks at a wrong node */
 };
 
 _Static_assert(sizeof(struct luge_node_links) <= sizeof((struct luge_profile_node *)0)->scratch,
@@ -33,10 +33,11 @@ static bool enlarge_calls(struct luge_calltree *tree)
 {
 	const uint32_t larger = tree->calls ? tree->call_room << GROWTH_BITS : FIRST_CALLS;
 	const uint32_t room = larger < LUGE_CALLTREE_DEPTH ? larger : LUGE_CALLTREE_DEPTH;
-	struct luge_open_call *calls = new_array(tree, room * sizeof *calls);
+	struct luge_open_call *calls = new_array(tree, (1 + room) * sizeof *calls);
 
 	if (!calls)
 		return false;
+	calls++;
 	if (tree->calls)
 		memcpy(calls, tree->calls, tree->call_room * sizeof *calls);
 	tree->calls = calls;
@@ -57,7 +58,7 @@ static void rehash(struct luge_calltree *tree, struct luge_profile_node *chain)
 	while (chain) {
 		struct luge_profile_node *node = chain;
 		struct luge_profile_node **bucket =
-			luge_calltree_bucket(tree, node->parent, node->id);
+			luge_calltree_bucket(tree, luge_node_links(node)->hash);
 
 		chain = luge_node_links(node)->next_in_bucket;
 		luge_node_links(node)->next_in_bucket = *bucket;
@@ -96,6 +97,7 @@ bool luge_calltree_clear(struct luge_calltree *tree)
 	tree->count = tree->depth = 0;
 	tree->last_ticks = tree->paused = 0;
 	tree->part = tree->part_end = NULL;
+	tree->current = tree->current ? tree->current : &tree->own_current;
 	if (!luge_os_may(LUGE_CALLS_STORE))
 		return false;
 	if (bucket_count(tree))

@@ -32,11 +32,14 @@ struct luge_open_call {
 	uint32_t id;
 	uint32_t position;
 	struct luge_profile_node *node;
+	/* From the node, so that an event need not wait for the one before to find that. */
+	uint32_t number;
+	uint32_t seed;
 };
 
 /* All zero to begin with. */
 struct luge_calltree {
-	struct luge_open_call *calls;
+	struct luge_open_call *calls; /* [-1] is blank, and so stands for the root */
 	uint32_t depth;
 	uint32_t call_room;
 	struct luge_profile_node **buckets;
@@ -59,6 +62,7 @@ struct luge_calltree {
 	struct luge_profile_node *root;
 	/* The nodes that were given last, and the first of them that is free. */
 	struct luge_profile_node *part, *part_end, *next;
+	uint32_t own_current; /* where `current` points if the owner has not set it */
 	uint32_t crowded_at; /* the count of nodes that calls for more buckets */
 	uint32_t array_count;
 	struct luge_region arrays[LUGE_CALLTREE_ARRAYS];
@@ -82,8 +86,8 @@ void luge_calltree_free(struct luge_calltree *tree);
 /* Makes the root, once the tree is cleared and has been given nodes. */
 void luge_calltree_begin(struct luge_calltree *tree);
 
-/* `position` falls with the depth of the stack, and is the same at a call's entry and exit. Returns
- * how many events there was no room for. */
+/* `position` falls with the depth of the stack, and is the same at a call's entry and exit. `ticks`
+ * is 0 for an event that has read no clock. Returns how many events there was no room for. */
 unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
 			   uint32_t position, uint64_t ticks);
 
@@ -96,6 +100,7 @@ static inline void luge_calltree_unwind(struct luge_calltree *tree)
 /* In a node's scratch. */
 struct __attribute__((may_alias)) luge_node_links {
 	uint32_t number;
+	uint32_t hash; /* of its path; 0 in the root */
 	struct luge_profile_node *next_in_bucket;
 };
 
@@ -104,11 +109,23 @@ static inline struct luge_node_links *luge_node_links(struct luge_profile_node *
 	return (struct luge_node_links *)node->scratch;
 }
 
-/* Shared by this unit's two files. */
-static inline struct luge_profile_node **luge_calltree_bucket(const struct luge_calltree *tree,
-							      uint32_t parent, uint32_t id)
+/* The rest is shared by this unit's files. */
+
+/* In two steps, so that the first can be taken before the callee is known. */
+static inline uint32_t luge_path_seed(uint32_t hash)
 {
-	return &tree->buckets[(parent * 0x9e3779b1U + id * 0x85ebca6bU) >> tree->bucket_shift];
+	return (hash << 13 | hash >> 19) * 0x85ebca6bU;
+}
+
+static inline uint32_t luge_path_hash(uint32_t parent_seed, uint32_t id)
+{
+	return parent_seed + id * 0x9e3779b1U;
+}
+
+static inline struct luge_profile_node **luge_calltree_bucket(const struct luge_calltree *tree,
+							      uint32_t hash)
+{
+	return &tree->buckets[hash >> tree->bucket_shift];
 }
 
 #endif

@@ -1,16 +1,9 @@
 #include "runtime/store/calltree.h"
 
-#include "runtime/base/position.h"
-
-#include <stdatomic.h>
+#include "runtime/store/calltree_step.h"
 
 /* The nodes after these are for counting new paths by function alone. */
 enum { PATH_NODES = LUGE_CALLTREE_NODES - LUGE_CALLTREE_NODES / 8 };
-
-static struct luge_profile_node *top_node(const struct luge_calltree *tree)
-{
-	return tree->depth ? tree->calls[tree->depth - 1].node : tree->root;
-}
 
 /* Both ends are checked, as an interrupted event may put back a `next` from an earlier tree. */
 static struct luge_profile_node *free_node(const struct luge_calltree *tree)
@@ -49,29 +42,20 @@ void luge_calltree_begin(struct luge_calltree *tree)
 	tree->root = new_node(tree, 0, 0);
 }
 
-/* These two return NULL if there is no such child. */
-static struct luge_profile_node *known_child(const struct luge_calltree *tree,
-					     struct luge_profile_node *node, uint32_t id)
-{
-	const uint32_t parent = luge_node_links(node)->number;
-	struct luge_profile_node *child = *luge_calltree_bucket(tree, parent, id);
-
-	while (child && (child->parent != parent || child->id != id))
-		child = luge_node_links(child)->next_in_bucket;
-	return child;
-}
-
+/* NULL if there is no such child. */
 static struct luge_profile_node *child_of(struct luge_calltree *tree,
 					  struct luge_profile_node *node, uint32_t id, bool may_add)
 {
 	const uint32_t parent = luge_node_links(node)->number;
-	struct luge_profile_node *child = known_child(tree, node, id);
+	const uint32_t hash = luge_path_hash(luge_path_seed(luge_node_links(node)->hash), id);
+	struct luge_profile_node *child = luge_calltree_child(tree, parent, id, hash);
 
 	if (child || !may_add || !(child = new_node(tree, parent, id)))
 		return child;
 
-	struct luge_profile_node **bucket = luge_calltree_bucket(tree, parent, id);
+	struct luge_profile_node **bucket = luge_calltree_bucket(tree, hash);
 
+	luge_node_links(child)->hash = hash;
 	luge_node_links(child)->next_in_bucket = *bucket;
 	*bucket = child;
 	if (tree->count > tree->crowded_at)
@@ -89,22 +73,6 @@ static void drop_unwound(struct luge_calltree *tree, uint32_t position)
 	tree->depth = calls.depth;
 }
 
-/* There must be room for it. */
-static void open_call(struct luge_calltree *tree, struct luge_profile_node *node, uint32_t id,
-		      uint32_t position)
-{
-	const uint32_t depth = tree->depth;
-	struct luge_open_call *call = &tree->calls[depth];
-
-	call->ticks = tree->last_ticks;
-	call->id = id;
-	call->position = position;
-	call->node = node;
-	/* A handler that leaves by longjmp must not find an open call without its node. */
-	atomic_signal_fence(memory_order_release);
-	tree->depth = depth + 1;
-}
-
 /* Returns the events lost: an entry that is left out, and its exit, which will find no call to
  * close. A path with no room is counted under the root's child of id 0. */
 static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position)
@@ -117,7 +85,7 @@ static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position
 	}
 
 	struct luge_profile_node *node =
-		child_of(tree, top_node(tree), id, tree->count < PATH_NODES);
+		child_of(tree, luge_calltree_top(tree), id, tree->count < PATH_NODES);
 
 	if (!node) {
 		struct luge_profile_node *others = child_of(tree, tree->root, 0, true);
@@ -128,23 +96,8 @@ static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position
 		return 2;
 	node->calls++;
 	if (tree->depth < tree->call_room)
-		open_call(tree, node, id, position);
+		luge_calltree_open(tree, tree->depth, node, id, position, luge_node_links(node)->hash);
 	return 0;
-}
-
-/* Ends the call at `depth` and any below it. Returns how long it took. */
-static uint64_t close_call(struct luge_calltree *tree, uint32_t depth)
-{
-	const struct luge_open_call *call = &tree->calls[depth - 1];
-	struct luge_profile_node *node = call->node;
-	const uint64_t ticks = tree->last_ticks - call->ticks;
-
-	if (!node->exits++ || ticks < node->min_ticks)
-		node->min_ticks = ticks;
-	if (ticks > node->max_ticks)
-		node->max_ticks = ticks;
-	tree->depth = depth - 1;
-	return ticks;
 }
 
 /* An exit that matches no open call began before the tree did, or on a stack that was left. */
@@ -157,7 +110,7 @@ static void leave(struct luge_calltree *tree, uint32_t id, uint32_t position)
 		const uint32_t below = position - call->position;
 
 		if (!below && call->id == id) {
-			const uint64_t ticks = close_call(tree, depth);
+			const uint64_t ticks = luge_calltree_close(tree, depth);
 
 			if (tree->ended)
 				tree->ended(tree, id, ticks);
@@ -165,12 +118,6 @@ static void leave(struct luge_calltree *tree, uint32_t id, uint32_t position)
 		}
 		foreign += below >= LUGE_LARGEST_STACK;
 	}
-}
-
-static void note_current(struct luge_calltree *tree)
-{
-	if (tree->current)
-		*tree->current = luge_node_links(top_node(tree))->number;
 }
 
 __attribute__((noinline)) static unsigned
@@ -182,47 +129,16 @@ move_anywhere(struct luge_calltree *tree, enum luge_kind kind, uint32_t id, uint
 		lost = enter(tree, id, position);
 	else
 		leave(tree, id, position);
-	note_current(tree);
+	luge_calltree_note_current(tree, luge_node_links(luge_calltree_top(tree))->number);
 	return lost;
-}
-
-/* The usual event steps from the innermost call to a known child just below it, or back out. That
- * needs no call and few registers. Returns false for any other event. */
-static bool move_one_step(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
-			  uint32_t position)
-{
-	const struct luge_open_call *top = &tree->calls[tree->depth - 1];
-
-	if (kind == LUGE_KIND_ENTRY) {
-		const bool is_usual = top->position - position - 1 < LUGE_SMALL_FRAME &&
-				      tree->depth < tree->call_room;
-		struct luge_profile_node *child =
-			is_usual ? known_child(tree, top->node, id) : NULL;
-
-		if (!child)
-			return false;
-		child->calls++;
-		open_call(tree, child, id, position);
-	} else {
-		if (top->position != position || top->id != id || tree->ended)
-			return false;
-		close_call(tree, tree->depth);
-	}
-	note_current(tree);
-	return true;
 }
 
 __attribute__((flatten)) unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind,
 						    uint32_t id, uint32_t position, uint64_t ticks)
 {
-	const uint64_t now = ticks - tree->paused;
-
-	if (now > tree->last_ticks) {
-		if (tree->depth)
-			top_node(tree)->self_ticks += now - tree->last_ticks;
-		tree->last_ticks = now;
-	}
-	if (tree->depth && move_one_step(tree, kind, id, position))
+	if (ticks)
+		luge_calltree_advance(tree, ticks);
+	if (luge_calltree_step(tree, kind, id, position))
 		return 0;
 	return move_anywhere(tree, kind, id, position);
 }

@@ -20,7 +20,6 @@ enum {
 	LOAN_TIMEOUT_MS = 2000,
 	EXPECT_FROM = 1 << 20,
 	EXPECT_AT_MOST = 4 << 20,
-	LEAST_ALIGNED = 128 << 10
 };
 
 static bool read_header(int fd, struct luge_file_header *header)
@@ -160,9 +159,9 @@ bool luge_file_has_shrunk(const struct luge_file *file, int fd)
 
 /* A write would make the file long again, and the mappings would then lead into a hole with no
  * fault to say so. If another process has done that, the header is blank or names the cause. */
-static bool check(struct luge_file *file, int fd)
+static bool check(struct luge_file *file, bool has_shrunk)
 {
-	if (luge_file_has_shrunk(file, fd) || !file->header->magic[0] ||
+	if (has_shrunk || !file->header->magic[0] ||
 	    file->header->loss == LUGE_LOSS_TRUNCATED)
 		luge_mappings_cut_off(file->mappings);
 	return luge_file_is_cut_off(file);
@@ -171,7 +170,7 @@ static bool check(struct luge_file *file, int fd)
 bool luge_file_check(struct luge_file *file)
 {
 	return luge_file_obstacle(file) ? luge_file_is_cut_off(file)
-					: check(file, luge_descriptor_get(&file->descriptor));
+					: check(file, luge_file_has_shrunk(file, luge_descriptor_get(&file->descriptor)));
 }
 
 int luge_file_descriptor(struct luge_file *file)
@@ -206,11 +205,21 @@ struct use {
 	int failures;
 };
 
+/* As a rule one look at the descriptor shows both that it is still the file's and how long that is. */
 static struct use begin_use(struct luge_file *file)
 {
-	const int fd = luge_file_descriptor(file);
+	const uint64_t written = file->written;
+	int fd = file->descriptor.number;
+	uint64_t size;
+	bool has_shrunk;
 
-	return (struct use){ .file = file, .fd = fd < 0 || check(file, fd) ? -1 : fd };
+	if (!luge_file_obstacle(file) && luge_descriptor_measure(&file->descriptor, fd, &size)) {
+		has_shrunk = size < written;
+	} else {
+		fd = luge_file_descriptor(file);
+		has_shrunk = luge_file_has_shrunk(file, fd);
+	}
+	return (struct use){ .file = file, .fd = fd < 0 || check(file, has_shrunk) ? -1 : fd };
 }
 
 /* After a call has failed: whether to make it again, with the descriptor that `use` then holds. */
@@ -355,15 +364,6 @@ static enum luge_loss fill_room(struct use *use, struct iovec parts[2], uint64_t
 	return loss;
 }
 
-/* The page cache stores an aligned power of two as one piece, which is much faster than several
- * pieces. In a small file that is not worth the gap that aligning leaves. */
-static uint64_t alignment_for(const struct luge_file *file, size_t size)
-{
-	const bool is_large = __atomic_load_n(&file->header->end, __ATOMIC_RELAXED) >= EXPECT_FROM;
-
-	return is_large && size >= LEAST_ALIGNED && !(size & (size - 1)) ? size : LUGE_CHUNK_ALIGN;
-}
-
 enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t head_size,
 				const void *body, size_t body_size)
 {
@@ -373,7 +373,7 @@ enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t
 	uint64_t offset;
 	const enum luge_loss loss =
 		use.fd < 0 ? LUGE_LOSS_NO_ACCESS
-			   : take_room(file, size, alignment_for(file, size), &offset);
+			   : take_room(file, size, LUGE_CHUNK_ALIGN, &offset);
 
 	if (loss)
 		return loss;

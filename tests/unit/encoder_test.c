@@ -11,9 +11,21 @@
 #define PC 0x10000000ULL
 #define TAG 0x00123455U
 
-static const struct luge_targets targets = { .entry = 0x10100080,
-					     .exit = 0x10100180,
-					     .general = 0x10100000 };
+/* Each is another address, and arm64 has one general trampoline. */
+static const struct luge_targets targets = {
+	.entry = { 0, 0x10100080, 0x10100000, 0x10100200, 0x10100300, 0x10100400 },
+	.exit = { 0, 0x10100180, 0x10100000, 0x10100280, 0x10100380, 0x10100480 },
+};
+
+#define FAST LUGE_ROUTE_FAST
+
+/* Whether it is one of the two places of the route, around the fast trampoline. */
+static bool is_place_of(uint64_t target, uint64_t fast, enum luge_route route)
+{
+	const uint64_t above = fast + luge_x86_64_place(route);
+
+	return target == above || (route != FAST && target == above - 256);
+}
 
 /* The first `count` instructions, separated by "; ". */
 static const char *decode(cs_arch cpu, const uint8_t *code, size_t size, uint64_t pc, size_t count)
@@ -86,7 +98,7 @@ START_TEST(x86_64_sleds_call_and_go_on)
 
 	luge_x86_64_set_route(sled.code, PC, kind, &targets, LUGE_ROUTE_FAST);
 	ck_assert_uint_eq(x86_64_call_target(&sled, PC),
-			  kind == LUGE_SLED_ENTRY ? targets.entry : targets.exit);
+			  kind == LUGE_SLED_ENTRY ? targets.entry[FAST] : targets.exit[FAST]);
 	ck_assert_str_eq(strchr(x86_64(&sled, 2), ';') + 2, kind == LUGE_SLED_EXIT ? "ret" : jump);
 	ck_assert_uint_eq(number_at(sled.code + 7, 4), TAG);
 	ck_assert_mem_eq(sled.code + 2, prepared.code + 2, sizeof sled.code - 2);
@@ -96,17 +108,16 @@ START_TEST(x86_64_sleds_call_and_go_on)
 }
 END_TEST
 
-START_TEST(x86_64_general_route_lands_beside_the_fast_one_from_anywhere)
+START_TEST(x86_64_every_route_lands_in_its_place_from_anywhere)
 {
 	for (uint64_t pc = PC; pc < PC + 512; pc += 2) {
 		struct x86_64_sled sled = compiled(LUGE_SLED_ENTRY);
 
 		luge_x86_64_write_body(sled.code, pc, LUGE_SLED_ENTRY, &targets, TAG);
-		luge_x86_64_set_route(sled.code, pc, LUGE_SLED_ENTRY, &targets, LUGE_ROUTE_GENERAL);
-
-		const uint64_t target = x86_64_call_target(&sled, pc);
-
-		ck_assert(target == targets.entry - 128 || target == targets.entry + 128);
+		for (enum luge_route route = FAST; route < LUGE_ROUTES; route++) {
+			luge_x86_64_set_route(sled.code, pc, LUGE_SLED_ENTRY, &targets, route);
+			ck_assert(is_place_of(x86_64_call_target(&sled, pc), targets.entry[FAST], route));
+		}
 	}
 }
 END_TEST
@@ -119,11 +130,11 @@ START_TEST(x86_64_arguments_and_conditional_tails_never_take_the_fast_route)
 	luge_x86_64_write_body(entry.code, PC, LUGE_SLED_ENTRY_ARGUMENT, &targets,
 			       TAG | LUGE_TAG_ARGUMENT);
 	luge_x86_64_set_route(entry.code, PC, LUGE_SLED_ENTRY_ARGUMENT, &targets, LUGE_ROUTE_FAST);
-	ck_assert_uint_eq(x86_64_call_target(&entry, PC), targets.entry + 128);
+	ck_assert(is_place_of(x86_64_call_target(&entry, PC), targets.entry[FAST], LUGE_ROUTE_GENERAL));
 	memcpy(tail.code + 11, _i ? "\x0f\x85" : "\x75\x10", 2);
 	luge_x86_64_write_body(tail.code, PC, LUGE_SLED_TAIL, &targets, TAG);
-	luge_x86_64_set_route(tail.code, PC, LUGE_SLED_TAIL, &targets, LUGE_ROUTE_FAST);
-	ck_assert_uint_eq(x86_64_call_target(&tail, PC), targets.exit + 128);
+	luge_x86_64_set_route(tail.code, PC, LUGE_SLED_TAIL, &targets, LUGE_ROUTE_COARSE);
+	ck_assert(is_place_of(x86_64_call_target(&tail, PC), targets.exit[FAST], LUGE_ROUTE_GENERAL));
 	ck_assert_uint_eq(number_at(tail.code + 7, 4), TAG | LUGE_TAG_CONDITIONAL);
 }
 END_TEST
@@ -146,7 +157,7 @@ START_TEST(x86_64_call_reaches_exactly_as_far_as_rel32)
 {
 	const uint64_t pc = 1ULL << 40;
 	const uint64_t limit = _i ? pc + 5 + INT32_MAX : pc + 5 - (1ULL << 31);
-	const struct luge_targets far = { .entry = limit };
+	const struct luge_targets far = { .entry = { [FAST] = limit } };
 	struct x86_64_sled sled = compiled(LUGE_SLED_ENTRY);
 
 	ck_assert(luge_x86_64_reaches(pc, limit));
@@ -172,21 +183,28 @@ START_TEST(x86_64_refuses_a_breakpoint_anywhere_and_an_odd_address)
 }
 END_TEST
 
+static uint64_t through_x86_64_island(const uint8_t *code, uint64_t place)
+{
+	const char *near_jump = decode(CS_ARCH_X86, code + (place - PC), 5, place, 1);
+
+	ck_assert_mem_eq(near_jump, "jmp ", 4);
+
+	const uint8_t *jump = code + (strtoull(near_jump + 4, NULL, 16) - PC);
+
+	ck_assert_ptr_nonnull(strstr(decode(CS_ARCH_X86, jump, 7, PC, 1), "[rip + 1]"));
+	return number_at(jump + 7 + 1, 8);
+}
+
 START_TEST(x86_64_island_jumps_through_the_address_beside_it)
 {
 	uint8_t code[LUGE_X86_64_ISLAND_SIZE];
 	const struct luge_targets near = luge_x86_64_write_island(code, PC, &targets);
-	const uint64_t places[][2] = { { near.entry, targets.entry },
-				       { near.exit, targets.exit },
-				       { near.entry - 128, targets.general },
-				       { near.entry + 128, targets.general },
-				       { near.exit + 128, targets.general } };
 
-	for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-		const uint8_t *jump = code + (places[i][0] - PC);
-
-		ck_assert_ptr_nonnull(strstr(decode(CS_ARCH_X86, jump, 7, PC, 1), "[rip + 1]"));
-		ck_assert_uint_eq(number_at(jump + 7 + 1, 8), places[i][1]);
+	for (enum luge_route route = FAST; route < LUGE_ROUTES; route++) {
+		for (uint64_t below = 0; below <= (route == FAST ? 0 : 256); below += 256) {
+			ck_assert_uint_eq(through_x86_64_island(code, near.entry[route] - below), targets.entry[route]);
+			ck_assert_uint_eq(through_x86_64_island(code, near.exit[route] - below), targets.exit[route]);
+		}
 	}
 }
 END_TEST
@@ -224,7 +242,8 @@ START_TEST(arm64_sleds_call_and_jump_to_what_follows)
 {
 	const enum luge_sled_kind kind = _i & 3;
 	const uint32_t tag = kind == LUGE_SLED_ENTRY_ARGUMENT ? TAG | LUGE_TAG_ARGUMENT : TAG;
-	const uint64_t fast[] = { targets.entry, targets.exit, targets.exit, targets.general };
+	const uint64_t *by_route = kind == LUGE_SLED_ENTRY ? targets.entry : targets.exit;
+	const uint64_t general = luge_general_target(&targets);
 	struct arm64_sled sled = arm64_compiled();
 	uint8_t *code = (uint8_t *)&sled;
 
@@ -232,11 +251,11 @@ START_TEST(arm64_sleds_call_and_jump_to_what_follows)
 	luge_arm64_write_body(code, PC, kind, &targets, tag);
 	ck_assert_str_eq(arm64(&sled, 1), "b 0x10000020");
 	ck_assert(!luge_arm64_is_pristine(code, PC, kind));
-	luge_arm64_set_route(code, PC, kind, &targets, LUGE_ROUTE_FAST);
-	expect_arm64_call(&sled, fast[kind]);
+	for (enum luge_route route = FAST; route < LUGE_ROUTES; route++) {
+		luge_arm64_set_route(code, PC, kind, &targets, route);
+		expect_arm64_call(&sled, kind == LUGE_SLED_ENTRY_ARGUMENT ? general : by_route[route]);
+	}
 	ck_assert_uint_eq(sled.words[5], tag);
-	luge_arm64_set_route(code, PC, kind, &targets, LUGE_ROUTE_GENERAL);
-	expect_arm64_call(&sled, targets.general);
 
 	const struct arm64_sled patched = sled;
 
@@ -265,7 +284,7 @@ END_TEST
 START_TEST(arm64_call_reaches_exactly_128_mib)
 {
 	const uint64_t limit = _i ? PC + 8 + (1 << 27) - 4 : PC + 8 - (1 << 27);
-	const struct luge_targets far = { .entry = limit };
+	const struct luge_targets far = { .entry = { [FAST] = limit } };
 	struct arm64_sled sled = arm64_compiled();
 
 	ck_assert(luge_arm64_reaches(PC, limit));
@@ -292,16 +311,13 @@ START_TEST(arm64_island_jumps_through_the_address_beside_it)
 {
 	uint8_t code[LUGE_ARM64_ISLAND_SIZE];
 	const struct luge_targets near = luge_arm64_write_island(code, PC, &targets);
-	const uint64_t places[][2] = { { near.entry, targets.entry },
-				       { near.exit, targets.exit },
-				       { near.general, targets.general } };
 
-	for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-		const uint8_t *jump = code + (places[i][0] - PC);
+	for (size_t i = 2 * (size_t)FAST; i < 2 * (size_t)LUGE_ROUTES; i++) {
+		const uint8_t *jump = code + ((i % 2 ? near.exit : near.entry)[i / 2] - PC);
 
 		ck_assert_str_eq(decode(CS_ARCH_ARM64, jump, 8, PC, 2),
 				 "ldr x16, 0x10000008; br x16");
-		ck_assert_uint_eq(number_at(jump + 8, 8), places[i][1]);
+		ck_assert_uint_eq(number_at(jump + 8, 8), (i % 2 ? targets.exit : targets.entry)[i / 2]);
 	}
 }
 END_TEST
@@ -312,7 +328,7 @@ int main(void)
 
 	tcase_add_loop_test(tests, x86_64_sleds_call_and_go_on, LUGE_SLED_ENTRY,
 			    LUGE_SLED_TAIL + 1);
-	tcase_add_test(tests, x86_64_general_route_lands_beside_the_fast_one_from_anywhere);
+	tcase_add_test(tests, x86_64_every_route_lands_in_its_place_from_anywhere);
 	tcase_add_loop_test(tests, x86_64_arguments_and_conditional_tails_never_take_the_fast_route,
 			    0, 2);
 	tcase_add_loop_test(tests, x86_64_event_sleds_lose_only_their_jump, LUGE_SLED_CUSTOM_EVENT,

@@ -190,7 +190,7 @@ START_TEST(a_profile_that_is_caught_in_an_update_adds_up)
 	struct stats *stats = made_stats(walker);
 
 	ck_assert_uint_eq(stats->calls, 5);
-	ck_assert_uint_eq(stats->events, 10);
+	ck_assert_uint_eq(stats->totals.events, 10);
 	ck_assert_uint_eq(stats->functions[0].max_ns, 7);
 	stats_free(stats);
 	made_close(walker);

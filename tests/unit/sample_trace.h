@@ -331,7 +331,7 @@ static inline bool hash_event_count(struct walker *walker, uint64_t *hash, struc
 
 	if (!events_count(walker, &count, error))
 		return false;
-	MIX(hash, count.kept, count.made, count.threads);
+	MIX(hash, count.kept, count.cost_ns, count.threads);
 	return true;
 }
 

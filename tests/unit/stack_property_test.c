@@ -171,7 +171,7 @@ static void compare_with_model(bool with_times)
 
 		ck_assert_uint_eq(row->calls, model.calls[id]);
 		ck_assert_uint_eq(row->calls - row->unfinished, model.exits[id]);
-		ck_assert_uint_le(row->total_ns, stats->traced_ns);
+		ck_assert_uint_le(row->total_ns, stats->totals.traced_ns);
 		if (with_times)
 			ck_assert_uint_eq(row->self_ns, model.self_ns[id]);
 	}

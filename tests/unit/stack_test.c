@@ -237,7 +237,7 @@ START_TEST(a_long_thread_that_began_in_mid_call_is_read_again)
 	struct walker *walker = made_open((struct selection){ 0 });
 	struct stats *stats = made_stats(walker);
 
-	ck_assert_uint_eq(stats->traced_ns, 300000);
+	ck_assert_uint_eq(stats->totals.traced_ns, 300000);
 	ck_assert_uint_eq(stats->functions[0].self_ns, 200000);
 	ck_assert_uint_eq(stats->functions[0].calls, 0);
 	ck_assert_uint_eq(stats->functions[1].calls, 100000);

@@ -53,7 +53,8 @@ class FlameGraph {
   }
 
   amount(value) {
-    return `${formatValue(value, this.flame.unit)} (${formatPercent(value, this.flame.total)})`;
+    const resolution = this.flame.unit === "nanoseconds" ? trace.coarse_ns : 0;
+    return `${formatValue(value, this.flame.unit, resolution)} (${formatPercent(value, this.flame.total)})`;
   }
 
   describe() {

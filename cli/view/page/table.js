@@ -7,8 +7,15 @@ const ROWS_AT_ONCE = 200;
 
 const BADGES = {
   throttled: "Unpatched for part of the run to keep the budget: its figures are partial",
+  coarse: "Some of its calls read no clock: its times are sampled, and its counts exact",
   tiny: "So short that most of its time is the tracer's",
 };
+
+/** A self time is no better than those of the callees. */
+function formatTimeOf(fn, key) {
+  const isCoarse = fn.coarse || (key === "self_ns" && fn.coarse_callee);
+  return formatTime(fn[key], isCoarse ? trace.coarse_ns : 0);
+}
 
 class FunctionTable {
   /** @param {function(object)} showSlowest takes a function to its slowest call */
@@ -36,23 +43,24 @@ class FunctionTable {
       title,
       key,
       style,
-      cell: (fn) => (fn[key] === undefined ? "–" : format(fn[key])),
+      cell: (fn) => (fn[key] === undefined ? "–" : format(fn[key], fn)),
     });
     const share = (title, key, style) => ({
       ...plain(title, key, (ns) => formatPercent(ns, trace.traced_ns), style),
       isShare: true,
     });
+    const time = (title, key, style) => plain(title, key, (_ns, fn) => formatTimeOf(fn, key), style);
     const bytes = (value) => formatValue(value, "bytes");
     return [
       { title: "Function", key: "name", style: "name", isText: true, cell: this.nameCell },
       plain("Calls", "calls", formatCount),
       any("unfinished") && plain("Unfinished", "unfinished", formatCount, "wide"),
-      plain("Self", "self_ns", formatTime),
+      time("Self", "self_ns"),
       share("Self %", "self_ns", "share"),
-      plain("Total", "total_ns", formatTime),
+      time("Total", "total_ns"),
       share("Total %", "total_ns", "share wide"),
-      any("p50_ns") && plain("Median", "p50_ns", formatTime, "wide"),
-      any("p99_ns") && plain("99%", "p99_ns", formatTime, "wide"),
+      any("p50_ns") && time("Median", "p50_ns", "wide"),
+      any("p99_ns") && time("99%", "p99_ns", "wide"),
       { title: "Max", key: "max_ns", cell: (fn) => this.maxCell(fn) },
       any("allocations") && plain("Allocations", "allocations", formatCount, "wide"),
       any("allocations") && plain("Allocated", "allocated_bytes", bytes, "wide"),
@@ -71,12 +79,12 @@ class FunctionTable {
 
   maxCell(fn) {
     if (fn.max_ns === undefined) return "–";
-    if (!fn.slowest) return formatTime(fn.max_ns);
+    if (!fn.slowest) return formatTimeOf(fn, "max_ns");
     const onclick = (event) => {
       event.stopPropagation();
       this.showSlowest(fn);
     };
-    return element("button", { title: "Show this call", onclick }, formatTime(fn.max_ns));
+    return element("button", { title: "Show this call", onclick }, formatTimeOf(fn, "max_ns"));
   }
 
   sortBy(column) {

@@ -198,11 +198,12 @@ class Timeline {
     }
     const fn = trace.functions[row.fn[index]];
     const calls = row.calls[index];
-    const duration = formatTime(hovered.end - hovered.start);
+    const resolution = fn.coarse ? trace.coarse_ns : 0;
+    const duration = formatTime(hovered.end - hovered.start, resolution);
     tooltip.show(event, calls > 1 ? `${formatCount(calls)} short calls, merged` : fn.name, [
       calls > 1 && ["Mostly", fn.label],
       ["Duration", duration + (row.unfinished[index] ? " (unfinished)" : "")],
-      ["Start", at(hovered.start)],
+      ["Start", resolution ? formatTime(hovered.start, resolution) : at(hovered.start)],
       thread,
       calls === 1 && fn.place && ["Where", fn.place],
     ]);

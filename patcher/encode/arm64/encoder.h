@@ -23,7 +23,11 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { LUGE_ARM64_SLED_SIZE = 32, LUGE_ARM64_ISLAND_SIZE = 48 };
+enum {
+	LUGE_ARM64_SLED_SIZE = 32,
+	LUGE_ARM64_FAR_JUMP_SIZE = 16,
+	LUGE_ARM64_ISLAND_SIZE = 2 * LUGE_ROUTES * LUGE_ARM64_FAR_JUMP_SIZE,
+};
 
 #define LUGE_ARM64_NOP 0xd503201fU
 #define LUGE_ARM64_B 0x14000000U
@@ -70,7 +74,7 @@ static inline uint32_t luge_arm64_call(uint64_t pc, uint64_t target)
 static inline void luge_arm64_write_body(uint8_t *code, uint64_t pc, enum luge_sled_kind kind,
 					 const struct luge_targets *targets, uint32_t tag)
 {
-	const uint32_t body[] = { 0xa9bf7bf0, luge_arm64_call(pc, targets->general), 0xa8c17bf0,
+	const uint32_t body[] = { 0xa9bf7bf0, luge_arm64_call(pc, luge_general_target(targets)), 0xa8c17bf0,
 				  LUGE_ARM64_B | 4, tag };
 
 	(void)kind;
@@ -85,10 +89,10 @@ static inline void luge_arm64_set_route(uint8_t *code, uint64_t pc, enum luge_sl
 	uint32_t *words = (uint32_t *)code;
 
 	if (route != LUGE_ROUTE_OFF && kind < LUGE_SLED_CUSTOM_EVENT) {
-		uint64_t target = kind == LUGE_SLED_ENTRY ? targets->entry : targets->exit;
+		const uint64_t *by_route = kind == LUGE_SLED_ENTRY ? targets->entry : targets->exit;
+		const uint64_t target =
+			by_route[words[5] & LUGE_TAG_TRAITS ? LUGE_ROUTE_GENERAL : route];
 
-		if (route == LUGE_ROUTE_GENERAL || words[5] & LUGE_TAG_TRAITS)
-			target = targets->general;
 		__atomic_store_n(&words[2], luge_arm64_call(pc, target), __ATOMIC_RELAXED);
 	}
 	__atomic_store_n(&words[0],
@@ -100,16 +104,20 @@ static inline void luge_arm64_set_route(uint8_t *code, uint64_t pc, enum luge_sl
 static inline struct luge_targets luge_arm64_write_island(uint8_t *code, uint64_t pc,
 							  const struct luge_targets *far)
 {
-	const uint64_t order[] = { far->entry, far->exit, far->general };
+	/* ldr x16, +8; br x16; the address */
+	static const uint32_t jump[] = { 0x58000050, 0xd61f0200 };
+	struct luge_targets near = { 0 };
+	size_t at = 0;
 
-	for (size_t i = 0; i < 3; i++) {
-		/* ldr x16, +8; br x16; the address */
-		static const uint32_t jump[] = { 0x58000050, 0xd61f0200 };
-
-		memcpy(code + 16 * i, jump, sizeof jump);
-		memcpy(code + 16 * i + sizeof jump, &order[i], sizeof order[i]);
+	for (enum luge_route route = LUGE_ROUTE_FAST; route < LUGE_ROUTES; route++) {
+		for (int leaves = 0; leaves < 2; leaves++, at += LUGE_ARM64_FAR_JUMP_SIZE) {
+			memcpy(code + at, jump, sizeof jump);
+			memcpy(code + at + sizeof jump, &(leaves ? far->exit : far->entry)[route],
+			       sizeof(uint64_t));
+			(leaves ? near.exit : near.entry)[route] = pc + at;
+		}
 	}
-	return (struct luge_targets){ .entry = pc, .exit = pc + 16, .general = pc + 32 };
+	return near;
 }
 
 #endif

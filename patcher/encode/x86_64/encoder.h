@@ -15,6 +15,7 @@
 #define LUGE_PATCHER_ENCODE_X86_64_ENCODER_H
 
 #include "patcher/encode/route.h"
+#include "patcher/encode/x86_64/layout.h"
 #include "patcher/sled.h"
 
 #include <stdbool.h>
@@ -22,12 +23,35 @@
 
 enum {
 	LUGE_X86_64_SLED_SIZE = 11,
-	/* The head holds the low byte of the call's distance. Flipping its top bit moves the target
-	 * this far, up or down, so a way to the general trampoline stands on both sides of each
-	 * fast one, and changing the route is one store too. */
-	LUGE_X86_64_GENERAL_STEP = 128,
-	LUGE_X86_64_ISLAND_SIZE = 5 * LUGE_X86_64_GENERAL_STEP,
+	LUGE_X86_64_FAR_JUMP_SIZE = 16,
+	LUGE_X86_64_ISLAND_SIZE =
+		LUGE_X86_64_TRAMPOLINES_SIZE + 2 * LUGE_ROUTES * LUGE_X86_64_FAR_JUMP_SIZE,
 };
+
+/* How far above the fast trampoline it stands: see layout.h. */
+static inline uint8_t luge_x86_64_place(enum luge_route route)
+{
+	static const uint8_t places[LUGE_ROUTES] = {
+		[LUGE_ROUTE_GENERAL] = LUGE_X86_64_GENERAL_AT,
+		[LUGE_ROUTE_COARSE] = LUGE_X86_64_COARSE_AT,
+		[LUGE_ROUTE_TREE] = LUGE_X86_64_TREE_AT,
+		[LUGE_ROUTE_COARSE_TREE] = LUGE_X86_64_COARSE_TREE_AT,
+	};
+
+	return places[route];
+}
+
+/* Of trampolines that are laid out so from `start`. */
+static inline struct luge_targets luge_x86_64_targets(uint64_t start)
+{
+	struct luge_targets targets = { 0 };
+
+	for (enum luge_route route = LUGE_ROUTE_FAST; route < LUGE_ROUTES; route++) {
+		targets.entry[route] = start + LUGE_X86_64_ENTRY_AT + luge_x86_64_place(route);
+		targets.exit[route] = start + LUGE_X86_64_EXIT_AT + luge_x86_64_place(route);
+	}
+	return targets;
+}
 
 static inline bool luge_x86_64_reaches(uint64_t pc, uint64_t target)
 {
@@ -102,7 +126,7 @@ static inline uint32_t luge_x86_64_distance(uint64_t pc, enum luge_sled_kind kin
 {
 	const bool leaves = kind == LUGE_SLED_EXIT || kind == LUGE_SLED_TAIL;
 
-	return (uint32_t)((leaves ? targets->exit : targets->entry) - (pc + 5));
+	return (uint32_t)((leaves ? targets->exit : targets->entry)[LUGE_ROUTE_FAST] - (pc + 5));
 }
 
 static inline void luge_x86_64_write_body(uint8_t *code, uint64_t pc, enum luge_sled_kind kind,
@@ -133,33 +157,50 @@ static inline void luge_x86_64_set_route(uint8_t *code, uint64_t pc, enum luge_s
 	if (route != LUGE_ROUTE_OFF && kind >= LUGE_SLED_CUSTOM_EVENT) {
 		head = 0x9066;
 	} else if (route != LUGE_ROUTE_OFF) {
-		const bool general =
-			route == LUGE_ROUTE_GENERAL || code[10] & LUGE_TAG_TRAITS >> 24;
-		const uint8_t low = (uint8_t)luge_x86_64_distance(pc, kind, targets);
+		const bool has_traits = code[10] & LUGE_TAG_TRAITS >> 24;
+		const uint8_t low =
+			(uint8_t)(luge_x86_64_distance(pc, kind, targets) +
+				  luge_x86_64_place(has_traits ? LUGE_ROUTE_GENERAL : route));
 
-		head = (uint16_t)(0xe8 | (low ^ (general ? LUGE_X86_64_GENERAL_STEP : 0)) << 8);
+		head = (uint16_t)(0xe8 | low << 8);
 	}
 	/* Relaxed: luge_code_publish() has already shown the body to every core. */
 	__atomic_store_n(place, head, __ATOMIC_RELAXED);
+}
+
+/* Leads from each place of a route, at `at` in the island, through a jump at `far_at`, to
+ * `target`. */
+static inline void luge_x86_64_write_way(uint8_t *island, size_t at, size_t far_at,
+					 enum luge_route route, uint64_t target)
+{
+	/* notrack jmp *1(%rip); int3; the address */
+	static const uint8_t far_jump[] = { 0x3e, 0xff, 0x25, 1, 0, 0, 0, 0xcc };
+
+	memcpy(island + far_at, far_jump, sizeof far_jump);
+	memcpy(island + far_at + sizeof far_jump, &target, sizeof target);
+	for (size_t i = 0; i < (route == LUGE_ROUTE_FAST ? 1U : 2U); i++, at -= 256) {
+		const uint32_t distance = (uint32_t)(far_at - (at + 5));
+
+		island[at] = 0xe9; /* jmp rel32 */
+		memcpy(island + at + 1, &distance, sizeof distance);
+	}
 }
 
 /* Writes jumps to `far`, laid out as the trampolines are, and returns them as targets. */
 static inline struct luge_targets luge_x86_64_write_island(uint8_t *code, uint64_t pc,
 							   const struct luge_targets *far)
 {
-	const uint64_t order[] = { far->general, far->entry, far->general, far->exit,
-				   far->general };
-	const uint64_t step = LUGE_X86_64_GENERAL_STEP;
+	const struct luge_targets near = luge_x86_64_targets(pc);
+	size_t far_at = LUGE_X86_64_TRAMPOLINES_SIZE;
 
 	memset(code, 0xcc, LUGE_X86_64_ISLAND_SIZE);
-	for (size_t i = 0; i < 5; i++) {
-		/* notrack jmp *1(%rip); int3; the address */
-		static const uint8_t jump[] = { 0x3e, 0xff, 0x25, 1, 0, 0, 0, 0xcc };
-
-		memcpy(code + i * step, jump, sizeof jump);
-		memcpy(code + i * step + sizeof jump, &order[i], sizeof order[i]);
+	for (enum luge_route route = LUGE_ROUTE_FAST; route < LUGE_ROUTES; route++) {
+		luge_x86_64_write_way(code, near.entry[route] - pc, far_at, route, far->entry[route]);
+		far_at += LUGE_X86_64_FAR_JUMP_SIZE;
+		luge_x86_64_write_way(code, near.exit[route] - pc, far_at, route, far->exit[route]);
+		far_at += LUGE_X86_64_FAR_JUMP_SIZE;
 	}
-	return (struct luge_targets){ .entry = pc + step, .exit = pc + 3 * step, .general = pc };
+	return near;
 }
 
 #endif

@@ -4,9 +4,11 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/service.h"
 #include "runtime/features/budget/board.h"
+#include "runtime/features/budget/coarsen.h"
 #include "runtime/features/budget/meter.h"
 #include "runtime/features/budget/review.h"
 #include "runtime/features/budget/throttle.h"
+#include "runtime/record/ticker.h"
 #include "runtime/record/writer.h"
 
 #include <sched.h>
@@ -14,9 +16,9 @@
 enum {
 	MS = 1000000,
 	/* The traced threads wake the budget's when it has work. It looks by itself only as often
-	 * as the `tick` hook demands, since a pool of idle processes pays for every look. */
+	 * as the `chores` hook demands, since a pool of idle processes pays for every look. */
 	PERIOD = 450 * MS,
-	/* A forked child's control thread waits for the first tick. */
+	/* A forked child's control thread waits for the first chores. */
 	FIRST_PERIOD = 100 * MS,
 	BETWEEN_RETRIES = 900 * MS,
 	/* A hundred calls, which cost less than reviewing them would. */
@@ -56,7 +58,7 @@ static void consider(struct luge_recording *recording)
 	review(recording, LUGE_REVIEW_COUNTED);
 	if (!service.is_running)
 		return;
-	if (luge_throttle_is_due(recording)) {
+	if (luge_throttle_is_due(recording) || luge_ticker_is_overdue()) {
 		budget.is_awaited = true;
 		luge_service_wake(&service);
 	}
@@ -102,6 +104,7 @@ static void look(struct luge_recording *recording)
 	luge_throttle(recording);
 	if (now >= budget.next_retry_ns && luge_review_take_room()) {
 		budget.next_retry_ns = now + BETWEEN_RETRIES;
+		luge_coarsen_retry(recording);
 		luge_throttle_retry(recording);
 	}
 }
@@ -120,7 +123,8 @@ static void step(void)
 		look(luge_recordings.active);
 	budget.is_awaited = false;
 	luge_unlock(&hold);
-	LUGE_TELL_FEATURES(tick);
+	luge_ticker_start_if_overdue();
+	LUGE_TELL_FEATURES(chores);
 }
 
 static bool is_wanted(void)
@@ -149,10 +153,12 @@ static void recording_starting(struct luge_recording *recording)
 {
 	budget.is_on[recording->slot] = recording->options.budget && luge_board_open(recording);
 	recording->event_lost = has_budget(recording) ? luge_budget_count_lost : NULL;
-	if (has_budget(recording))
+	if (has_budget(recording)) {
+		luge_review_prepare(recording);
 		luge_throttle_start(recording);
-	else if (recording->options.budget)
+	} else if (recording->options.budget) {
 		luge_recording_warn(recording, "the budget is not kept: there is no memory for it");
+	}
 }
 
 static void active_changed(struct luge_recording *active)
@@ -218,7 +224,7 @@ static void review_last(void)
 
 	if (block && block->capacity > FEW_WORDS && luge_block_words(block)[FEW_WORDS])
 		luge_meter_count_block(recording, block, block->capacity);
-	if (luge_meter.events)
+	if (luge_meter.events || luge_meter.coarse_events)
 		review(recording, LUGE_REVIEW_LAST);
 }
 

@@ -9,16 +9,18 @@ enum {
 	EVENTS_FOR_LOST_CALL = 4,
 };
 
-bool luge_budget_count_call(uint32_t *calls, uint32_t id, uint64_t ticks)
+bool luge_budget_count_call(struct luge_call_count *calls, uint32_t id, uint64_t ticks)
 {
 	const struct luge_recording *recording = luge_recordings.active;
 
 	if (!recording)
 		return false;
-	luge_meter_count_call(recording->slot, id, ticks);
-	if (++*calls % CALLS_AT_ONCE)
+	calls->coarse += luge_meter_count_call(recording->slot, id, ticks);
+	if (++calls->all < CALLS_AT_ONCE)
 		return false;
-	luge_meter_add(&luge_meter.events, 2ULL * CALLS_AT_ONCE);
+	luge_meter_add(&luge_meter.events, 2ULL * (calls->all - calls->coarse));
+	luge_meter_add(&luge_meter.coarse_events, 2ULL * calls->coarse);
+	calls->all = calls->coarse = 0;
 	return true;
 }
 

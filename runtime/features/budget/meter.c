@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 
-enum { SAMPLED_DEPTH = 256, SETS = 3 };
+enum { SAMPLED_DEPTH = 256, SETS = 5 };
 
 struct luge_meter luge_meter;
 
@@ -33,6 +33,8 @@ void luge_meter_add_module(const struct luge_recording *recording, struct luge_m
 	costs->ran = luge_function_set_in(memory, count);
 	costs->condemned = luge_function_set_in(memory + words, count);
 	costs->throttled = luge_function_set_in(memory + 2 * words, count);
+	costs->to_coarsen = luge_function_set_in(memory + 3 * words, count);
+	costs->coarsened = luge_function_set_in(memory + 4 * words, count);
 	costs->functions = (struct luge_cost *)(memory + SETS * words);
 	luge_meter.first[recording->slot] = costs;
 }
@@ -55,11 +57,13 @@ void luge_meter_count_block(const struct luge_recording *recording, const struct
 	uint32_t entered[SAMPLED_DEPTH] = { 0 };
 	uint32_t depth = 0;
 	uint32_t events = 0;
+	uint32_t coarse_events = 0;
 
 	for (uint32_t at = 0; at + 1 < used && words[at]; at += luge_record_words(words[at])) {
 		const uint32_t kind = words[at] & 3;
 
 		events += kind != LUGE_KIND_OTHER;
+		coarse_events += words[at + 1] == LUGE_TIME_COARSE && kind != LUGE_KIND_OTHER;
 		if (kind == LUGE_KIND_ENTRY)
 			entered[depth++ % SAMPLED_DEPTH] = words[at + 1];
 		else if (kind != LUGE_KIND_OTHER)
@@ -68,7 +72,8 @@ void luge_meter_count_block(const struct luge_recording *recording, const struct
 							      entered[--depth % SAMPLED_DEPTH]
 						    : UINT32_MAX);
 	}
-	luge_meter_add(&luge_meter.events, events);
+	luge_meter_add(&luge_meter.events, events - coarse_events);
+	luge_meter_add(&luge_meter.coarse_events, coarse_events);
 }
 
 void luge_meter_count_time(_Atomic uint64_t *total)
@@ -98,5 +103,5 @@ void luge_meter_restart(const struct luge_recording *recording)
 	LUGE_EACH_MODULE_COSTS (costs, recording)
 		LUGE_EACH_FUNCTION (index, &costs->ran)
 			luge_meter_clear_calls(costs, index);
-	luge_meter.events = luge_meter.refill_ns = luge_meter.span_ns = 0;
+	luge_meter.events = luge_meter.coarse_events = luge_meter.refill_ns = luge_meter.span_ns = 0;
 }

@@ -13,6 +13,9 @@ struct luge_cost {
 	_Atomic uint32_t calls;
 	_Atomic uint32_t ticks;   /* in those calls, each counted up to a limit */
 	_Atomic uint32_t verdict; /* its latest: see verdict.h */
+	/* Until when it is to stay coarse, and how long its calls took before. */
+	_Atomic uint32_t coarse_verdict;
+	_Atomic uint32_t exact_ticks;
 };
 
 /* One module's, for one recording. It is never freed. */
@@ -25,6 +28,8 @@ struct luge_module_costs {
 	struct luge_function_set ran;       /* those with calls */
 	struct luge_function_set condemned; /* those whose verdict is yet to be carried out */
 	struct luge_function_set throttled;
+	struct luge_function_set to_coarsen;
+	struct luge_function_set coarsened;
 };
 
 /* The totals are of the active recording. They are relaxed, as they publish nothing. */
@@ -34,7 +39,8 @@ struct luge_meter {
 		last_cpu; /* a uint64_t: the thread's CPU time when it last counted */
 	/* Unloaded modules included. Any thread may follow these lists at any time. */
 	struct luge_module_costs *_Atomic first[LUGE_SLOTS];
-	_Atomic uint64_t events;
+	_Atomic uint64_t events; /* that read the clock */
+	_Atomic uint64_t coarse_events;
 	_Atomic uint64_t refill_ns;
 	_Atomic uint64_t span_ns; /* the CPU time over which their threads made those events */
 };
@@ -45,11 +51,17 @@ extern struct luge_meter luge_meter __attribute__((visibility("hidden")));
 	for (struct luge_module_costs *costs = luge_meter.first[(recording)->slot]; costs;        \
 	     (costs) = (costs)->next)
 
-/* Sled code, as are the next two. */
+/* Sled code, as are the next three. */
 static inline struct luge_module_costs *luge_costs_of(const struct luge_module *module,
 						      enum luge_slot slot)
 {
 	return (struct luge_module_costs *)luge_module_state(module, luge_meter.costs) + slot;
+}
+
+static inline volatile uint8_t *luge_use_of(const struct luge_module_costs *costs,
+					    enum luge_slot slot, uint32_t index)
+{
+	return &costs->module->uses[index].recording[slot];
 }
 
 /* Returns the total before. */
@@ -58,7 +70,8 @@ static inline uint64_t luge_meter_add(_Atomic uint64_t *total, uint64_t more)
 	return atomic_fetch_add_explicit(total, more, memory_order_relaxed);
 }
 
-static inline void luge_meter_count_call(enum luge_slot slot, uint32_t id, uint64_t ticks)
+/* Returns whether the function is coarse. */
+static inline bool luge_meter_count_call(enum luge_slot slot, uint32_t id, uint64_t ticks)
 {
 	enum { LONG_CALL_TICKS = 1 << 14 };
 	const struct luge_module *module = luge_module_of(id);
@@ -66,7 +79,7 @@ static inline void luge_meter_count_call(enum luge_slot slot, uint32_t id, uint6
 	struct luge_cost *functions = costs ? costs->functions : NULL;
 
 	if (!functions || id - module->unit.first_id >= module->unit.count)
-		return;
+		return false;
 
 	struct luge_cost *cost = &functions[id - module->unit.first_id];
 	const uint32_t calls = atomic_load_explicit(&cost->calls, memory_order_relaxed);
@@ -78,6 +91,7 @@ static inline void luge_meter_count_call(enum luge_slot slot, uint32_t id, uint6
 				      (uint32_t)(ticks < LONG_CALL_TICKS ? ticks : LONG_CALL_TICKS),
 			      memory_order_relaxed);
 	luge_function_set_add(&costs->ran, id - module->unit.first_id);
+	return *luge_use_of(costs, slot, id - module->unit.first_id) & LUGE_USE_COARSE;
 }
 
 /* Once. */

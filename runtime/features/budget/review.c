@@ -4,6 +4,7 @@
 #include "runtime/features/budget/board.h"
 #include "runtime/features/budget/meter.h"
 #include "runtime/features/budget/verdict.h"
+#include "runtime/record/cost.h"
 
 enum {
 	US = 1000,
@@ -18,6 +19,8 @@ enum {
 	/* A function whose recent calls cost less than this part of a second's budget is spared, so
 	 * that one busy moment does not cost the trace all that ran in it. */
 	SPARED_PART = 512,
+	/* It keeps its exact times for this part of that. */
+	EXACT_PART = 8,
 	GRADES = 128,
 };
 
@@ -27,6 +30,10 @@ enum {
 
 /* Throttling aims at this part of the budget, and functions are tried again only below it. */
 #define AIM 0.6
+
+/* Functions are unpatched until the rest would cost this part of the aim if all were coarse. What is
+ * left over keeps the rarest exact. */
+#define FOR_COARSE 0.75
 
 static struct {
 	/* Whoever sets this owns the rest. Sequentially consistent, which hands the rest on. */
@@ -38,127 +45,206 @@ static struct {
 	uint32_t event_ps;
 } account;
 
+/* What a coarse event costs, over what an exact one does. Set before the recording is active. */
+static double coarse_shares[LUGE_SLOTS];
+
 /* The time since the last review. */
 struct stretch {
 	struct luge_recording *recording;
 	uint64_t events;
+	uint64_t coarse_events;
 	uint64_t refill_ns;
-	double event_ns;
+	/* Of an event, with its share of the refills. */
+	double exact_ns;
+	double coarse_ns;
 	double cost_ns;
 	double allowed_ns;
-	uint64_t spared_calls;
+	double spared_ns;
 	uint32_t now; /* for verdicts */
 };
 
+static unsigned use_of(const struct stretch *stretch, const struct luge_module_costs *costs,
+		       uint32_t index)
+{
+	const unsigned use = *luge_use_of(costs, stretch->recording->slot, index);
+
+	return luge_function_set_has(&costs->to_coarsen, index) ? use | LUGE_USE_COARSE : use;
+}
+
 /* Higher for a function that is called more and does less: twice the logarithm of its calls over
  * their mean length. */
-static unsigned grade_of(const struct luge_cost *cost)
+static unsigned grade_of(const struct luge_cost *cost, unsigned use)
 {
 	const uint64_t calls = cost->calls;
-	const uint64_t score = calls ? (calls << 16) / (cost->ticks / calls + 1) : 0;
+
+	if (!calls)
+		return 0;
+
+	const uint64_t ticks = use & LUGE_USE_COARSE ? cost->exact_ticks : cost->ticks / calls;
+	const uint64_t score = (calls << 16) / (ticks + 1);
 	const unsigned bits = 63 - (unsigned)__builtin_clzll(score | 2);
 
-	return calls ? 2 * bits + (unsigned)(score >> (bits - 1) & 1) : 0;
+	return 2 * bits + (unsigned)(score >> (bits - 1) & 1);
 }
 
 enum standing { GONE, PROTECTED, CANDIDATE };
 
 /* The calls of a function that has gone are still counted for a while, as each thread ends the
  * block that it was in. No other function must go for those. */
-static enum standing standing_of(const struct stretch *stretch,
-				 const struct luge_module_costs *costs, uint32_t index)
+static enum standing standing_of(const struct luge_module_costs *costs, uint32_t index,
+				 unsigned use)
 {
-	const unsigned use = costs->module->uses[index].recording[stretch->recording->slot];
-
 	if (!luge_use_records(use) || luge_function_set_has(&costs->condemned, index))
 		return GONE;
 	return use & LUGE_USE_PROTECTED ? PROTECTED : CANDIDATE;
 }
 
-/* The lowest grade that has to go. Functions too rare to matter stay even if that leaves the budget
- * broken, as when the protected ones alone exceed it. */
-static unsigned choose_grade(const struct stretch *stretch)
-{
-	uint64_t by_grade[GRADES] = { 0 };
-	uint64_t calls[CANDIDATE + 1] = { 0 };
-	unsigned grade = GRADES;
+/* What the calls that were counted cost, in any one unit. */
+struct census {
+	double by_standing[CANDIDATE + 1];
+	/* Of the candidates: as they are, and if all were coarse. */
+	float by_grade[GRADES];
+	float coarse_by_grade[GRADES];
+	double all_coarse;
+};
 
+static void take_census(const struct stretch *stretch, struct census *census)
+{
 	LUGE_EACH_MODULE_COSTS (costs, stretch->recording) {
 		LUGE_EACH_FUNCTION (index, &costs->ran) {
-			const struct luge_cost *cost = &costs->functions[index];
-			const enum standing standing = standing_of(stretch, costs, index);
-			const uint32_t count = cost->calls;
+			const unsigned use = use_of(stretch, costs, index);
+			const enum standing standing = standing_of(costs, index, use);
+			const unsigned grade = grade_of(&costs->functions[index], use);
+			const double calls = costs->functions[index].calls;
+			const double coarse = calls * stretch->coarse_ns;
+			const double cost = use & LUGE_USE_COARSE ? coarse : calls * stretch->exact_ns;
 
-			calls[standing] += count;
-			if (standing == CANDIDATE)
-				by_grade[grade_of(cost)] += count;
+			census->by_standing[standing] += cost;
+			if (standing != CANDIDATE)
+				continue;
+			census->by_grade[grade] += (float)cost;
+			census->coarse_by_grade[grade] += (float)coarse;
+			census->all_coarse += coarse;
 		}
 	}
-
-	const uint64_t total = calls[GONE] + calls[PROTECTED] + calls[CANDIDATE];
-	const double affordable = (double)total * stretch->allowed_ns / stretch->cost_ns;
-
-	if ((double)(calls[PROTECTED] + calls[CANDIDATE]) <= affordable)
-		return GRADES;
-	while (grade > 1 && (double)(calls[PROTECTED] + calls[CANDIDATE]) > AIM * affordable &&
-	       calls[CANDIDATE] > total / 256)
-		calls[CANDIDATE] -= by_grade[--grade];
-	return grade;
 }
 
-/* Returns whether the function is condemned. If it is spared, its calls are held against it in the
- * whole run, so they add up even if no process lives to make many. One that has had to go before is
- * not spared, since its counts are partial already. */
-static bool blame(const struct stretch *stretch, const struct luge_module_costs *costs,
-		  uint32_t index)
+/* The lowest grades that have to go, and to be coarse. */
+struct grades {
+	unsigned unpatched;
+	unsigned coarse;
+};
+
+/* Functions too rare to matter stay even if that leaves the budget broken, as when the protected
+ * ones alone exceed it. */
+static struct grades choose_grades(const struct stretch *stretch)
+{
+	struct census census = { 0 };
+	struct grades grades = { GRADES, GRADES };
+
+	if (stretch->cost_ns <= stretch->allowed_ns)
+		return grades;
+	take_census(stretch, &census);
+
+	const double protected = census.by_standing[PROTECTED];
+	double cost = census.by_standing[CANDIDATE];
+	const double total = census.by_standing[GONE] + protected + cost;
+	const double affordable = total * stretch->allowed_ns / stretch->cost_ns;
+	const double left = AIM * affordable - protected;
+	const double aim = left > total / 256 ? left : total / 256;
+
+	if (protected + cost <= affordable)
+		return grades;
+	while (grades.unpatched > 1 && census.all_coarse > FOR_COARSE * aim) {
+		census.all_coarse -= census.coarse_by_grade[--grades.unpatched];
+		cost -= census.by_grade[grades.unpatched];
+	}
+	for (grades.coarse = grades.unpatched; grades.coarse > 1 && cost > aim;) {
+		grades.coarse--;
+		cost -= census.by_grade[grades.coarse] - census.coarse_by_grade[grades.coarse];
+	}
+	return grades;
+}
+
+/* Returns the function's note. If it is spared, its calls are held against it in the whole run, so
+ * they add up even if no process lives to make many. One that has had to go before is not spared,
+ * since its counts are partial already. */
+static uint32_t blame(const struct stretch *stretch, const struct luge_module_costs *costs,
+		      uint32_t index, bool may_go)
 {
 	struct luge_board *board = luge_board_of(stretch->recording);
-	struct luge_cost *cost = &costs->functions[index];
+	const struct luge_cost *cost = &costs->functions[index];
 	uint32_t note = luge_board_note(board, costs->module, index);
+	const uint32_t own = cost->verdict;
+	const uint32_t strikes = luge_verdict_strikes(own > note ? own : note);
+	const uint64_t calls = (uint64_t)note + cost->calls;
 
-	if (!luge_verdict_left(note, stretch->now)) {
-		const uint32_t own = cost->verdict;
-		const uint32_t strikes = luge_verdict_strikes(own > note ? own : note);
-		const uint64_t calls = (uint64_t)note + cost->calls;
+	if (luge_verdict_left(note, stretch->now))
+		return note;
+	if (strikes && !may_go)
+		return LUGE_VERDICT_TIME_MASK;
+	if (may_go && (strikes || calls > LUGE_VERDICT_TIME_MASK ||
+		       2 * stretch->coarse_ns * (double)calls >= stretch->spared_ns))
+		note = luge_verdict_after(strikes, stretch->now);
+	else
+		note = calls < LUGE_VERDICT_TIME_MASK ? (uint32_t)calls : LUGE_VERDICT_TIME_MASK;
+	luge_board_set_note(board, costs->module, index, note, stretch->now);
+	return note;
+}
 
-		note = !strikes && calls < stretch->spared_calls && calls <= LUGE_VERDICT_TIME_MASK
-			       ? (uint32_t)calls
-			       : luge_verdict_after(strikes, stretch->now);
-		luge_board_set_note(board, costs->module, index, note, stretch->now);
-	}
-	if (!luge_verdict_strikes(note))
+/* Returns whether the function is to change. */
+static bool judge(const struct stretch *stretch, const struct luge_module_costs *costs,
+		  uint32_t index, struct grades grades)
+{
+	struct luge_cost *cost = &costs->functions[index];
+	const unsigned use = use_of(stretch, costs, index);
+	const unsigned grade = grade_of(cost, use);
+	const uint32_t calls = cost->calls;
+
+	if (!calls || grade < (use & LUGE_USE_COARSE ? grades.unpatched : grades.coarse) ||
+	    standing_of(costs, index, use) != CANDIDATE)
 		return false;
-	cost->verdict = note;
-	luge_function_set_add(&costs->condemned, index);
+
+	const uint32_t note = blame(stretch, costs, index, grade >= grades.unpatched);
+
+	if (luge_verdict_strikes(note)) {
+		cost->verdict = note;
+		luge_function_set_add(&costs->condemned, index);
+		return true;
+	}
+	if (use & LUGE_USE_COARSE || 2 * stretch->exact_ns * note < stretch->spared_ns / EXACT_PART)
+		return false;
+	cost->exact_ticks = cost->ticks / calls;
+	cost->coarse_verdict =
+		luge_verdict_after(luge_verdict_strikes(cost->coarse_verdict), stretch->now);
+	luge_function_set_add(&costs->to_coarsen, index);
 	return true;
 }
 
 static bool judge_functions(const struct stretch *stretch)
 {
-	const unsigned grade =
-		stretch->cost_ns > stretch->allowed_ns ? choose_grade(stretch) : GRADES;
-	bool has_condemned = false;
+	const struct grades grades = choose_grades(stretch);
+	bool has_picked = false;
 
 	LUGE_EACH_MODULE_COSTS (costs, stretch->recording) {
 		LUGE_EACH_FUNCTION (index, &costs->ran) {
-			if (grade < GRADES && grade_of(&costs->functions[index]) >= grade &&
-			    standing_of(stretch, costs, index) == CANDIDATE)
-				has_condemned |= blame(stretch, costs, index);
+			if (grades.coarse < GRADES)
+				has_picked |= judge(stretch, costs, index, grades);
 			luge_meter_clear_calls(costs, index);
 		}
 	}
-	return has_condemned;
+	return has_picked;
 }
 
 /* As the run's debt nears a second's budget, fewer functions are spared and then none: thousands of
  * modest ones can break the budget too. */
-static uint64_t calls_to_spare(const struct stretch *stretch, double work_ns)
+static double cost_to_spare(const struct stretch *stretch, double work_ns)
 {
 	const double most = SECOND * (double)stretch->recording->options.budget / 1e6;
 	const double debt = luge_board_account(luge_board_of(stretch->recording), work_ns,
 					       stretch->cost_ns - stretch->allowed_ns, most);
 
-	return (uint64_t)((most - debt) / SPARED_PART / (2 * stretch->event_ns + 1));
+	return (most - debt) / SPARED_PART;
 }
 
 /* The header turns blank if the file is cut short, and events then cost no less. */
@@ -174,11 +260,22 @@ static struct stretch read_meter(struct luge_recording *recording)
 {
 	struct stretch stretch = { .recording = recording,
 				   .events = luge_meter.events,
+				   .coarse_events = luge_meter.coarse_events,
 				   .refill_ns = luge_meter.refill_ns };
+	const double share = coarse_shares[recording->slot];
+	const double refill_ns =
+		(double)stretch.refill_ns / (double)(stretch.events + stretch.coarse_events + 1);
 
 	note_event_cost(recording);
-	stretch.event_ns = account.event_ps * REAL_COST_FACTOR / 1000;
-	stretch.cost_ns = (double)stretch.events * stretch.event_ns + (double)stretch.refill_ns;
+
+	/* With a resolution, the file has the cost of a coarse event. */
+	const double exact_ns = account.event_ps * REAL_COST_FACTOR / 1000 /
+				(recording->options.resolution_ns ? share : 1);
+
+	stretch.exact_ns = exact_ns + refill_ns;
+	stretch.coarse_ns = exact_ns * share + refill_ns;
+	stretch.cost_ns = (double)stretch.events * stretch.exact_ns +
+			  (double)stretch.coarse_events * stretch.coarse_ns;
 	return stretch;
 }
 
@@ -207,9 +304,10 @@ static bool weigh(struct stretch *stretch, bool is_last)
 	account.cpu_ns = cpu_ns;
 	account.has_room = cost < AIM * stretch->allowed_ns;
 	luge_meter.events -= stretch->events;
+	luge_meter.coarse_events -= stretch->coarse_events;
 	luge_meter.refill_ns -= stretch->refill_ns;
 	luge_meter.span_ns -= span_ns;
-	stretch->spared_calls = calls_to_spare(stretch, work);
+	stretch->spared_ns = cost_to_spare(stretch, work);
 	stretch->now = luge_verdict_now();
 	return judge_functions(stretch);
 }
@@ -220,12 +318,21 @@ bool luge_review(struct luge_recording *recording, enum luge_occasion occasion)
 		return false;
 
 	struct stretch stretch = read_meter(recording);
-	const bool has_condemned =
+	const bool has_picked =
 		(occasion != LUGE_REVIEW_COUNTED || stretch.cost_ns >= account.due_ns) &&
 		weigh(&stretch, occasion == LUGE_REVIEW_LAST);
 
 	account.is_reviewing = false;
-	return has_condemned;
+	return has_picked;
+}
+
+void luge_review_prepare(const struct luge_recording *recording)
+{
+	const struct luge_event_costs costs = luge_event_costs(recording->sink);
+
+	coarse_shares[recording->slot] = costs.coarse_ps && costs.coarse_ps < costs.exact_ps
+						 ? (double)costs.coarse_ps / costs.exact_ps
+						 : 1;
 }
 
 bool luge_review_is_under_way(void)

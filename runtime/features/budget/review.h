@@ -1,5 +1,5 @@
-/* Weighs what tracing has cost against the time that the program has worked, and condemns functions
- * if that breaks the budget. The traced threads do this themselves, so it happens in time however
+/* Weighs what tracing has cost against the time that the program has worked. If that breaks the
+ * budget it picks functions to be made coarse, and condemns those for which that is too little. The traced threads do this themselves, so it happens in time however
  * many they are and however briefly their process lives. It changes no code: throttle.h does.
  *
  * All is async-signal-safe, and takes the active recording, which has a budget. */
@@ -15,10 +15,13 @@ enum luge_occasion {
 };
 
 /* Does nothing if there is too little to go by, or if another thread is at it. Its work is in
- * proportion to the functions that ran. Returns whether it has condemned any. */
+ * proportion to the functions that ran. Returns whether it has picked any. */
 bool luge_review(struct luge_recording *recording, enum luge_occasion occasion);
 
 bool luge_review_is_under_way(void);
+
+/* For a recording that is starting. Needs the runtime lock. */
+void luge_review_prepare(const struct luge_recording *recording);
 
 /* Whether the latest review found the process well under the budget. It says so once for each. */
 bool luge_review_take_room(void);

@@ -1,13 +1,9 @@
 #include "runtime/features/budget/throttle.h"
 
+#include "runtime/features/budget/batch.h"
 #include "runtime/features/budget/board.h"
-#include "runtime/features/budget/meter.h"
+#include "runtime/features/budget/coarsen.h"
 #include "runtime/features/budget/verdict.h"
-#include "runtime/record/switch_log.h"
-#include "runtime/record/switching.h"
-
-/* Passing over this many functions costs about as much as opening the code once more. */
-enum { WIDEST_GAP = 2048 };
 
 /* Sequentially consistent: `is_expected` is cleared before the sets are read and set after they are
  * written, so no verdict is left waiting. */
@@ -16,39 +12,10 @@ static struct {
 	_Atomic uint32_t version; /* the board's, when it was last read */
 } slots[LUGE_SLOTS];
 
-/* Functions near each other, which are logged and switched together. */
-struct batch {
-	struct luge_switch_log log;
-	struct luge_module *module; /* NULL while there are none */
-	uint32_t first;
-	uint32_t end;
-};
-
-static void finish_batch(struct batch *batch)
+static unsigned use_of(const struct luge_recording *recording,
+		       const struct luge_module_costs *costs, uint32_t index)
 {
-	luge_switch_log_flush(&batch->log);
-	if (batch->module)
-		luge_switch_functions(batch->module, batch->first, batch->end);
-	batch->module = NULL;
-}
-
-static volatile uint8_t *use_of(const struct luge_recording *recording,
-				const struct luge_module_costs *costs, uint32_t index)
-{
-	return &costs->module->uses[index].recording[recording->slot];
-}
-
-/* A module's functions come in rising order. */
-static void toggle(struct batch *batch, const struct luge_module_costs *costs, uint32_t index)
-{
-	if (batch->module != costs->module || index - batch->end > WIDEST_GAP) {
-		finish_batch(batch);
-		batch->module = costs->module;
-		batch->first = index;
-	}
-	batch->end = index + 1;
-	*use_of(batch->log.recording, costs, index) ^= LUGE_USE_THROTTLED;
-	luge_switch_log_add(&batch->log, costs->module->unit.first_id + index);
+	return *luge_use_of(costs, recording->slot, index);
 }
 
 static bool may_throttle(unsigned use)
@@ -60,19 +27,19 @@ static bool may_throttle(unsigned use)
 static void unpatch_condemned(void *context)
 {
 	struct luge_recording *recording = context;
-	struct batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_THROTTLED } };
+	struct luge_batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_THROTTLED } };
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		LUGE_EACH_FUNCTION (index, &costs->condemned) {
 			if (costs->module->is_loaded &&
-			    may_throttle(*use_of(recording, costs, index))) {
-				toggle(&batch, costs, index);
+			    may_throttle(use_of(recording, costs, index))) {
+				luge_batch_toggle(&batch, costs, index, LUGE_USE_THROTTLED);
 				luge_function_set_add(&costs->throttled, index);
 			}
 			luge_function_set_remove(&costs->condemned, index);
 		}
 	}
-	finish_batch(&batch);
+	luge_batch_finish(&batch);
 }
 
 static bool has_served(const struct luge_module_costs *costs, uint32_t index, uint32_t now)
@@ -83,7 +50,7 @@ static bool has_served(const struct luge_module_costs *costs, uint32_t index, ui
 static void patch_served(void *context)
 {
 	struct luge_recording *recording = context;
-	struct batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_RESUMED } };
+	struct luge_batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_RESUMED } };
 	const uint32_t now = luge_verdict_now();
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
@@ -91,12 +58,12 @@ static void patch_served(void *context)
 			if (!has_served(costs, index, now))
 				continue;
 			/* luge_patch() or luge_unpatch() may have taken it over. */
-			if (*use_of(recording, costs, index) & LUGE_USE_THROTTLED)
-				toggle(&batch, costs, index);
+			if (use_of(recording, costs, index) & LUGE_USE_THROTTLED)
+				luge_batch_toggle(&batch, costs, index, LUGE_USE_THROTTLED);
 			luge_function_set_remove(&costs->throttled, index);
 		}
 	}
-	finish_batch(&batch);
+	luge_batch_finish(&batch);
 }
 
 /* A function that is throttled already takes the verdict too. So when another process has tried it
@@ -116,7 +83,7 @@ static void adopt_verdicts(const struct luge_recording *recording)
 			if (!luge_verdict_left(note, now))
 				continue;
 			costs->functions[index].verdict = note;
-			if (may_throttle(*use_of(recording, costs, index)))
+			if (may_throttle(use_of(recording, costs, index)))
 				luge_function_set_add(&costs->condemned, index);
 		}
 	}
@@ -138,6 +105,7 @@ void luge_throttle(struct luge_recording *recording)
 	if (!luge_throttle_is_due(recording))
 		return;
 	slots[recording->slot].is_expected = false;
+	luge_coarsen(recording);
 	adopt_verdicts(recording);
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		if (luge_function_set_next(&costs->condemned, 0) != LUGE_NO_FUNCTION) {
@@ -186,7 +154,7 @@ void luge_throttle_note_inherited(struct luge_recording *recording)
 
 	LUGE_EACH_MODULE_COSTS (costs, recording)
 		LUGE_EACH_FUNCTION (index, &costs->throttled)
-			if (*use_of(recording, costs, index) & LUGE_USE_THROTTLED)
+			if (use_of(recording, costs, index) & LUGE_USE_THROTTLED)
 				luge_switch_log_add(&log, costs->module->unit.first_id + index);
 	luge_switch_log_flush(&log);
 }

@@ -6,12 +6,12 @@
 
 #include "runtime/record/recording.h"
 
-/* These two are async-signal-safe, and need no lock. The first is for a review that has condemned
+/* These two are async-signal-safe, and need no lock. The first is for a review that has picked
  * something. The second says whether luge_throttle() may have anything to do. */
 void luge_throttle_expect(const struct luge_recording *recording);
 bool luge_throttle_is_due(const struct luge_recording *recording);
 
-/* Unpatches what has been condemned since the last call. */
+/* Unpatches what has been condemned since the last call, and has coarsen.h do its part. */
 void luge_throttle(struct luge_recording *recording);
 
 /* For a recording that is starting, with the modules held: what the run has condemned is never

@@ -20,7 +20,7 @@ enum { MS = 1000000, LONGEST_WAIT_MS = 500, REQUEST_TIMEOUT_MS = 500, CHILD_DELA
 /* A socket and a thread cost a forked child as much as the fork did, and many a child ends or execs
  * at once. So it listens only after a moment. If it has the budget's thread, that one starts ours
  * then. */
-enum start { AT_ONCE, JUST_FORKED, AT_FIRST_TICK, AFTER_A_SLEEP };
+enum start { AT_ONCE, JUST_FORKED, AT_FIRST_CHORES, AFTER_A_SLEEP };
 
 static struct {
 	_Atomic bool is_kept_on;
@@ -197,7 +197,7 @@ static void wait_and_serve(void)
 	};
 
 	poll(waits, 2, wait_ms());
-	LUGE_TELL_FEATURES(tick);
+	LUGE_TELL_FEATURES(chores);
 	if (is_live() && (waits[1].fd < 0 || waits[1].revents || !wait_ms()))
 		dismiss_client();
 	/* A daemon closes every descriptor, and then counts on getting the lowest numbers. A new
@@ -225,7 +225,7 @@ static void step(void)
 	control.start = AT_ONCE;
 	if (!service.must_end)
 		start_listening();
-	LUGE_TELL_FEATURES(tick);
+	LUGE_TELL_FEATURES(chores);
 }
 
 static bool is_wanted(void)
@@ -260,8 +260,8 @@ static void update_threads(void)
 	const struct luge_recording *active = luge_recordings.active;
 
 	if (control.start == JUST_FORKED) {
-		control.start = active && active->options.budget ? AT_FIRST_TICK : AFTER_A_SLEEP;
-		if (control.start == AT_FIRST_TICK)
+		control.start = active && active->options.budget ? AT_FIRST_CHORES : AFTER_A_SLEEP;
+		if (control.start == AT_FIRST_CHORES)
 			return;
 	}
 	luge_service_update(&service);
@@ -269,9 +269,9 @@ static void update_threads(void)
 		end_live();
 }
 
-static void tick(void)
+static void chores(void)
 {
-	enum start expected = AT_FIRST_TICK;
+	enum start expected = AT_FIRST_CHORES;
 
 	if (atomic_compare_exchange_strong(&control.start, &expected, AT_ONCE))
 		luge_service_try_start(&service);
@@ -291,7 +291,7 @@ static void forked(void)
 
 const struct luge_feature luge_control_feature = {
 	.update_threads = update_threads,
-	.tick = tick,
+	.chores = chores,
 	.child_resumed = child_resumed,
 	.forked = forked,
 };

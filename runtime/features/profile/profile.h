@@ -3,6 +3,7 @@
 #define LUGE_RUNTIME_FEATURES_PROFILE_PROFILE_H
 
 #include "runtime/base/signal_queue.h"
+#include "runtime/features/budget/budget.h"
 #include "runtime/record/feature.h"
 #include "runtime/record/writer.h"
 #include "runtime/store/calltree.h"
@@ -21,12 +22,13 @@ struct luge_profile {
 	size_t spare_size;
 	size_t mapped; /* bytes in all parts */
 	struct luge_backoff backoffs[LUGE_CALLTREE_NEEDS];
-	uint32_t calls_ended; /* for the budget */
+	struct luge_call_count calls_ended; /* for the budget */
+	uint64_t suspended_ticks; /* the recording's, as of the thread's generation */
 };
 
 /* An item of the queue. */
 struct luge_profile_event {
-	uint64_t ticks;
+	uint64_t ticks; /* 0 if it has read no clock */
 	uint32_t tag;
 	uint32_t position;
 };
@@ -41,6 +43,9 @@ static inline struct luge_profile *luge_profile_of(const struct luge_thread *thr
 {
 	return (struct luge_profile *)luge_thread_state(thread, luge_profile_key) + recording->slot;
 }
+
+/* Sled code. Adds the events that signal handlers have queued. */
+void luge_profile_catch_up(struct luge_profile *profile);
 
 /* Sled code: the sink, and the tree's two callbacks. */
 extern const struct luge_sink luge_profile_sink;

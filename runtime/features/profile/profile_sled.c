@@ -1,7 +1,7 @@
 #include "runtime/features/profile/profile.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/features/budget/budget.h"
+#include "runtime/record/ticker.h"
 
 void luge_profile_grow(struct luge_calltree *tree, enum luge_calltree_need need)
 {
@@ -40,6 +40,15 @@ static unsigned drain(struct luge_profile *profile)
 
 	luge_on_side_stack(luge_profile_drain, &draining);
 	return draining.lost;
+}
+
+void luge_profile_catch_up(struct luge_profile *profile)
+{
+	struct luge_recording *recording = luge_recordings.active;
+	const unsigned lost = drain(profile);
+
+	if (lost && recording)
+		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
 }
 
 /* The marks are relaxed: no other thread reads them. */
@@ -101,6 +110,38 @@ __attribute__((noinline)) static struct luge_profile *attach(struct luge_recordi
 	return ready_profile(recording);
 }
 
+static void note_lateness(const struct luge_profile *profile, uint32_t late_us)
+{
+	struct luge_profile_chunk *part = profile->first_part;
+
+	part->late_ticks += late_us != 0;
+	if (late_us > part->longest_late_us)
+		part->longest_late_us = late_us;
+}
+
+/* Lets the thread's next events take the short way of step.h, if this is still its profile once
+ * the tick and the generation have been read. Returns whether this event must read the clock. */
+static bool open_short_way(const struct luge_recording *recording, struct luge_profile *profile,
+			   bool is_coarse)
+{
+	struct luge_local *local = luge_os_local();
+	const uint32_t former = luge_tick_of(local);
+	const uint32_t tick = luge_ticker_offer(local, is_coarse);
+	const uint32_t generation = luge_hot.generation;
+
+	/* In this order, so that a signal handler finds either no profile or all of this. */
+	local->profile = NULL;
+	if (luge_recordings.active != recording || ready_profile(recording) != profile)
+		return true;
+	profile->suspended_ticks = recording->suspended_ticks;
+	luge_take_up_tick(local, tick);
+	local->profile_generation = generation;
+	local->profile = profile;
+	if (tick != former)
+		note_lateness(profile, luge_ticker_lateness_after(former));
+	return !is_coarse || tick != former || tick == LUGE_NO_TICK;
+}
+
 static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t position,
 		       /* NOLINTNEXTLINE(readability-non-const-parameter): a sink's signature */
 		       uint64_t argument, uint32_t *refused)
@@ -111,9 +152,10 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 	(void)argument;
 	(void)refused;
 	if (profile || (profile = attach(recording))) {
-		const uint64_t now = luge_clock_ticks();
+		const bool reads_clock = open_short_way(recording, profile, tag & LUGE_TAG_COARSE);
 
-		lost = add(profile, tag, position, now - recording->suspended_ticks);
+		lost = add(profile, tag, position,
+			   reads_clock ? luge_clock_ticks() - recording->suspended_ticks : 0);
 	} else {
 		luge_recording_tell_lost(recording, tag);
 	}
@@ -121,4 +163,4 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
 }
 
-const struct luge_sink luge_profile_sink = { .take = take_event, .relative_cost = 2 };
+const struct luge_sink luge_profile_sink = { .take = take_event, .exact_route = LUGE_ROUTE_TREE, .coarse_route = LUGE_ROUTE_COARSE_TREE, .extra_cost = 1.4 };

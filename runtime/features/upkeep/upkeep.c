@@ -67,7 +67,7 @@ static void catch_up(void)
 	luge_unlock(&hold);
 }
 
-static void tick(void)
+static void chores(void)
 {
 	catch_up();
 	luge_succession_try();
@@ -81,7 +81,7 @@ static void forking(void)
 }
 
 const struct luge_feature luge_upkeep_feature = {
-	.tick = tick,
+	.chores = chores,
 	.forking = forking,
 	.thread_ending = luge_idle_rings_give_back,
 	.image_loaded = image_loaded,

@@ -57,7 +57,7 @@ static void image_loaded(const void *address)
 
 const struct luge_feature luge_when_feature = {
 	.init = init,
-	.tick = luge_hangs_check_if_due,
+	.chores = luge_hangs_check_if_due,
 	.image_loaded = image_loaded,
 	.recording_starting = set_triggers,
 	.exiting = luge_hangs_check,

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <libproc.h>
+#include <pthread/qos.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -62,6 +63,12 @@ void luge_os_wait(_Atomic uint32_t *word, uint64_t ns)
 void luge_os_wake(_Atomic uint32_t *word)
 {
 	ulock_wake(COMPARE_AND_WAIT, (void *)word, 0);
+}
+
+/* The higher a thread's class, the less its timers are put off to fire together with others. */
+void luge_os_wait_precisely(void)
+{
+	pthread_set_qos_class_self_np(QOS_CLASS_USER_INTERACTIVE, 0);
 }
 
 void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])

@@ -57,6 +57,30 @@ void luge_os_wake(_Atomic uint32_t *word)
 	luge_system_call(SYS_futex, (long)word, FUTEX_WAKE_PRIVATE, 1, 0, 0, 0);
 }
 
+/* The slack is in nanoseconds, and 0 would mean the default. Since Linux 6.12 a thread that asks for
+ * a shorter slice than the running one has takes the CPU as it wakes, and needs no rights for that. */
+void luge_os_wait_precisely(void)
+{
+	enum { SHORTEST_SLICE_NS = 100000 };
+	/* The kernel's struct sched_attr, which the C library may lack. */
+	struct {
+		uint32_t size;
+		uint32_t policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime;
+		uint64_t deadline;
+		uint64_t period;
+	} attributes = { 0 };
+
+	prctl(PR_SET_TIMERSLACK, 1);
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) || attributes.policy != SCHED_OTHER)
+		return;
+	attributes.runtime = SHORTEST_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
 {
 	char found[LUGE_THREAD_NAME_SIZE] = { 0 };

@@ -28,33 +28,83 @@
 	ret
 .endm
 
-/* Leaves the record's address in x3, the time in x0, the tag in w1 and the address of luge_hot in
- * x2. The time is read first and checked last, so the events of a signal handler that comes
- * anywhere leave it in the right epoch. A signal also makes the exclusive store fail, so the pair
- * is one addition; it needs no ordering, since no other thread reads the cursor. None of these
- * instructions sets the flags. */
-.macro reserve words
-	mrs x0, cntvct_el0
+/* Leaves the address of the thread's state in x16. No instruction sets the flags, here or below. */
+.macro find_local
 	mrs x16, THREAD_POINTER
 	adrp x1, PAGE_OF(SYMBOL(luge_local_offset))
 	ldr x1, [x1, OFFSET_OF(SYMBOL(luge_local_offset))]
 	add x16, x16, x1
+.endm
+
+.macro find_hot
+	adrp x2, PAGE_OF(SYMBOL(luge_hot))
+	add x2, x2, OFFSET_OF(SYMBOL(luge_hot))
+.endm
+
+/* Leaves the record's address in x3. A signal makes the exclusive store fail, so the pair is one
+ * addition; it needs no ordering, since no other thread reads the cursor. */
+.macro move_cursor words, status
 1:	ldxr x3, [x16]
 	add x1, x3, #(\words << 18)
 	sub x1, x1, #\words
-	stxr w2, x1, [x16]
-	cbnz w2, 1b
+	stxr \status, x1, [x16]
+	cbnz \status, 1b
 	and x1, x3, #CURSOR_ROOM
 	lsr x3, x3, #16
 	cbz x1, LABEL(refused)
-	adrp x2, PAGE_OF(SYMBOL(luge_hot))
-	add x2, x2, OFFSET_OF(SYMBOL(luge_hot))
+.endm
+
+/* Leaves the time in x0 too, and the tag in w1. The time is read first and checked last, so the
+ * events of a signal handler that comes anywhere leave it in the right epoch. */
+.macro reserve words
+	mrs x0, cntvct_el0
+	find_local
+	move_cursor \words, w2
+	find_hot
 	ldr w1, [x2, #HOT_GENERATION]
 	ldr w16, [x16, #LOCAL_FAST_EPOCH]
 	eor w1, w1, w16
 	eor x1, x1, x0, lsr #32
 	cbnz x1, LABEL(refused)
 	ldr w1, [x30, #TAG]
+.endm
+
+/* A coarse event has no time to keep in its epoch, so it can check first and reserve afterwards. */
+.macro reserve_coarse words
+	find_local
+	find_hot
+	ldr w0, [x2, #HOT_TICK]
+	ldr w1, [x16, #LOCAL_TICK]
+	eor w0, w0, w1
+	cbnz w0, LABEL(ticked)
+	move_cursor \words, w0
+	mov w0, #TIME_COARSE
+	ldr w1, [x30, #TAG]
+.endm
+
+.macro entry_trampoline reserving
+	open_frame
+	\reserving 3
+	mov x2, sp
+	str w1, [x3]
+	str w2, [x3, #8]
+	str w0, [x3, #4]		/* last: it marks the record as whole */
+	close_frame
+.endm
+
+.macro exit_trampoline reserving
+	open_frame
+	\reserving 2
+	ldr w2, [x2, #HOT_CHECK_MASK]
+	bfi x1, x0, #32, #32
+	mov w0, #(POSITION_HASH & 0xffff)
+	movk w0, #(POSITION_HASH >> 16), lsl #16
+	mov x16, sp
+	mul w0, w0, w16
+	and w0, w0, w2
+	orr x1, x1, x0
+	str x1, [x3]
+	close_frame
 .endm
 
 /* Saves x4 to x15, x17, x18, the flags and a frame record. `link` is the column of the return address. */
@@ -95,34 +145,46 @@
 
 	.p2align 6
 BEGIN(SYMBOL(luge_entry_trampoline))
-	open_frame
-	reserve 3
-	mov x2, sp
-	str w1, [x3]
-	str w2, [x3, #8]
-	str w0, [x3, #4]		/* last: it marks the record as whole */
-	close_frame
+	entry_trampoline reserve
 END(SYMBOL(luge_entry_trampoline))
 
 	.p2align 6
 BEGIN(SYMBOL(luge_exit_trampoline))
-	open_frame
-	reserve 2
-	ldr w2, [x2, #HOT_CHECK_MASK]
-	bfi x1, x0, #32, #32
-	mov w0, #(POSITION_HASH & 0xffff)
-	movk w0, #(POSITION_HASH >> 16), lsl #16
-	mov x16, sp
-	mul w0, w0, w16
-	and w0, w0, w2
-	orr x1, x1, x0
-	str x1, [x3]
-	close_frame
+	exit_trampoline reserve
 END(SYMBOL(luge_exit_trampoline))
+
+	.p2align 6
+BEGIN(SYMBOL(luge_coarse_entry_trampoline))
+	entry_trampoline reserve_coarse
+END(SYMBOL(luge_coarse_entry_trampoline))
+
+	.p2align 6
+BEGIN(SYMBOL(luge_coarse_exit_trampoline))
+	exit_trampoline reserve_coarse
+END(SYMBOL(luge_coarse_exit_trampoline))
+
+.macro tree_trampoline name, handler
+	.p2align 6
+BEGIN(\name)
+	open_frame
+	ldr w0, [x30, #TAG]
+	mov x1, sp
+	save_scratch 16
+	bl \handler
+	restore_scratch 16
+	close_frame
+END(\name)
+.endm
+
+	tree_trampoline SYMBOL(luge_tree_entry_trampoline), SYMBOL(luge_tree_entry)
+	tree_trampoline SYMBOL(luge_tree_exit_trampoline), SYMBOL(luge_tree_exit)
+	tree_trampoline SYMBOL(luge_coarse_tree_entry_trampoline), SYMBOL(luge_coarse_tree_entry)
+	tree_trampoline SYMBOL(luge_coarse_tree_exit_trampoline), SYMBOL(luge_coarse_tree_exit)
 
 	.p2align 6
 BEGIN(SYMBOL(luge_general_trampoline))
 	open_frame
+LABEL(ticked):
 	mov x3, #0
 LABEL(refused):				/* x3 is the record that was reserved and refused, or 0 */
 	ldr w0, [x30, #TAG]
@@ -173,5 +235,11 @@ BEGIN(SYMBOL(luge_probe))
 	sled SYMBOL(luge_exit_trampoline), 2
 	ret
 END(SYMBOL(luge_probe))
+
+BEGIN(SYMBOL(luge_coarse_probe))
+	sled SYMBOL(luge_coarse_entry_trampoline), 1
+	sled SYMBOL(luge_coarse_exit_trampoline), 2
+	ret
+END(SYMBOL(luge_coarse_probe))
 
 	END_OF_FILE

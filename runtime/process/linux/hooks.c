@@ -73,6 +73,7 @@ luge_callee *luge_before_vfork(void)
 
 	local->vforking = true;
 	local->fast_epoch = 0;
+	local->tick = LUGE_NO_TICK;
 	return real.vfork;
 }
 
@@ -243,7 +244,7 @@ static void forked(void)
 }
 
 const struct luge_feature luge_hooks_feature = {
-	.tick = luge_rejoin_tick,
+	.chores = luge_rejoin_if_cut_off,
 	.image_loaded = image_loaded,
 	.active_changed = active_changed,
 	.block_replaced = block_replaced,

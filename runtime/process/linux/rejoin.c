@@ -157,7 +157,7 @@ static bool is_cut_off(struct luge_recording *recording)
 	return is_cut_off;
 }
 
-void luge_rejoin_tick(void)
+void luge_rejoin_if_cut_off(void)
 {
 	struct luge_recording *recording = luge_own_recording();
 	const uint64_t now = luge_os_monotonic_ns();

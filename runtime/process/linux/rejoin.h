@@ -2,7 +2,7 @@
 #ifndef LUGE_RUNTIME_PROCESS_LINUX_REJOIN_H
 #define LUGE_RUNTIME_PROCESS_LINUX_REJOIN_H
 
-/* The `tick` of record/feature.h. */
-void luge_rejoin_tick(void);
+/* The `chores` of record/feature.h. */
+void luge_rejoin_if_cut_off(void);
 
 #endif

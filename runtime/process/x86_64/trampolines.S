@@ -1,5 +1,6 @@
 /* Where patched sleds lead. Every register and the flags are kept. */
 #include "asm_port.h"
+#include "patcher/encode/x86_64/layout.h"
 #include "runtime/port/hot.h"
 
 #define TAG 2	/* from the sled's return address */
@@ -36,6 +37,27 @@
 	ret
 .endm
 
+/* With no clock to wait for, what counts is the trip of an argument or a result through memory. So
+ * this frame saves registers that seldom hold one. It leaves rax in r9, and the flags in rax. */
+.macro open_short_frame
+	save %r9
+	save %r10
+	save %r11
+	mov %rax, %r9
+	lahf
+	seto %al
+.endm
+
+.macro close_short_frame
+	add $(127), %al
+	sahf
+	mov %r9, %rax
+	restore %r11
+	restore %r10
+	restore %r9
+	ret
+.endm
+
 /* Leaves the record's address in rcx, the low half of the time in eax and the sled's return address
  * in rdx. The time is read first and checked last, so the events of a signal handler that comes
  * anywhere leave it in the right epoch. trampolines.c completes the two displacements. */
@@ -51,6 +73,68 @@
 \checked:
 	jne LABEL(refused)
 	mov FRAME(%rsp), %rdx
+.endm
+
+/* A coarse event has no time to keep in its epoch, so it can check first and reserve afterwards. */
+.macro open_coarse checked
+	open_short_frame
+	mov SYMBOL(luge_hot) + HOT_TICK(%rip), %r10d
+	cmp %r10d, THREAD_SEGMENT:LOCAL_TICK
+\checked:
+	jne LABEL(ticked)
+.endm
+
+/* Leaves the record's address in r11. */
+.macro reserve_coarse words, reserved
+	mov $CURSOR_STEP(\words), %r11d
+	xadd %r11, THREAD_SEGMENT:LOCAL_CURSOR
+\reserved:
+	shr $16, %r11
+	jnc LABEL(coarse_refused)
+.endm
+
+/* A position is where the stack pointer would be in a whole frame. */
+.macro coarse_entry checked, reserved
+	open_coarse \checked
+	mov FRAME - 8(%rsp), %r10
+	mov TAG(%r10), %r10d
+	reserve_coarse 3, \reserved
+	mov %r10d, (%r11)
+	lea -8(%rsp), %r10d
+	mov %r10d, 8(%r11)
+	movl $TIME_COARSE, 4(%r11)
+	close_short_frame
+.endm
+
+.macro coarse_exit checked, reserved
+	open_coarse \checked
+	mov FRAME - 8(%rsp), %r11
+	lea -8(%rsp), %r10d
+	imul $POSITION_HASH, %r10d, %r10d
+	and SYMBOL(luge_hot) + HOT_CHECK_MASK(%rip), %r10d
+	or TAG(%r11), %r10d
+	reserve_coarse 2, \reserved
+	bts $32, %r10			/* TIME_COARSE, in the second word */
+	mov %r10, (%r11)
+	close_short_frame
+.endm
+
+/* The ways to the routes that have no room here, as patcher/encode/x86_64/layout.h wants them. Each
+ * is spelt as jmp rel32, so that its size is known. */
+.macro jump_at place, target
+	.org SYMBOL(luge_trampolines) + \place, 0xcc
+	.byte 0xe9
+	.long \target - . - 4
+.endm
+
+.macro jumps name, fast, kind
+	.org SYMBOL(luge_trampolines) + \fast + LUGE_X86_64_GENERAL_AT, 0xcc
+BEGIN(\name)
+	jump_at (\fast+LUGE_X86_64_GENERAL_AT), LABEL(general)
+	jump_at (\fast+LUGE_X86_64_TREE_AT), LABEL(tree_\kind)
+	jump_at (\fast+LUGE_X86_64_COARSE_TREE_AT), LABEL(coarse_tree_\kind)
+END(\name)
+	.org SYMBOL(luge_trampolines) + \fast + LUGE_X86_64_COARSE_AT, 0xcc
 .endm
 
 .macro save_scratch
@@ -75,13 +159,15 @@
 
 	.text
 
-/* Five places, 128 bytes apart, as patcher/encode/x86_64/encoder.h wants them. */
 	.p2align 7
-BEGIN(SYMBOL(luge_trampolines))
-	jmp SYMBOL(luge_general_trampoline)
-END(SYMBOL(luge_trampolines))
+	HIDDEN(SYMBOL(luge_trampolines))
+SYMBOL(luge_trampolines):
+	jumps SYMBOL(luge_low_entry_jumps), (LUGE_X86_64_ENTRY_AT-256), entry
+BEGIN(SYMBOL(luge_low_coarse_entry_trampoline))
+	coarse_entry LABEL(use4), LABEL(use5)
+END(SYMBOL(luge_low_coarse_entry_trampoline))
 
-	.org SYMBOL(luge_trampolines) + 128, 0xcc
+	.org SYMBOL(luge_trampolines) + LUGE_X86_64_ENTRY_AT, 0xcc
 BEGIN(SYMBOL(luge_entry_trampoline))
 	open_frame
 	reserve 3, LABEL(use0), LABEL(use1)
@@ -94,22 +180,17 @@ BEGIN(SYMBOL(luge_entry_trampoline))
 	close_frame
 END(SYMBOL(luge_entry_trampoline))
 
-	.org SYMBOL(luge_trampolines) + 256, 0xcc
-BEGIN(SYMBOL(luge_general_trampoline))
-	open_frame
-	xor %ecx, %ecx
-LABEL(refused):				/* rcx is the record that was reserved and refused, or 0 */
-	save_scratch
-	mov %rdi, %rdx
-	lea 56(%rbp), %rsi
-	mov FRAME(%rsi), %rdi
-	mov TAG(%rdi), %edi
-	call SYMBOL(luge_sled_event)
-	restore_scratch
-	close_frame
-END(SYMBOL(luge_general_trampoline))
+	jumps SYMBOL(luge_entry_jumps), LUGE_X86_64_ENTRY_AT, entry
+BEGIN(SYMBOL(luge_coarse_entry_trampoline))
+	coarse_entry LABEL(use6), LABEL(use7)
+END(SYMBOL(luge_coarse_entry_trampoline))
 
-	.org SYMBOL(luge_trampolines) + 384, 0xcc
+	jumps SYMBOL(luge_low_exit_jumps), (LUGE_X86_64_EXIT_AT-256), exit
+BEGIN(SYMBOL(luge_low_coarse_exit_trampoline))
+	coarse_exit LABEL(use8), LABEL(use9)
+END(SYMBOL(luge_low_coarse_exit_trampoline))
+
+	.org SYMBOL(luge_trampolines) + LUGE_X86_64_EXIT_AT, 0xcc
 BEGIN(SYMBOL(luge_exit_trampoline))
 	open_frame
 	reserve 2, LABEL(use2), LABEL(use3)
@@ -123,10 +204,68 @@ BEGIN(SYMBOL(luge_exit_trampoline))
 	close_frame
 END(SYMBOL(luge_exit_trampoline))
 
-	.org SYMBOL(luge_trampolines) + 512, 0xcc
-BEGIN(SYMBOL(luge_trampolines_end))
-	jmp SYMBOL(luge_general_trampoline)
-END(SYMBOL(luge_trampolines_end))
+	jumps SYMBOL(luge_exit_jumps), LUGE_X86_64_EXIT_AT, exit
+BEGIN(SYMBOL(luge_coarse_exit_trampoline))
+	coarse_exit LABEL(use10), LABEL(use11)
+END(SYMBOL(luge_coarse_exit_trampoline))
+
+	.org SYMBOL(luge_trampolines) + LUGE_X86_64_TRAMPOLINES_SIZE, 0xcc
+	HIDDEN(SYMBOL(luge_trampolines_end))
+SYMBOL(luge_trampolines_end):
+
+/* Turns a short frame into a whole one, which has a place for each register in the same order. */
+BEGIN(SYMBOL(luge_coarse_refusal))
+	.cfi_adjust_cfa_offset FRAME - 8
+LABEL(ticked):
+	xor %r11d, %r11d
+LABEL(coarse_refused):
+	save %rax
+	mov %r9, %rax
+	mov 24(%rsp), %r9
+	mov %rax, 24(%rsp)
+	mov 16(%rsp), %r10
+	mov %rdx, 16(%rsp)
+	mov 8(%rsp), %rdx
+	mov %rcx, 8(%rsp)
+	mov %r11, %rcx
+	mov %rdx, %r11
+	jmp LABEL(refused)
+END(SYMBOL(luge_coarse_refusal))
+
+BEGIN(SYMBOL(luge_general_trampoline))
+LABEL(general):
+	open_frame
+	xor %ecx, %ecx
+LABEL(refused):				/* rcx is the record that was reserved and refused, or 0 */
+	save_scratch
+	mov %rdi, %rdx
+	lea 56(%rbp), %rsi
+	mov FRAME(%rsi), %rdi
+	mov TAG(%rdi), %edi
+	call SYMBOL(luge_sled_event)
+	restore_scratch
+	close_frame
+END(SYMBOL(luge_general_trampoline))
+
+.macro tree_trampoline name, label, handler
+	.p2align 5
+BEGIN(\name)
+\label:
+	open_frame
+	save_scratch
+	lea 56(%rbp), %rsi
+	mov FRAME(%rsi), %rdi
+	mov TAG(%rdi), %edi
+	call \handler
+	restore_scratch
+	close_frame
+END(\name)
+.endm
+
+	tree_trampoline SYMBOL(luge_tree_entry_trampoline), LABEL(tree_entry), SYMBOL(luge_tree_entry)
+	tree_trampoline SYMBOL(luge_tree_exit_trampoline), LABEL(tree_exit), SYMBOL(luge_tree_exit)
+	tree_trampoline SYMBOL(luge_coarse_tree_entry_trampoline), LABEL(coarse_tree_entry), SYMBOL(luge_coarse_tree_entry)
+	tree_trampoline SYMBOL(luge_coarse_tree_exit_trampoline), LABEL(coarse_tree_exit), SYMBOL(luge_coarse_tree_exit)
 
 /* The compiler's event sleds come to these two in the middle of a function, with any stack alignment
  * and with every register live. */
@@ -149,24 +288,32 @@ BEGIN(SYMBOL(luge_typed_event_trampoline))
 	event_trampoline SYMBOL(luge_typed_event)
 END(SYMBOL(luge_typed_event_trampoline))
 
-	.p2align 4
-BEGIN(SYMBOL(luge_probe))
-	call SYMBOL(luge_entry_trampoline)
+.macro probe entry, exit
+	call \entry
 	jmp 1f
 	.long 1				/* the tags of function 0, which does not exist */
-1:	call SYMBOL(luge_exit_trampoline)
+1:	call \exit
 	ret
 	int3
 	.long 2
+.endm
+
+	.p2align 4
+BEGIN(SYMBOL(luge_probe))
+	probe SYMBOL(luge_entry_trampoline), SYMBOL(luge_exit_trampoline)
 END(SYMBOL(luge_probe))
+
+	.p2align 4
+BEGIN(SYMBOL(luge_coarse_probe))
+	probe SYMBOL(luge_coarse_entry_trampoline), SYMBOL(luge_coarse_exit_trampoline)
+END(SYMBOL(luge_coarse_probe))
 
 	READ_ONLY_DATA
 	.p2align 2
 	HIDDEN(SYMBOL(luge_local_uses))
 SYMBOL(luge_local_uses):
-	.long LABEL(use0) - SYMBOL(luge_trampolines)
-	.long LABEL(use1) - SYMBOL(luge_trampolines)
-	.long LABEL(use2) - SYMBOL(luge_trampolines)
-	.long LABEL(use3) - SYMBOL(luge_trampolines)
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+	.long LABEL(use\n) - SYMBOL(luge_trampolines)
+.endr
 
 	END_OF_FILE

@@ -6,8 +6,9 @@
 /* In trampolines.S. */
 extern const uint8_t luge_trampolines[];
 extern const uint8_t luge_trampolines_end[];
-extern const int32_t luge_local_uses[4]; /* where each instruction that names a local field ends */
+extern const int32_t luge_local_uses[12]; /* where each instruction that names a local field ends */
 void luge_probe(void);
+void luge_coarse_probe(void);
 
 static int32_t local_displacement;
 
@@ -17,7 +18,6 @@ static int32_t local_displacement;
 static int link_trampolines(struct luge_targets *targets)
 {
 	const uintptr_t start = (uintptr_t)luge_trampolines;
-	const uintptr_t step = LUGE_X86_64_GENERAL_STEP;
 	struct luge_code_window window;
 	const int error = luge_code_open(
 		&window, (struct luge_range){ start, (uintptr_t)luge_trampolines_end }, false);
@@ -32,15 +32,13 @@ static int link_trampolines(struct luge_targets *targets)
 		displacement += local_displacement;
 		memcpy(field, &displacement, sizeof displacement);
 	}
-	*targets = (struct luge_targets){ .entry = start + step,
-					  .exit = start + 3 * step,
-					  .general = start };
+	*targets = luge_x86_64_targets(start);
 	return luge_code_close(&window);
 }
 
 const struct luge_trampolines *luge_trampolines_init(intptr_t local_offset)
 {
-	static const struct luge_trampolines trampolines = { link_trampolines, luge_probe };
+	static const struct luge_trampolines trampolines = { link_trampolines, luge_probe, luge_coarse_probe };
 
 	local_displacement = (int32_t)local_offset;
 	return &trampolines;

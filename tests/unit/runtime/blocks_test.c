@@ -1,5 +1,6 @@
 /* store/blocks.h and block_copy.h. A thread writes entries whose times count 1, 2, 3 and so on, and
  * the tests ask which of those numbers the file holds. */
+#include "common/pack/unpack.h"
 #include "tests/unit/runtime/fixture.h"
 
 #include "runtime/store/block_copy.h"
@@ -96,11 +97,20 @@ static void find_entries(const struct luge_chunk *chunk, void *context)
 	const uint32_t *words = (const uint32_t *)(block + 1);
 	struct found *found = context;
 
-	if (chunk->type != LUGE_CHUNK_EVENTS)
+	if (chunk->type != LUGE_CHUNK_EVENTS && chunk->type != LUGE_CHUNK_PACKED)
 		return;
 
-	const size_t count = block->sequence ? (chunk->size - sizeof *block) / sizeof *words : 0;
+	size_t count = block->sequence ? (chunk->size - sizeof *block) / sizeof *words : 0;
 
+	if (chunk->type == LUGE_CHUNK_PACKED) {
+		static struct luge_unpacker unpacker;
+		static uint32_t unpacked[LUGE_PACKED_MOST_WORDS];
+
+		memcpy((char *)&unpacker + offsetof(struct luge_unpacker, head), chunk, chunk->size);
+		ck_assert(luge_unpack(&unpacker, unpacked));
+		words = unpacked;
+		count = unpacker.head.words;
+	}
 	found->live_blocks += block->live;
 	for (size_t at = 0; at < count; at += luge_record_words(words[at])) {
 		if (words[at] != ENTRY_HEAD)

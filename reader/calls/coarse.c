@@ -1,0 +1,31 @@
+#include "reader/calls/coarse.h"
+
+#include "common/format.h"
+
+#include <stddef.h>
+
+/* A tick comes in any stretch that is much longer, and then this has nothing to say. */
+enum { MOST_WORDS = 8192 };
+
+struct stretch_end coarse_stretch_end(const uint32_t *at, const uint32_t *limit, uint32_t top_id,
+				      uint32_t sampled_id)
+{
+	const uint32_t sampled_entry = sampled_id << 2 | LUGE_KIND_ENTRY;
+	const uint32_t *charge_at = top_id == sampled_id ? at : NULL;
+
+	if (limit - at > MOST_WORDS)
+		limit = at + MOST_WORDS;
+	for (; at < limit && *at; at += luge_record_words(*at)) {
+		const uint32_t type = luge_record_type(*at);
+
+		if (*at & 3 && at[1] == LUGE_TIME_COARSE) {
+			if (*at == sampled_entry && !charge_at)
+				charge_at = at + LUGE_ENTRY_WORDS;
+		} else if (*at & 3 || (type != LUGE_RECORD_TICK && luge_record_is_reading(type))) {
+			return (struct stretch_end){ charge_at, at[1] };
+		} else if (type == LUGE_RECORD_TICK || type == LUGE_RECORD_EPOCH) {
+			break;
+		}
+	}
+	return (struct stretch_end){ 0 };
+}

@@ -1,0 +1,209 @@
+#include "runtime/record/ticker.h"
+
+#include "common/clock.h"
+#include "runtime/base/service.h"
+
+enum {
+	/* It parks when no thread has taken up so many ticks in a row. */
+	IDLE_TICKS = 8,
+	/* Each period is shorter by a random amount up to this part, so that the ticks do not keep
+	 * step with the program. */
+	JITTER_PART = 4,
+	TICKS_BETWEEN_ACCOUNTS = 64,
+};
+
+#define HALF_A_SECOND 500000000ULL
+#define HOUR 3600000000000ULL
+
+struct luge_ticker luge_ticker;
+
+static struct {
+	/* Set in one thread of the program. While that lives, a parked ticker need not look whether
+	 * it is the last. */
+	pthread_key_t watch_key;
+	bool has_watch_key;
+	_Atomic bool is_watching;
+	_Atomic bool was_tried; /* since it was missed */
+	/* The ticker's thread has the rest to itself. */
+	uint64_t last_ns;
+	uint64_t due_ns;
+	unsigned idle_ticks;
+	uint32_t random;
+	uint32_t count;
+	uint64_t cpu_ns; /* of its thread, as far as the file has been told */
+} ticks;
+
+static struct luge_service service;
+
+static uint32_t resolution_of(const struct luge_recording *recording)
+{
+	return recording && recording->options.resolution_ns ? recording->options.resolution_ns
+							     : LUGE_DEFAULT_RESOLUTION_NS;
+}
+
+static void plan_next(uint64_t now)
+{
+	const uint32_t period = resolution_of(luge_recordings.active);
+
+	ticks.random = ticks.random * 1664525 + 1013904223;
+	ticks.last_ns = now;
+	/* From the last deadline, or each delay in waking would lengthen the period. */
+	ticks.due_ns = (now - ticks.due_ns < period / 2 ? ticks.due_ns : now) + period -
+		       ((uint64_t)ticks.random * (period / JITTER_PART) >> 32);
+}
+
+static void fall_silent(enum luge_ticker_state state)
+{
+	luge_ticker.state = state;
+	luge_new_tick();
+}
+
+static void account(void)
+{
+	const uint64_t cpu_ns = luge_posix_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct luge_recording *active = luge_recording_acquire();
+
+	if (active)
+		luge_count(&active->file.run->ticker_ns, (int64_t)(cpu_ns - ticks.cpu_ns));
+	luge_recording_release();
+	ticks.cpu_ns = cpu_ns;
+}
+
+static void tick(uint64_t now)
+{
+	const uint64_t period = resolution_of(luge_recordings.active);
+	const uint64_t late_us = (now - ticks.last_ns - period) / 1000;
+
+	if (now - ticks.last_ns > 2 * period)
+		luge_ticker.lateness =
+			(uint64_t)luge_hot.tick << 32 | (late_us < UINT32_MAX ? late_us : UINT32_MAX);
+	luge_new_tick();
+	plan_next(now);
+	ticks.idle_ticks = atomic_exchange(&luge_ticker.is_heeded, false) ? 0 : ticks.idle_ticks + 1;
+	if (ticks.idle_ticks == IDLE_TICKS)
+		fall_silent(LUGE_TICKER_PARKED);
+	if (++ticks.count % TICKS_BETWEEN_ACCOUNTS == 0)
+		account();
+}
+
+static void step(void)
+{
+	const enum luge_ticker_state state = luge_ticker.state;
+	const uint64_t now = luge_monotonic_ns();
+
+	if (state == LUGE_TICKER_PARKED) {
+		luge_service_sleep(&service, ticks.is_watching ? HOUR : HALF_A_SECOND);
+	} else if (state != LUGE_TICKER_TICKING) {
+		if (state == LUGE_TICKER_STOPPED) {
+			luge_os_wait_precisely();
+			ticks.cpu_ns = 0;
+		}
+		ticks.idle_ticks = 0;
+		plan_next(now);
+		luge_ticker.state = LUGE_TICKER_TICKING;
+	} else if (now < ticks.due_ns) {
+		luge_service_sleep(&service, ticks.due_ns - now);
+	} else {
+		tick(now);
+	}
+}
+
+/* After a raw fork the side stack has found out that there is no ticker. */
+void luge_ticker_wake(void *context, struct luge_guard *guard)
+{
+	enum luge_ticker_state parked = LUGE_TICKER_PARKED;
+
+	(void)context;
+	(void)guard;
+	if (atomic_compare_exchange_strong(&luge_ticker.state, &parked, LUGE_TICKER_WAKING) &&
+	    luge_os_may(LUGE_CALLS_STORE))
+		luge_service_wake(&service);
+}
+
+static void watched_thread_ending(void *unused)
+{
+	struct luge_guard guard;
+
+	(void)unused;
+	luge_guard_enter(&guard);
+	ticks.is_watching = false;
+	if (luge_os_may(LUGE_CALLS_STORE))
+		luge_service_wake(&service);
+	luge_guard_leave(&guard);
+}
+
+static int watch_this_thread(void)
+{
+	if (!ticks.has_watch_key)
+		ticks.has_watch_key = !pthread_key_create(&ticks.watch_key, watched_thread_ending);
+	ticks.is_watching = ticks.has_watch_key && !pthread_setspecific(ticks.watch_key, &ticks);
+	return 0;
+}
+
+static void stop(void)
+{
+	fall_silent(LUGE_TICKER_STOPPED);
+}
+
+static bool is_wanted(void)
+{
+	const struct luge_recording *active = luge_recordings.active;
+
+	return active && (active->options.resolution_ns ||
+			  (active->options.budget && luge_ticker.is_missed));
+}
+
+static struct luge_service service = { .name = "luge ticker",
+				       .is_wanted = is_wanted,
+				       .open = watch_this_thread,
+				       .step = step,
+				       .close = stop,
+				       LUGE_SERVICE_LOCKS };
+
+bool luge_ticker_is_overdue(void)
+{
+	return luge_ticker.is_missed && !ticks.was_tried;
+}
+
+void luge_ticker_start_if_overdue(void)
+{
+	if (luge_ticker.is_missed && !atomic_exchange(&ticks.was_tried, true))
+		luge_service_try_start(&service);
+}
+
+static void update_threads(void)
+{
+	luge_service_update(&service);
+}
+
+/* The first process to have a resolution sets the file's. Relaxed: it publishes nothing. */
+static void recording_starting(struct luge_recording *recording)
+{
+	uint32_t none = 0;
+
+	if (recording->options.resolution_ns || recording->options.budget)
+		__atomic_compare_exchange_n(&recording->file.header->resolution_ns, &none,
+					    resolution_of(recording), false, __ATOMIC_RELAXED,
+					    __ATOMIC_RELAXED);
+}
+
+static void configure(struct luge_recording *recording)
+{
+	if (recording->options.resolution_ns)
+		recording->file_flags |= LUGE_FILE_COARSE;
+}
+
+/* A process that never had a ticker is spared the copy of a page. */
+static void forked(void)
+{
+	luge_service_forked(&service);
+	if (luge_ticker.is_missed)
+		luge_ticker.is_missed = ticks.was_tried = false;
+}
+
+const struct luge_feature luge_ticker_feature = {
+	.update_threads = update_threads,
+	.configure = configure,
+	.recording_starting = recording_starting,
+	.forked = forked,
+};
