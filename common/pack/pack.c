@@ -16,7 +16,7 @@ struct outline {
 	uint32_t *words;
 	uint32_t count; /* may pass the limit, and there is then no outline */
 	uint32_t reading;
-	/* Callers' and callees' positions, of calls that were not near and are in it already. */
+	/* Calls that were not near, and are in it already: see is_news(). */
 	uint64_t far_calls[FAR_CALLS_KNOWN];
 };
 
@@ -155,10 +155,12 @@ static uint32_t pack_time(struct pass *pass, uint32_t time, bool is_reading)
 }
 
 /* A call that is not near its caller may show a reader that others have been left. Another one just
- * like it shows nothing more. */
-static bool is_news(struct outline *outline, uint32_t caller, uint32_t position)
+ * like it shows nothing more. One that is not below its caller shows that this very caller was. */
+static bool is_news(struct outline *outline, const uint32_t *caller_record, uint32_t position)
 {
-	const uint64_t call = (uint64_t)caller << 32 | position;
+	const uint32_t caller = caller_record[2];
+	const bool is_below = (int32_t)(caller - position) > 0;
+	const uint64_t call = (uint64_t)(is_below ? caller : (uint32_t)(uintptr_t)caller_record | 1) << 32 | position;
 	uint64_t *known = &outline->far_calls[call * 0x9e3779b97f4a7c15ULL >> 60];
 
 	if (caller - position - 1 < NEAR || *known == call)
@@ -170,11 +172,11 @@ static bool is_news(struct outline *outline, uint32_t caller, uint32_t position)
 static void pack_entry(struct pass *pass, const uint32_t *record)
 {
 	const uint32_t position = record[2];
-	const uint32_t caller = pass->top->record[2];
+	const uint32_t *caller = pass->top->record;
 
 	*pass->token++ = pack_time(pass, record[1], true) | LUGE_TOKEN_WIDE_ENTRY;
 	*pass->token++ = record[0];
-	*pass->token++ = caller - position;
+	*pass->token++ = caller[2] - position;
 	pass->entries++;
 	/* So that its siblings are near callees. */
 	if (pass->top == pass->bottom)

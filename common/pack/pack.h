@@ -10,7 +10,6 @@ struct luge_pack_frame {
 	uint32_t exit; /* see luge_packed_exit(); 0 once the entry is in the outline */
 	const uint32_t *record;
 	uint32_t reading; /* the low half of the latest reading of the clock, at that time */
-
 };
 
 /* Room to work in, most of which is seldom touched. It need not be cleared. */

@@ -47,12 +47,11 @@ static inline void widen_range(struct tally *tally, uint64_t ns)
 }
 
 /* Of a call whose start is missing only a lower bound is known, and only the maximum can use it. */
-static void finish_call(struct counter *counter, const struct trace_call *call, bool had_exit)
+static void finish_call(struct counter *counter, const struct trace_call *call)
 {
 	struct tally *tally = tally_of(counter, call->function);
 	const uint64_t ns = call->earlier_ns + call->duration_ns;
 
-	tally->sums.unfinished += !had_exit && !(call->flags & CALL_NO_ENTRY);
 	if ((call->flags & (CALL_NO_ENTRY | CALL_TRUE_START)) == CALL_NO_ENTRY) {
 		tally->sums.max_ns = greatest(tally->sums.max_ns, ns);
 		return;
@@ -85,11 +84,14 @@ static __attribute__((noinline)) void leave_slow_path(struct counter *counter,
 	struct tally *tally = tally_of(counter, call->function);
 
 	tally->sums.calls += call_is_counted(call);
+	/* Entries less exits, so one part's sum may wrap around until the others are added. */
+	tally->sums.unfinished += call_is_counted(call);
+	tally->sums.unfinished -= !(call->flags & (CALL_LEFT | CALL_OPEN | CALL_NO_ENTRY));
 	add_times(tally, call);
 	if (call->flags & CALL_OPEN && counter->reads_last_part)
 		note_open(counter, call->function);
 	if (!(call->flags & CALL_LEFT))
-		finish_call(counter, call, !(call->flags & CALL_OPEN));
+		finish_call(counter, call);
 }
 
 /* The fast path calls nothing, and so saves no registers. */
@@ -120,7 +122,7 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 
 static void on_abandon(void *context, const struct trace_call *call)
 {
-	finish_call(context, call, false);
+	finish_call(context, call);
 }
 
 static void count_profile(struct counter *counter, struct walker *walker, size_t thread)

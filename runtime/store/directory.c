@@ -7,7 +7,7 @@
 
 enum {
 	/* A segment is small enough for a ring and a file to have this many. */
-	SEGMENTS_IN_RING = 8,
+	SEGMENTS_IN_RING = 16,
 	SEGMENTS_IN_FILE = 256,
 	MOST_SEGMENTS = (1 << 20) - 1, /* a claim has 20 bits for a row */
 	/* The other tables have a row for so many bytes of max_size, within these limits. */

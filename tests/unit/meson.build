@@ -8,13 +8,21 @@ unit_tests = [
   'text',
   'encoder',
   'options',
+  'pack',
 ]
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: unit_dependencies))
 endforeach
 
 # The reader's tests link nothing of the command. Each has its arguments for the linker.
-reader_tests = {'segments': [], 'slow_calls': [], 'stack': [], 'stack_property': []}
+reader_tests = {
+  'index_property': [],
+  'segments': [],
+  'slow_calls': [],
+  'stack': [],
+  'stack_property': [],
+  'tick_property': [],
+}
 if host_os == 'linux'
   reader_tests += {
     'live': [],

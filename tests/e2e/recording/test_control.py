@@ -280,14 +280,15 @@ def test_control_outlives_the_closing_of_every_descriptor():
 
 
 def test_a_hundred_live_recordings_leak_nothing():
-    modes = [["--ring", "64K"], ["--profile"], ["--budget", "5%"], ["--alloc"]]
+    modes = [["--ring", "64K"], ["--profile"], ["--budget", "5%"], ["--alloc"],
+             ["--budget", "5%", "--resolution", "100us"]]
     with serving("control") as server:
         # What the threads keep from one recording to the next, they get by making calls in these.
         for mode in 2 * modes:
             with recording(server, "--max-size", "4M", *mode):
                 server.ask()
         before = json.loads(server.ask("u"))
-        for mode in 25 * modes:
+        for mode in 20 * modes:
             luge("record", "-p", server.pid, "--for", "2ms", "--max-size", "4M", *mode)
         for name in "descriptors", "threads":
             wait_until(lambda: json.loads(server.ask("u"))[name] <= before[name])

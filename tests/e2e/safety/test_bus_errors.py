@@ -38,8 +38,8 @@ def test_command_survives_too():
     assert "cut short" in trace.stderr
 
 
-@pytest.mark.parametrize("options", ["", "ring=8M"])
-@pytest.mark.parametrize("size", [300000, 1 << 20])
+@pytest.mark.parametrize("size, options", [(200000, ""), (300000, ""), (300000, "ring=8M"),
+                                           (1 << 20, "ring=8M")])
 def test_what_is_left_of_a_shortened_trace_is_true(size, options):
     done = traced("shortened", size, options=options)
     trace = Trace(done=done)

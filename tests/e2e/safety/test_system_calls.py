@@ -11,6 +11,7 @@ from .verdict import SOURCES, assert_complete
 
 pytestmark = pytest.mark.native("qemu-user has no seccomp, and makes calls of its own")
 
+ONLY_WITH_NO_FILTER = ["sched_getattr", "sched_setattr"]
 PRODUCTION = "output=luge.trace ring=8M when=last>1ns budget=5% only=before only=after control"
 
 
@@ -31,11 +32,19 @@ def calls_made(options):
 
 
 @pytest.mark.parametrize("options", [PRODUCTION, "output=luge.trace alloc",
-                                     "output=luge.trace profile budget=5%"])
+                                     "output=luge.trace profile budget=5%",
+                                     "output=luge.trace resolution=100us"])
 def test_every_call_that_is_made_is_documented(options):
     made = calls_made(options) - calls_made("")
     assert "pwritev" in made
-    assert made <= set(all_documented())
+    assert made <= {*all_documented(), *ONLY_WITH_NO_FILTER}
+
+
+@pytest.mark.parametrize("name", ONLY_WITH_NO_FILTER)
+def test_ticker_lives_under_an_inherited_filter_that_forbids_scheduling(name):
+    done = run(*sandboxed("then_run", [name], kind="deny"), env={"COMMAND": "LUGE_OPTIONS="
+               f"'output=luge.trace resolution=100us' {build('recording/ticks.c')} stalls"})
+    assert Trace(done=done).row("tiny")["coarse"]
 
 
 def test_filter_that_allows_what_is_documented_changes_nothing():
