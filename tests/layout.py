@@ -7,7 +7,7 @@ HEADER_FIELDS = {"version": (8, "<I"), "start_ns": (40, "<Q"), "slow_calls": (88
                  "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
 HEADER_SIZE = 128
 CHUNK_ALIGN = 64
-EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK = 3, 6, 11
+EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK, PACKED_CHUNK = 3, 6, 11, 13
 
 Chunk = collections.namedtuple("Chunk", "type begun_ns body process")
 

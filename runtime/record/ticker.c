@@ -1,6 +1,7 @@
 #include "runtime/record/ticker.h"
 
 #include "common/clock.h"
+#include "runtime/base/lock.h"
 #include "runtime/base/service.h"
 
 enum {
@@ -86,6 +87,16 @@ static void tick(uint64_t now)
 		account();
 }
 
+static void begin(void)
+{
+	struct luge_lock_hold hold;
+
+	luge_lock(&hold);
+	luge_os_wait_precisely();
+	luge_unlock(&hold);
+	ticks.cpu_ns = 0;
+}
+
 static void step(void)
 {
 	const enum luge_ticker_state state = luge_ticker.state;
@@ -94,10 +105,8 @@ static void step(void)
 	if (state == LUGE_TICKER_PARKED) {
 		luge_service_sleep(&service, ticks.is_watching ? HOUR : HALF_A_SECOND);
 	} else if (state != LUGE_TICKER_TICKING) {
-		if (state == LUGE_TICKER_STOPPED) {
-			luge_os_wait_precisely();
-			ticks.cpu_ns = 0;
-		}
+		if (state == LUGE_TICKER_STOPPED)
+			begin();
 		ticks.idle_ticks = 0;
 		plan_next(now);
 		luge_ticker.state = LUGE_TICKER_TICKING;

@@ -66,7 +66,8 @@ def test_the_made_seed_is_a_sound_trace():
 def write_seeds(corpus):
     program = build_text(PROGRAM)
     for index, options in enumerate([[], ["--ring", "64K"], ["--profile"],
-                                     ["--ring", "64K", "--when", "leaf>1ns"]]):
+                                     ["--ring", "64K", "--when", "leaf>1ns"],
+                                     ["--resolution", "10us"]]):
         record(program, options=options, output=corpus / f"trace{index}")
     (corpus / "segmented").write_bytes(small_segmented_trace())
     shutil.copy(build_text(PROGRAM, "-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld", runtime=False),

@@ -13,6 +13,8 @@ WAYS_TO_STORE = {
     "mach clock": {"LUGE_CLOCK": "monotonic"},
     "ring": {"options": "ring=64M"},
     "profile": {"options": "profile"},
+    "coarse": {"options": "resolution=1ms"},
+    "coarse profile": {"options": "resolution=1ms profile"},
 }
 every_way_to_store = pytest.mark.parametrize("way", WAYS_TO_STORE.values(), ids=WAYS_TO_STORE)
 

@@ -89,6 +89,9 @@ START_TEST(the_first_slip_is_named_and_the_rest_still_counts)
 		{ "ring=8Q rnig=1", "bad value '8Q' for ring" },
 		{ "ring=1K", "from 64K to 1G" },
 		{ "budget=0%", "for budget" },
+		{ "resolution=9us", "from 10us to 10ms" },
+		{ "resolution=11ms", "from 10us to 10ms" },
+		{ "resolution=100", "for resolution" },
 		{ "when=f", "'handle>10ms'" },
 		{ "when=>1s", "for when" },
 		{ "only", "only needs a value" },
@@ -124,7 +127,8 @@ START_TEST(any_value_survives_being_passed_on)
 		char value[16];
 
 		random_text(&seed, value, sizeof value - 1, "ab '\"\t=>\\%");
-		ck_assert(parse("budget=0.25% max_size=65537 when=f>1.5us alloc run=ab.cd"));
+		ck_assert(parse("budget=0.25% max_size=65537 when=f>1.5us alloc run=ab.cd "
+				"resolution=0.25ms"));
 		ck_assert(luge_options_set(&options, LUGE_OPTION_SKIP, value, problem));
 		ck_assert(luge_options_format(&options, true, line, sizeof line));
 		ck_assert_msg(parse(line), "%s", line);
@@ -132,6 +136,7 @@ START_TEST(any_value_survives_being_passed_on)
 	}
 	ck_assert_uint_eq(options.budget, 2500);
 	ck_assert_uint_eq(options.max_size, 65537);
+	ck_assert_uint_eq(options.resolution_ns, 250000);
 	ck_assert_uint_eq(options.patterns[0].slower_than_ns, 1500);
 	ck_assert(options.alloc && options.run_id == 0xab && options.run_key == 0xcd);
 	ck_assert(!luge_options_format(&options, true, line, 10));

@@ -31,8 +31,8 @@ enum {
 /* Throttling aims at this part of the budget, and functions are tried again only below it. */
 #define AIM 0.6
 
-/* Functions are unpatched until the rest would cost this part of the aim if all were coarse. What is
- * left over keeps the rarest exact. */
+/* Functions are unpatched only if the budget would be broken with all of them coarse, and then until
+ * the rest would cost this part of the aim. What is left over keeps the rarest exact. */
 #define FOR_COARSE 0.75
 
 static struct {
@@ -155,7 +155,10 @@ static struct grades choose_grades(const struct stretch *stretch)
 
 	if (protected + cost <= affordable)
 		return grades;
-	while (grades.unpatched > 1 && census.all_coarse > FOR_COARSE * aim) {
+
+	const bool must_unpatch = protected + census.all_coarse > affordable;
+
+	while (must_unpatch && grades.unpatched > 1 && census.all_coarse > FOR_COARSE * aim) {
 		census.all_coarse -= census.coarse_by_grade[--grades.unpatched];
 		cost -= census.by_grade[grades.unpatched];
 	}

@@ -15,4 +15,8 @@ struct luge_refused_calls {
 struct luge_refused_calls luge_system_calls_refused(const struct sock_fprog *filter,
 						    unsigned wanted);
 
+/* A filter for all threads is about to be installed. From now on none makes a call that the list
+ * leaves out. The lock keeps it from one that is being made. */
+void luge_expect_filter(void);
+
 #endif

@@ -1,5 +1,6 @@
 /* os.h for Linux: threads. */
 #include "runtime/port/linux/proc_file.h"
+#include "runtime/port/linux/system_calls.h"
 #include "runtime/port/os.h"
 
 #include <errno.h>
@@ -57,6 +58,13 @@ void luge_os_wake(_Atomic uint32_t *word)
 	luge_system_call(SYS_futex, (long)word, FUTEX_WAKE_PRIVATE, 1, 0, 0, 0);
 }
 
+static bool expects_filter;
+
+void luge_expect_filter(void)
+{
+	expects_filter = true;
+}
+
 /* The slack is in nanoseconds, and 0 would mean the default. Since Linux 6.12 a thread that asks for
  * a shorter slice than the running one has takes the CPU as it wakes, and needs no rights for that.
  * Under any seccomp filter it does not ask: systemd's common ~@resources would kill the program. */
@@ -76,7 +84,7 @@ void luge_os_wait_precisely(void)
 	} attributes = { 0 };
 
 	prctl(PR_SET_TIMERSLACK, 1);
-	if (prctl(PR_GET_SECCOMP) || syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) || attributes.policy != SCHED_OTHER)
+	if (expects_filter || prctl(PR_GET_SECCOMP) || syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) || attributes.policy != SCHED_OTHER)
 		return;
 	attributes.runtime = SHORTEST_SLICE_NS;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);

@@ -207,6 +207,15 @@ static void give_up(struct luge_sandbox *sandbox, struct luge_refused_calls refu
 	luge_append_pause(since);
 }
 
+static void announce_filter(void)
+{
+	struct luge_lock_hold hold;
+
+	luge_lock(&hold);
+	luge_expect_filter();
+	luge_unlock(&hold);
+}
+
 void luge_sandbox_prepare(struct luge_sandbox *sandbox)
 {
 	const struct request request = request_of(sandbox);
@@ -230,6 +239,8 @@ void luge_sandbox_prepare(struct luge_sandbox *sandbox)
 		/* The other threads get this one's earlier filters too. */
 		sandbox->refused |= LUGE_CALLS_ALL & ~permitted_groups();
 		scope = LUGE_FOR_ALL_THREADS;
+		if (luge_os_may(LUGE_CALLS_THREADS))
+			announce_filter();
 	}
 	if (refused.groups && !sandbox->is_in_vfork_child)
 		give_up(sandbox, refused, request.is_strict);

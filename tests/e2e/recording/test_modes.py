@@ -1,5 +1,6 @@
 """`profile`, `alloc`, and the estimate of the overhead."""
 import json
+import math
 import re
 import signal
 import time
@@ -18,27 +19,36 @@ def phases():
 
 
 def stated_overhead(summary):
-    """The percentage, 0 for "under 1%", and the least and most nanoseconds that it is a share of:
-    the run's time is given to three digits."""
-    word, percent, number, unit = re.search(r"overhead (about|under) (\d+)% of ([\d.]+) (\w+)",
-                                            summary).groups()
-    assert word == "about" or percent == "1"
-    rounding = 0.5 / 10 ** len(number.partition(".")[2])
-    return (int(percent) if word == "about" else 0,
-            (float(number) - rounding) * NS_IN[unit], (float(number) + rounding) * NS_IN[unit])
+    """The least and most that the run's nanoseconds and its slowdown can be, given their digits."""
+    def bounds(number, scale=1):
+        rounding = 0.5 / 10 ** len(number.partition(".")[2])
+        return (float(number) - rounding) * scale, (float(number) + rounding) * scale
+
+    number, unit, word, times = re.search(
+        r"overhead: ([\d.]+) (\w+) is (about|over) ([\d.]+) times slower than untraced",
+        summary).groups()
+    assert word == "about" or times == "8"
+    return bounds(number, NS_IN[unit]), bounds(times) if word == "about" else (8, math.inf)
 
 
 def assert_overhead_is_events_times_cost(trace, elapsed_ns, count_error=0):
     """For a program with one thread."""
-    percent, shortest, longest = stated_overhead(trace.stderr)
+    def slowdown(ns, cost_ns):
+        return ns / max(ns - cost_ns, 1)
+
+    (shortest, longest), (least_times, most_times) = stated_overhead(trace.stderr)
     [thread] = trace.report["threads"]
     assert thread["traced_ns"] <= longest and shortest <= elapsed_ns
-    cost_ns = trace.report["events"] * header_field("event_cost_ps") // 1000
-    least, most = cost_ns * (1 - count_error), cost_ns * (1 + count_error)
-    assert min(100 * least // longest, 100) <= percent <= min(100 * most // shortest, 100)
-    # A budget is suggested from 10% and 10 ms on.
-    assert ("--budget" in trace.stderr) in {percent >= 10 and min(least, shortest) >= 10e6,
-                                            percent >= 10 and min(most, longest) >= 10e6}
+    events_ns = trace.report["events"] * header_field("event_cost_ps") / 1000
+    least = (events_ns + trace.report["paused_ns"]) * (1 - count_error)
+    most = (events_ns + trace.report["paused_ns"]) * (1 + count_error)
+    # Up to a fifth of the events' cost overlaps with the program's work.
+    assert slowdown(longest, 0.8 * min(least, longest)) <= most_times
+    assert least_times <= slowdown(shortest, most)
+    if least >= 10e6 and least_times >= 1.1:
+        assert "--resolution" in trace.stderr
+    if most < 10e6:
+        assert "try" not in trace.stderr
 
 
 # The program makes 100,000 events, and sleeps for 20 ms.

@@ -13,6 +13,7 @@ CONVENTIONS = ["scalars", "long_doubles", "vectors", "preserving", "static_chain
 PATHS = {
     **WAYS_TO_STORE,
     "wrapping ring": {"options": ["--ring", "64K"]},
+    "quick ticks": {"options": ["--ring", "64K", "--resolution", "10us"]},
     "when": {"options": ["--ring", "64K", "--when", "probed_*>1ns"]},
     "budget": {"options": ["--budget", "5%"]},
     "full": {"options": ["--max-size", "256K"]},

@@ -27,7 +27,7 @@ def assert_lossy(trace, cause):
     assert "lost" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("size", ["256k", "1m", "3m"])
+@pytest.mark.parametrize("size", ["192k", "256k", "448k"])
 def test_disk_fills_up(size):
     assert_lossy(Trace(done=on_small_disk(size, *traced("plain"))), "disk|space")
 
@@ -51,7 +51,7 @@ def test_disk_is_full_from_the_start():
     assert "disk/luge.trace" in done.stderr
 
 
-@pytest.mark.parametrize("size", [0, 65536, 1 << 20])
+@pytest.mark.parametrize("size", [0, 65536, 448 << 10])
 def test_program_limits_its_file_size(size):
     done = run(*traced("limit_file_size", size, options="output=luge.trace"))
     assert_lossy(Trace(done=done), "limit")
@@ -65,7 +65,7 @@ def test_file_size_is_limited_from_the_start(size):
     assert len(done.stderr.splitlines()) == 1
 
 
-@pytest.mark.parametrize("kib", [256, 1000, 3000])
+@pytest.mark.parametrize("kib", [200, 256, 450])
 def test_max_size_is_kept(kib):
     trace = Trace(done=run(*traced("plain", options=f"output=luge.trace max_size={kib}K")))
     assert_lossy(trace, "max_size")
@@ -73,9 +73,9 @@ def test_max_size_is_kept(kib):
 
 
 def test_max_size_holds_for_all_processes_together():
-    trace = record(program("processes.c"), "fork", "fork", "exit", options=["--max-size", "1M"])
+    trace = record(program("processes.c"), "fork", "fork", "exit", options=["--max-size", "448K"])
     assert_accounted_for(trace)
-    assert trace.path.stat().st_size <= 1 << 20
+    assert trace.path.stat().st_size <= 448 << 10
     assert "lost" in trace.stderr
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import Trace, build_library, finish, luge, run, start, wait_until
+from harness import Trace, build, build_library, finish, luge, run, start, wait_until
 
 from .calls import all_documented, sandboxed
 from .verdict import SOURCES, assert_complete
@@ -42,8 +42,8 @@ def test_every_call_that_is_made_is_documented(options):
 
 @pytest.mark.parametrize("name", ONLY_WITH_NO_FILTER)
 def test_ticker_lives_under_an_inherited_filter_that_forbids_scheduling(name):
-    done = run(*sandboxed("then_run", [name], kind="deny"), env={"COMMAND": "LUGE_OPTIONS="
-               f"'output=luge.trace resolution=100us' {build('recording/ticks.c')} stalls"})
+    command = f"LUGE_OPTIONS='output=luge.trace resolution=100us' {build('recording/ticks.c')} stalls"
+    done = run(*sandboxed("run_command", [name], kind="deny"), env={"COMMAND": command})
     assert Trace(done=done).row("tiny")["coarse"]
 
 

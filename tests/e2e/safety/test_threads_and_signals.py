@@ -21,7 +21,7 @@ def test_signal_handlers_lose_nothing(scenario, way):
 
 # Not with the monotonic clock: the kernel's code for it starts again if it takes a whole tick.
 @X86_64
-@pytest.mark.parametrize("way", ["file", "ring", "profile"])
+@pytest.mark.parametrize("way", [way for way in WAYS_TO_STORE if way != "monotonic"])
 @pytest.mark.parametrize("scenario", ["at_every_instruction",
                                       "at_every_instruction_of_the_slow_path"])
 def test_signal_after_every_instruction_loses_nothing(scenario, way):

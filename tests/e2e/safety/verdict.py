@@ -17,6 +17,9 @@ WAYS_TO_STORE = {
     "monotonic": {"env": {"LUGE_CLOCK": "monotonic"}},
     "ring": {"options": ["--ring", "256M"]},
     "profile": {"options": ["--profile"]},
+    # Long ticks, or a program that is stepped through would see a new one at every event.
+    "coarse": {"options": ["--resolution", "10ms"]},
+    "coarse profile": {"options": ["--resolution", "10ms", "--profile"]},
 }
 every_way_to_store = pytest.mark.parametrize("way", WAYS_TO_STORE.values(), ids=WAYS_TO_STORE)
 linked_and_preloaded = pytest.mark.parametrize("linked", [True, False], ids=["linked", "preloaded"])

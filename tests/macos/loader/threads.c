@@ -140,6 +140,12 @@ SHIM(int, pthread_setname_np, const char *name)
 	return 0;
 }
 
+/* Linux has no such classes. */
+SHIM(int, pthread_set_qos_class_self_np, void)
+{
+	return 0;
+}
+
 /* The next four are only ever asked about the calling thread. */
 
 SHIM(uint32_t, pthread_mach_thread_np, void)

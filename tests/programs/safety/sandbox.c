@@ -242,6 +242,12 @@ SCENARIO(run_another)
 	become("unconfined", NULL);
 }
 
+SCENARIO(run_command)
+{
+	confine();
+	CHECK(!execl("/bin/sh", "sh", "-c", getenv("COMMAND"), NULL));
+}
+
 SCENARIO(unconfined)
 {
 	expect_work();
