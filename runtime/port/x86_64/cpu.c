@@ -4,10 +4,12 @@
 
 /* x87, SSE, AVX, the three parts of AVX-512, and the registers of APX. */
 #define SAVED_STATE 0x800e7U
+#define UP_TO_AVX 7U
 
 uint32_t luge_saved_state;
 uint32_t luge_enabled_state;
 uint8_t luge_knows_state_in_use;
+uint8_t luge_ends_with_avx;
 
 /* The first AVX-512 had masks of 16 bits, and lacks the kmovq that preserve.S uses. */
 static bool has_narrow_masks(void)
@@ -33,6 +35,8 @@ void luge_cpu_init(void)
 	/* All parts are asked for, since Darwin turns AVX-512 on only at its first use. xsave skips
 	 * those that are off. */
 	luge_saved_state = SAVED_STATE;
+	__cpuid_count(0xd, 0, a, b, c, d);
+	luge_ends_with_avx = has_avx && (a & SAVED_STATE) == UP_TO_AVX;
 	__cpuid_count(0xd, 1, a, b, c, d);
 	luge_knows_state_in_use = a >> 2 & 1 && has_avx && !has_narrow_masks();
 }

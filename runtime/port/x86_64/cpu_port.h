@@ -19,6 +19,8 @@ struct luge_sled_frame {
 extern uint32_t luge_saved_state;
 extern uint32_t luge_enabled_state;
 extern uint8_t luge_knows_state_in_use;
+/* Whether AVX is on, and the CPU has no wider or further registers that could be turned on. */
+extern uint8_t luge_ends_with_avx;
 
 static inline uint64_t luge_cpu_counter(void)
 {

@@ -9,6 +9,9 @@
 #define STATE_X87_SSE 0x03
 #define STATE_AVX512_EXTRA 0xa0	/* the masks, and zmm16 to zmm31 */
 
+/* In the high byte of the x87 status. The top of the stack is 0 when it is empty. */
+#define X87_TOP 0x38
+
 .macro open_frame
 	push %rbp
 	.cfi_def_cfa_offset 16
@@ -56,12 +59,56 @@ BEGIN(SYMBOL(luge_cpu_call_saving_all))
 	close_frame
 END(SYMBOL(luge_cpu_call_saving_all))
 
+/* For a CPU whose widest vectors are AVX's. Looking at their upper halves takes a third of the time
+ * of asking whether they are in use. If all are zero they are zeroed again and not loaded, since a
+ * load would slow the program's SSE code from then on. */
+	.p2align 4
+BEGIN(SYMBOL(luge_cpu_call_saving_avx))
+LABEL(saving_avx):
+	fnstsw %ax
+	test $X87_TOP, %ah
+	jnz SYMBOL(luge_cpu_call_saving_all)
+	open_frame
+	sub $528, %rsp
+	and $-64, %rsp
+	stmxcsr 512(%rsp)
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	vmovaps %ymm\n, 32 * \n(%rsp)
+.endr
+.irp n, 1, 2, 3, 4, 5, 6, 7
+	vorps %ymm\n, %ymm0, %ymm0
+.endr
+.irp n, 9, 10, 11, 12, 13, 14, 15
+	vorps %ymm\n, %ymm8, %ymm8
+.endr
+	vorps %ymm8, %ymm0, %ymm0
+	vextractf128 $1, %ymm0, %xmm0
+	vptest %xmm0, %xmm0
+	vzeroupper
+	jnz 1f
+	call *%rcx
+	vzeroupper
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	movaps 32 * \n(%rsp), %xmm\n
+.endr
+	ldmxcsr 512(%rsp)
+	close_frame
+1:	call *%rcx
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+	vmovaps 32 * \n(%rsp), %ymm\n
+.endr
+	ldmxcsr 512(%rsp)
+	close_frame
+END(SYMBOL(luge_cpu_call_saving_avx))
+
 /* Nearly always the x87 stack is empty and the vectors' upper halves are zero. Then it is enough to
  * keep the lower halves, and to zero the upper ones again. The C library's string functions leave
  * the extra registers of AVX-512 in use, so those are kept wherever they exist: where they were on
  * at the start, or are in use now. Elsewhere an instruction that names one is illegal. */
 	.p2align 4
 BEGIN(SYMBOL(luge_cpu_call_at_boundary))
+	cmpb $0, SYMBOL(luge_ends_with_avx)(%rip)
+	jne LABEL(saving_avx)
 	cmpb $0, SYMBOL(luge_knows_state_in_use)(%rip)
 	je SYMBOL(luge_cpu_call_saving_all)
 	mov %rdx, %r8
@@ -78,7 +125,7 @@ BEGIN(SYMBOL(luge_cpu_call_at_boundary))
 	test $1, %al
 	jz 1f
 	fnstsw %ax
-	test $0x38, %ah			/* the top of the x87 stack is 0 when it is empty */
+	test $X87_TOP, %ah
 	jnz SYMBOL(luge_cpu_call_saving_all)
 1:	open_frame
 	sub $272, %rsp

@@ -6,6 +6,7 @@ enum { UPPER_HALVES = 4 };
 
 extern uint32_t luge_saved_state;
 extern uint8_t luge_knows_state_in_use;
+extern uint8_t luge_ends_with_avx;
 void luge_cpu_init(void);
 void luge_cpu_call_at_boundary(long a, long b, long c, void (*callee)(long, long, long));
 
@@ -20,6 +21,7 @@ UNTRACED int main(void)
 {
 	luge_cpu_init();
 	CHECK(luge_knows_state_in_use);
+	luge_ends_with_avx = 0;
 	luge_saved_state &= ~(uint32_t)UPPER_HALVES;
 	luge_cpu_call_at_boundary(1, 2, 3, hear);
 	CHECK(heard == 123);
