@@ -169,6 +169,12 @@ static struct luge_service service = { .name = "luge ticker",
 				       .close = stop,
 				       LUGE_SERVICE_LOCKS };
 
+void luge_ticker_expect(void)
+{
+	if (luge_ticker.state == LUGE_TICKER_STOPPED)
+		luge_ticker.is_missed = true;
+}
+
 bool luge_ticker_is_overdue(void)
 {
 	return luge_ticker.is_missed && !ticks.was_tried;

@@ -30,8 +30,11 @@ extern struct luge_ticker luge_ticker __attribute__((visibility("hidden")));
 
 luge_side_work luge_ticker_wake;
 
-/* With no resolution, it starts only once a coarse event has missed it. The first is
- * async-signal-safe, and the second is for the thread of another service. */
+/* Coarse events are about to come. Until it ticks, they would cost as much as exact ones. */
+void luge_ticker_expect(void);
+
+/* With no resolution, it starts only once it is expected, or a coarse event has missed it. The
+ * first is async-signal-safe, and the second is for the thread of another service. */
 bool luge_ticker_is_overdue(void);
 void luge_ticker_start_if_overdue(void);
 

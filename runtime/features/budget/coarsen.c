@@ -2,6 +2,7 @@
 
 #include "runtime/features/budget/batch.h"
 #include "runtime/features/budget/verdict.h"
+#include "runtime/record/ticker.h"
 
 /* Events say for themselves that they are coarse, but a profile cannot. Takes the recording, and
  * needs the modules held, as does the next. */
@@ -57,6 +58,7 @@ void luge_coarsen(struct luge_recording *recording)
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		if (luge_function_set_next(&costs->to_coarsen, 0) != LUGE_NO_FUNCTION) {
 			luge_modules_hold(NULL, coarsen_picked, recording);
+			luge_ticker_expect();
 			return;
 		}
 	}

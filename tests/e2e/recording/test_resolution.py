@@ -98,6 +98,6 @@ def test_allocations_go_to_the_call_that_made_them(ticks):
 @pytest.mark.parametrize("mode", [[], ["--ring", "64M"]], ids=["file", "ring"])
 def test_the_budget_makes_a_function_coarse_before_it_unpatches_it(ticks, mode):
     # Exact events then take a tenth of the CPU time, and coarse ones far less.
-    trace = record_at_event_cost(4_000_000, ticks, "moderate", options=["--budget", "8%", *mode])
+    trace = record_at_event_cost(400_000, ticks, "moderate", options=["--budget", "8%", *mode])
     assert_counts(trace)
     assert trace.row("parse")["coarse"] and not trace.row("parse")["throttled"]

@@ -119,7 +119,7 @@ SCENARIO(allocates)
 	EXPECT(allocate, 1000);
 }
 
-/* For the budget: 20 events in each millisecond of CPU time. */
+/* For the budget: 200 events in each millisecond of CPU time. */
 SCENARIO(moderate)
 {
 	long count = 0;
@@ -128,7 +128,7 @@ SCENARIO(moderate)
 	for (; count < 1000; count++) {
 		for (const clock_t since = clock(); clock() - since < CLOCKS_PER_SEC / 1000;)
 			continue;
-		call(parse, 10);
+		call(parse, 100);
 	}
-	EXPECT(parse, 10 * count);
+	EXPECT(parse, 100 * count);
 }
