@@ -15,7 +15,7 @@ bool luge_budget_count_call(struct luge_call_count *calls, uint32_t id, uint64_t
 
 	if (!recording)
 		return false;
-	calls->coarse += luge_meter_count_call(recording->slot, id, ticks);
+	calls->coarse += luge_meter_count_calls(recording->slot, id, 1, luge_meter_length(ticks));
 	if (++calls->all < CALLS_AT_ONCE)
 		return false;
 	luge_meter_add(&luge_meter.events, 2ULL * (calls->all - calls->coarse));
@@ -29,7 +29,7 @@ void luge_budget_count_lost(struct luge_recording *recording, uint32_t tag)
 {
 	if ((tag & 3) == LUGE_KIND_ENTRY)
 		return;
-	luge_meter_count_call(recording->slot, luge_tag_id(tag), 0);
+	luge_meter_count_calls(recording->slot, luge_tag_id(tag), 1, 0);
 
 	const uint64_t before = luge_meter_add(&luge_meter.events, EVENTS_FOR_LOST_CALL);
 

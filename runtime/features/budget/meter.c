@@ -2,7 +2,15 @@
 
 #include "common/clock.h"
 
-enum { SAMPLED_DEPTH = 256, SETS = 5 };
+enum {
+	SAMPLED_DEPTH = 256,
+	SETS = 5,
+	TALLIES = 64,
+	/* To count a coarse event costs as much as to record it. So while all is calm, this part of
+	 * a long block stands for the whole. */
+	SAMPLED_PART = 8,
+	LEAST_SAMPLE_WORDS = 2048,
+};
 
 struct luge_meter luge_meter;
 
@@ -46,6 +54,20 @@ void luge_meter_wipe(const struct luge_recording *recording)
 				    memory_size(costs->module->unit.count));
 }
 
+/* The calls of one function in a block, until another function needs the place. */
+struct tally {
+	uint32_t id;
+	uint32_t calls;
+	uint32_t ticks;
+};
+
+static void flush(struct tally *tally, enum luge_slot slot, uint32_t scale)
+{
+	if (tally->calls)
+		luge_meter_count_calls(slot, tally->id, tally->calls * scale, tally->ticks * scale);
+	tally->calls = tally->ticks = 0;
+}
+
 /* An exit is paired with the latest open entry. One whose entry was in an earlier block counts as a
  * long call. */
 void luge_meter_count_block(const struct luge_recording *recording, const struct luge_block *block,
@@ -53,27 +75,42 @@ void luge_meter_count_block(const struct luge_recording *recording, const struct
 {
 	const uint32_t *words = luge_block_words(block);
 	const uint32_t id_mask = ~luge_exit_check_mask(block->chunk->id_bits);
-	const enum luge_slot slot = recording->slot;
+	const uint32_t scale =
+		luge_meter.is_calm && used >= SAMPLED_PART * LEAST_SAMPLE_WORDS ? SAMPLED_PART : 1;
+	const uint32_t end = used / scale;
+	struct tally tallies[TALLIES] = { 0 };
 	uint32_t entered[SAMPLED_DEPTH] = { 0 };
 	uint32_t depth = 0;
 	uint32_t events = 0;
 	uint32_t coarse_events = 0;
 
-	for (uint32_t at = 0; at + 1 < used && words[at]; at += luge_record_words(words[at])) {
+	for (uint32_t at = 0; at + 1 < end && words[at]; at += luge_record_words(words[at])) {
 		const uint32_t kind = words[at] & 3;
+		const uint32_t time = words[at + 1];
 
-		events += kind != LUGE_KIND_OTHER;
-		coarse_events += words[at + 1] == LUGE_TIME_COARSE && kind != LUGE_KIND_OTHER;
-		if (kind == LUGE_KIND_ENTRY)
-			entered[depth++ % SAMPLED_DEPTH] = words[at + 1];
-		else if (kind != LUGE_KIND_OTHER)
-			luge_meter_count_call(slot, (words[at] & id_mask) >> 2,
-					      depth ? words[at + 1] -
-							      entered[--depth % SAMPLED_DEPTH]
-						    : UINT32_MAX);
+		if (kind == LUGE_KIND_OTHER)
+			continue;
+		events++;
+		coarse_events += time == LUGE_TIME_COARSE;
+		if (kind == LUGE_KIND_ENTRY) {
+			entered[depth++ % SAMPLED_DEPTH] = time;
+			continue;
+		}
+
+		const uint32_t id = (words[at] & id_mask) >> 2;
+		struct tally *tally = &tallies[id % TALLIES];
+
+		if (tally->id != id)
+			flush(tally, recording->slot, scale);
+		tally->id = id;
+		tally->calls++;
+		tally->ticks += luge_meter_length(depth ? time - entered[--depth % SAMPLED_DEPTH]
+							: UINT32_MAX);
 	}
-	luge_meter_add(&luge_meter.events, events - coarse_events);
-	luge_meter_add(&luge_meter.coarse_events, coarse_events);
+	for (size_t i = 0; i < TALLIES; i++)
+		flush(&tallies[i], recording->slot, scale);
+	luge_meter_add(&luge_meter.events, (uint64_t)(events - coarse_events) * scale);
+	luge_meter_add(&luge_meter.coarse_events, (uint64_t)coarse_events * scale);
 }
 
 void luge_meter_count_time(_Atomic uint64_t *total)
@@ -104,4 +141,5 @@ void luge_meter_restart(const struct luge_recording *recording)
 		LUGE_EACH_FUNCTION (index, &costs->ran)
 			luge_meter_clear_calls(costs, index);
 	luge_meter.events = luge_meter.coarse_events = luge_meter.refill_ns = luge_meter.span_ns = 0;
+	luge_meter.is_calm = false;
 }

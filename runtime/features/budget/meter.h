@@ -43,6 +43,7 @@ struct luge_meter {
 	_Atomic uint64_t coarse_events;
 	_Atomic uint64_t refill_ns;
 	_Atomic uint64_t span_ns; /* the CPU time over which their threads made those events */
+	_Atomic bool is_calm; /* the last review found the cost near the budget or below */
 };
 
 extern struct luge_meter luge_meter __attribute__((visibility("hidden")));
@@ -51,7 +52,7 @@ extern struct luge_meter luge_meter __attribute__((visibility("hidden")));
 	for (struct luge_module_costs *costs = luge_meter.first[(recording)->slot]; costs;        \
 	     (costs) = (costs)->next)
 
-/* Sled code, as are the next three. */
+/* Sled code, as are the next four. */
 static inline struct luge_module_costs *luge_costs_of(const struct luge_module *module,
 						      enum luge_slot slot)
 {
@@ -70,10 +71,18 @@ static inline uint64_t luge_meter_add(_Atomic uint64_t *total, uint64_t more)
 	return atomic_fetch_add_explicit(total, more, memory_order_relaxed);
 }
 
-/* Returns whether the function is coarse. */
-static inline bool luge_meter_count_call(enum luge_slot slot, uint32_t id, uint64_t ticks)
+/* No call counts as longer. */
+static inline uint32_t luge_meter_length(uint64_t ticks)
 {
 	enum { LONG_CALL_TICKS = 1 << 14 };
+
+	return (uint32_t)(ticks < LONG_CALL_TICKS ? ticks : LONG_CALL_TICKS);
+}
+
+/* `ticks` is the sum of their luge_meter_length(). Returns whether the function is coarse. */
+static inline bool luge_meter_count_calls(enum luge_slot slot, uint32_t id, uint32_t more,
+					  uint32_t ticks)
+{
 	const struct luge_module *module = luge_module_of(id);
 	const struct luge_module_costs *costs = module ? luge_costs_of(module, slot) : NULL;
 	struct luge_cost *functions = costs ? costs->functions : NULL;
@@ -85,11 +94,8 @@ static inline bool luge_meter_count_call(enum luge_slot slot, uint32_t id, uint6
 	const uint32_t calls = atomic_load_explicit(&cost->calls, memory_order_relaxed);
 	const uint32_t before = atomic_load_explicit(&cost->ticks, memory_order_relaxed);
 
-	atomic_store_explicit(&cost->calls, calls + 1, memory_order_relaxed);
-	atomic_store_explicit(&cost->ticks,
-			      before +
-				      (uint32_t)(ticks < LONG_CALL_TICKS ? ticks : LONG_CALL_TICKS),
-			      memory_order_relaxed);
+	atomic_store_explicit(&cost->calls, calls + more, memory_order_relaxed);
+	atomic_store_explicit(&cost->ticks, before + ticks, memory_order_relaxed);
 	luge_function_set_add(&costs->ran, id - module->unit.first_id);
 	return *luge_use_of(costs, slot, id - module->unit.first_id) & LUGE_USE_COARSE;
 }

@@ -16,6 +16,9 @@ enum {
 	/* Shorter stretches of work say too little, unless they are far over the budget. */
 	LEAST_WORK = 10000 * US,
 	FAR_OVER = 4,
+	/* Near the budget it takes a longer one, or each busy moment would cost a function. */
+	WORK_WHEN_NEAR = 200000 * US,
+	NEAR = 2,
 	/* A function whose recent calls cost less than this part of a second's budget is spared, so
 	 * that one busy moment does not cost the trace all that ran in it. */
 	SPARED_PART = 512,
@@ -31,9 +34,15 @@ enum {
 /* Throttling aims at this part of the budget, and functions are tried again only below it. */
 #define AIM 0.6
 
-/* Functions are unpatched only if the budget would be broken with all of them coarse, and then until
- * the rest would cost this part of the aim. What is left over keeps the rarest exact. */
-#define FOR_COARSE 0.75
+/* Functions are unpatched only if the budget would be broken with all of them coarse, and then
+ * until the rest would cost this part of it. A stretch shorter than WORK_WHEN_NEAR only brings the
+ * cost near the budget, and leaves the close decisions to a long one. */
+#define UNPATCHING_AIM 0.95
+#define ROUGH_AIM 1.3
+
+/* One review leaves at least this part of the calls. A short stretch shows which functions are the
+ * hottest, but not whether the budget could afford the others over a longer one. */
+#define LEAST_LEFT 0.3
 
 static struct {
 	/* Whoever sets this owns the rest. Sequentially consistent, which hands the rest on. */
@@ -57,9 +66,13 @@ struct stretch {
 	/* Of an event, with its share of the refills. */
 	double exact_ns;
 	double coarse_ns;
+	/* Of a coarse call that is held against a function. The first refills are far dearer than
+	 * the rest, and that is not the fault of the functions that start a program. */
+	double blamed_ns;
 	double cost_ns;
 	double allowed_ns;
 	double spared_ns;
+	bool is_long;
 	uint32_t now; /* for verdicts */
 };
 
@@ -71,20 +84,28 @@ static unsigned use_of(const struct stretch *stretch, const struct luge_module_c
 	return luge_function_set_has(&costs->to_coarsen, index) ? use | LUGE_USE_COARSE : use;
 }
 
-/* Higher for a function that is called more and does less: twice the logarithm of its calls over
- * their mean length. */
+/* Four times the logarithm, roughly. */
+static unsigned quarter_bits(uint64_t value)
+{
+	const unsigned bits = 63 - (unsigned)__builtin_clzll(value << 2 | 4);
+
+	return 4 * (bits - 2) + (unsigned)(value << 2 >> (bits - 2) & 3);
+}
+
+/* Higher for a function that is called more, since all calls cost the same. Between two that are
+ * called about as often, it is higher for the one that does less. */
 static unsigned grade_of(const struct luge_cost *cost, unsigned use)
 {
-	const uint64_t calls = cost->calls;
+	enum { FOR_NO_LENGTH = 8 };
+	const uint32_t calls = cost->calls;
 
 	if (!calls)
 		return 0;
 
-	const uint64_t ticks = use & LUGE_USE_COARSE ? cost->exact_ticks : cost->ticks / calls;
-	const uint64_t score = (calls << 16) / (ticks + 1);
-	const unsigned bits = 63 - (unsigned)__builtin_clzll(score | 2);
+	const uint32_t ticks = use & LUGE_USE_COARSE ? cost->exact_ticks : cost->ticks / calls;
+	const unsigned grade = quarter_bits(calls) + FOR_NO_LENGTH - quarter_bits(ticks) / 8;
 
-	return 2 * bits + (unsigned)(score >> (bits - 1) & 1);
+	return grade < GRADES ? grade : GRADES - 1;
 }
 
 enum standing { GONE, PROTECTED, CANDIDATE };
@@ -157,8 +178,11 @@ static struct grades choose_grades(const struct stretch *stretch)
 		return grades;
 
 	const bool must_unpatch = protected + census.all_coarse > affordable;
+	const double to_keep = (stretch->is_long ? UNPATCHING_AIM : ROUGH_AIM) * affordable - protected;
+	const double least = LEAST_LEFT * census.all_coarse;
 
-	while (must_unpatch && grades.unpatched > 1 && census.all_coarse > FOR_COARSE * aim) {
+	while (must_unpatch && grades.unpatched > 1 && census.all_coarse > to_keep &&
+	       census.all_coarse > least) {
 		census.all_coarse -= census.coarse_by_grade[--grades.unpatched];
 		cost -= census.by_grade[grades.unpatched];
 	}
@@ -187,7 +211,7 @@ static uint32_t blame(const struct stretch *stretch, const struct luge_module_co
 	if (strikes && !may_go)
 		return LUGE_VERDICT_TIME_MASK;
 	if (may_go && (strikes || calls > LUGE_VERDICT_TIME_MASK ||
-		       2 * stretch->coarse_ns * (double)calls >= stretch->spared_ns))
+		       stretch->blamed_ns * (double)calls >= stretch->spared_ns))
 		note = luge_verdict_after(strikes, stretch->now);
 	else
 		note = calls < LUGE_VERDICT_TIME_MASK ? (uint32_t)calls : LUGE_VERDICT_TIME_MASK;
@@ -277,9 +301,20 @@ static struct stretch read_meter(struct luge_recording *recording)
 
 	stretch.exact_ns = exact_ns + refill_ns;
 	stretch.coarse_ns = exact_ns * share + refill_ns;
+	stretch.blamed_ns = 2 * (exact_ns * share + (refill_ns < exact_ns / 2 ? refill_ns : exact_ns / 2));
 	stretch.cost_ns = (double)stretch.events * stretch.exact_ns +
 			  (double)stretch.coarse_events * stretch.coarse_ns;
 	return stretch;
+}
+
+static bool is_too_short(const struct stretch *stretch, double spent_ns)
+{
+	const double cost = stretch->cost_ns;
+
+	if (spent_ns < LEAST_WORK)
+		return cost < SHORTEST_STEP || cost < FAR_OVER * stretch->allowed_ns;
+	return spent_ns < WORK_WHEN_NEAR && cost > stretch->allowed_ns &&
+	       cost < NEAR * stretch->allowed_ns;
 }
 
 static bool weigh(struct stretch *stretch, bool is_last)
@@ -294,8 +329,7 @@ static bool weigh(struct stretch *stretch, bool is_last)
 	const double work = spent - cost > spent / 8 ? spent - cost : spent / 8;
 
 	stretch->allowed_ns = work * (double)stretch->recording->options.budget / 1e6;
-	if (!is_last && spent < LEAST_WORK &&
-	    (cost < SHORTEST_STEP || cost < FAR_OVER * stretch->allowed_ns)) {
+	if (!is_last && is_too_short(stretch, spent)) {
 		account.due_ns = cost + (double)account.step_ns;
 		return false;
 	}
@@ -306,11 +340,13 @@ static bool weigh(struct stretch *stretch, bool is_last)
 	account.due_ns = (double)account.step_ns;
 	account.cpu_ns = cpu_ns;
 	account.has_room = cost < AIM * stretch->allowed_ns;
+	luge_meter.is_calm = cost < FAR_OVER * stretch->allowed_ns;
 	luge_meter.events -= stretch->events;
 	luge_meter.coarse_events -= stretch->coarse_events;
 	luge_meter.refill_ns -= stretch->refill_ns;
 	luge_meter.span_ns -= span_ns;
 	stretch->spared_ns = cost_to_spare(stretch, work);
+	stretch->is_long = spent >= WORK_WHEN_NEAR;
 	stretch->now = luge_verdict_now();
 	return judge_functions(stretch);
 }
