@@ -3,13 +3,14 @@ import collections
 import struct
 from pathlib import Path
 
-HEADER_FIELDS = {"version": (8, "<I"), "start_ns": (40, "<Q"), "slow_calls": (88, "<Q"),
-                 "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
+HEADER_FIELDS = {"version": (8, "<I"), "start_ticks": (32, "<Q"), "start_ns": (40, "<Q"),
+                 "slow_calls": (88, "<Q"), "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
 HEADER_SIZE = 128
 CHUNK_ALIGN = 64
 EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK, PACKED_CHUNK = 3, 6, 11, 13
+PAUSE_RECORD = 3
 
-Chunk = collections.namedtuple("Chunk", "type begun_ns body process")
+Chunk = collections.namedtuple("Chunk", "type begun_ns body process begun_ticks")
 
 
 def header_field(name, path="luge.trace"):
@@ -28,13 +29,13 @@ def set_header_field(name, value, path="luge.trace"):
 
 def chunks_between(data, at, end):
     while at + 32 <= end:
-        magic, kind, size, process, begun_ns = struct.unpack_from("<4sIII8xQ", data, at)
+        magic, kind, size, process, ticks, begun_ns = struct.unpack_from("<4sIIIQQ", data, at)
         if magic == b"Chnk" and kind == SEGMENT_CHUNK and at + CHUNK_ALIGN <= end:
             generation, used = struct.unpack_from("<QI", data, at + 32)
             if generation:
                 yield from chunks_between(data, at + CHUNK_ALIGN, min(at + used, end))
         elif magic == b"Chnk" and 32 <= size <= end - at:
-            yield Chunk(kind, begun_ns, data[at + 32:at + size], process)
+            yield Chunk(kind, begun_ns, data[at + 32:at + size], process, ticks)
         else:
             size = CHUNK_ALIGN
         at += size + -size % CHUNK_ALIGN
@@ -44,3 +45,15 @@ def chunks(path="luge.trace"):
     """Those that are whole, with a segment's in its place. `begun_ns` is on the monotonic clock."""
     data = Path(path).read_bytes()
     return chunks_between(data, HEADER_SIZE, len(data))
+
+
+def opening_pause_ns(path="luge.trace"):
+    """What the first thread waited for its buffer before its first event. 0 for a profile."""
+    blocks = [chunk for chunk in chunks(path) if chunk.type == EVENTS_CHUNK]
+    if not blocks:
+        return 0
+    # A block opens with two records of four words: the epoch, and the pause in ticks.
+    head, ticks = struct.unpack_from("<I4xQ", blocks[0].body, 72 + 16)
+    assert head == 4 << 8 | PAUSE_RECORD << 2
+    return ticks * (blocks[-1].begun_ns - header_field("start_ns", path)) / (
+        blocks[-1].begun_ticks - header_field("start_ticks", path))

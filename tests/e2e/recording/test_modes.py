@@ -8,7 +8,7 @@ import time
 import pytest
 from costs import assert_expected_counts, record_at_event_cost
 from harness import Trace, build, luge, record, run
-from layout import header_field
+from layout import header_field, opening_pause_ns
 
 NS_IN = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
@@ -40,8 +40,9 @@ def assert_overhead_is_events_times_cost(trace, elapsed_ns, count_error=0):
     [thread] = trace.report["threads"]
     assert thread["traced_ns"] <= longest and shortest <= elapsed_ns
     events_ns = trace.report["events"] * header_field("event_cost_ps") / 1000
-    least = (events_ns + trace.report["paused_ns"]) * (1 - count_error)
-    most = (events_ns + trace.report["paused_ns"]) * (1 + count_error)
+    # The opening pause is a cost too, but lies in no call, so the report has none to subtract.
+    cost_ns = events_ns + trace.report["paused_ns"] + opening_pause_ns()
+    least, most = cost_ns * (1 - count_error), cost_ns * (1 + count_error)
     # Up to a fifth of the events' cost overlaps with the program's work.
     assert slowdown(longest, 0.8 * min(least, longest)) <= most_times
     assert least_times <= slowdown(shortest, most)

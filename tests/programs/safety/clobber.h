@@ -9,6 +9,8 @@
 #include "scenario.h"
 
 #ifdef WITH_HANDLER
+extern uint8_t luge_ends_with_avx;
+
 static volatile long seen[4];
 
 UNTRACED static void clobbering_handler(int32_t id, int kind)
@@ -32,6 +34,11 @@ HELPER void exercise(void (*body)(void), long exits, long tails)
 	CHECK(seen[EXIT] + seen[TAIL] == exits + tails);
 #if defined __x86_64__ || __clang_major__ >= 22 /* before, arm64 tail calls pass for exits */
 	CHECK(seen[TAIL] == tails);
+#endif
+#ifdef __x86_64__
+	/* Once more as a CPU with state beyond AVX does it, since that way works on all. */
+	luge_ends_with_avx = 0;
+	body();
 #endif
 }
 #else
