@@ -20,7 +20,8 @@ void floor_trampoline(void);
 __attribute__((constructor)) static void patch_to_floor(void)
 {
 	const uint64_t target = (uint64_t)floor_trampoline;
-	const struct luge_targets targets = { .entry = { [LUGE_ROUTE_FAST] = target }, .exit = { [LUGE_ROUTE_FAST] = target } };
+	const struct luge_targets targets = { .entry = { [LUGE_ROUTE_FAST] = target },
+					      .exit = { [LUGE_ROUTE_FAST] = target } };
 	const size_t size = (uintptr_t)__etext - (uintptr_t)__executable_start;
 
 	/* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): this code is on those pages */

@@ -276,9 +276,9 @@ struct luge_profile_chunk {
 	struct luge_stream_info thread;
 	uint32_t first_node;
 	uint32_t count;
-	uint32_t current; /* the node that the thread was in last */
-	uint32_t threads; /* above 1 if later threads took the tree over; `thread` is the last */
-	uint32_t late_ticks;      /* how many ticks the thread found late */
+	uint32_t current;    /* the node that the thread was in last */
+	uint32_t threads;    /* above 1 if later threads took the tree over; `thread` is the last */
+	uint32_t late_ticks; /* how many ticks the thread found late */
 	uint32_t longest_late_us; /* and by how much at most */
 	uint8_t reserved[16];
 };

@@ -119,7 +119,8 @@ static const char *set_resolution(struct luge_options *options, const char *valu
 {
 	uint64_t ns = 0;
 
-	if (!luge_parse_time(value, &ns) || ns < FINEST_RESOLUTION_NS || ns > COARSEST_RESOLUTION_NS)
+	if (!luge_parse_time(value, &ns) || ns < FINEST_RESOLUTION_NS ||
+	    ns > COARSEST_RESOLUTION_NS)
 		return "a time from 10us to 10ms, such as 100us";
 	options->resolution_ns = (uint32_t)ns;
 	return NULL;

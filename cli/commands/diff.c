@@ -101,13 +101,16 @@ static void add_side(struct diff *diff, struct input *input, int side)
 
 		change->throttled |= trace->functions[row->function].throttled;
 		change->is_coarse |= (row->coarseness & CALL_COARSE) != 0;
-		change->resolutions[SELF] = greatest(change->resolutions[SELF], self_resolution(trace, row->coarseness));
-		change->resolutions[TOTAL] = greatest(change->resolutions[TOTAL], total_resolution(trace, row->coarseness));
+		change->resolutions[SELF] = greatest(change->resolutions[SELF],
+						     self_resolution(trace, row->coarseness));
+		change->resolutions[TOTAL] = greatest(change->resolutions[TOTAL],
+						      total_resolution(trace, row->coarseness));
 		change->figures[side][SELF] += row->self_ns;
 		change->figures[side][TOTAL] += row->total_ns;
 		change->figures[side][CALLS] += row->calls;
 	}
-	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] = stats->totals.traced_ns;
+	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] =
+		stats->totals.traced_ns;
 	diff->whole.figures[side][CALLS] = stats->calls;
 	stats_free(stats);
 }
@@ -151,8 +154,9 @@ static void print_json_change(const struct diff *diff, const struct change *chan
 
 static struct shown show(const struct diff *diff, const struct change *change, uint64_t figure)
 {
-	return diff->measure == CALLS ? show_count(figure)
-				      : show_coarse_duration(figure, change->resolutions[diff->measure]);
+	return diff->measure == CALLS
+		       ? show_count(figure)
+		       : show_coarse_duration(figure, change->resolutions[diff->measure]);
 }
 
 static void add_row(struct table *table, const struct diff *diff, const struct change *change)
@@ -163,11 +167,13 @@ static void add_row(struct table *table, const struct diff *diff, const struct c
 	struct row *row = table_add(table, change->name);
 	const size_t size = sizeof row->cells->text;
 
-	snprintf(row->cells[0].text, size, "%c%.30s", sign, show(diff, change, distance(diff, change)).text);
+	snprintf(row->cells[0].text, size, "%c%.30s", sign,
+		 show(diff, change, distance(diff, change)).text);
 	if (old && new)
 		snprintf(row->cells[1].text, size, "%c%.30s", sign,
 			 show_share(distance(diff, change), old).text);
-	else if (old != new && !(change->figures[OLD][CALLS] && change->figures[NEW][CALLS] && change->is_coarse))
+	else if (old != new &&
+		 !(change->figures[OLD][CALLS] && change->figures[NEW][CALLS] && change->is_coarse))
 		snprintf(row->cells[1].text, size, "%s", new ? "new" : "gone");
 	row->cells[2] = show(diff, change, old);
 	row->cells[3] = show(diff, change, new);
@@ -196,7 +202,8 @@ static void print_table(const struct diff *diff, const struct ranking *ranks, si
 	add_row(&table, diff, &diff->whole);
 	for (size_t at = 0; at < shown; at++) {
 		add_row(&table, diff, &diff->changes[ranks[at].item]);
-		resolution = greatest(resolution, diff->changes[ranks[at].item].resolutions[diff->measure]);
+		resolution = greatest(resolution,
+				      diff->changes[ranks[at].item].resolutions[diff->measure]);
 		any_throttled |= diff->changes[ranks[at].item].throttled;
 	}
 	table_print(&table);

@@ -38,7 +38,8 @@ static void print_field(const char *label, const char *text)
 
 static void print_file(const struct trace_file *file)
 {
-	static const char *const modes[] = { "ring", "profile", "alloc", "snapshot", "budget", "packed", "coarse" };
+	static const char *const modes[] = { "ring",   "profile", "alloc", "snapshot",
+					     "budget", "packed",  "coarse" };
 	const time_t seconds = (time_t)(file->start_unix_ns / 1000000000);
 	struct tm parts;
 	char started[64] = "";

@@ -6,8 +6,8 @@
 #include "cli/input/flags.h"
 #include "common/nearest.h"
 
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A format with both writers uses `write_paths` only for merged traces, profiles and --alloc. */

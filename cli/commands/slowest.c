@@ -126,7 +126,9 @@ static void print_surroundings(const struct trace *trace, const struct slow_call
 {
 	for (size_t at = 0; at < slow->mark_count && at < MARKS_SHOWN; at++) {
 		printf("  after %s: ",
-		       show_coarse_duration(slow->marks[at].ns - slow->call.start_ns, resolution_of(trace, slow)).text);
+		       show_coarse_duration(slow->marks[at].ns - slow->call.start_ns,
+					    resolution_of(trace, slow))
+			       .text);
 		point_print(&slow->marks[at]);
 		putchar('\n');
 	}
@@ -137,7 +139,10 @@ static void print_surroundings(const struct trace *trace, const struct slow_call
 
 		fputs("  meanwhile ", stdout);
 		print_thread(&trace->threads[other->thread]);
-		printf(" spent %s in ", show_coarse_duration(other->ns, slow->tree.has_coarse ? trace->resolution_ns : 0).text);
+		printf(" spent %s in ",
+		       show_coarse_duration(other->ns,
+					    slow->tree.has_coarse ? trace->resolution_ns : 0)
+			       .text);
 		for (size_t frame = 0; frame < frames_of(other); frame++) {
 			fputs(frame ? " <- " : "", stdout);
 			print_name(function_name(trace, other->functions[frame]), NAME_WIDTH / 2);
@@ -152,9 +157,11 @@ static void print_history(const struct slow_call *slow)
 	const uint32_t how = slow->call.flags;
 
 	if (slow->paused_ns)
-		print_note("without the %s that the runtime paused it for", show_duration(slow->paused_ns).text);
+		print_note("without the %s that the runtime paused it for",
+			   show_duration(slow->paused_ns).text);
 	if (slow->late_ns)
-		print_note("ticks came late by %s in all: that time may have gone to the wrong callees",
+		print_note("ticks came late by %s in all: that time may have gone to the wrong "
+			   "callees",
 			   show_duration(slow->late_ns).text);
 	if (how & CALL_NO_ENTRY)
 		print_note(how & CALL_TRUE_START
@@ -201,7 +208,8 @@ static bool print_call(const struct trace *trace, const struct slow_call *slow, 
 	for (size_t at = 0; at < table.count; at++)
 		is_marked |= table.rows[at].mark != NULL;
 	printf("\n%s#%zu  %s%s  at %s s in ", terminal_style(STYLE_BOLD), number,
-	       show_coarse_duration(call->duration_ns, resolution_of(trace, slow)).text, terminal_style(STYLE_PLAIN),
+	       show_coarse_duration(call->duration_ns, resolution_of(trace, slow)).text,
+	       terminal_style(STYLE_PLAIN),
 	       show_coarse_instant(call->start_ns, resolution_of(trace, slow)).text);
 	if (slow->thread == NO_THREAD)
 		printf("thread %u", slow->tid);

@@ -63,7 +63,8 @@ static void end_slice(void *context, const struct trace_call *call, size_t depth
 	(void)depth;
 	open_event(chrome, 'E', call->end_ns);
 	if (call->flags & CALL_COARSE)
-		fprintf(chrome->out, ",\"args\":{\"coarse\":true%s}", call_is_unfinished(call) ? ",\"unfinished\":true" : "");
+		fprintf(chrome->out, ",\"args\":{\"coarse\":true%s}",
+			call_is_unfinished(call) ? ",\"unfinished\":true" : "");
 	else if (call_is_unfinished(call))
 		fputs(",\"args\":{\"unfinished\":true}", chrome->out);
 	putc('}', chrome->out);

@@ -47,7 +47,8 @@ static void write_xml(FILE *out, const char *text)
 
 static struct shown show_weight(const struct picture *picture, uint64_t value)
 {
-	return picture->weight == WEIGHT_TIME ? show_coarse_duration(value, picture->resolution_ns) : show_size(value);
+	return picture->weight == WEIGHT_TIME ? show_coarse_duration(value, picture->resolution_ns)
+					      : show_size(value);
 }
 
 static const char *frame_class(double width)
@@ -104,7 +105,8 @@ static void write_heading(const struct picture *picture, const struct trace *tra
 		fprintf(out, " · the %s smallest call paths are left out",
 			show_count(flame->left_out).text);
 	if (picture->resolution_ns)
-		fprintf(out, " · coarse times, sampled about every %s", show_duration(picture->resolution_ns).text);
+		fprintf(out, " · coarse times, sampled about every %s",
+			show_duration(picture->resolution_ns).text);
 	if (trace->lost)
 		fprintf(out, " · %s events were lost", show_count(trace->lost).text);
 	fputs("</text>\n<text id=\"details\" x=\"1%\" y=\"68\"/>\n"
@@ -116,7 +118,10 @@ static void write_heading(const struct picture *picture, const struct trace *tra
 
 void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight)
 {
-	const struct picture picture = { out, flame_lay_out(paths, weight, MOST_FRAMES), weight, paths->tree.has_coarse && weight == WEIGHT_TIME ? paths->trace->resolution_ns : 0 };
+	const struct picture picture = { out, flame_lay_out(paths, weight, MOST_FRAMES), weight,
+					 paths->tree.has_coarse && weight == WEIGHT_TIME
+						 ? paths->trace->resolution_ns
+						 : 0 };
 	const struct flame *flame = &picture.flame;
 	struct labels labels = { .trace = paths->trace };
 	uint64_t calls = 0;
@@ -124,7 +129,8 @@ void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight)
 	for (size_t node = 1; node < paths->tree.count; node++)
 		calls += paths->tree.nodes[node].calls;
 	write_heading(&picture, paths->trace);
-	fprintf(out, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" data-unit=\"%s\" "
+	fprintf(out,
+		"<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" data-unit=\"%s\" "
 		"data-resolution=\"%" PRIu64 "\">\n",
 		TOP, weight_kinds[weight].unit, picture.resolution_ns);
 	write_frame(&picture, &(struct flame_frame){ .total = flame->total }, "all", WHOLE_COLOUR,

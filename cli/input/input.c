@@ -79,16 +79,18 @@ char *input_damage(const struct input *input, size_t file)
 	const size_t count = file_damaged_blocks(input->trace, &input->trace->files[file]);
 
 	return count ? format_text("%s is damaged: the calls in %s block%s could not be read",
-				   input->trace->files[file].path, show_count(count).text, plural(count))
+				   input->trace->files[file].path, show_count(count).text,
+				   plural(count))
 		     : NULL;
 }
 
 char *coarse_caveat(const struct trace *trace)
 {
-	return format_text("coarse calls read the clock only about every %s, so a shorter one shows "
-			   "either no time or all since the last reading; counts are exact, "
-			   "and sums over many calls are estimates",
-			   show_duration(trace->resolution_ns).text);
+	return format_text(
+		"coarse calls read the clock only about every %s, so a shorter one shows "
+		"either no time or all since the last reading; counts are exact, "
+		"and sums over many calls are estimates",
+		show_duration(trace->resolution_ns).text);
 }
 
 void input_close(struct input *input)

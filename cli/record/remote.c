@@ -217,7 +217,8 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 
 	if (trouble)
 		remark("process %d did not finish the recording: %s", (int)pid, trouble);
-	summary_print(path_from_here(trace.path), (struct run_time){ .wall_ns = luge_monotonic_ns() - start });
+	summary_print(path_from_here(trace.path),
+		      (struct run_time){ .wall_ns = luge_monotonic_ns() - start });
 }
 
 void remote_snapshot(pid_t pid, const char *output)

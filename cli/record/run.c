@@ -191,7 +191,9 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start;
 
 	if (began)
-		sum_up(&trace, command[0], (struct run_time){ luge_monotonic_ns() - began, is_builder ? 0 : children_cpu_ns() - cpu_before });
+		sum_up(&trace, command[0],
+		       (struct run_time){ luge_monotonic_ns() - began,
+					  is_builder ? 0 : children_cpu_ns() - cpu_before });
 	else
 		withdraw(&trace);
 	return WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);

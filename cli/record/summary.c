@@ -19,15 +19,17 @@ enum { NOTICEABLE_NS = 10000000 };
  * cost would put the result out by a quarter. */
 #define HIGHEST_KNOWN_SLOWDOWN 8.0
 
-/* While the CPU reads its counter it gets on with the program. That hides up to half of the program's
- * own time, and up to this part of the cost of events, which was timed with no such work. */
+/* While the CPU reads its counter it gets on with the program. That hides up to half of the
+ * program's own time, and up to this part of the cost of events, which was timed with no such work.
+ */
 enum { HIDING_PART = 5 };
 
 static double slowdown(uint64_t ns, uint64_t cost_ns, double hiding)
 {
 	const uint64_t left_ns = ns - least(cost_ns, ns - 1);
 
-	return (double)ns / (double)(left_ns + least(left_ns, (uint64_t)(hiding * (double)cost_ns)));
+	return (double)ns /
+	       (double)(left_ns + least(left_ns, (uint64_t)(hiding * (double)cost_ns)));
 }
 
 static struct shown show_slowdown(double times)
@@ -37,12 +39,13 @@ static struct shown show_slowdown(double times)
 	if (times > HIGHEST_KNOWN_SLOWDOWN)
 		snprintf(shown.text, sizeof shown.text, "over %.0f times", HIGHEST_KNOWN_SLOWDOWN);
 	else
-		snprintf(shown.text, sizeof shown.text, "about %.*f times", times < 1.095 ? 2 : 1, times);
+		snprintf(shown.text, sizeof shown.text, "about %.*f times", times < 1.095 ? 2 : 1,
+			 times);
 	return shown;
 }
 
-/* Threads bear the cost in parallel, as far as there are CPUs. A program that mostly waits is hardly
- * slowed, but may take much more CPU time. */
+/* Threads bear the cost in parallel, as far as there are CPUs. A program that mostly waits is
+ * hardly slowed, but may take much more CPU time. */
 static char *describe_cost(const struct trace_file *file, const struct event_count *count,
 			   struct run_time time)
 {
@@ -51,25 +54,30 @@ static char *describe_cost(const struct trace_file *file, const struct event_cou
 		greatest(count->greatest_cost_ns, count->cost_ns / (uint64_t)(cpus > 0 ? cpus : 1));
 	const double hiding = file->flags & (LUGE_FILE_COARSE | LUGE_FILE_PROFILE)
 				      ? 0
-				      : (double)(count->cost_ns - count->paused_ns) / (double)(count->cost_ns + 1) / HIDING_PART;
+				      : (double)(count->cost_ns - count->paused_ns) /
+						(double)(count->cost_ns + 1) / HIDING_PART;
 	const double slower = slowdown(time.wall_ns, added_ns, hiding);
-	const double busier = time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns, hiding) : 1;
+	const double busier =
+		time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns, hiding) : 1;
 	const bool is_noticeable = count->cost_ns >= NOTICEABLE_NS;
-	const char *advice = file->flags & LUGE_FILE_COARSE ? "; try --budget 5%"
-							    : "; try --resolution 100us or --budget 5%";
+	const char *advice = file->flags & LUGE_FILE_COARSE
+				     ? "; try --budget 5%"
+				     : "; try --resolution 100us or --budget 5%";
 	char cpu[64] = "";
 
 	if (is_noticeable && busier > HIGH_SLOWDOWN * slower && slower <= HIGHEST_KNOWN_SLOWDOWN)
 		snprintf(cpu, sizeof cpu, ", with %s the CPU time", show_slowdown(busier).text);
-	return format_text("; overhead: %s is %s slower than untraced%s%s", show_duration(time.wall_ns).text,
-			   show_slowdown(slower).text, cpu,
+	return format_text("; overhead: %s is %s slower than untraced%s%s",
+			   show_duration(time.wall_ns).text, show_slowdown(slower).text, cpu,
 			   is_noticeable && (slower >= HIGH_SLOWDOWN || *cpu) ? advice : "");
 }
 
-static void print_line(const struct trace *trace, const struct event_count *count, struct run_time time)
+static void print_line(const struct trace *trace, const struct event_count *count,
+		       struct run_time time)
 {
 	const struct trace_file *file = trace->files;
-	const bool knows_cost = time.wall_ns && file->event_cost_ps && !(file->flags & LUGE_FILE_BUDGET);
+	const bool knows_cost =
+		time.wall_ns && file->event_cost_ps && !(file->flags & LUGE_FILE_BUDGET);
 	char *cost = knows_cost ? describe_cost(file, count, time) : NULL;
 	char slow[64] = "";
 

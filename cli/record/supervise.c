@@ -91,8 +91,8 @@ int supervise(pid_t child, const struct loan *loan)
 		FD_ZERO(&readable);
 		if (listener >= 0)
 			FD_SET(listener, &readable);
-		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL,
-			    NULL, &supervisor.mask_before) > 0)
+		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL, NULL,
+			    &supervisor.mask_before) > 0)
 			lend(loan);
 	}
 	if (loan->listener >= 0)

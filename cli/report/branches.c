@@ -80,9 +80,11 @@ void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 {
 	const struct tree_node *nodes = branches->tree->nodes;
 
-	row->cells[0] = show_coarse_duration(nodes[node].total_ns, total_resolution(branches->trace, nodes[node].coarseness));
+	row->cells[0] = show_coarse_duration(
+		nodes[node].total_ns, total_resolution(branches->trace, nodes[node].coarseness));
 	row->cells[1] = show_share(nodes[node].total_ns, nodes->total_ns);
-	row->cells[2] = show_coarse_duration(nodes[node].self_ns, self_resolution(branches->trace, nodes[node].coarseness));
+	row->cells[2] = show_coarse_duration(
+		nodes[node].self_ns, self_resolution(branches->trace, nodes[node].coarseness));
 	row->cells[3] = show_count(nodes[node].calls);
 }
 

@@ -104,15 +104,18 @@ static void print_table(const struct report *report, const struct ranking *ranks
 		const uint64_t resolution = total_resolution(report->trace, stats->coarseness);
 		struct row *row = table_add_function(&table, report->trace, stats->function);
 
-		row->cells[0] = show_coarse_duration(stats->self_ns, self_resolution(report->trace, stats->coarseness));
+		row->cells[0] = show_coarse_duration(
+			stats->self_ns, self_resolution(report->trace, stats->coarseness));
 		row->cells[1] = show_share(stats->self_ns, report->stats->totals.traced_ns);
 		row->cells[2] = show_coarse_duration(stats->total_ns, resolution);
 		row->cells[3] = show_count(stats->calls);
-		row->cells[4] = has_percentiles ? show_coarse_duration(stats->p50_ns, resolution) : unknown;
-		row->cells[5] = has_percentiles ? show_coarse_duration(stats->p99_ns, resolution) : unknown;
+		row->cells[4] =
+			has_percentiles ? show_coarse_duration(stats->p50_ns, resolution) : unknown;
+		row->cells[5] =
+			has_percentiles ? show_coarse_duration(stats->p99_ns, resolution) : unknown;
 		row->cells[6] = show_coarse_duration(stats->max_ns, resolution);
-		row->style =
-			stats->self_ns >= report->stats->totals.traced_ns / 10 ? STYLE_RED : STYLE_PLAIN;
+		row->style = stats->self_ns >= report->stats->totals.traced_ns / 10 ? STYLE_RED
+										    : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);
 		if (!row->mark && stats_too_short(report->trace, report->stats, stats)) {
 			row->mark = " ~";

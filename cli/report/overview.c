@@ -24,7 +24,8 @@ static void print_json_heading(const struct report *report)
 	printf("\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"paused_ns\": %" PRIu64,
 	       totals->events, trace->lost, totals->paused_ns);
 	if (report->stats->has_coarse)
-		printf(", \"resolution_ns\": %u, \"late_ticks\": %" PRIu64 ", \"longest_late_ns\": %" PRIu64,
+		printf(", \"resolution_ns\": %u, \"late_ticks\": %" PRIu64
+		       ", \"longest_late_ns\": %" PRIu64,
 		       trace->resolution_ns, totals->late_ticks, totals->longest_late_ns);
 	fputs(",\n\"warnings\": [", stdout);
 	for (size_t at = 0; at < trace->warning_count; at++, separator = ", ") {
@@ -75,8 +76,10 @@ void report_heading(const struct report *report)
 		print_note("without the %s that the runtime paused threads for",
 			   show_duration(stats->totals.paused_ns).text);
 	if (stats->totals.late_ticks)
-		print_note("%s tick%s came late, by %s at most: that time may have gone to the wrong calls",
-			   show_count(stats->totals.late_ticks).text, plural(stats->totals.late_ticks),
+		print_note("%s tick%s came late, by %s at most: that time may have gone to the "
+			   "wrong calls",
+			   show_count(stats->totals.late_ticks).text,
+			   plural(stats->totals.late_ticks),
 			   show_duration(stats->totals.longest_late_ns).text);
 	putchar('\n');
 }

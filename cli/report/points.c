@@ -9,9 +9,9 @@
 const char *point_kind_name(enum point_kind kind)
 {
 	static const char *const names[] = {
-		[POINT_MARK] = "mark",   [POINT_CUSTOM] = "custom", [POINT_TYPED] = "typed",
-		[POINT_PAUSE] = "pause", [POINT_GAP] = "gap",       [POINT_ALLOC] = "alloc",
-		[POINT_FREE] = "free", [POINT_LATE] = "tick late",
+		[POINT_MARK] = "mark",   [POINT_CUSTOM] = "custom",  [POINT_TYPED] = "typed",
+		[POINT_PAUSE] = "pause", [POINT_GAP] = "gap",        [POINT_ALLOC] = "alloc",
+		[POINT_FREE] = "free",   [POINT_LATE] = "tick late",
 	};
 
 	return names[kind];

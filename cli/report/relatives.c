@@ -38,7 +38,8 @@ static void print_relatives(const struct report *report, const struct relative *
 		struct row *row = is_none ? table_add(&table, "[no traced caller]")
 					  : table_add_function(&table, trace, function);
 
-		row->cells[0] = show_coarse_duration(sums->total_ns, sums->is_coarse ? trace->resolution_ns : 0);
+		row->cells[0] = show_coarse_duration(sums->total_ns,
+						     sums->is_coarse ? trace->resolution_ns : 0);
 		row->cells[1] = show_count(sums->calls);
 		row->place = is_none ? NULL : function_place(trace, function);
 	}

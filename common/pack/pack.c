@@ -116,7 +116,8 @@ __attribute__((always_inline)) static inline void pack_plain_events(struct pass 
 			const uint32_t drop = top->record[2] - at[2];
 
 			if ((head & ~(uint32_t)(LUGE_TOKEN_COARSE - 4)) != LUGE_KIND_ENTRY ||
-			    (drop - LUGE_TOKEN_DROP_UNIT) & ~(uint32_t)(NEAR - LUGE_TOKEN_DROP_UNIT))
+			    (drop - LUGE_TOKEN_DROP_UNIT) &
+				    ~(uint32_t)(NEAR - LUGE_TOKEN_DROP_UNIT))
 				break;
 			top++;
 			top->exit = luge_packed_exit(head, at[2], check_mask);
@@ -160,7 +161,9 @@ static bool is_news(struct outline *outline, const uint32_t *caller_record, uint
 {
 	const uint32_t caller = caller_record[2];
 	const bool is_below = (int32_t)(caller - position) > 0;
-	const uint64_t call = (uint64_t)(is_below ? caller : (uint32_t)(uintptr_t)caller_record | 1) << 32 | position;
+	const uint64_t call = (uint64_t)(is_below ? caller : (uint32_t)(uintptr_t)caller_record | 1)
+				      << 32 |
+			      position;
 	uint64_t *known = &outline->far_calls[call * 0x9e3779b97f4a7c15ULL >> 60];
 
 	if (caller - position - 1 < NEAR || *known == call)

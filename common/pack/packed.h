@@ -16,7 +16,8 @@ struct luge_packed_chunk {
 	uint32_t words;                 /* of records, once unpacked */
 	uint32_t events;                /* the entries and exits among them */
 	/* The outline is the records that a reader needs to keep track of the stack without
-	 * unpacking: all but the plain calls that begin and end in the block. 0 if there is none. */
+	 * unpacking: all but the plain calls that begin and end in the block. 0 if there is none.
+	 */
 	uint32_t outline_words;
 	uint32_t tokens;
 	uint32_t code_size;

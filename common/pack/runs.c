@@ -93,8 +93,8 @@ size_t luge_runs_encode(struct luge_runs_table *table, const uint32_t *tokens, u
 	for (uint32_t at = 0; at + HASHED_TOKENS <= count;) {
 		uint16_t *slot = slot_for(table, tokens + at);
 		uint32_t earlier = *slot;
-		uint32_t length = earlier < at ? run_length(tokens + earlier, tokens + at, count - at)
-					       : 0;
+		uint32_t length =
+			earlier < at ? run_length(tokens + earlier, tokens + at, count - at) : 0;
 
 		*slot = (uint16_t)at;
 		if (length < SHORTEST_RUN) {

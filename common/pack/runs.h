@@ -1,8 +1,8 @@
 /* Codes a sequence of tokens as literals and as references to earlier runs.
  *
- * The code is a series of: a count of literals, those literals, the length of a run, and unless that
- * is 0, how far back it begins. The three numbers are LEB128. A literal is one byte, the place of
- * that token in a cache, or else 255 and the token, which then takes its place there. */
+ * The code is a series of: a count of literals, those literals, the length of a run, and unless
+ * that is 0, how far back it begins. The three numbers are LEB128. A literal is one byte, the place
+ * of that token in a cache, or else 255 and the token, which then takes its place there. */
 #ifndef LUGE_COMMON_PACK_RUNS_H
 #define LUGE_COMMON_PACK_RUNS_H
 

@@ -64,9 +64,9 @@ static inline bool put_entry(struct pass *pass, uint32_t token, uint32_t head, u
 	pass->at[1] = take_time(pass, token);
 	pass->at[2] = position;
 	pass->at += LUGE_ENTRY_WORDS;
-	*++pass->top = (struct luge_unpack_frame){
-		luge_packed_exit(head, position, pass->check_mask), position
-	};
+	*++pass->top =
+		(struct luge_unpack_frame){ luge_packed_exit(head, position, pass->check_mask),
+					    position };
 	return true;
 }
 
@@ -127,8 +127,9 @@ __attribute__((flatten)) static bool put_records(struct pass pass)
 		bool is_sound;
 
 		if ((token & 3) == LUGE_KIND_ENTRY)
-			is_sound = put_entry(&pass, token, token & (LUGE_TOKEN_COARSE - 1),
-					     (token >> LUGE_TOKEN_DROP_SHIFT) * LUGE_TOKEN_DROP_UNIT);
+			is_sound =
+				put_entry(&pass, token, token & (LUGE_TOKEN_COARSE - 1),
+					  (token >> LUGE_TOKEN_DROP_SHIFT) * LUGE_TOKEN_DROP_UNIT);
 		else if ((token & 3) == LUGE_KIND_OTHER)
 			is_sound = put_escaped(&pass, token);
 		else
@@ -148,18 +149,20 @@ bool luge_unpack(struct luge_unpacker *unpacker, uint32_t *words)
 		return false;
 
 	const uint8_t *code = (const uint8_t *)(unpacker->body + head->outline_words);
-	const uint8_t *end = (const uint8_t *)unpacker->body + head->block.chunk.size - sizeof *head;
+	const uint8_t *end =
+		(const uint8_t *)unpacker->body + head->block.chunk.size - sizeof *head;
 
 	unpacker->frames[0] = (struct luge_unpack_frame){ 0 };
 	return head->body_check == luge_packed_check(code, (size_t)(end - code)) &&
 	       luge_runs_decode(code, head->code_size, unpacker->tokens, head->tokens) &&
-	       put_records((struct pass){ .token = unpacker->tokens,
-					  .token_end = unpacker->tokens + head->tokens,
-					  .step = code + head->code_size,
-					  .step_end = end,
-					  .at = words,
-					  .end = words + head->words,
-					  .bottom = unpacker->frames,
-					  .top = unpacker->frames,
-					  .check_mask = luge_exit_check_mask(head->block.id_bits) });
+	       put_records(
+		       (struct pass){ .token = unpacker->tokens,
+				      .token_end = unpacker->tokens + head->tokens,
+				      .step = code + head->code_size,
+				      .step_end = end,
+				      .at = words,
+				      .end = words + head->words,
+				      .bottom = unpacker->frames,
+				      .top = unpacker->frames,
+				      .check_mask = luge_exit_check_mask(head->block.id_bits) });
 }

@@ -96,7 +96,8 @@ static struct shown show_bare(const char *sign, uint64_t ns)
 
 	while (memchr(whole.text, '.', (size_t)(end - whole.text)) && strchr("0.", end[-1]))
 		end--;
-	snprintf(shown.text, sizeof shown.text, "%s%.*s%.3s", sign, (int)(end - whole.text), whole.text, unit);
+	snprintf(shown.text, sizeof shown.text, "%s%.*s%.3s", sign, (int)(end - whole.text),
+		 whole.text, unit);
 	return shown;
 }
 
@@ -117,7 +118,8 @@ struct shown show_coarse_instant(uint64_t ns, uint64_t resolution_ns)
 
 	if (!resolution_ns)
 		return shown;
-	for (uint64_t digit = last_digit_of(resolution_ns); digit > 1 && shown.text[size - 2] != '.'; digit /= 10)
+	for (uint64_t digit = last_digit_of(resolution_ns);
+	     digit > 1 && shown.text[size - 2] != '.'; digit /= 10)
 		size--;
 	memmove(shown.text + 1, shown.text, size);
 	shown.text[0] = '~';

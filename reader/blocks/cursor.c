@@ -39,7 +39,8 @@ static void note_progress(const struct cursor *cursor, uint64_t bytes)
 		return;
 	buffers->bytes_read += bytes;
 	progress_update(&buffers->progress, PROGRESS_READING,
-			buffers->bytes_read % (buffers->bytes_selected + 1), buffers->bytes_selected);
+			buffers->bytes_read % (buffers->bytes_selected + 1),
+			buffers->bytes_selected);
 }
 
 static void read_piece(struct cursor *cursor, size_t offset)
@@ -92,7 +93,8 @@ static void start_block(struct cursor *cursor, size_t index)
 		read_piece(cursor, 0);
 		return;
 	}
-	if (!(!wants_whole && block->outline_words && read_outline(cursor)) && !read_packed(cursor)) {
+	if (!(!wants_whole && block->outline_words && read_outline(cursor)) &&
+	    !read_packed(cursor)) {
 		atomic_store_explicit(&block->is_damaged, true, memory_order_relaxed);
 		cursor->is_in_damage = true;
 		use_piece(cursor, 0, 0, 0);

@@ -131,7 +131,9 @@ __attribute__((always_inline)) static inline void read_plain_events(struct build
 		top++;
 		now = coarse ? now : time_of(epoch, at[1], tick_length, now);
 		batch_enter(&batch,
-			    (struct trace_call){ .function = functions[id], .flags = coarse, .serial = ++serial },
+			    (struct trace_call){ .function = functions[id],
+						 .flags = coarse,
+						 .serial = ++serial },
 			    now);
 		at += LUGE_ENTRY_WORDS;
 	}
@@ -262,7 +264,8 @@ static bool read_point(struct stack *stack, const uint32_t *record, struct trace
 		return words >= 3;
 	case LUGE_RECORD_MARK:
 	case LUGE_RECORD_CUSTOM:
-		point->kind = luge_record_type(*record) == LUGE_RECORD_MARK ? POINT_MARK : POINT_CUSTOM;
+		point->kind =
+			luge_record_type(*record) == LUGE_RECORD_MARK ? POINT_MARK : POINT_CUSTOM;
 		stack_drop_switched(stack);
 		return read_bytes(point, record, 2);
 	case LUGE_RECORD_TYPED:
@@ -294,7 +297,8 @@ static void read_pause(struct builder *builder, const uint32_t *record, uint64_t
 		least(clock_duration(&stack->cursor.file->clock, record_u64(record + 2)),
 		      clock_ns - stack->before);
 
-	if (clock_ns - length - stack->before > OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
+	if (clock_ns - length - stack->before >
+	    OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
 		builder->is_adrift = false;
 	stack->now = builder->is_adrift ? stack->before + length : clock_ns;
 	if (length)
@@ -317,13 +321,15 @@ static void read_other(struct builder *builder, const uint32_t *record)
 		builder->sampled_id = stack->frames[stack->depth].id;
 	if (luge_record_type(*record) == LUGE_RECORD_PAUSE && luge_record_words(*record) >= 4) {
 		read_pause(builder, record, clock_ns);
-	} else if (luge_record_type(*record) == LUGE_RECORD_SLOW && luge_record_words(*record) >= 5) {
+	} else if (luge_record_type(*record) == LUGE_RECORD_SLOW &&
+		   luge_record_words(*record) >= 5) {
 		builder->slow_start_ns =
 			clock_instant(&stack->cursor.file->clock, record_u64(record + 2));
 		builder->slow_id = record[4];
 	} else if (luge_record_type(*record) == LUGE_RECORD_THREAD_END) {
 		stack_drop(stack, 0, SAME_STACK);
-	} else if (luge_record_type(*record) == LUGE_RECORD_UNWIND && luge_record_words(*record) >= 3) {
+	} else if (luge_record_type(*record) == LUGE_RECORD_UNWIND &&
+		   luge_record_words(*record) >= 3) {
 		stack_unwind(stack, record[2]);
 	} else if (read_point(stack, record, &point)) {
 		calls_point(&stack->calls, &point);
@@ -348,8 +354,8 @@ static void read_event(struct builder *builder, const uint32_t *record)
 	builder->slow_id = 0;
 }
 
-/* Ahead of the first coarse event after a reading. A longer stretch is a stall, which has come after
- * the last of them, or there would be a tick among them. */
+/* Ahead of the first coarse event after a reading. A longer stretch is a stall, which has come
+ * after the last of them, or there would be a tick among them. */
 static void plan_stretch(struct builder *builder)
 {
 	const struct stack *stack = &builder->stack;
@@ -501,7 +507,8 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 		.visitor = visitor,
 		.told = plan->told,
 		.next_edge = plan->told.first,
-		.coarse_time = thread_file(trace, thread)->resolution_ns ? LUGE_TIME_COARSE : UINT64_MAX,
+		.coarse_time =
+			thread_file(trace, thread)->resolution_ns ? LUGE_TIME_COARSE : UINT64_MAX,
 		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread, 0, plan->whole),
 			   .ids = walker_ids(walker, thread),
 			   .process = trace->processes[walked->process].ids,
@@ -515,7 +522,8 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 	/* A first walk that failed has left part of a list. */
 	if (!builder.thread->knows_unmatched)
 		builder.thread->unmatched_count = 0;
-	calls_start(&stack->calls, &walker->pool, &(struct trace_visitor){ 0 }, walker->open_counts);
+	calls_start(&stack->calls, &walker->pool, &(struct trace_visitor){ 0 },
+		    walker->open_counts);
 	stack->frames =
 		pool_reserve(stack->calls.pool, NULL, &stack->capacity, 2, sizeof *stack->frames);
 	/* A frame inherits its caller's `base`; this gives the outermost one to inherit too. */

@@ -5,7 +5,8 @@
 void walk_totals_add(struct walk_totals *sum, const struct walk_totals *more)
 {
 	if (more->last_ns)
-		sum->first_ns = sum->last_ns ? least(sum->first_ns, more->first_ns) : more->first_ns;
+		sum->first_ns =
+			sum->last_ns ? least(sum->first_ns, more->first_ns) : more->first_ns;
 	sum->last_ns = greatest(sum->last_ns, more->last_ns);
 	sum->events += more->events;
 	sum->traced_ns += more->traced_ns;
@@ -89,7 +90,8 @@ static void remember(struct calls *calls, const struct trace_call *call)
 				   calls->left_count + 1, sizeof *calls->left);
 	calls->left[calls->left_count++] = (struct trace_call){
 		.function = call->function,
-		.flags = call->flags & (CALL_NO_ENTRY | CALL_TRUE_START | CALL_HAS_ARGUMENT | CALL_COARSE),
+		.flags = call->flags &
+			 (CALL_NO_ENTRY | CALL_TRUE_START | CALL_HAS_ARGUMENT | CALL_COARSE),
 		.serial = call->serial,
 		.argument = call->argument,
 		.earlier_ns = call->earlier_ns + call->duration_ns,
@@ -148,7 +150,8 @@ void calls_point(struct calls *calls, const struct trace_point *point)
 		calls->totals.paused_ns += point->value;
 	} else if (point->kind == POINT_LATE) {
 		calls->totals.late_ticks++;
-		calls->totals.longest_late_ns = greatest(calls->totals.longest_late_ns, point->value);
+		calls->totals.longest_late_ns =
+			greatest(calls->totals.longest_late_ns, point->value);
 	}
 	if (calls->visitor.point)
 		calls->visitor.point(calls->visitor.context, point, calls->depth);

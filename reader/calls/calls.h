@@ -31,8 +31,8 @@ struct calls {
 void calls_start(struct calls *calls, struct pool *pool, const struct trace_visitor *visitor,
 		 uint32_t *open_counts);
 
-/* For a walk that tells its visitor of only a part of a thread. The calls that are open at the edges
- * are resumed and left there, so that the parts add up to the whole. */
+/* For a walk that tells its visitor of only a part of a thread. The calls that are open at the
+ * edges are resumed and left there, so that the parts add up to the whole. */
 void calls_begin_part(struct calls *calls, const struct trace_visitor *visitor, uint64_t ns);
 void calls_end_part(struct calls *calls, uint64_t ns);
 
@@ -42,7 +42,8 @@ struct walk_totals calls_finish(struct calls *calls);
 /* Enters a call whose `function`, `flags`, `serial`, `argument` and `earlier_ns` are given. */
 void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns);
 
-/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN, and may have CALL_COARSE. */
+/* Leaves the innermost call. `how` is 0, CALL_TAIL, CALL_LEFT or CALL_OPEN, and may have
+ * CALL_COARSE. */
 void calls_leave(struct calls *calls, uint32_t how, uint64_t ns);
 
 /* Does the work of those two for many events in a row, with its state where a loop can keep it in

@@ -162,7 +162,8 @@ static bool reach(struct filter *filter, uint64_t ns)
 		for (size_t depth = 0; depth < filter->depth; depth++) {
 			struct trace_call *call = &filter->early[depth];
 
-			call->flags = (call->flags & (CALL_HAS_ARGUMENT | CALL_COARSE)) | CALL_NO_ENTRY;
+			call->flags =
+				(call->flags & (CALL_HAS_ARGUMENT | CALL_COARSE)) | CALL_NO_ENTRY;
 			call->start_ns = filter->from_ns;
 			call->earlier_ns = 0;
 			choose_enter(filter, call);
@@ -195,7 +196,8 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 	struct filter *filter = context;
 
 	if (reach(filter, call->end_ns))
-		choose_leave(filter, call->flags & (CALL_LEFT | CALL_OPEN | CALL_TAIL | CALL_COARSE),
+		choose_leave(filter,
+			     call->flags & (CALL_LEFT | CALL_OPEN | CALL_TAIL | CALL_COARSE),
 			     call->end_ns);
 	filter->depth = depth;
 }
@@ -224,7 +226,8 @@ static void on_abandon(void *context, const struct trace_call *call)
 }
 
 /* How many of the stream's blocks were begun by that time. */
-static size_t blocks_begun_by(const struct stream *stream, const struct file_clock *clock, uint64_t ns)
+static size_t blocks_begun_by(const struct stream *stream, const struct file_clock *clock,
+			      uint64_t ns)
 {
 	size_t low = 0;
 
@@ -249,10 +252,10 @@ static struct block_range blocks_in_window(const struct filter *filter, size_t t
 	const size_t begun = blocks_begun_by(stream, &file->clock, filter->from_ns);
 	const uint64_t slack_ns = OVERDUE_PERIODS * (uint64_t)file->resolution_ns;
 
-	return (struct block_range){
-		begun - least(begun, 2),
-		blocks_begun_by(stream, &file->clock, least(filter->to_ns, LATEST_NS) + slack_ns) + 1
-	};
+	return (struct block_range){ begun - least(begun, 2),
+				     blocks_begun_by(stream, &file->clock,
+						     least(filter->to_ns, LATEST_NS) + slack_ns) +
+					     1 };
 }
 
 bool filter_applies(const struct walker *walker, size_t thread)

@@ -11,7 +11,8 @@ static size_t read_nodes(struct walker *walker, size_t thread, struct luge_profi
 
 	for (size_t at = 0; at < stream->block_count && stream->blocks[at].first_node == count;
 	     at++) {
-		read_at(file_access_descriptor(walker->buffers.access, thread_file(trace, thread), &stream->blocks[at]),
+		read_at(file_access_descriptor(walker->buffers.access, thread_file(trace, thread),
+					       &stream->blocks[at]),
 			stream->blocks[at].offset, nodes + count, stream->blocks[at].size);
 		count += stream->blocks[at].size / sizeof *nodes;
 	}

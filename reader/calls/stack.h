@@ -54,7 +54,8 @@ void stack_unwind(struct stack *stack, uint32_t position);
 /* Adds a frame and its call. A position of 0 is unknown. */
 void stack_push(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call);
 
-/* Ends the call that the exit belongs to, as `how` says. Returns false if no entry of it is known. */
+/* Ends the call that the exit belongs to, as `how` says. Returns false if no entry of it is known.
+ */
 bool stack_exit(struct stack *stack, uint32_t head, uint32_t how);
 
 /* Whether an exit with no entry ends a call that enclosed every frame so far. */

@@ -15,13 +15,14 @@ static bool has_selected_events(const struct walker *walker, size_t thread)
 	return walker_selects(walker, thread) && !walker->trace->threads[thread].stream->is_profile;
 }
 
-/* The block ahead of the part is read whole too, so that the time at its edge is the very same as in
- * the part before. */
+/* The block ahead of the part is read whole too, so that the time at its edge is the very same as
+ * in the part before. */
 static struct walk_plan plan_for(struct thread_part part)
 {
-	return (struct walk_plan){
-		part.thread, { part.blocks.first - (part.blocks.first != 0), part.blocks.end }, part.blocks
-	};
+	return (struct walk_plan){ part.thread,
+				   { part.blocks.first - (part.blocks.first != 0),
+				     part.blocks.end },
+				   part.blocks };
 }
 
 static struct walk_totals walk_part(struct walker *walker, struct thread_part part,

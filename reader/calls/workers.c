@@ -5,8 +5,8 @@
 
 #include <pthread.h>
 
-/* Each part begins with a walk over the outlines before it, at about this part of the cost of reading
- * those blocks whole. More parts would only repeat that. */
+/* Each part begins with a walk over the outlines before it, at about this part of the cost of
+ * reading those blocks whole. More parts would only repeat that. */
 enum { MOST_PARTS_OF_A_THREAD = 32 };
 
 struct job {
@@ -36,7 +36,8 @@ bool worker_next(struct worker *worker, struct thread_part *part)
 	size_t index;
 
 	if (worker->is_retrying) {
-		while (worker->next_to_retry < job->count && job->takers[worker->next_to_retry] != worker)
+		while (worker->next_to_retry < job->count &&
+		       job->takers[worker->next_to_retry] != worker)
 			worker->next_to_retry++;
 		index = worker->next_to_retry++;
 	} else {
@@ -84,11 +85,12 @@ static uint64_t bytes_of(const struct walker *walker, size_t thread)
 static void add_parts(struct walker *walker, struct job *job, size_t thread, uint64_t bytes_each)
 {
 	const struct stream *stream = walker->trace->threads[thread].stream;
-	const bool can_divide =
-		stream->outlined_bytes >= stream->bytes - stream->bytes / 8 && !filter_applies(walker, thread);
+	const bool can_divide = stream->outlined_bytes >= stream->bytes - stream->bytes / 8 &&
+				!filter_applies(walker, thread);
 	const uint64_t wanted = (bytes_of(walker, thread) + bytes_each / 2) / bytes_each;
-	const size_t count =
-		can_divide ? least(greatest(wanted, 1), least(MOST_PARTS_OF_A_THREAD, stream->block_count)) : 1;
+	const size_t count = can_divide ? least(greatest(wanted, 1),
+						least(MOST_PARTS_OF_A_THREAD, stream->block_count))
+					: 1;
 
 	job->parts = pool_reserve(&walker->lasting, job->parts, &job->capacity, job->count + count,
 				  sizeof *job->parts);
@@ -122,8 +124,8 @@ static struct worker_results *run_together(struct walker *walker, struct job *jo
 	workers->progress = walker->buffers.progress;
 	for (struct worker *worker = workers + count; worker-- > workers;) {
 		worker->job = job;
-		worker->has_thread =
-			worker > workers && !pthread_create(&worker->thread, NULL, work_alone, worker);
+		worker->has_thread = worker > workers &&
+				     !pthread_create(&worker->thread, NULL, work_alone, worker);
 	}
 	for (size_t at = 0; at < count; at++) {
 		if (workers[at].has_thread)
@@ -169,7 +171,8 @@ struct worker_results *workers_run(struct walker *walker, size_t thread, worker_
 	job.takers = pool_allocate(&walker->lasting, job.count, sizeof *job.takers);
 
 	const size_t count = least(wanted, job.count);
-	struct worker_results *results = count > 1 ? run_together(walker, &job, count) : run_here(walker, &job);
+	struct worker_results *results =
+		count > 1 ? run_together(walker, &job, count) : run_here(walker, &job);
 
 	pool_free(job.parts);
 	pool_free((void *)job.takers);

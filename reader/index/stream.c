@@ -30,10 +30,12 @@ size_t file_damaged_blocks(const struct trace *trace, const struct trace_file *f
 {
 	size_t count = 0;
 
-	for (size_t thread = 0; file->flags & LUGE_FILE_PACKED && thread < trace->thread_count; thread++) {
+	for (size_t thread = 0; file->flags & LUGE_FILE_PACKED && thread < trace->thread_count;
+	     thread++) {
 		const struct stream *stream = trace->threads[thread].stream;
 
-		for (size_t at = 0; thread_file(trace, thread) == file && at < stream->block_count; at++)
+		for (size_t at = 0; thread_file(trace, thread) == file && at < stream->block_count;
+		     at++)
 			count += stream->blocks[at].is_damaged;
 	}
 	return count;
@@ -53,7 +55,8 @@ void stream_order_blocks(struct stream *stream)
 		if (kept && !compare_places(&stream->blocks[at], &stream->blocks[kept - 1]))
 			continue;
 		stream->bytes += stream->blocks[at].size;
-		stream->outlined_bytes += stream->blocks[at].outline_words ? stream->blocks[at].size : 0;
+		stream->outlined_bytes +=
+			stream->blocks[at].outline_words ? stream->blocks[at].size : 0;
 		stream->blocks[kept++] = stream->blocks[at];
 	}
 	stream->block_count = kept;

@@ -1,9 +1,9 @@
 /* One or several traces, opened for reading: what they say about the run, apart from its events.
  * open.h makes one, names.h names its functions, and calls/walker.h reads its events.
  *
- * Nothing in it changes after opening, but what synchronises itself, so any number of threads can share it, and all of it lives
- * until trace_close(). Times are nanoseconds since the start of the file that they come from. Texts
- * are as the traced program gave them, so any bytes but NUL. */
+ * Nothing in it changes after opening, but what synchronises itself, so any number of threads can
+ * share it, and all of it lives until trace_close(). Times are nanoseconds since the start of the
+ * file that they come from. Texts are as the traced program gave them, so any bytes but NUL. */
 #ifndef LUGE_READER_INDEX_TRACE_H
 #define LUGE_READER_INDEX_TRACE_H
 
@@ -126,9 +126,9 @@ struct trace {
 	size_t listed_count;
 	const char **warnings; /* the runtime's notes, and what was lost or found damaged */
 	size_t warning_count;
-	uint64_t lost;   /* entries and exits that could not be stored, in all files */
+	uint64_t lost;          /* entries and exits that could not be stored, in all files */
 	uint32_t resolution_ns; /* the coarsest of any file */
-	bool is_profile; /* a file holds call trees, which have no events to walk */
+	bool is_profile;        /* a file holds call trees, which have no events to walk */
 	bool has_allocations;
 	/* These two fill up later, and synchronise themselves. */
 	struct name_cache *names;

@@ -19,7 +19,8 @@ struct sums {
 
 static struct sums count_block(struct walker *walker, size_t thread, size_t index)
 {
-	struct cursor cursor = cursor_start(&walker->buffers, walker->trace, thread, index, NO_BLOCKS);
+	struct cursor cursor =
+		cursor_start(&walker->buffers, walker->trace, thread, index, NO_BLOCKS);
 	struct sums sums = { 0 };
 
 	cursor.last_block = cursor.block;
@@ -27,7 +28,8 @@ static struct sums count_block(struct walker *walker, size_t thread, size_t inde
 		if (*record & 3)
 			sums.events++;
 		else if (luge_record_type(*record) == LUGE_RECORD_PAUSE)
-			sums.paused_ns += (double)clock_duration(&cursor.file->clock, record_u64(record + 2));
+			sums.paused_ns +=
+				(double)clock_duration(&cursor.file->clock, record_u64(record + 2));
 	}
 	if (cursor.block->packed_size)
 		sums.events = cursor.block->events;
@@ -85,13 +87,16 @@ static void count_thread(struct walker *walker, size_t thread, struct sampler *s
 			 struct event_count *count)
 {
 	const struct stream *stream = walker->trace->threads[thread].stream;
-	const struct sums kept = stream->is_profile
-					 ? (struct sums){ .events = (double)count_profile(walker, thread) }
-					 : count_blocks(walker, thread, sampler);
-	const double made_for_each =
-		stream->is_profile ? 1 : (double)stream_blocks_written(stream) / (double)stream->block_count;
+	const struct sums kept =
+		stream->is_profile
+			? (struct sums){ .events = (double)count_profile(walker, thread) }
+			: count_blocks(walker, thread, sampler);
+	const double made_for_each = stream->is_profile ? 1
+							: (double)stream_blocks_written(stream) /
+								  (double)stream->block_count;
 	const double event_ns = thread_file(walker->trace, thread)->event_cost_ps / 1e3;
-	const uint64_t cost_ns = whole_ns(made_for_each * (kept.events * event_ns + kept.paused_ns));
+	const uint64_t cost_ns =
+		whole_ns(made_for_each * (kept.events * event_ns + kept.paused_ns));
 
 	count->kept += (uint64_t)kept.events;
 	count->threads += kept.events >= 1;
@@ -108,7 +113,8 @@ static void *count_task(struct walker *walker, const void *arguments)
 
 	(void)arguments;
 	for (size_t thread = 0; thread < trace->thread_count; thread++)
-		bytes += trace->threads[thread].stream->bytes - trace->threads[thread].stream->outlined_bytes;
+		bytes += trace->threads[thread].stream->bytes -
+			 trace->threads[thread].stream->outlined_bytes;
 
 	struct sampler sampler = { .stride = bytes / COUNTED_BYTES + 1 };
 

@@ -57,7 +57,8 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 
 	if (is_wanted(search, search->path[depth], call->function, &relative))
 		add_calls(&search->sums[relative], call_is_counted(call),
-			  --search->open_counts[relative] ? 0 : call->duration_ns, call->flags & CALL_COARSE);
+			  --search->open_counts[relative] ? 0 : call->duration_ns,
+			  call->flags & CALL_COARSE);
 }
 
 static void add_profile(const struct search *search, struct walker *walker, size_t thread)

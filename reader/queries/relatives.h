@@ -12,7 +12,7 @@ struct relative {
 	uint64_t calls;
 	uint64_t total_ns; /* recursion is counted once */
 	bool is_coarse;
-	bool is_seen;      /* there was such a call, perhaps one that began before the events */
+	bool is_seen; /* there was such a call, perhaps one that began before the events */
 };
 
 /* Returns an array by function. One more item, at trace.function_count, is the caller of calls that

@@ -210,7 +210,8 @@ static struct counter *new_counter(struct walker *walker)
 	counter->pool = &walker->pool;
 	counter->tallies = (struct tally **)pool_allocate(counter->pool, trace->function_count,
 							  sizeof *counter->tallies);
-	counter->threads = pool_allocate(counter->pool, trace->thread_count, sizeof *counter->threads);
+	counter->threads =
+		pool_allocate(counter->pool, trace->thread_count, sizeof *counter->threads);
 	return counter;
 }
 
@@ -229,14 +230,16 @@ static void *count_parts(struct walker *walker, struct worker *worker, bool *mus
 			continue;
 		}
 
-		const struct walk_totals totals = walk_speculatively(walker, part, &visitor, must_retry);
+		const struct walk_totals totals =
+			walk_speculatively(walker, part, &visitor, must_retry);
 
 		walk_totals_add(&counter->thread->totals, &totals);
 	}
 	return counter;
 }
 
-static void add_tally(struct counter *counter, const struct tally *more, const struct bucket_store *buckets)
+static void add_tally(struct counter *counter, const struct tally *more,
+		      const struct bucket_store *buckets)
 {
 	struct tally *tally = tally_of(counter, more->sums.function);
 	struct function_stats *sums = &tally->sums;
@@ -248,10 +251,12 @@ static void add_tally(struct counter *counter, const struct tally *more, const s
 	sums->total_ns += more->sums.total_ns;
 	sums->min_ns = least(sums->min_ns, more->sums.min_ns);
 	sums->max_ns = greatest(sums->max_ns, more->sums.max_ns);
-	histogram_merge(counter->pool, &tally->durations, &counter->buckets, &more->durations, buckets);
+	histogram_merge(counter->pool, &tally->durations, &counter->buckets, &more->durations,
+			buckets);
 }
 
-static void add_counter(struct counter *counter, const struct counter *more, const struct trace *trace)
+static void add_counter(struct counter *counter, const struct counter *more,
+			const struct trace *trace)
 {
 	for (size_t function = 0; function < trace->function_count; function++)
 		if (more->tallies[function])
@@ -264,7 +269,8 @@ static void add_counter(struct counter *counter, const struct counter *more, con
 			continue;
 		thread->open_depth = more->threads[at].open_depth;
 		thread->open = pool_allocate(counter->pool, STATS_OPEN_CALLS, sizeof *thread->open);
-		memcpy(thread->open, more->threads[at].open, STATS_OPEN_CALLS * sizeof *thread->open);
+		memcpy(thread->open, more->threads[at].open,
+		       STATS_OPEN_CALLS * sizeof *thread->open);
 	}
 }
 

@@ -109,7 +109,8 @@ struct tree tree_finish(struct tree_builder *builder)
 			nodes[nodes[at].parent].coarseness |= CALL_COARSE_CALLEE;
 			tree.has_coarse = true;
 		}
-		ranks[at - 1] = (struct ranked){ nodes[at].total_ns, nodes[at].function, (uint32_t)at };
+		ranks[at - 1] =
+			(struct ranked){ nodes[at].total_ns, nodes[at].function, (uint32_t)at };
 	}
 	qsort(ranks, tree.count - 1, sizeof *ranks, compare_ranked);
 	for (size_t at = 0; at < tree.count - 1; at++) {

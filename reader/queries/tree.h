@@ -27,7 +27,7 @@ struct tree_node {
 	uint32_t first_child;  /* 0 if it has none; children are linked by falling total_ns */
 	uint32_t next_sibling; /* 0 after the last */
 	uint32_t depth;        /* 0 in the root */
-	uint32_t coarseness;   /* CALL_COARSE and CALL_COARSE_CALLEE, if any of its calls had them */
+	uint32_t coarseness; /* CALL_COARSE and CALL_COARSE_CALLEE, if any of its calls had them */
 	uint64_t calls;
 	uint64_t self_ns;
 	uint64_t total_ns; /* self_ns and the children's totals, exactly */
@@ -39,7 +39,7 @@ struct tree {
 	size_t count;
 	struct heap_use *heap; /* one for each node, or NULL; the root's is outside traced calls */
 	bool has_coarse;
-	bool is_folded;        /* one of the limits above was reached */
+	bool is_folded; /* one of the limits above was reached */
 };
 
 /* The tree of one thread, or of ALL_THREADS that are selected. For allocations see heap.h.

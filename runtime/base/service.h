@@ -11,7 +11,7 @@
 struct luge_service {
 	const char *name;
 	bool (*is_wanted)(void);
-	int (*open)(void);   /* optional, before the thread starts; 0 or -errno */
+	int (*open)(void); /* optional, before the thread starts; 0 or -errno */
 	/* Called over and over. It waits a second at most, unless it will be woken before the
 	 * program's last thread has ended. */
 	void (*step)(void);

@@ -46,7 +46,8 @@ struct luge_local {
 	_Atomic uint32_t epoch;
 	/* A coarse event needs no clock while this equals the tick in luge_hot. */
 	_Atomic uint32_t tick;
-	/* An event may go straight to `profile`, if there is one, while this equals the generation. */
+	/* An event may go straight to `profile`, if there is one, while this equals the generation.
+	 */
 	_Atomic uint32_t profile_generation;
 	struct luge_profile *_Atomic profile;
 	struct luge_thread *thread;
@@ -64,7 +65,8 @@ struct luge_hot {
 	/* On x86_64 entries prefetch this far ahead. In a ring too large for the cache that is the
 	 * next block, which is then quick to blank. */
 	_Atomic uint32_t look_ahead;
-	/* Changing it sends every thread's next coarse event down the slow path. Odd until wiped. */
+	/* Changing it sends every thread's next coarse event down the slow path. Odd until wiped.
+	 */
 	_Atomic uint32_t tick;
 	char rest_of_page[LUGE_LARGEST_PAGE - 16];
 };

@@ -13,8 +13,9 @@ static void record(struct luge_recording *recording, unsigned use, uint32_t tag,
 	if (trigger)
 		luge_when_event(recording, tag, position, argument, refused, trigger);
 	else
-		recording->sink->take(recording, tag | (use & LUGE_USE_COARSE ? LUGE_TAG_COARSE : 0),
-				      position, argument, refused);
+		recording->sink->take(recording,
+				      tag | (use & LUGE_USE_COARSE ? LUGE_TAG_COARSE : 0), position,
+				      argument, refused);
 }
 
 /* The process's own `when` goes on while a live recording has its events. */
@@ -74,11 +75,11 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 		luge_xray_deliver_call(module, index, tag, (uint32_t)(uintptr_t)frame, 0);
 }
 
-#define TREE_EVENT(name, kind, is_coarse)                                                     \
-	__attribute__((flatten)) void name(uint32_t tag, const struct luge_sled_frame *frame) \
-	{                                                                                     \
+#define TREE_EVENT(name, kind, is_coarse)                                                      \
+	__attribute__((flatten)) void name(uint32_t tag, const struct luge_sled_frame *frame)  \
+	{                                                                                      \
 		if (!luge_profile_step(kind, tag >> 2, (uint32_t)(uintptr_t)frame, is_coarse)) \
-			dispatch(tag, frame, 0, NULL);                                        \
+			dispatch(tag, frame, 0, NULL);                                         \
 	}
 
 TREE_EVENT(luge_tree_entry, LUGE_KIND_ENTRY, false)

@@ -6,7 +6,12 @@
 #include "runtime/record/ticker.h"
 #include "runtime/record/writer.h"
 
-enum { ARGUMENT_WORDS = 4, TICK_WORDS = 2, EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
+enum {
+	ARGUMENT_WORDS = 4,
+	TICK_WORDS = 2,
+	EXCHANGES_BEFORE_REFILLING = 4,
+	REFILLS_BEFORE_GIVING_UP = 64
+};
 
 /* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
  * has moved the cursor since it was read. A fast timer could make it fail every time, so the loops
@@ -131,8 +136,9 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
 	const bool is_coarse = tag & LUGE_TAG_COARSE;
 	const uint32_t head = luge_tag_head(tag);
-	const struct luge_reservation got = reserve(
-		recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0), refused, is_coarse);
+	const struct luge_reservation got =
+		reserve(recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0),
+			refused, is_coarse);
 	volatile uint32_t *record = got.record;
 
 	if (!record) {

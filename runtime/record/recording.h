@@ -30,8 +30,8 @@ struct luge_recording;
 
 /* Where a recording's entries and exits go: to blocks, unless a feature says otherwise. */
 struct luge_sink {
-	/* Sled code. `tag` is the sled's, and may have LUGE_TAG_COARSE. `refused` is the record that
-	 * a trampoline reserved for the event and could not use, or NULL. */
+	/* Sled code. `tag` is the sled's, and may have LUGE_TAG_COARSE. `refused` is the record
+	 * that a trampoline reserved for the event and could not use, or NULL. */
 	void (*take)(struct luge_recording *recording, uint32_t tag, uint32_t position,
 		     uint64_t argument, uint32_t *refused);
 	/* Threads have blocks, which the fast trampolines and records of other types need. */

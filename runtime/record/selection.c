@@ -127,11 +127,13 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 	if (*described_run(recording, module) != file_id(recording))
 		write_names(recording, &names);
 	for (uint32_t i = 0; i < module->unit.count; i++) {
-		const uint8_t use = recording->options.pattern_count
-					    ? use_by_options(recording, name_of(&names, i), has_only)
-					    : LUGE_USE_SELECTED;
+		const uint8_t use =
+			recording->options.pattern_count
+				? use_by_options(recording, name_of(&names, i), has_only)
+				: LUGE_USE_SELECTED;
 
-		module->uses[i].recording[slot] = use >> LUGE_USE_TRIGGER_SHIFT ? use : use | coarse;
+		module->uses[i].recording[slot] =
+			use >> LUGE_USE_TRIGGER_SHIFT ? use : use | coarse;
 	}
 	luge_names_close(&names);
 }

@@ -24,7 +24,9 @@ void luge_switching_init(const struct luge_trampolines *trampolines)
 static int link_trampolines(void)
 {
 	LUGE_ASSERT(luge_lock_is_held());
-	return luge_general_target(&switching.targets) ? 0 : switching.trampolines->link(&switching.targets);
+	return luge_general_target(&switching.targets)
+		       ? 0
+		       : switching.trampolines->link(&switching.targets);
 }
 
 const struct luge_trampolines *luge_switching_trampolines(void)

@@ -76,11 +76,12 @@ static void tick(uint64_t now)
 	const uint64_t late_us = (now - ticks.last_ns - period) / 1000;
 
 	if (now - ticks.last_ns > 2 * period)
-		luge_ticker.lateness =
-			(uint64_t)luge_hot.tick << 32 | (late_us < UINT32_MAX ? late_us : UINT32_MAX);
+		luge_ticker.lateness = (uint64_t)luge_hot.tick << 32 |
+				       (late_us < UINT32_MAX ? late_us : UINT32_MAX);
 	luge_new_tick();
 	plan_next(now);
-	ticks.idle_ticks = atomic_exchange(&luge_ticker.is_heeded, false) ? 0 : ticks.idle_ticks + 1;
+	ticks.idle_ticks =
+		atomic_exchange(&luge_ticker.is_heeded, false) ? 0 : ticks.idle_ticks + 1;
 	if (ticks.idle_ticks == IDLE_TICKS)
 		fall_silent(LUGE_TICKER_PARKED);
 	if (++ticks.count % TICKS_BETWEEN_ACCOUNTS == 0)
@@ -158,8 +159,8 @@ static bool is_wanted(void)
 {
 	const struct luge_recording *active = luge_recordings.active;
 
-	return active && (active->options.resolution_ns ||
-			  (active->options.budget && luge_ticker.is_missed));
+	return active &&
+	       (active->options.resolution_ns || (active->options.budget && luge_ticker.is_missed));
 }
 
 static struct luge_service service = { .name = "luge ticker",

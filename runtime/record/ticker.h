@@ -14,7 +14,12 @@ extern const struct luge_feature luge_ticker_feature;
 /* For the budget's coarse functions, if the options name none. */
 enum { LUGE_DEFAULT_RESOLUTION_NS = 1000000 };
 
-enum luge_ticker_state { LUGE_TICKER_STOPPED, LUGE_TICKER_TICKING, LUGE_TICKER_PARKED, LUGE_TICKER_WAKING };
+enum luge_ticker_state {
+	LUGE_TICKER_STOPPED,
+	LUGE_TICKER_TICKING,
+	LUGE_TICKER_PARKED,
+	LUGE_TICKER_WAKING
+};
 
 /* Sequentially consistent. The ticker changes the state before it changes the tick for the last
  * time, and a thread reads them the other way round. So none is left with a tick that stays. */

@@ -63,7 +63,7 @@ struct luge_calltree {
 	/* The nodes that were given last, and the first of them that is free. */
 	struct luge_profile_node *part, *part_end, *next;
 	uint32_t own_current; /* where `current` points if the owner has not set it */
-	uint32_t crowded_at; /* the count of nodes that calls for more buckets */
+	uint32_t crowded_at;  /* the count of nodes that calls for more buckets */
 	uint32_t array_count;
 	struct luge_region arrays[LUGE_CALLTREE_ARRAYS];
 };

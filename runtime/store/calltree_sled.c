@@ -96,7 +96,8 @@ static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position
 		return 2;
 	node->calls++;
 	if (tree->depth < tree->call_room)
-		luge_calltree_open(tree, tree->depth, node, id, position, luge_node_links(node)->hash);
+		luge_calltree_open(tree, tree->depth, node, id, position,
+				   luge_node_links(node)->hash);
 	return 0;
 }
 

@@ -9,8 +9,8 @@
 #include <stdatomic.h>
 
 /* NULL if there is no such child. `hash` is the child's. */
-static inline struct luge_profile_node *luge_calltree_child(const struct luge_calltree *tree,
-							    uint32_t parent, uint32_t id, uint32_t hash)
+static inline struct luge_profile_node *
+luge_calltree_child(const struct luge_calltree *tree, uint32_t parent, uint32_t id, uint32_t hash)
 {
 	struct luge_profile_node *child = *luge_calltree_bucket(tree, hash);
 
@@ -58,8 +58,7 @@ static inline uint64_t luge_calltree_close(struct luge_calltree *tree, uint32_t 
 	return ticks;
 }
 
-static inline void luge_calltree_note_current(struct luge_calltree *tree,
-					      uint32_t number)
+static inline void luge_calltree_note_current(struct luge_calltree *tree, uint32_t number)
 {
 	*tree->current = number;
 }

@@ -161,16 +161,17 @@ bool luge_file_has_shrunk(const struct luge_file *file, int fd)
  * fault to say so. If another process has done that, the header is blank or names the cause. */
 static bool check(struct luge_file *file, bool has_shrunk)
 {
-	if (has_shrunk || !file->header->magic[0] ||
-	    file->header->loss == LUGE_LOSS_TRUNCATED)
+	if (has_shrunk || !file->header->magic[0] || file->header->loss == LUGE_LOSS_TRUNCATED)
 		luge_mappings_cut_off(file->mappings);
 	return luge_file_is_cut_off(file);
 }
 
 bool luge_file_check(struct luge_file *file)
 {
-	return luge_file_obstacle(file) ? luge_file_is_cut_off(file)
-					: check(file, luge_file_has_shrunk(file, luge_descriptor_get(&file->descriptor)));
+	return luge_file_obstacle(file)
+		       ? luge_file_is_cut_off(file)
+		       : check(file,
+			       luge_file_has_shrunk(file, luge_descriptor_get(&file->descriptor)));
 }
 
 int luge_file_descriptor(struct luge_file *file)
@@ -205,7 +206,8 @@ struct use {
 	int failures;
 };
 
-/* As a rule one look at the descriptor shows both that it is still the file's and how long that is. */
+/* As a rule one look at the descriptor shows both that it is still the file's and how long that is.
+ */
 static struct use begin_use(struct luge_file *file)
 {
 	const uint64_t written = file->written;
@@ -372,8 +374,7 @@ enum luge_loss luge_file_append(struct luge_file *file, const void *head, size_t
 	struct use use = begin_use(file);
 	uint64_t offset;
 	const enum luge_loss loss =
-		use.fd < 0 ? LUGE_LOSS_NO_ACCESS
-			   : take_room(file, size, LUGE_CHUNK_ALIGN, &offset);
+		use.fd < 0 ? LUGE_LOSS_NO_ACCESS : take_room(file, size, LUGE_CHUNK_ALIGN, &offset);
 
 	if (loss)
 		return loss;

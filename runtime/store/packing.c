@@ -70,8 +70,8 @@ enum luge_loss luge_block_append(struct luge_file *file, const struct luge_event
 	head.live = 0;
 	if (packer && luge_pack(&packer->room, &head, words, count)) {
 		note_packing(file);
-		loss = luge_file_append(file, &packer->room.head, packer->room.head.block.chunk.size,
-					NULL, 0);
+		loss = luge_file_append(file, &packer->room.head,
+					packer->room.head.block.chunk.size, NULL, 0);
 	} else {
 		loss = luge_file_append(file, &head, sizeof head, words, count * sizeof *words);
 	}

@@ -40,7 +40,8 @@ static void unpack_anything(const uint8_t *bytes, size_t size)
 	size = least(size - sizeof counts, LUGE_PACKED_MOST_BYTES);
 	memcpy(unpacker.body, bytes + sizeof counts, size);
 	unpacker.head = (struct luge_packed_chunk){
-		.block = { .chunk = { .size = (uint32_t)(sizeof unpacker.head + size) }, .id_bits = 8 },
+		.block = { .chunk = { .size = (uint32_t)(sizeof unpacker.head + size) },
+			   .id_bits = 8 },
 		.words = counts[0],
 		.tokens = counts[1],
 		.code_size = (uint32_t)least(counts[2], size),
@@ -60,15 +61,17 @@ static void pack_and_unpack(const uint8_t *bytes, size_t size)
 
 	for (size_t i = 0; i < COPIES; i++)
 		memcpy(words + i * count, bytes, count * sizeof *words);
-	if (luge_pack(&packer, &(struct luge_events_chunk){ .id_bits = 8 }, words, (uint32_t)(COPIES * count))) {
+	if (luge_pack(&packer, &(struct luge_events_chunk){ .id_bits = 8 }, words,
+		      (uint32_t)(COPIES * count))) {
 		const size_t body = packer.head.block.chunk.size - sizeof packer.head;
 
 		unpacker.head = packer.head;
 		memcpy(unpacker.body, packer.body, body);
-		if (!luge_packed_outline_is_sound(&unpacker.head) || !luge_unpack(&unpacker, again) ||
-		    memcmp(words, again, whole) != 0)
+		if (!luge_packed_outline_is_sound(&unpacker.head) ||
+		    !luge_unpack(&unpacker, again) || memcmp(words, again, whole) != 0)
 			abort();
-		((uint8_t *)unpacker.body)[(bytes[size - 1] << 8 | bytes[size - 2]) % body] ^= bytes[size - 3];
+		((uint8_t *)unpacker.body)[(bytes[size - 1] << 8 | bytes[size - 2]) % body] ^=
+			bytes[size - 3];
 		unpack_with_good_checks();
 	}
 	free(words);

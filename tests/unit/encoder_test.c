@@ -116,7 +116,8 @@ START_TEST(x86_64_every_route_lands_in_its_place_from_anywhere)
 		luge_x86_64_write_body(sled.code, pc, LUGE_SLED_ENTRY, &targets, TAG);
 		for (enum luge_route route = FAST; route < LUGE_ROUTES; route++) {
 			luge_x86_64_set_route(sled.code, pc, LUGE_SLED_ENTRY, &targets, route);
-			ck_assert(is_place_of(x86_64_call_target(&sled, pc), targets.entry[FAST], route));
+			ck_assert(is_place_of(x86_64_call_target(&sled, pc), targets.entry[FAST],
+					      route));
 		}
 	}
 }
@@ -130,11 +131,13 @@ START_TEST(x86_64_arguments_and_conditional_tails_never_take_the_fast_route)
 	luge_x86_64_write_body(entry.code, PC, LUGE_SLED_ENTRY_ARGUMENT, &targets,
 			       TAG | LUGE_TAG_ARGUMENT);
 	luge_x86_64_set_route(entry.code, PC, LUGE_SLED_ENTRY_ARGUMENT, &targets, LUGE_ROUTE_FAST);
-	ck_assert(is_place_of(x86_64_call_target(&entry, PC), targets.entry[FAST], LUGE_ROUTE_GENERAL));
+	ck_assert(is_place_of(x86_64_call_target(&entry, PC), targets.entry[FAST],
+			      LUGE_ROUTE_GENERAL));
 	memcpy(tail.code + 11, _i ? "\x0f\x85" : "\x75\x10", 2);
 	luge_x86_64_write_body(tail.code, PC, LUGE_SLED_TAIL, &targets, TAG);
 	luge_x86_64_set_route(tail.code, PC, LUGE_SLED_TAIL, &targets, LUGE_ROUTE_COARSE);
-	ck_assert(is_place_of(x86_64_call_target(&tail, PC), targets.exit[FAST], LUGE_ROUTE_GENERAL));
+	ck_assert(
+		is_place_of(x86_64_call_target(&tail, PC), targets.exit[FAST], LUGE_ROUTE_GENERAL));
 	ck_assert_uint_eq(number_at(tail.code + 7, 4), TAG | LUGE_TAG_CONDITIONAL);
 }
 END_TEST
@@ -202,8 +205,10 @@ START_TEST(x86_64_island_jumps_through_the_address_beside_it)
 
 	for (enum luge_route route = FAST; route < LUGE_ROUTES; route++) {
 		for (uint64_t below = 0; below <= (route == FAST ? 0 : 256); below += 256) {
-			ck_assert_uint_eq(through_x86_64_island(code, near.entry[route] - below), targets.entry[route]);
-			ck_assert_uint_eq(through_x86_64_island(code, near.exit[route] - below), targets.exit[route]);
+			ck_assert_uint_eq(through_x86_64_island(code, near.entry[route] - below),
+					  targets.entry[route]);
+			ck_assert_uint_eq(through_x86_64_island(code, near.exit[route] - below),
+					  targets.exit[route]);
 		}
 	}
 }
@@ -253,7 +258,8 @@ START_TEST(arm64_sleds_call_and_jump_to_what_follows)
 	ck_assert(!luge_arm64_is_pristine(code, PC, kind));
 	for (enum luge_route route = FAST; route < LUGE_ROUTES; route++) {
 		luge_arm64_set_route(code, PC, kind, &targets, route);
-		expect_arm64_call(&sled, kind == LUGE_SLED_ENTRY_ARGUMENT ? general : by_route[route]);
+		expect_arm64_call(&sled,
+				  kind == LUGE_SLED_ENTRY_ARGUMENT ? general : by_route[route]);
 	}
 	ck_assert_uint_eq(sled.words[5], tag);
 
@@ -317,7 +323,8 @@ START_TEST(arm64_island_jumps_through_the_address_beside_it)
 
 		ck_assert_str_eq(decode(CS_ARCH_ARM64, jump, 8, PC, 2),
 				 "ldr x16, 0x10000008; br x16");
-		ck_assert_uint_eq(number_at(jump + 8, 8), (i % 2 ? targets.exit : targets.entry)[i / 2]);
+		ck_assert_uint_eq(number_at(jump + 8, 8),
+				  (i % 2 ? targets.exit : targets.entry)[i / 2]);
 	}
 }
 END_TEST

@@ -31,8 +31,9 @@ struct digest {
 
 static void digest_call(void *context, const struct trace_call *call, size_t depth)
 {
-	const uint64_t fields[] = { call->function, call->flags,       call->start_ns, call->end_ns,
-				    call->self_ns,  call->duration_ns, depth,          *(uint64_t *)context };
+	const uint64_t fields[] = { call->function, call->flags,         call->start_ns,
+				    call->end_ns,   call->self_ns,       call->duration_ns,
+				    depth,          *(uint64_t *)context };
 	struct digest *digest = context;
 
 	digest->hash = luge_packed_check(fields, sizeof fields);
@@ -98,9 +99,11 @@ static uint64_t digest_of_tree(struct walker *walker)
 
 	if (!tree)
 		made_fail(&error);
-	for (const struct tree_node *node = tree->nodes + 1; node < tree->nodes + tree->count; node++) {
-		const uint64_t fields[] = { node->function, node->depth,    node->calls,
-					    node->self_ns,  node->total_ns, tree->nodes[node->parent].total_ns };
+	for (const struct tree_node *node = tree->nodes + 1; node < tree->nodes + tree->count;
+	     node++) {
+		const uint64_t fields[] = { node->function, node->depth,
+					    node->calls,    node->self_ns,
+					    node->total_ns, tree->nodes[node->parent].total_ns };
 
 		sum += luge_packed_check(fields, sizeof fields);
 	}
@@ -177,8 +180,10 @@ START_TEST(damage_costs_only_its_block_and_is_noticed)
 	const size_t victim = pick((uint32_t)made_packed.count);
 	const struct luge_packed_chunk *head = &made_packed.blocks[victim].head;
 	const uint64_t lost = entries_in(head, made_packed.blocks[victim].offset);
-	const uint32_t body = (uint32_t)sizeof *head + head->outline_words * (uint32_t)sizeof(uint32_t);
-	const uint32_t place = _i % 2 ? body + pick(head->block.chunk.size - body) : pick(sizeof *head);
+	const uint32_t body =
+		(uint32_t)sizeof *head + head->outline_words * (uint32_t)sizeof(uint32_t);
+	const uint32_t place =
+		_i % 2 ? body + pick(head->block.chunk.size - body) : pick(sizeof *head);
 	const off_t offset = (off_t)(made_packed.blocks[victim].offset + place);
 	uint8_t byte;
 

@@ -80,10 +80,12 @@ static void put_oddity(void)
 	else if (kind == 2)
 		block.depth -= pick(block.depth + 1);
 	else if (block.depth < MOST_DEPTH)
-		put_entry(kind == 3 ? pick(1 << ID_BITS) : 1, drops[pick(sizeof drops / sizeof *drops)]);
+		put_entry(kind == 3 ? pick(1 << ID_BITS) : 1,
+			  drops[pick(sizeof drops / sizeof *drops)]);
 }
 
-/* It begins inside calls. One record in `odd_in` is not a plain entry or exit; none if that is 0. */
+/* It begins inside calls. One record in `odd_in` is not a plain entry or exit; none if that is 0.
+ */
 static void make_block(int seed, uint32_t words, uint32_t odd_in)
 {
 	pick_from_seed(seed);
@@ -180,7 +182,8 @@ START_TEST(damage_to_any_byte_is_detected)
 		const uint8_t flip = (uint8_t)(1 + pick(255));
 
 		*byte ^= flip;
-		if (luge_packed_outline_is_sound(&unpacker.head) && luge_unpack(&unpacker, unpacked))
+		if (luge_packed_outline_is_sound(&unpacker.head) &&
+		    luge_unpack(&unpacker, unpacked))
 			ck_abort_msg("byte %u passed", at);
 		*byte ^= flip;
 	}
@@ -230,7 +233,8 @@ int main(void)
 	TCase *tests = tcase_create("pack");
 
 	tcase_add_loop_test(tests, any_block_comes_back_word_for_word, 0, SEEDS);
-	tcase_add_loop_test(tests, outline_is_short_and_leaves_the_stack_as_the_block_does, 0, SEEDS / 4);
+	tcase_add_loop_test(tests, outline_is_short_and_leaves_the_stack_as_the_block_does, 0,
+			    SEEDS / 4);
 	tcase_add_loop_test(tests, damage_to_any_byte_is_detected, 0, SEEDS / 10);
 	tcase_add_loop_test(tests, loop_takes_a_byte_an_event_and_next_to_nothing_if_coarse, 0, 2);
 	tcase_add_test(tests, deepest_recursion_comes_back);

@@ -29,7 +29,8 @@ static struct {
 	size_t entry_count;
 } model;
 
-/* Pauses, unwinding, signals and coroutines are this many times rarer, in so many times the steps. */
+/* Pauses, unwinding, signals and coroutines are this many times rarer, in so many times the steps.
+ */
 static uint32_t model_calm = 1;
 
 static inline void pass_time(void)

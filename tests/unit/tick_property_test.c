@@ -123,10 +123,11 @@ START_TEST(counts_are_exact_and_self_times_are_fair_and_add_up)
 
 		ck_assert_uint_eq(row->calls, model.calls[id]);
 		ck_assert_uint_eq(row->unfinished, 0);
-		ck_assert_int_eq(!(row->coarseness & CALL_COARSE), id == REQUEST && model.times_requests);
+		ck_assert_int_eq(!(row->coarseness & CALL_COARSE),
+				 id == REQUEST && model.times_requests);
 		/* About 5,000 samples give a share to 0.7% of the whole. */
-		ck_assert_double_eq_tol((double)row->self_ns / whole, (double)model.self_ns[id] / whole,
-					0.03);
+		ck_assert_double_eq_tol((double)row->self_ns / whole,
+					(double)model.self_ns[id] / whole, 0.03);
 	}
 	require_rules(walker);
 	stats_free(stats);
@@ -144,7 +145,8 @@ static void check_call(void *context, const struct trace_call *call, size_t dept
 		ck_assert_uint_le(call->self_ns, model.stalls[*found].ns + 2 * PERIOD);
 		++*found;
 	} else if (call->self_ns > 2 * PERIOD) {
-		ck_abort_msg("call %lu has a stall that was not its own", (unsigned long)call->serial);
+		ck_abort_msg("call %lu has a stall that was not its own",
+			     (unsigned long)call->serial);
 	}
 }
 
@@ -164,7 +166,8 @@ int main(void)
 {
 	TCase *tests = tcase_create("properties");
 
-	tcase_add_loop_test(tests, counts_are_exact_and_self_times_are_fair_and_add_up, 0, SEEDS / 3);
+	tcase_add_loop_test(tests, counts_are_exact_and_self_times_are_fair_and_add_up, 0,
+			    SEEDS / 3);
 	tcase_add_loop_test(tests, stall_goes_to_the_very_call_that_had_it, 0, SEEDS);
 	return run_suite("tick properties", tests);
 }

@@ -74,8 +74,8 @@ static inline uint32_t luge_arm64_call(uint64_t pc, uint64_t target)
 static inline void luge_arm64_write_body(uint8_t *code, uint64_t pc, enum luge_sled_kind kind,
 					 const struct luge_targets *targets, uint32_t tag)
 {
-	const uint32_t body[] = { 0xa9bf7bf0, luge_arm64_call(pc, luge_general_target(targets)), 0xa8c17bf0,
-				  LUGE_ARM64_B | 4, tag };
+	const uint32_t body[] = { 0xa9bf7bf0, luge_arm64_call(pc, luge_general_target(targets)),
+				  0xa8c17bf0, LUGE_ARM64_B | 4, tag };
 
 	(void)kind;
 	memcpy(code + 4, body, sizeof body);

@@ -195,7 +195,8 @@ static inline struct luge_targets luge_x86_64_write_island(uint8_t *code, uint64
 
 	memset(code, 0xcc, LUGE_X86_64_ISLAND_SIZE);
 	for (enum luge_route route = LUGE_ROUTE_FAST; route < LUGE_ROUTES; route++) {
-		luge_x86_64_write_way(code, near.entry[route] - pc, far_at, route, far->entry[route]);
+		luge_x86_64_write_way(code, near.entry[route] - pc, far_at, route,
+				      far->entry[route]);
 		far_at += LUGE_X86_64_FAR_JUMP_SIZE;
 		luge_x86_64_write_way(code, near.exit[route] - pc, far_at, route, far->exit[route]);
 		far_at += LUGE_X86_64_FAR_JUMP_SIZE;

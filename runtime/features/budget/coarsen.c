@@ -16,8 +16,9 @@ static void coarsen_picked(void *context)
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		LUGE_EACH_FUNCTION (index, &costs->to_coarsen) {
-			if (costs->module->is_loaded && !(*luge_use_of(costs, recording->slot, index) &
-							  (LUGE_USE_COARSE | LUGE_USE_PROTECTED))) {
+			if (costs->module->is_loaded &&
+			    !(*luge_use_of(costs, recording->slot, index) &
+			      (LUGE_USE_COARSE | LUGE_USE_PROTECTED))) {
 				luge_batch_toggle(&batch, costs, index, LUGE_USE_COARSE);
 				luge_function_set_add(&costs->coarsened, index);
 			}

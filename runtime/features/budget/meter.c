@@ -140,6 +140,7 @@ void luge_meter_restart(const struct luge_recording *recording)
 	LUGE_EACH_MODULE_COSTS (costs, recording)
 		LUGE_EACH_FUNCTION (index, &costs->ran)
 			luge_meter_clear_calls(costs, index);
-	luge_meter.events = luge_meter.coarse_events = luge_meter.refill_ns = luge_meter.span_ns = 0;
+	luge_meter.events = luge_meter.coarse_events = luge_meter.refill_ns = luge_meter.span_ns =
+		0;
 	luge_meter.is_calm = false;
 }

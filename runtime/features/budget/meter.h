@@ -43,7 +43,7 @@ struct luge_meter {
 	_Atomic uint64_t coarse_events;
 	_Atomic uint64_t refill_ns;
 	_Atomic uint64_t span_ns; /* the CPU time over which their threads made those events */
-	_Atomic bool is_calm; /* the last review found the cost near the budget or below */
+	_Atomic bool is_calm;     /* the last review found the cost near the budget or below */
 };
 
 extern struct luge_meter luge_meter __attribute__((visibility("hidden")));

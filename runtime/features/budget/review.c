@@ -138,7 +138,8 @@ static void take_census(const struct stretch *stretch, struct census *census)
 			const unsigned grade = grade_of(&costs->functions[index], use);
 			const double calls = costs->functions[index].calls;
 			const double coarse = calls * stretch->coarse_ns;
-			const double cost = use & LUGE_USE_COARSE ? coarse : calls * stretch->exact_ns;
+			const double cost =
+				use & LUGE_USE_COARSE ? coarse : calls * stretch->exact_ns;
 
 			census->by_standing[standing] += cost;
 			if (standing != CANDIDATE)
@@ -178,7 +179,8 @@ static struct grades choose_grades(const struct stretch *stretch)
 		return grades;
 
 	const bool must_unpatch = protected + census.all_coarse > affordable;
-	const double to_keep = (stretch->is_long ? UNPATCHING_AIM : ROUGH_AIM) * affordable - protected;
+	const double to_keep =
+		(stretch->is_long ? UNPATCHING_AIM : ROUGH_AIM) * affordable - protected;
 	const double least = LEAST_LEFT * census.all_coarse;
 
 	while (must_unpatch && grades.unpatched > 1 && census.all_coarse > to_keep &&
@@ -301,7 +303,8 @@ static struct stretch read_meter(struct luge_recording *recording)
 
 	stretch.exact_ns = exact_ns + refill_ns;
 	stretch.coarse_ns = exact_ns * share + refill_ns;
-	stretch.blamed_ns = 2 * (exact_ns * share + (refill_ns < exact_ns / 2 ? refill_ns : exact_ns / 2));
+	stretch.blamed_ns =
+		2 * (exact_ns * share + (refill_ns < exact_ns / 2 ? refill_ns : exact_ns / 2));
 	stretch.cost_ns = (double)stretch.events * stretch.exact_ns +
 			  (double)stretch.coarse_events * stretch.coarse_ns;
 	return stretch;

@@ -1,6 +1,7 @@
 /* Weighs what tracing has cost against the time that the program has worked. If that breaks the
- * budget it picks functions to be made coarse, and condemns those for which that is too little. The traced threads do this themselves, so it happens in time however
- * many they are and however briefly their process lives. It changes no code: throttle.h does.
+ * budget it picks functions to be made coarse, and condemns those for which that is too little. The
+ * traced threads do this themselves, so it happens in time however many they are and however
+ * briefly their process lives. It changes no code: throttle.h does.
  *
  * All is async-signal-safe, and takes the active recording, which has a budget. */
 #ifndef LUGE_RUNTIME_FEATURES_BUDGET_REVIEW_H

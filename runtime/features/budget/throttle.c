@@ -27,7 +27,8 @@ static bool may_throttle(unsigned use)
 static void unpatch_condemned(void *context)
 {
 	struct luge_recording *recording = context;
-	struct luge_batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_THROTTLED } };
+	struct luge_batch batch = { .log = { .recording = recording,
+					     .state = LUGE_SWITCH_THROTTLED } };
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		LUGE_EACH_FUNCTION (index, &costs->condemned) {
@@ -50,7 +51,8 @@ static bool has_served(const struct luge_module_costs *costs, uint32_t index, ui
 static void patch_served(void *context)
 {
 	struct luge_recording *recording = context;
-	struct luge_batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_RESUMED } };
+	struct luge_batch batch = { .log = { .recording = recording,
+					     .state = LUGE_SWITCH_RESUMED } };
 	const uint32_t now = luge_verdict_now();
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {

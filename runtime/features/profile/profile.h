@@ -23,7 +23,7 @@ struct luge_profile {
 	size_t mapped; /* bytes in all parts */
 	struct luge_backoff backoffs[LUGE_CALLTREE_NEEDS];
 	struct luge_call_count calls_ended; /* for the budget */
-	uint64_t suspended_ticks; /* the recording's, as of the thread's generation */
+	uint64_t suspended_ticks;           /* the recording's, as of the thread's generation */
 };
 
 /* An item of the queue. */

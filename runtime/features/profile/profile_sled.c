@@ -163,4 +163,7 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
 }
 
-const struct luge_sink luge_profile_sink = { .take = take_event, .exact_route = LUGE_ROUTE_TREE, .coarse_route = LUGE_ROUTE_COARSE_TREE, .extra_cost = 1.4 };
+const struct luge_sink luge_profile_sink = { .take = take_event,
+					     .exact_route = LUGE_ROUTE_TREE,
+					     .coarse_route = LUGE_ROUTE_COARSE_TREE,
+					     .extra_cost = 1.4 };

@@ -8,7 +8,8 @@
 /* Returns false if the event must go to the sink after all. Relaxed: only the thread's handlers
  * change its own state and the queue, and a late event is as harmless here as in the trampolines.
  * A new generation brings a new tick. */
-static inline bool luge_profile_step(enum luge_kind kind, uint32_t id, uint32_t position, bool is_coarse)
+static inline bool luge_profile_step(enum luge_kind kind, uint32_t id, uint32_t position,
+				     bool is_coarse)
 {
 	const uint64_t ticks = is_coarse ? 0 : luge_cpu_counter();
 	const struct luge_local *local = luge_os_local();

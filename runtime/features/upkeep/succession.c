@@ -8,7 +8,8 @@
 
 enum { PERIOD_NS = 400000000 };
 
-/* Two of the runtime's threads may be here at once. At worst both look, which the names' lock allows.
+/* Two of the runtime's threads may be here at once. At worst both look, which the names' lock
+ * allows.
  */
 static struct {
 	_Atomic uint64_t next_ns;

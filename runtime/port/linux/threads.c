@@ -65,9 +65,10 @@ void luge_expect_filter(void)
 	expects_filter = true;
 }
 
-/* The slack is in nanoseconds, and 0 would mean the default. Since Linux 6.12 a thread that asks for
- * a shorter slice than the running one has takes the CPU as it wakes, and needs no rights for that.
- * Under any seccomp filter it does not ask: systemd's common ~@resources would kill the program. */
+/* The slack is in nanoseconds, and 0 would mean the default. Since Linux 6.12 a thread that asks
+ * for a shorter slice than the running one has takes the CPU as it wakes, and needs no rights for
+ * that. Under any seccomp filter it does not ask: systemd's common ~@resources would kill the
+ * program. */
 void luge_os_wait_precisely(void)
 {
 	enum { SHORTEST_SLICE_NS = 100000 };
@@ -84,7 +85,9 @@ void luge_os_wait_precisely(void)
 	} attributes = { 0 };
 
 	prctl(PR_SET_TIMERSLACK, 1);
-	if (expects_filter || prctl(PR_GET_SECCOMP) || syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) || attributes.policy != SCHED_OTHER)
+	if (expects_filter || prctl(PR_GET_SECCOMP) ||
+	    syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) ||
+	    attributes.policy != SCHED_OTHER)
 		return;
 	attributes.runtime = SHORTEST_SLICE_NS;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);

@@ -35,7 +35,8 @@ static int give_targets(struct luge_targets *targets)
 
 const struct luge_trampolines *luge_trampolines_init(intptr_t local_offset)
 {
-	static const struct luge_trampolines trampolines = { give_targets, luge_probe, luge_coarse_probe };
+	static const struct luge_trampolines trampolines = { give_targets, luge_probe,
+							     luge_coarse_probe };
 
 	luge_local_offset = local_offset;
 	return &trampolines;

@@ -38,7 +38,8 @@ static int link_trampolines(struct luge_targets *targets)
 
 const struct luge_trampolines *luge_trampolines_init(intptr_t local_offset)
 {
-	static const struct luge_trampolines trampolines = { link_trampolines, luge_probe, luge_coarse_probe };
+	static const struct luge_trampolines trampolines = { link_trampolines, luge_probe,
+							     luge_coarse_probe };
 
 	local_displacement = (int32_t)local_offset;
 	return &trampolines;

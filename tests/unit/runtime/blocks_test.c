@@ -106,7 +106,8 @@ static void find_entries(const struct luge_chunk *chunk, void *context)
 		static struct luge_unpacker unpacker;
 		static uint32_t unpacked[LUGE_PACKED_MOST_WORDS];
 
-		memcpy((char *)&unpacker + offsetof(struct luge_unpacker, head), chunk, chunk->size);
+		memcpy((char *)&unpacker + offsetof(struct luge_unpacker, head), chunk,
+		       chunk->size);
 		ck_assert(luge_unpack(&unpacker, unpacked));
 		words = unpacked;
 		count = unpacker.head.words;

@@ -43,7 +43,8 @@ START_TEST(sites_of_another_provider_are_numbered_and_patched)
 	uint8_t *code = luge_os_allocate(SIZE);
 	const struct luge_range range = { (uintptr_t)code, (uintptr_t)code + SIZE };
 	const struct luge_image image = { .span = range, .code = { range } };
-	const struct luge_targets targets = { .entry = { 0, range.end - 512, range.end - 640 }, .exit = { 0, range.end - 256, range.end - 640 } };
+	const struct luge_targets targets = { .entry = { 0, range.end - 512, range.end - 640 },
+					      .exit = { 0, range.end - 256, range.end - 640 } };
 	struct luge_patch_function functions[SITES + 1];
 	int32_t packed[SITES + 1];
 	struct luge_patch_unit unit = { .image = &image,
