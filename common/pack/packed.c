@@ -19,8 +19,9 @@ uint32_t luge_packed_check(const void *bytes, size_t size)
 	uint64_t words[LANES];
 	uint64_t even = size;
 	uint64_t odd = ODD_FACTOR;
+	const size_t stride = sizeof words;
 
-	for (; size >= sizeof words; size -= sizeof words, at += sizeof words) {
+	for (; size >= stride; size -= stride, at += stride) {
 		memcpy(words, at, sizeof words);
 		even = mix(even, words[0]);
 		odd = mix(odd, words[1]);

@@ -105,7 +105,9 @@ static inline bool put_escaped(struct pass *pass, uint32_t token)
 
 	switch (token & ~(uint32_t)LUGE_TOKEN_COARSE) {
 	case LUGE_TOKEN_WIDE_ENTRY:
-		if (pass->token == pass->token_end || !put_entry(pass, token, head, *pass->token++))
+		if (pass->token == pass->token_end)
+			return false;
+		if (!put_entry(pass, token, head, *pass->token++))
 			return false;
 		if (pass->top == pass->bottom + 1)
 			pass->bottom->position = pass->top->position + LUGE_TOKEN_DROP_UNIT;
@@ -132,9 +134,10 @@ __attribute__((flatten)) static bool put_records(struct pass pass)
 					  (token >> LUGE_TOKEN_DROP_SHIFT) * LUGE_TOKEN_DROP_UNIT);
 		else if ((token & 3) == LUGE_KIND_OTHER)
 			is_sound = put_escaped(&pass, token);
+		else if (pass.top > pass.bottom)
+			is_sound = put_exit(&pass, token, (pass.top--)->exit ^ (~token & 1));
 		else
-			is_sound = pass.top > pass.bottom &&
-				   put_exit(&pass, token, (pass.top--)->exit ^ (~token & 1));
+			is_sound = false;
 		if (!is_sound)
 			return false;
 	}

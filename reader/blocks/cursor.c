@@ -12,7 +12,7 @@ enum {
 	EPOCH_WORDS = 4,
 };
 
-_Static_assert((int)PIECE_WORDS >= (int)LUGE_PACKED_MOST_WORDS, "a packed block is one piece");
+_Static_assert((size_t)PIECE_WORDS >= LUGE_PACKED_MOST_WORDS, "a packed block is one piece");
 
 static void read_from_block(const struct cursor *cursor, uint64_t offset, void *bytes, size_t size)
 {

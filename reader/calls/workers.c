@@ -164,7 +164,7 @@ struct worker_results *workers_run(struct walker *walker, size_t thread, worker_
 	for (size_t at = first; at < end; at++)
 		bytes += bytes_of(walker, at);
 
-	const size_t wanted = least(walker->cpus, bytes / walker->least_bytes_each + 1);
+	const size_t wanted = 1 + least(walker->cpus - 1, bytes / walker->least_bytes_each);
 
 	for (size_t at = first; at < end; at++)
 		add_parts(walker, &job, at, bytes / wanted + 1);

@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		"the input can be saved");
 	snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
 	read_file(path);
-	summary_print(path, 1000000);
+	summary_print(path, (struct run_time){ .wall_ns = 1000000, .cpu_ns = 2000000 });
 	/* Once more, as a trace that is being written. */
 	luge_trace_lock(fileno(file));
 	read_file(path);

@@ -23,6 +23,6 @@ void luge_batch_toggle(struct luge_batch *batch, const struct luge_module_costs 
 	}
 	batch->end = index + 1;
 	*luge_use_of(costs, batch->log.recording->slot, index) ^= bit;
-	if (batch->log.state)
+	if (!batch->is_unlogged)
 		luge_switch_log_add(&batch->log, costs->module->unit.first_id + index);
 }

@@ -5,10 +5,10 @@
 #include "runtime/features/budget/meter.h"
 #include "runtime/record/switch_log.h"
 
-/* Start with `log.recording` and `log.state`, which is 0 for switches that the trace need not have.
- * It needs the modules held. */
+/* Start with `log.recording` and `log.state`. It needs the modules held. */
 struct luge_batch {
 	struct luge_switch_log log;
+	bool is_unlogged;           /* for switches that the trace need not have */
 	struct luge_module *module; /* NULL while there are none */
 	uint32_t first;
 	uint32_t end;

@@ -9,10 +9,8 @@
 static void coarsen_picked(void *context)
 {
 	struct luge_recording *recording = context;
-	struct luge_batch batch = {
-		.log = { .recording = recording,
-			 .state = recording->options.profile ? LUGE_SWITCH_COARSE : 0 }
-	};
+	struct luge_batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_COARSE },
+				    .is_unlogged = !recording->options.profile };
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		LUGE_EACH_FUNCTION (index, &costs->to_coarsen) {
@@ -38,7 +36,8 @@ static bool has_served(const struct luge_module_costs *costs, uint32_t index, ui
 static void restore_served(void *context)
 {
 	struct luge_recording *recording = context;
-	struct luge_batch batch = { .log = { .recording = recording } };
+	struct luge_batch batch = { .log = { .recording = recording, .state = LUGE_SWITCH_RESUMED },
+				    .is_unlogged = true };
 	const uint32_t now = luge_verdict_now();
 
 	LUGE_EACH_MODULE_COSTS (costs, recording) {

@@ -3,7 +3,7 @@
 #define LUGE_RUNTIME_FEATURES_PROFILE_STEP_H
 
 #include "runtime/features/profile/profile.h"
-#include "runtime/store/calltree_step.h"
+#include "runtime/store/calltree.h"
 
 /* Returns false if the event must go to the sink after all. Relaxed: only the thread's handlers
  * change its own state and the queue, and a late event is as harmless here as in the trampolines.

@@ -42,7 +42,8 @@ def test_every_call_that_is_made_is_documented(options):
 
 @pytest.mark.parametrize("name", ONLY_WITH_NO_FILTER)
 def test_ticker_lives_under_an_inherited_filter_that_forbids_scheduling(name):
-    command = f"LUGE_OPTIONS='output=luge.trace resolution=100us' {build('recording/ticks.c')} stalls"
+    ticks = build("recording/ticks.c")
+    command = f"LUGE_OPTIONS='output=luge.trace resolution=100us' {ticks} stalls"
     done = run(*sandboxed("run_command", [name], kind="deny"), env={"COMMAND": command})
     assert Trace(done=done).row("tiny")["coarse"]
 
