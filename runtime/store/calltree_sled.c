@@ -1,7 +1,5 @@
 #include "runtime/store/calltree.h"
 
-#include "runtime/store/calltree.h"
-
 /* The nodes after these are for counting new paths by function alone. */
 enum { PATH_NODES = LUGE_CALLTREE_NODES - LUGE_CALLTREE_NODES / 8 };
 

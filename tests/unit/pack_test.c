@@ -72,6 +72,7 @@ static void put_oddity(void)
 {
 	static const uint32_t drops[] = { 0, 4, 8, 2040, 2048, 2056, 16376, 16384, 1U << 30, -64U };
 	const uint32_t kind = pick(5);
+	const uint32_t drop = drops[pick(sizeof drops / sizeof *drops)];
 
 	if (kind == 0)
 		put_other();
@@ -80,8 +81,7 @@ static void put_oddity(void)
 	else if (kind == 2)
 		block.depth -= pick(block.depth + 1);
 	else if (block.depth < MOST_DEPTH)
-		put_entry(kind == 3 ? pick(1 << ID_BITS) : 1,
-			  drops[pick(sizeof drops / sizeof *drops)]);
+		put_entry(kind == 3 ? pick(1 << ID_BITS) : 1, drop);
 }
 
 /* It begins inside calls. One record in `odd_in` is not a plain entry or exit; none if that is 0.

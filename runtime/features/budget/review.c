@@ -157,6 +157,11 @@ struct grades {
 	unsigned coarse;
 };
 
+static double at_least(double value, double least)
+{
+	return value > least ? value : least;
+}
+
 /* Functions too rare to matter stay even if that leaves the budget broken, as when the protected
  * ones alone exceed it. */
 static struct grades choose_grades(const struct stretch *stretch)
@@ -172,19 +177,21 @@ static struct grades choose_grades(const struct stretch *stretch)
 	double cost = census.by_standing[CANDIDATE];
 	const double total = census.by_standing[GONE] + protected + cost;
 	const double affordable = total * stretch->allowed_ns / stretch->cost_ns;
-	const double left = AIM * affordable - protected;
-	const double aim = left > total / 256 ? left : total / 256;
+	const double too_rare = total / 256;
+	const double aim = at_least(AIM * affordable - protected, too_rare);
 
-	if (protected + cost <= affordable)
+	/* The last review may have cleared the calls of a block whose events came only after it.
+	 * The few that are left must not answer for all. */
+	if (protected + cost <= affordable || total < stretch->cost_ns / 16)
 		return grades;
 
 	const bool must_unpatch = protected + census.all_coarse > affordable;
 	const double to_keep =
 		(stretch->is_long ? UNPATCHING_AIM : ROUGH_AIM) * affordable - protected;
-	const double least = LEAST_LEFT * census.all_coarse;
+	const double least = at_least(LEAST_LEFT * census.all_coarse, too_rare);
 
-	while (must_unpatch && grades.unpatched > 1 && census.all_coarse > to_keep &&
-	       census.all_coarse > least) {
+	while (must_unpatch && grades.unpatched > 1 &&
+	       census.all_coarse > at_least(to_keep, least)) {
 		census.all_coarse -= census.coarse_by_grade[--grades.unpatched];
 		cost -= census.by_grade[grades.unpatched];
 	}
@@ -329,7 +336,7 @@ static bool weigh(struct stretch *stretch, bool is_last)
 	const double spent = (double)(passed > span_ns ? passed : span_ns);
 	const double cost = stretch->cost_ns;
 	/* The estimate may exceed the time spent, but some of that time was the program's. */
-	const double work = spent - cost > spent / 8 ? spent - cost : spent / 8;
+	const double work = at_least(spent - cost, spent / 8);
 
 	stretch->allowed_ns = work * (double)stretch->recording->options.budget / 1e6;
 	if (!is_last && is_too_short(stretch, spent)) {

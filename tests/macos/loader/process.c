@@ -48,6 +48,10 @@ SHIM(long, getrlimit, int resource, struct rlimit *limit)
 	return checked(getrlimit(resource == RLIMIT_FSIZE ? RLIMIT_FSIZE : RLIMIT_NOFILE, limit));
 }
 
+/* The constants and the layout are Linux's. Darwin's microseconds are the low half of their word.
+ */
+FORWARD(getrusage);
+
 SHIM(size_t, sysconf, int name)
 {
 	if (name == DARWIN_SC_NPROCESSORS_ONLN)
