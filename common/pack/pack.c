@@ -324,9 +324,11 @@ bool luge_pack(struct luge_packer *packer, const struct luge_events_chunk *block
 		.tokens = (uint32_t)(pass.token - packer->tokens),
 		.outline_check = luge_packed_check(packer->body, outline * sizeof *words),
 	};
-	head->code_size = (uint32_t)luge_runs_encode(&packer->table, packer->tokens, head->tokens,
-						     code, count * sizeof *words - fixed);
-	if (!head->code_size)
+	/* All the room there is, since the encoder asks for what the worst case would take. */
+	head->code_size =
+		(uint32_t)luge_runs_encode(&packer->table, packer->tokens, head->tokens, code,
+					   LUGE_PACKED_MOST_WORDS * sizeof *words - fixed);
+	if (!head->code_size || fixed + head->code_size >= count * sizeof *words)
 		return false;
 	memcpy(code + head->code_size, packer->steps, step_size);
 	head->block.chunk.type = LUGE_CHUNK_PACKED;
