@@ -19,17 +19,9 @@ enum { NOTICEABLE_NS = 10000000 };
  * cost would put the result out by a quarter. */
 #define HIGHEST_KNOWN_SLOWDOWN 8.0
 
-/* While the CPU reads its counter it gets on with the program. That hides up to half of the
- * program's own time, and up to this part of the cost of events, which was timed with no such work.
- */
-enum { HIDING_PART = 5 };
-
-static double slowdown(uint64_t ns, uint64_t cost_ns, double hiding)
+static double slowdown(uint64_t ns, uint64_t cost_ns)
 {
-	const uint64_t left_ns = ns - least(cost_ns, ns - 1);
-
-	return (double)ns /
-	       (double)(left_ns + least(left_ns, (uint64_t)(hiding * (double)cost_ns)));
+	return (double)ns / (double)(ns - least(cost_ns, ns - 1));
 }
 
 static struct shown show_slowdown(double times)
@@ -52,13 +44,8 @@ static char *describe_cost(const struct trace_file *file, const struct event_cou
 	const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	const uint64_t added_ns =
 		greatest(count->greatest_cost_ns, count->cost_ns / (uint64_t)(cpus > 0 ? cpus : 1));
-	const double hiding = file->flags & (LUGE_FILE_COARSE | LUGE_FILE_PROFILE)
-				      ? 0
-				      : (double)(count->cost_ns - count->paused_ns) /
-						(double)(count->cost_ns + 1) / HIDING_PART;
-	const double slower = slowdown(time.wall_ns, added_ns, hiding);
-	const double busier =
-		time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns, hiding) : 1;
+	const double slower = slowdown(time.wall_ns, added_ns);
+	const double busier = time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns) : 1;
 	const bool is_noticeable = count->cost_ns >= NOTICEABLE_NS;
 	const char *advice = file->flags & LUGE_FILE_COARSE
 				     ? "; try --budget 5%"

@@ -101,7 +101,6 @@ static void count_thread(struct walker *walker, size_t thread, struct sampler *s
 	count->kept += (uint64_t)kept.events;
 	count->threads += kept.events >= 1;
 	count->cost_ns += cost_ns;
-	count->paused_ns += whole_ns(made_for_each * kept.paused_ns);
 	count->greatest_cost_ns = greatest(count->greatest_cost_ns, cost_ns);
 }
 

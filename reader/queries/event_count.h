@@ -11,7 +11,6 @@ struct event_count {
 	size_t threads; /* that kept any */
 	/* The time that tracing has taken, with the events that a ring has overwritten. */
 	uint64_t cost_ns;
-	uint64_t paused_ns;        /* the part of it in refills */
 	uint64_t greatest_cost_ns; /* in one thread */
 };
 

@@ -18,6 +18,9 @@ void luge_cpu_init(void);
 /* Whether the CPU says that its counter runs at one rate in every state. */
 bool luge_cpu_counter_is_steady(void);
 
+/* Whether the CPU gets on with the program while it reads its counter. */
+bool luge_cpu_counter_overlaps(void);
+
 /* Any function of up to three word-sized parameters. */
 typedef void luge_callee(void);
 

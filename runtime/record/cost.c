@@ -7,6 +7,8 @@
 enum {
 	CALLS = 128,
 	ROUNDS = 3,
+	/* Of an exact event's time, the part that a program's own work fills where it can. */
+	OVERLAPPING_PART = 5,
 	WORDS = CALLS * (LUGE_ENTRY_WORDS + LUGE_EXIT_WORDS),
 };
 
@@ -64,6 +66,10 @@ struct luge_event_costs luge_event_costs(const struct luge_sink *sink)
 				       : time_probe(read_clock) + 3 * coarse;
 	const uint32_t extra = (uint32_t)(sink->extra_cost * coarse);
 
-	/* Half of that work is done while the CPU waits for its counter. */
-	return (struct luge_event_costs){ exact + extra / 2, coarse + extra };
+	/* The sink's work either overlaps with the reading, or has to wait for it. */
+	return (struct luge_event_costs){
+		luge_cpu_counter_overlaps() ? exact - exact / OVERLAPPING_PART + extra
+					    : exact + extra * 3 / 2,
+		coarse + extra
+	};
 }

@@ -10,6 +10,12 @@ void luge_cpu_init(void)
 }
 
 /* The architecture demands it. */
+/* The read is too short to hide anything. */
+bool luge_cpu_counter_overlaps(void)
+{
+	return false;
+}
+
 bool luge_cpu_counter_is_steady(void)
 {
 	return true;

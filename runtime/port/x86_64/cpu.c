@@ -41,6 +41,15 @@ void luge_cpu_init(void)
 	luge_knows_state_in_use = a >> 2 & 1 && has_avx && !has_narrow_masks();
 }
 
+/* As measured on AMD's Zen 3, which does, and on Intel's Xeons, which do not. */
+bool luge_cpu_counter_overlaps(void)
+{
+	unsigned a, b, c, d;
+
+	__cpuid(0, a, b, c, d);
+	return b == signature_AMD_ebx;
+}
+
 bool luge_cpu_counter_is_steady(void)
 {
 	unsigned a, b, c, d;

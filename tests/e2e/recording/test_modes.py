@@ -43,8 +43,7 @@ def assert_overhead_is_events_times_cost(trace, elapsed_ns, count_error=0):
     # The opening pause is a cost too, but lies in no call, so the report has none to subtract.
     cost_ns = events_ns + trace.report["paused_ns"] + opening_pause_ns()
     least, most = cost_ns * (1 - count_error), cost_ns * (1 + count_error)
-    # Up to a fifth of the events' cost overlaps with the program's work.
-    assert slowdown(longest, 0.8 * min(least, longest)) <= most_times
+    assert slowdown(longest, least) <= most_times
     assert least_times <= slowdown(shortest, most)
     if least >= 10e6 and least_times >= 1.1:
         assert "--resolution" in trace.stderr
