@@ -1,4 +1,6 @@
 """What tracing costs the program."""
+import os
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,6 +26,17 @@ def event_ns(events: int, *words: Word, threads: int = 1, **env: str) -> Callabl
     return lambda: int(run(*words, events // EVENTS_PER_ROUND, threads, **env)) / events
 
 
+def with_cold_pages(case: Callable[[], float]) -> Callable[[], float]:
+    """A virtual machine hands free pages back to its host within seconds, and the file's cache then
+    has to fault each of them in again."""
+    def after_rest() -> float:
+        os.sync()
+        time.sleep(4)
+        return case()
+
+    return after_rest
+
+
 def net_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
     """The time of the loop by itself is taken off."""
     figures = interleave({"": event_ns(FAST_EVENTS, program("calls", "none")), **cases})
@@ -47,7 +60,8 @@ def show_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]
     heading("Cost of an event on a call-dense loop")
     show_all(figures, "ns")
     goals = {"ring": "at most 1.15, aim 1.03", "ring at 100us": "at most 0.35, aim 0.2",
-             "file": "at most 1.5, aim 1.2", "file at 100us": "at most 0.6, aim 0.35"}
+             "file": "at most 1.5, aim 1.2", "file at 100us": "at most 0.6, aim 0.35",
+             "file, cold pages": "at most 1.5, aim 1.2"}
     for name in list(figures)[1:]:
         show_ratio(figures, name, "floor", goals.get(name, ""))
     return figures
@@ -63,6 +77,7 @@ def events() -> None:
     llvm = partial(event_ns, SLOW_EVENTS, program("calls", "llvm-xray"))
     figures = show_event_costs({
         **luge_cases(),
+        "file, cold pages": with_cold_pages(luge_cases()["file"]),
         "floor, 2 threads": event_ns(FAST_EVENTS, program("calls", "floor"), threads=2),
         "ring, 2 threads": event_ns(FAST_EVENTS, program("calls", "luge"), threads=2,
                                     LUGE_OPTIONS=TO_RING),
