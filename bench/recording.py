@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import (Figure, Word, clear_outputs, heading, interleave, report, run, show_all,
+from measure import (Figure, Word, clear_outputs, heading, interleave, report, run, show, show_all,
                      show_ratio, show_value, wall_ms)
 from pauses import refill_pauses_us
 from programs import HERE, LUGE, calls_for_uftrace, program
@@ -158,10 +158,14 @@ def show_budget(title: str, untraced: list[Word], linked: list[Word], goal: str,
     show_ratio(figures, "--budget 5%", "untraced", goal)
     run(LUGE, "record", "--profile", "-o", "all.trace", "--", *linked)
     ran = len(report("all.trace")["functions"])
-    run(*budgeted)
-    whole = sum(not row["throttled"] for row in report()["functions"])
-    show_value("functions that ran, with exact counts", f"{whole} of {ran}, {whole / ran:.0%}",
-               goal_for_counts)
+
+    def throttled_percent() -> float:
+        run(*budgeted)
+        return 100 * len([row for row in report()["functions"] if row["throttled"]]) / ran
+
+    [throttled] = interleave({"": throttled_percent}).values()
+    show(f"of the {ran} functions that ran, with exact counts", Figure(100, 100) - throttled, "%",
+         goal_for_counts)
 
 
 def budget() -> None:

@@ -4,7 +4,8 @@ import struct
 from pathlib import Path
 
 HEADER_FIELDS = {"version": (8, "<I"), "start_ticks": (32, "<Q"), "start_ns": (40, "<Q"),
-                 "slow_calls": (88, "<Q"), "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I")}
+                 "slow_calls": (88, "<Q"), "slow_skipped": (96, "<Q"), "event_cost_ps": (120, "<I"),
+                 "resolution_ns": (124, "<I")}
 HEADER_SIZE = 128
 CHUNK_ALIGN = 64
 EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK, PACKED_CHUNK = 3, 6, 11, 13

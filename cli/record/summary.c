@@ -45,7 +45,8 @@ static char *describe_cost(const struct trace_file *file, const struct event_cou
 	const uint64_t added_ns =
 		greatest(count->greatest_cost_ns, count->cost_ns / (uint64_t)(cpus > 0 ? cpus : 1));
 	const double slower = slowdown(time.wall_ns, added_ns);
-	const double busier = time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns) : 1;
+	const double busier =
+		time.cpu_ns ? slowdown(time.cpu_ns, count->cost_ns + file->ticker_ns) : 1;
 	const bool is_noticeable = count->cost_ns >= NOTICEABLE_NS;
 	const char *advice = file->flags & LUGE_FILE_COARSE
 				     ? "; try --budget 5%"

@@ -67,9 +67,8 @@ struct luge_event_costs luge_event_costs(const struct luge_sink *sink)
 	const uint32_t extra = (uint32_t)(sink->extra_cost * coarse);
 
 	/* The sink's work either overlaps with the reading, or has to wait for it. */
-	return (struct luge_event_costs){
-		luge_cpu_counter_overlaps() ? exact - exact / OVERLAPPING_PART + extra
-					    : exact + extra * 3 / 2,
-		coarse + extra
-	};
+	return (struct luge_event_costs){ luge_cpu_counter_overlaps()
+						  ? exact - exact / OVERLAPPING_PART + extra
+						  : exact + extra * 3 / 2,
+					  coarse + extra };
 }

@@ -36,10 +36,22 @@ static struct {
 
 static struct luge_service service;
 
+/* The budget does not count the ticks, which can take 20 us each in a virtual machine. So a small
+ * budget has fewer. */
+static uint32_t resolution_for_budget(uint64_t parts_per_million)
+{
+	enum { FINEST_MS = 1, COARSEST_MS = 10, BUDGET_FOR_FINEST = 50000 };
+	uint32_t ms = parts_per_million ? (uint32_t)(BUDGET_FOR_FINEST / parts_per_million) : 0;
+
+	ms = ms > FINEST_MS ? ms : FINEST_MS;
+	return 1000000 * (ms < COARSEST_MS ? ms : COARSEST_MS);
+}
+
 static uint32_t resolution_of(const struct luge_recording *recording)
 {
-	return recording && recording->options.resolution_ns ? recording->options.resolution_ns
-							     : LUGE_DEFAULT_RESOLUTION_NS;
+	if (recording && recording->options.resolution_ns)
+		return recording->options.resolution_ns;
+	return resolution_for_budget(recording ? recording->options.budget : 0);
 }
 
 static void plan_next(uint64_t now)

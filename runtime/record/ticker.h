@@ -11,9 +11,6 @@
 
 extern const struct luge_feature luge_ticker_feature;
 
-/* For the budget's coarse functions, if the options name none. */
-enum { LUGE_DEFAULT_RESOLUTION_NS = 1000000 };
-
 enum luge_ticker_state {
 	LUGE_TICKER_STOPPED,
 	LUGE_TICKER_TICKING,

@@ -5,6 +5,7 @@ import re
 import pytest
 from costs import record_at_event_cost
 from harness import build, luge, record
+from layout import header_field
 
 COARSE = ["--resolution", "100us"]
 
@@ -101,3 +102,9 @@ def test_the_budget_makes_a_function_coarse_before_it_unpatches_it(ticks, mode):
     trace = record_at_event_cost(400_000, ticks, "moderate", options=["--budget", "8%", *mode])
     assert_counts(trace)
     assert trace.row("parse")["coarse"] and not trace.row("parse")["throttled"]
+
+
+@pytest.mark.parametrize("budget, ms", [("50%", 1), ("5%", 1), ("1%", 5), ("0.1%", 10)])
+def test_a_small_budget_has_fewer_ticks(ticks, budget, ms):
+    record(ticks, "allocates", options=["--budget", budget])
+    assert header_field("resolution_ns") == ms * 1_000_000
