@@ -122,6 +122,12 @@ static void abandon(struct luge_recording *recording)
 
 void luge_recording_lose(struct luge_recording *recording, enum luge_loss loss)
 {
+	/* A write may fail because the file was cut short under it, before any fault says so.
+	 * Relaxed: the load only saves that check once a loss is known. */
+	if (!luge_file_obstacle(&recording->file) &&
+	    !__atomic_load_n(&recording->file.header->loss, __ATOMIC_RELAXED))
+		luge_file_check(&recording->file);
+
 	const enum luge_loss obstacle = luge_file_obstacle(&recording->file);
 	uint32_t none = LUGE_LOSS_NONE;
 
