@@ -9,6 +9,7 @@ enum {
 	FIRST_BUDGET = 1 << 22,
 	BUDGET_PER_WORD = 16,
 	ARGUMENT_WORDS = 4,
+	LEFT_AT_ONCE = 256,
 };
 
 /* A run is a stretch of blocks with no gap. */
@@ -77,87 +78,159 @@ static inline bool is_argument(const uint32_t *record)
 	return *record == luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
 }
 
-/* The fast path, which reads nearly all of a trace: entries of plain callees, and exits of the
- * innermost frame. Stops at the first record that is neither. Inline, so that exact and coarse
- * events each get a loop of their own; `coarse` is 0 or CALL_COARSE. */
-__attribute__((always_inline)) static inline void read_plain_events(struct builder *builder,
-								    const uint32_t coarse)
+/* The state of the fast path. All that takes it is inline, so it can stay in registers, and each
+ * value of the two constants gets a loop of its own. */
+struct fast_path {
+	const uint32_t coarse; /* 0 or CALL_COARSE, as all its events are */
+	const bool leaves_many;
+	const uint32_t *at;
+	const uint32_t *limit;
+	uint64_t coarse_time;
+	int64_t epoch;
+	uint64_t tick_length;
+	uint64_t now;
+	uint32_t id_bits;
+	struct id_map ids;
+	uint64_t serial;
+	bool has_suspended;
+	struct frame *frames;
+	struct frame *last_frame;
+	struct frame *top;
+	struct call_batch batch;
+	struct whole_call *next_left;
+};
+
+#define FAST __attribute__((always_inline)) static inline
+
+FAST bool has_record(const struct fast_path *path)
+{
+	return path->at < path->limit && (path->at[1] == path->coarse_time) == (path->coarse != 0);
+}
+
+FAST void pass_event(struct fast_path *path, size_t words)
+{
+	if (!path->coarse)
+		path->now = time_of(path->epoch, path->at[1], path->tick_length, path->now);
+	path->at += words;
+}
+
+FAST bool take_exit(struct fast_path *path, uint32_t head)
+{
+	if (exit_head(path->top->id, path->top->position, path->id_bits) != (head | 1) ||
+	    path->top == path->frames)
+		return false;
+	path->top--;
+	pass_event(path, LUGE_EXIT_WORDS);
+	if (path->leaves_many && __builtin_expect(call_is_counted(&path->batch.top->call), 1))
+		*path->next_left++ = batch_pop(&path->batch, path->coarse, path->now);
+	else
+		batch_leave(&path->batch, exit_flags(head) | path->coarse, path->now);
+	return true;
+}
+
+FAST bool take_entry(struct fast_path *path, uint32_t id)
+{
+	struct frame *top = path->top;
+	const uint32_t position = path->at[2];
+	const bool is_callee = top->position - position - 1 < top->reach;
+
+	if (!(is_callee || (top == path->frames && !path->has_suspended)) || !position ||
+	    top == path->last_frame || id >= path->ids.count ||
+	    path->ids.functions[id] & ID_SWITCHED || is_argument(path->at + LUGE_ENTRY_WORDS))
+		return false;
+
+	const struct trace_call call = { .function = path->ids.functions[id],
+					 .flags = path->coarse,
+					 .serial = ++path->serial };
+
+	pass_event(path, LUGE_ENTRY_WORDS);
+	/* A call with no callees needs no frame, but the outermost frame outlasts its exit. */
+	if (path->leaves_many && (*path->at | 1) == exit_head(id, position, path->id_bits) &&
+	    top != path->frames && has_record(path)) {
+		const uint64_t start = path->now;
+
+		pass_event(path, LUGE_EXIT_WORDS);
+		*path->next_left++ =
+			batch_leaf(&path->batch, call.function, path->coarse, path->now - start);
+		return true;
+	}
+	*++path->top =
+		(struct frame){ .position = position, .id = id, .base = top->base, .reach = NEAR };
+	if (path->leaves_many)
+		batch_push(&path->batch, call, path->now);
+	else
+		batch_enter(&path->batch, call, path->now);
+	return true;
+}
+
+/* The fast path reads nearly all of a trace: entries of plain callees, and exits of the innermost
+ * frame. It stops at the first record that is neither. */
+FAST void read_plain_events(struct builder *builder, const uint32_t coarse, const bool leaves_many)
 {
 	struct stack *stack = &builder->stack;
-	const uint32_t *at = stack->cursor.at;
-	const uint32_t *const limit = builder->charge_at && builder->charge_at < stack->cursor.limit
-					      ? builder->charge_at
-					      : stack->cursor.limit;
-	const uint64_t coarse_time = builder->coarse_time;
-	const int64_t epoch = epoch_of(&stack->cursor);
-	const uint64_t tick_length = stack->cursor.file->clock.tick_length;
-	const uint32_t id_bits = stack->cursor.id_bits;
-	const uint32_t *const functions = stack->ids->functions;
-	const uint32_t id_count = stack->ids->count;
-	struct frame *const frames = stack->frames;
-	struct frame *const last_frame =
-		frames + least(stack->capacity - 1, stack->depth + calls_room(&stack->calls));
-	struct frame *top = frames + stack->depth;
-	struct call_batch batch = calls_begin_batch(&stack->calls);
-	const bool is_simple = !stack->suspended.count;
-	uint64_t serial = builder->last_serial;
-	uint64_t now = stack->now;
+	struct whole_call left[LEFT_AT_ONCE];
+	struct fast_path path = {
+		.coarse = coarse,
+		.leaves_many = leaves_many,
+		.at = stack->cursor.at,
+		.limit = builder->charge_at && builder->charge_at < stack->cursor.limit
+				 ? builder->charge_at
+				 : stack->cursor.limit,
+		.coarse_time = builder->coarse_time,
+		.epoch = epoch_of(&stack->cursor),
+		.tick_length = stack->cursor.file->clock.tick_length,
+		.now = stack->now,
+		.id_bits = stack->cursor.id_bits,
+		.ids = *stack->ids,
+		.serial = builder->last_serial,
+		.has_suspended = stack->suspended.count,
+		.frames = stack->frames,
+		.last_frame = stack->frames +
+			      least(stack->capacity - 1, stack->depth + calls_room(&stack->calls)),
+		.top = stack->frames + stack->depth,
+		.batch = calls_begin_batch(&stack->calls),
+		.next_left = left,
+	};
 
-	while (at < limit && (at[1] == coarse_time) == (coarse != 0)) {
-		const uint32_t head = *at;
+	while (has_record(&path) && path.next_left < left + LEFT_AT_ONCE) {
+		const uint32_t head = *path.at;
 
-		if ((head & 3) != LUGE_KIND_ENTRY) {
-			if (exit_head(top->id, top->position, id_bits) != (head | 1) ||
-			    top == frames)
-				break;
-			top--;
-			now = coarse ? now : time_of(epoch, at[1], tick_length, now);
-			batch_leave(&batch, exit_flags(head) | coarse, now);
-			at += LUGE_EXIT_WORDS;
-			continue;
-		}
-
-		const uint32_t id = head >> 2;
-		const uint32_t position = at[2];
-		const bool is_callee = top->position - position - 1 < top->reach;
-
-		if (!(is_callee || (top == frames && is_simple)) || !position ||
-		    top == last_frame || id >= id_count || functions[id] & ID_SWITCHED ||
-		    is_argument(at + LUGE_ENTRY_WORDS))
+		if (!((head & 3) == LUGE_KIND_ENTRY ? take_entry(&path, head >> 2)
+						    : take_exit(&path, head)))
 			break;
-		top[1] = (struct frame){
-			.position = position, .id = id, .base = top->base, .reach = NEAR
-		};
-		top++;
-		now = coarse ? now : time_of(epoch, at[1], tick_length, now);
-		batch_enter(&batch,
-			    (struct trace_call){ .function = functions[id],
-						 .flags = coarse,
-						 .serial = ++serial },
-			    now);
-		at += LUGE_ENTRY_WORDS;
 	}
+	if (leaves_many)
+		stack->calls.visitor.leave_many(stack->calls.visitor.context, left,
+						(size_t)(path.next_left - left));
+
+	const size_t depth = (size_t)(path.top - path.frames);
+
 	/* Each entry went one deeper, and each exit one back. */
-	calls_end_batch(&stack->calls, &batch,
-			2 * (serial - builder->last_serial) + stack->depth - (size_t)(top - frames),
-			now);
-	builder->last_serial = serial;
-	if (at != stack->cursor.at)
+	calls_end_batch(&stack->calls, &path.batch,
+			2 * (path.serial - builder->last_serial) + stack->depth - depth, path.now);
+	builder->last_serial = path.serial;
+	if (path.at != stack->cursor.at)
 		builder->is_adrift = coarse;
-	stack->search_budget += (at - stack->cursor.at) * BUDGET_PER_WORD;
-	stack->cursor.at = at;
-	stack->depth = (size_t)(top - frames);
-	stack->now = now;
+	stack->search_budget += (path.at - stack->cursor.at) * BUDGET_PER_WORD;
+	stack->cursor.at = path.at;
+	stack->depth = depth;
+	stack->now = path.now;
 }
 
 static __attribute__((noinline)) void read_exact_events(struct builder *builder)
 {
-	read_plain_events(builder, 0);
+	if (builder->stack.calls.visitor.leave_many)
+		read_plain_events(builder, 0, true);
+	else
+		read_plain_events(builder, 0, false);
 }
 
 static __attribute__((noinline)) void read_coarse_events(struct builder *builder)
 {
-	read_plain_events(builder, CALL_COARSE);
+	if (builder->stack.calls.visitor.leave_many)
+		read_plain_events(builder, CALL_COARSE, true);
+	else
+		read_plain_events(builder, CALL_COARSE, false);
 }
 
 static void read_entry(struct builder *builder, const uint32_t *record)

@@ -78,7 +78,9 @@ static inline void calls_end_batch(struct calls *calls, const struct call_batch 
 	calls->totals.events += events;
 }
 
-static inline void batch_enter(struct call_batch *batch, struct trace_call given, uint64_t ns)
+/* Tells the visitor nothing. */
+static inline struct trace_call *batch_push(struct call_batch *batch, struct trace_call given,
+					    uint64_t ns)
 {
 	struct open_call *open = ++batch->top;
 	struct trace_call *call = &open->call;
@@ -91,26 +93,58 @@ static inline void batch_enter(struct call_batch *batch, struct trace_call given
 	call->start_ns = ns;
 	open->unpaused_start_ns = ns - batch->paused_ns;
 	open->callees_ns = 0;
-	if (batch->visitor->enter)
-		batch->visitor->enter(batch->visitor->context, call, batch->depth);
 	batch->depth++;
+	return call;
+}
+
+static inline void charge_caller(struct open_call *caller, uint32_t how, uint64_t duration_ns)
+{
+	caller->callees_ns += duration_ns;
+	if (how & CALL_COARSE)
+		caller->call.flags |= CALL_COARSE_CALLEE;
+}
+
+/* Tells the visitor nothing. */
+static inline struct whole_call batch_pop(struct call_batch *batch, uint32_t how, uint64_t ns)
+{
+	const struct open_call *open = batch->top--;
+	const uint64_t duration = ns - batch->paused_ns - open->unpaused_start_ns;
+	const struct whole_call call = { open->call.function, open->call.flags | how, duration,
+					 duration - open->callees_ns };
+
+	charge_caller(batch->top, how, duration);
+	batch->open_counts[call.function]--;
+	batch->depth--;
+	return call;
+}
+
+/* A push and a pop with nothing between them. `how` is 0 or CALL_COARSE. */
+static inline struct whole_call batch_leaf(struct call_batch *batch, uint32_t function,
+					   uint32_t how, uint64_t duration_ns)
+{
+	charge_caller(batch->top, how, duration_ns);
+	return (struct whole_call){ function,
+				    how | (batch->open_counts[function] ? CALL_RECURSIVE : 0),
+				    duration_ns, duration_ns };
+}
+
+static inline void batch_enter(struct call_batch *batch, struct trace_call given, uint64_t ns)
+{
+	const struct trace_call *call = batch_push(batch, given, ns);
+
+	if (batch->visitor->enter)
+		batch->visitor->enter(batch->visitor->context, call, batch->depth - 1);
 }
 
 static inline void batch_leave(struct call_batch *batch, uint32_t how, uint64_t ns)
 {
-	struct open_call *open = batch->top--;
-	struct trace_call *call = &open->call;
-	const uint64_t duration = ns - batch->paused_ns - open->unpaused_start_ns;
+	struct trace_call *call = &batch->top->call;
+	const struct whole_call whole = batch_pop(batch, how, ns);
 
-	call->flags |= how;
+	call->flags = whole.flags;
 	call->end_ns = ns;
-	call->duration_ns = duration;
-	call->self_ns = duration - open->callees_ns;
-	open[-1].callees_ns += duration;
-	if (how & CALL_COARSE)
-		open[-1].call.flags |= CALL_COARSE_CALLEE;
-	batch->open_counts[call->function]--;
-	batch->depth--;
+	call->duration_ns = whole.duration_ns;
+	call->self_ns = whole.self_ns;
 	if (batch->visitor->leave)
 		batch->visitor->leave(batch->visitor->context, call, batch->depth);
 }

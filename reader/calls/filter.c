@@ -287,7 +287,11 @@ struct walk_totals filter_walk(struct walker *walker, struct walk_plan plan,
 		filter.state = AFTER;
 	calls_start(&filter.out, &walker->pool, visitor, walker->selected_open_counts);
 	builder_walk(walker, &plan,
-		     &(struct trace_visitor){ &filter, on_enter, on_leave, on_point, on_abandon });
+		     &(struct trace_visitor){ .context = &filter,
+					      .enter = on_enter,
+					      .leave = on_leave,
+					      .point = on_point,
+					      .abandon = on_abandon });
 	pool_free(filter.early);
 	pool_free(filter.queue);
 	return calls_finish(&filter.out);

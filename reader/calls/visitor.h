@@ -45,6 +45,14 @@ static inline bool call_is_counted(const struct trace_call *call)
 	return !(call->flags & (CALL_NO_ENTRY | CALL_RESUMED));
 }
 
+/* What sums need of a whole call: one slice, from its entry to its exit. */
+struct whole_call {
+	uint32_t function;
+	uint32_t flags; /* of them, CALL_RECURSIVE, CALL_COARSE and CALL_COARSE_CALLEE are right */
+	uint64_t duration_ns;
+	uint64_t self_ns;
+};
+
 enum point_kind {
 	POINT_MARK,   /* bytes */
 	POINT_CUSTOM, /* bytes */
@@ -79,6 +87,9 @@ struct trace_visitor {
 	/* A call that was CALL_LEFT will not be resumed. Only `function`, `flags`, `serial` and
 	 * `earlier_ns`, which is now its whole duration, are set. */
 	void (*abandon)(void *context, const struct trace_call *call);
+	/* For a visitor with no `enter`. A walk may tell it of whole calls here, many at a time, in
+	 * place of `leave`. That is much faster. */
+	void (*leave_many)(void *context, const struct whole_call *calls, size_t count);
 };
 
 struct walk_totals {

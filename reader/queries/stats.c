@@ -71,44 +71,54 @@ static void note_open(const struct counter *counter, uint32_t function)
 	thread->open_depth++;
 }
 
-static inline void add_times(struct tally *tally, const struct trace_call *call)
+static inline void add_times(struct tally *tally, struct whole_call call)
 {
-	tally->sums.coarseness |= call->flags & COARSENESS;
-	tally->sums.self_ns += call->self_ns;
-	tally->sums.total_ns += call->flags & CALL_RECURSIVE ? 0 : call->duration_ns;
+	tally->sums.coarseness |= call.flags & COARSENESS;
+	tally->sums.self_ns += call.self_ns;
+	tally->sums.total_ns += call.flags & CALL_RECURSIVE ? 0 : call.duration_ns;
 }
 
-static __attribute__((noinline)) void leave_slow_path(struct counter *counter,
-						      const struct trace_call *call)
+static void on_leave_many(void *context, const struct whole_call *calls, size_t count)
 {
+	struct counter *counter = context;
+
+	for (const struct whole_call *each = calls; each < calls + count; each++) {
+		const struct whole_call call = *each;
+		struct tally *tally = tally_of(counter, call.function);
+
+		tally->sums.calls++;
+		add_times(tally, call);
+		if (call.duration_ns < tally->sums.min_ns || call.duration_ns > tally->sums.max_ns)
+			widen_range(tally, call.duration_ns);
+		if (!histogram_try_add(&tally->durations, &counter->buckets, call.duration_ns))
+			histogram_add(counter->pool, &tally->durations, &counter->buckets,
+				      call.duration_ns);
+	}
+}
+
+static void on_leave(void *context, const struct trace_call *call, size_t depth)
+{
+	struct counter *counter = context;
+	const struct whole_call slice = { call->function, call->flags, call->duration_ns,
+					  call->self_ns };
+
+	(void)depth;
+	if (!(call->flags & (CALL_NO_ENTRY | CALL_RESUMED | CALL_LEFT | CALL_OPEN))) {
+		on_leave_many(counter, &slice, 1);
+		return;
+	}
+
 	struct tally *tally = tally_of(counter, call->function);
 
 	tally->sums.calls += call_is_counted(call);
 	/* Entries less exits, so one part's sum may wrap around until the others are added. */
 	tally->sums.unfinished += call_is_counted(call);
 	tally->sums.unfinished -= !(call->flags & (CALL_LEFT | CALL_OPEN | CALL_NO_ENTRY));
-	add_times(tally, call);
+	add_times(tally, slice);
 	if (call->flags & CALL_OPEN && counter->reads_last_part)
 		note_open(counter, call->function);
 	if (!(call->flags & CALL_LEFT))
 		finish_call(counter, call);
-}
-
-/* The fast path calls nothing, and so saves no registers. */
-static void on_leave(void *context, const struct trace_call *call, size_t depth)
-{
-	struct counter *counter = context;
-	struct tally *tally = counter->tallies[call->function];
-
-	(void)depth;
-	if (!tally || call->flags & (CALL_NO_ENTRY | CALL_RESUMED | CALL_LEFT | CALL_OPEN) ||
-	    !histogram_try_add(&tally->durations, &counter->buckets, call->duration_ns)) {
-		leave_slow_path(counter, call);
-		return;
-	}
-	tally->sums.calls++;
-	add_times(tally, call);
-	widen_range(tally, call->duration_ns);
 }
 
 static void on_point(void *context, const struct trace_point *point, size_t depth)
@@ -218,9 +228,11 @@ static struct counter *new_counter(struct walker *walker)
 static void *count_parts(struct walker *walker, struct worker *worker, bool *must_retry)
 {
 	struct counter *counter = new_counter(walker);
-	const struct trace_visitor visitor = {
-		.context = counter, .leave = on_leave, .point = on_point, .abandon = on_abandon
-	};
+	const struct trace_visitor visitor = { .context = counter,
+					       .leave = on_leave,
+					       .point = on_point,
+					       .abandon = on_abandon,
+					       .leave_many = on_leave_many };
 
 	for (struct thread_part part; worker_next(worker, &part);) {
 		counter->thread = &counter->threads[part.thread];
