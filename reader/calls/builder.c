@@ -100,21 +100,19 @@ struct fast_path {
 	struct whole_call *next_left;
 };
 
-#define FAST __attribute__((always_inline)) static inline
-
-FAST bool has_record(const struct fast_path *path)
+BATCH_INLINE bool has_record(const struct fast_path *path)
 {
 	return path->at < path->limit && (path->at[1] == path->coarse_time) == (path->coarse != 0);
 }
 
-FAST void pass_event(struct fast_path *path, size_t words)
+BATCH_INLINE void pass_event(struct fast_path *path, size_t words)
 {
 	if (!path->coarse)
 		path->now = time_of(path->epoch, path->at[1], path->tick_length, path->now);
 	path->at += words;
 }
 
-FAST bool take_exit(struct fast_path *path, uint32_t head)
+BATCH_INLINE bool take_exit(struct fast_path *path, uint32_t head)
 {
 	if (exit_head(path->top->id, path->top->position, path->id_bits) != (head | 1) ||
 	    path->top == path->frames)
@@ -128,7 +126,7 @@ FAST bool take_exit(struct fast_path *path, uint32_t head)
 	return true;
 }
 
-FAST bool take_entry(struct fast_path *path, uint32_t id)
+BATCH_INLINE bool take_entry(struct fast_path *path, uint32_t id)
 {
 	struct frame *top = path->top;
 	const uint32_t position = path->at[2];
@@ -165,7 +163,8 @@ FAST bool take_entry(struct fast_path *path, uint32_t id)
 
 /* The fast path reads nearly all of a trace: entries of plain callees, and exits of the innermost
  * frame. It stops at the first record that is neither. */
-FAST void read_plain_events(struct builder *builder, const uint32_t coarse, const bool leaves_many)
+BATCH_INLINE void read_plain_events(struct builder *builder, const uint32_t coarse,
+				    const bool leaves_many)
 {
 	struct stack *stack = &builder->stack;
 	struct whole_call left[LEFT_AT_ONCE];

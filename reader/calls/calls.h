@@ -57,6 +57,9 @@ struct call_batch {
 	uint64_t paused_ns;
 };
 
+/* One call that is not inlined would put the batch, and all that holds it, in memory. */
+#define BATCH_INLINE __attribute__((always_inline)) static inline
+
 static inline size_t calls_room(const struct calls *calls)
 {
 	return calls->has_begun ? calls->capacity - 1 - calls->depth : 0;
@@ -69,8 +72,8 @@ static inline struct call_batch calls_begin_batch(const struct calls *calls)
 }
 
 /* `events` counts its stored entries and exits, and `ns` is the time of the last callback. */
-static inline void calls_end_batch(struct calls *calls, const struct call_batch *batch,
-				   uint64_t events, uint64_t ns)
+BATCH_INLINE void calls_end_batch(struct calls *calls, const struct call_batch *batch,
+				  uint64_t events, uint64_t ns)
 {
 	if (events || calls->depth != batch->depth)
 		calls->totals.last_ns = ns;
@@ -79,8 +82,8 @@ static inline void calls_end_batch(struct calls *calls, const struct call_batch 
 }
 
 /* Tells the visitor nothing. */
-static inline struct trace_call *batch_push(struct call_batch *batch, struct trace_call given,
-					    uint64_t ns)
+BATCH_INLINE struct trace_call *batch_push(struct call_batch *batch, struct trace_call given,
+					   uint64_t ns)
 {
 	struct open_call *open = ++batch->top;
 	struct trace_call *call = &open->call;
@@ -97,7 +100,7 @@ static inline struct trace_call *batch_push(struct call_batch *batch, struct tra
 	return call;
 }
 
-static inline void charge_caller(struct open_call *caller, uint32_t how, uint64_t duration_ns)
+BATCH_INLINE void charge_caller(struct open_call *caller, uint32_t how, uint64_t duration_ns)
 {
 	caller->callees_ns += duration_ns;
 	if (how & CALL_COARSE)
@@ -105,7 +108,7 @@ static inline void charge_caller(struct open_call *caller, uint32_t how, uint64_
 }
 
 /* Tells the visitor nothing. */
-static inline struct whole_call batch_pop(struct call_batch *batch, uint32_t how, uint64_t ns)
+BATCH_INLINE struct whole_call batch_pop(struct call_batch *batch, uint32_t how, uint64_t ns)
 {
 	const struct open_call *open = batch->top--;
 	const uint64_t duration = ns - batch->paused_ns - open->unpaused_start_ns;
@@ -119,8 +122,8 @@ static inline struct whole_call batch_pop(struct call_batch *batch, uint32_t how
 }
 
 /* A push and a pop with nothing between them. `how` is 0 or CALL_COARSE. */
-static inline struct whole_call batch_leaf(struct call_batch *batch, uint32_t function,
-					   uint32_t how, uint64_t duration_ns)
+BATCH_INLINE struct whole_call batch_leaf(struct call_batch *batch, uint32_t function, uint32_t how,
+					  uint64_t duration_ns)
 {
 	charge_caller(batch->top, how, duration_ns);
 	return (struct whole_call){ function,
@@ -128,7 +131,7 @@ static inline struct whole_call batch_leaf(struct call_batch *batch, uint32_t fu
 				    duration_ns, duration_ns };
 }
 
-static inline void batch_enter(struct call_batch *batch, struct trace_call given, uint64_t ns)
+BATCH_INLINE void batch_enter(struct call_batch *batch, struct trace_call given, uint64_t ns)
 {
 	const struct trace_call *call = batch_push(batch, given, ns);
 
@@ -136,7 +139,7 @@ static inline void batch_enter(struct call_batch *batch, struct trace_call given
 		batch->visitor->enter(batch->visitor->context, call, batch->depth - 1);
 }
 
-static inline void batch_leave(struct call_batch *batch, uint32_t how, uint64_t ns)
+BATCH_INLINE void batch_leave(struct call_batch *batch, uint32_t how, uint64_t ns)
 {
 	struct trace_call *call = &batch->top->call;
 	const struct whole_call whole = batch_pop(batch, how, ns);
