@@ -51,7 +51,7 @@ static int64_t epoch_of(const struct cursor *cursor)
 /* A record that was cut short has a time of 0, and so gets `earliest` like any step back. */
 static inline uint64_t time_of(int64_t epoch, uint32_t low, uint64_t tick_length, uint64_t earliest)
 {
-	const int64_t ns = epoch + (int64_t)ticks_to_ns(low, tick_length);
+	const int64_t ns = epoch + (int64_t)few_ticks_to_ns(low, tick_length);
 
 	return ns > (int64_t)earliest ? (uint64_t)ns : earliest;
 }
@@ -89,7 +89,7 @@ struct fast_path {
 	int64_t epoch;
 	uint64_t tick_length;
 	uint64_t now;
-	uint32_t id_bits;
+	uint32_t check_mask;
 	struct id_map ids;
 	uint64_t serial;
 	bool has_suspended;
@@ -112,9 +112,15 @@ BATCH_INLINE void pass_event(struct fast_path *path, size_t words)
 	path->at += words;
 }
 
+BATCH_INLINE bool is_exit_of(const struct fast_path *path, uint32_t head, uint32_t id,
+			     uint32_t position)
+{
+	return (head | 1) == masked_exit_head(id, position, path->check_mask);
+}
+
 BATCH_INLINE bool take_exit(struct fast_path *path, uint32_t head)
 {
-	if (exit_head(path->top->id, path->top->position, path->id_bits) != (head | 1) ||
+	if (!is_exit_of(path, head, path->top->id, path->top->position) ||
 	    path->top == path->frames)
 		return false;
 	path->top--;
@@ -143,8 +149,8 @@ BATCH_INLINE bool take_entry(struct fast_path *path, uint32_t id)
 
 	pass_event(path, LUGE_ENTRY_WORDS);
 	/* A call with no callees needs no frame, but the outermost frame outlasts its exit. */
-	if (path->leaves_many && (*path->at | 1) == exit_head(id, position, path->id_bits) &&
-	    top != path->frames && has_record(path)) {
+	if (path->leaves_many && is_exit_of(path, *path->at, id, position) && top != path->frames &&
+	    has_record(path)) {
 		const uint64_t start = path->now;
 
 		pass_event(path, LUGE_EXIT_WORDS);
@@ -179,7 +185,7 @@ BATCH_INLINE void read_plain_events(struct builder *builder, const uint32_t coar
 		.epoch = epoch_of(&stack->cursor),
 		.tick_length = stack->cursor.file->clock.tick_length,
 		.now = stack->now,
-		.id_bits = stack->cursor.id_bits,
+		.check_mask = luge_exit_check_mask(stack->cursor.id_bits),
 		.ids = *stack->ids,
 		.serial = builder->last_serial,
 		.has_suspended = stack->suspended.count,

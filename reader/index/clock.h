@@ -18,6 +18,12 @@ static inline uint64_t ticks_to_ns(uint64_t ticks, uint64_t tick_length)
 	return (uint64_t)((unsigned __int128)ticks * tick_length >> 32);
 }
 
+/* Gives the same, and needs no pair of registers for a wide product. */
+static inline uint64_t few_ticks_to_ns(uint32_t ticks, uint64_t tick_length)
+{
+	return ticks * (tick_length >> 32) + ((uint64_t)ticks * (uint32_t)tick_length >> 32);
+}
+
 static inline uint64_t clock_duration(const struct file_clock *clock, uint64_t ticks)
 {
 	return ticks_to_ns(ticks < clock->most_ticks ? ticks : clock->most_ticks,
