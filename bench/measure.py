@@ -15,6 +15,7 @@ from programs import LUGE
 
 Word = str | int | Path
 runs = 7
+FOR_SMALL_DIFFERENCES = 5  # times the runs
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """The CPU time of a whole run under the README's setting for production."""
 from functools import partial
 
-from measure import (Figure, Word, cpu_ms, heading, interleave, report, run, show, show_all,
-                     show_ratio, show_value)
+from measure import (FOR_SMALL_DIFFERENCES, Figure, Word, cpu_ms, heading, interleave, report,
+                     run, show, show_all, show_ratio, show_value)
 from programs import program
 
 WORK_MS = 4000
@@ -60,7 +60,7 @@ def sqlite() -> None:
     traced = partial(cpu_ms, program("sqlite", "luge"), *SQLITE,
                      LUGE_OPTIONS=setting("sqlite3_exec"))
     figures = interleave({"untraced": partial(cpu_ms, program("sqlite", "none"), *SQLITE),
-                          "traced": traced})
+                          "traced": traced}, FOR_SMALL_DIFFERENCES)
     heading("CPU time of SQLite's speedtest1")
     show_all(figures, "ms")
     show_ratio(figures, "traced", "untraced", "at most 1.10")

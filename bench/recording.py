@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import (Figure, Word, clear_outputs, heading, interleave, report, run, show, show_all,
-                     show_ratio, show_value, wall_ms)
+from measure import (FOR_SMALL_DIFFERENCES, Figure, Word, clear_outputs, heading, interleave,
+                     report, run, show, show_all, show_ratio, show_value, wall_ms)
 from pauses import refill_pauses_us
 from programs import HERE, LUGE, calls_for_uftrace, program
 
@@ -19,7 +19,6 @@ COARSE = "resolution=100us"
 COARSE_FLAGS: list[Word] = ["--resolution", "100us"]
 DUKTAPE_ROUNDS = 50
 JSON_ROUNDS = 150
-FOR_SMALL_DIFFERENCES = 5  # times the runs
 
 
 def event_ns(events: int, *words: Word, threads: int = 1, **env: str) -> Callable[[], float]:
