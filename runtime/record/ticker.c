@@ -11,6 +11,10 @@ enum {
 	 * step with the program. */
 	JITTER_PART = 4,
 	TICKS_BETWEEN_ACCOUNTS = 64,
+	MS = 1000000,
+	/* Of the periods that a budget chooses. */
+	FINEST_MS = 1,
+	COARSEST_MS = 10,
 };
 
 #define HALF_A_SECOND 500000000ULL
@@ -36,22 +40,30 @@ static struct {
 
 static struct luge_service service;
 
-/* The budget does not count the ticks, which can take 20 us each in a virtual machine. So a small
- * budget has fewer. */
-static uint32_t resolution_for_budget(uint64_t parts_per_million)
+/* The budget does not count the ticks, which can take 30 us each in a virtual machine. So they come
+ * seldom enough to take about a sixth of it, unless `when` looks for shorter stalls. */
+static uint32_t resolution_for_budget(const struct luge_options *options)
 {
-	enum { FINEST_MS = 1, COARSEST_MS = 10, BUDGET_FOR_FINEST = 50000 };
-	uint32_t ms = parts_per_million ? (uint32_t)(BUDGET_FOR_FINEST / parts_per_million) : 0;
+	const uint64_t budget_for_finest = 200000;
+	uint64_t ms = options->budget ? budget_for_finest / options->budget : 0;
 
+	for (uint32_t at = 0; at < options->pattern_count; at++) {
+		const struct luge_pattern *pattern = &options->patterns[at];
+		const uint64_t half_ms = pattern->slower_than_ns / MS / 2;
+
+		if (pattern->option == LUGE_OPTION_WHEN && half_ms < ms)
+			ms = half_ms;
+	}
 	ms = ms > FINEST_MS ? ms : FINEST_MS;
-	return 1000000 * (ms < COARSEST_MS ? ms : COARSEST_MS);
+	return MS * (uint32_t)(ms < COARSEST_MS ? ms : COARSEST_MS);
 }
 
 static uint32_t resolution_of(const struct luge_recording *recording)
 {
-	if (recording && recording->options.resolution_ns)
-		return recording->options.resolution_ns;
-	return resolution_for_budget(recording ? recording->options.budget : 0);
+	if (!recording)
+		return FINEST_MS * MS;
+	return recording->options.resolution_ns ? recording->options.resolution_ns
+						: resolution_for_budget(&recording->options);
 }
 
 static void plan_next(uint64_t now)

@@ -104,7 +104,13 @@ def test_the_budget_makes_a_function_coarse_before_it_unpatches_it(ticks, mode):
     assert trace.row("parse")["coarse"] and not trace.row("parse")["throttled"]
 
 
-@pytest.mark.parametrize("budget, ms", [("50%", 1), ("5%", 1), ("1%", 5), ("0.1%", 10)])
+@pytest.mark.parametrize("budget, ms", [("50%", 1), ("10%", 2), ("5%", 4), ("0.1%", 10)])
 def test_a_small_budget_has_fewer_ticks(ticks, budget, ms):
     record(ticks, "allocates", options=["--budget", budget])
+    assert header_field("resolution_ns") == ms * 1_000_000
+
+
+@pytest.mark.parametrize("threshold, ms", [("50ms", 4), ("6ms", 3), ("200us", 1)])
+def test_the_budget_ticks_often_enough_for_when(ticks, threshold, ms):
+    record(ticks, "allocates", options=["--budget", "5%", "--when", f"allocate>{threshold}"])
     assert header_field("resolution_ns") == ms * 1_000_000
