@@ -31,6 +31,10 @@ enum {
  * the trampoline alone does not show. */
 #define REAL_COST_FACTOR 1.25
 
+/* The calls that a budget leaves are scattered over the program, which adds about this to each
+ * event on SQLite and Duktape. A probe that repeats one call cannot see it. */
+#define SCATTER_NS 4
+
 /* Throttling aims at this part of the budget, and functions are tried again only below it. */
 #define AIM 0.6
 
@@ -307,9 +311,10 @@ static struct stretch read_meter(struct luge_recording *recording)
 	/* With a resolution, the file has the cost of a coarse event. */
 	const double exact_ns = account.event_ps * REAL_COST_FACTOR / 1000 /
 				(recording->options.resolution_ns ? share : 1);
+	const double added_ns = refill_ns + SCATTER_NS;
 
-	stretch.exact_ns = exact_ns + refill_ns;
-	stretch.coarse_ns = exact_ns * share + refill_ns;
+	stretch.exact_ns = exact_ns + added_ns;
+	stretch.coarse_ns = exact_ns * share + added_ns;
 	stretch.blamed_ns =
 		2 * (exact_ns * share + (refill_ns < exact_ns / 2 ? refill_ns : exact_ns / 2));
 	stretch.cost_ns = (double)stretch.events * stretch.exact_ns +
