@@ -223,9 +223,20 @@ static inline uint32_t luge_exit_check_mask(uint32_t id_bits)
 }
 
 /* They hold a hash of the position, which tells apart open calls of one function. */
+static inline uint32_t luge_masked_exit_check(uint32_t position, uint32_t check_mask)
+{
+	return position * LUGE_POSITION_HASH & check_mask;
+}
+
 static inline uint32_t luge_exit_check(uint32_t position, uint32_t id_bits)
 {
-	return position * LUGE_POSITION_HASH & luge_exit_check_mask(id_bits);
+	return luge_masked_exit_check(position, luge_exit_check_mask(id_bits));
+}
+
+/* That of a plain exit differs only in its lowest bit. */
+static inline uint32_t luge_tail_head(uint32_t id, uint32_t position, uint32_t check_mask)
+{
+	return luge_masked_exit_check(position, check_mask) | id << 2 | LUGE_KIND_TAIL;
 }
 
 static inline uint32_t luge_other_head(enum luge_record_type type, uint32_t words)

@@ -36,6 +36,7 @@ reader_sources = files(
   'calls/builder.c',
   'calls/calls.c',
   'calls/coarse.c',
+  'calls/fast_path.c',
   'calls/filter.c',
   'calls/profile.c',
   'calls/stack.c',

@@ -2,14 +2,12 @@
 
 #include "reader/base/order.h"
 #include "reader/calls/coarse.h"
-#include "reader/calls/stack.h"
+#include "reader/calls/fast_path.h"
+#include "reader/calls/records.h"
 
 enum {
 	MOST_UNMATCHED = 1 << 22,
 	FIRST_BUDGET = 1 << 22,
-	BUDGET_PER_WORD = 16,
-	ARGUMENT_WORDS = 4,
-	LEFT_AT_ONCE = 256,
 };
 
 /* A run is a stretch of blocks with no gap. */
@@ -17,7 +15,6 @@ struct builder {
 	struct stack stack;
 	struct walker *walker;
 	struct walked_thread *thread;
-	uint64_t last_serial;
 	const struct trace_visitor *visitor;
 	struct block_range told;
 	size_t next_edge; /* of that range; SIZE_MAX if none is to come */
@@ -37,25 +34,6 @@ struct builder {
 	uint64_t charge_until_ns;
 };
 
-/* The time at which the low half of the clock was 0, which can be before the trace began. */
-static int64_t epoch_of(const struct cursor *cursor)
-{
-	const struct file_clock *clock = &cursor->file->clock;
-	const uint64_t ticks = (uint64_t)cursor->time_high << 32;
-	const uint64_t start = clock->start_ticks;
-
-	return ticks >= start ? (int64_t)clock_duration(clock, ticks - start)
-			      : -(int64_t)clock_duration(clock, start - ticks);
-}
-
-/* A record that was cut short has a time of 0, and so gets `earliest` like any step back. */
-static inline uint64_t time_of(int64_t epoch, uint32_t low, uint64_t tick_length, uint64_t earliest)
-{
-	const int64_t ns = epoch + (int64_t)few_ticks_to_ns(low, tick_length);
-
-	return ns > (int64_t)earliest ? (uint64_t)ns : earliest;
-}
-
 static uint64_t record_ns(const struct stack *stack, const uint32_t low)
 {
 	return time_of(epoch_of(&stack->cursor), low, stack->cursor.file->clock.tick_length,
@@ -73,178 +51,13 @@ static bool is_coarse(const struct builder *builder, const uint32_t *record)
 	return *record & 3 && record[1] == builder->coarse_time;
 }
 
-static inline bool is_argument(const uint32_t *record)
-{
-	return *record == luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
-}
-
-/* The state of the fast path. All that takes it is inline, so it can stay in registers, and each
- * value of the two constants gets a loop of its own. */
-struct fast_path {
-	const uint32_t coarse; /* 0 or CALL_COARSE, as all its events are */
-	const bool leaves_many;
-	const uint32_t *at;
-	const uint32_t *limit;
-	uint64_t coarse_time;
-	int64_t epoch;
-	uint64_t tick_length;
-	uint64_t now;
-	uint32_t check_mask;
-	struct id_map ids;
-	uint64_t serial;
-	bool has_suspended;
-	struct frame *frames;
-	struct frame *last_frame;
-	struct frame *top;
-	struct call_batch batch;
-	struct whole_call *next_left;
-};
-
-BATCH_INLINE bool has_record(const struct fast_path *path)
-{
-	return path->at < path->limit && (path->at[1] == path->coarse_time) == (path->coarse != 0);
-}
-
-BATCH_INLINE void pass_event(struct fast_path *path, size_t words)
-{
-	if (!path->coarse)
-		path->now = time_of(path->epoch, path->at[1], path->tick_length, path->now);
-	path->at += words;
-}
-
-BATCH_INLINE bool is_exit_of(const struct fast_path *path, uint32_t head, uint32_t id,
-			     uint32_t position)
-{
-	return (head | 1) == masked_exit_head(id, position, path->check_mask);
-}
-
-BATCH_INLINE bool take_exit(struct fast_path *path, uint32_t head)
-{
-	if (!is_exit_of(path, head, path->top->id, path->top->position) ||
-	    path->top == path->frames)
-		return false;
-	path->top--;
-	pass_event(path, LUGE_EXIT_WORDS);
-	if (path->leaves_many && __builtin_expect(call_is_counted(&path->batch.top->call), 1))
-		*path->next_left++ = batch_pop(&path->batch, path->coarse, path->now);
-	else
-		batch_leave(&path->batch, exit_flags(head) | path->coarse, path->now);
-	return true;
-}
-
-BATCH_INLINE bool take_entry(struct fast_path *path, uint32_t id)
-{
-	struct frame *top = path->top;
-	const uint32_t position = path->at[2];
-	const bool is_callee = top->position - position - 1 < top->reach;
-
-	if (!(is_callee || (top == path->frames && !path->has_suspended)) || !position ||
-	    top == path->last_frame || id >= path->ids.count ||
-	    path->ids.functions[id] & ID_SWITCHED || is_argument(path->at + LUGE_ENTRY_WORDS))
-		return false;
-
-	const struct trace_call call = { .function = path->ids.functions[id],
-					 .flags = path->coarse,
-					 .serial = ++path->serial };
-
-	pass_event(path, LUGE_ENTRY_WORDS);
-	/* A call with no callees needs no frame, but the outermost frame outlasts its exit. */
-	if (path->leaves_many && is_exit_of(path, *path->at, id, position) && top != path->frames &&
-	    has_record(path)) {
-		const uint64_t start = path->now;
-
-		pass_event(path, LUGE_EXIT_WORDS);
-		*path->next_left++ =
-			batch_leaf(&path->batch, call.function, path->coarse, path->now - start);
-		return true;
-	}
-	*++path->top =
-		(struct frame){ .position = position, .id = id, .base = top->base, .reach = NEAR };
-	if (path->leaves_many)
-		batch_push(&path->batch, call, path->now);
-	else
-		batch_enter(&path->batch, call, path->now);
-	return true;
-}
-
-/* The fast path reads nearly all of a trace: entries of plain callees, and exits of the innermost
- * frame. It stops at the first record that is neither. */
-BATCH_INLINE void read_plain_events(struct builder *builder, const uint32_t coarse,
-				    const bool leaves_many)
-{
-	struct stack *stack = &builder->stack;
-	struct whole_call left[LEFT_AT_ONCE];
-	struct fast_path path = {
-		.coarse = coarse,
-		.leaves_many = leaves_many,
-		.at = stack->cursor.at,
-		.limit = builder->charge_at && builder->charge_at < stack->cursor.limit
-				 ? builder->charge_at
-				 : stack->cursor.limit,
-		.coarse_time = builder->coarse_time,
-		.epoch = epoch_of(&stack->cursor),
-		.tick_length = stack->cursor.file->clock.tick_length,
-		.now = stack->now,
-		.check_mask = luge_exit_check_mask(stack->cursor.id_bits),
-		.ids = *stack->ids,
-		.serial = builder->last_serial,
-		.has_suspended = stack->suspended.count,
-		.frames = stack->frames,
-		.last_frame = stack->frames +
-			      least(stack->capacity - 1, stack->depth + calls_room(&stack->calls)),
-		.top = stack->frames + stack->depth,
-		.batch = calls_begin_batch(&stack->calls),
-		.next_left = left,
-	};
-
-	while (has_record(&path) && path.next_left < left + LEFT_AT_ONCE) {
-		const uint32_t head = *path.at;
-
-		if (!((head & 3) == LUGE_KIND_ENTRY ? take_entry(&path, head >> 2)
-						    : take_exit(&path, head)))
-			break;
-	}
-	if (leaves_many)
-		stack->calls.visitor.leave_many(stack->calls.visitor.context, left,
-						(size_t)(path.next_left - left));
-
-	const size_t depth = (size_t)(path.top - path.frames);
-
-	/* Each entry went one deeper, and each exit one back. */
-	calls_end_batch(&stack->calls, &path.batch,
-			2 * (path.serial - builder->last_serial) + stack->depth - depth, path.now);
-	builder->last_serial = path.serial;
-	if (path.at != stack->cursor.at)
-		builder->is_adrift = coarse;
-	stack->search_budget += (path.at - stack->cursor.at) * BUDGET_PER_WORD;
-	stack->cursor.at = path.at;
-	stack->depth = depth;
-	stack->now = path.now;
-}
-
-static __attribute__((noinline)) void read_exact_events(struct builder *builder)
-{
-	if (builder->stack.calls.visitor.leave_many)
-		read_plain_events(builder, 0, true);
-	else
-		read_plain_events(builder, 0, false);
-}
-
-static __attribute__((noinline)) void read_coarse_events(struct builder *builder)
-{
-	if (builder->stack.calls.visitor.leave_many)
-		read_plain_events(builder, CALL_COARSE, true);
-	else
-		read_plain_events(builder, CALL_COARSE, false);
-}
-
 static void read_entry(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
 	const uint32_t *next = record + LUGE_ENTRY_WORDS;
 	struct trace_call call = { .function = id_function(stack->ids, *record >> 2),
 				   .flags = builder->is_adrift ? CALL_COARSE : 0,
-				   .serial = ++builder->last_serial };
+				   .serial = ++stack->last_serial };
 
 	if (is_argument(next) && next[1]) {
 		call.flags |= CALL_HAS_ARGUMENT;
@@ -263,7 +76,7 @@ static void enter_unmatched(struct builder *builder, const struct unmatched_exit
 	calls_enter(&builder->stack.calls,
 		    (struct trace_call){ .function = unmatched->function,
 					 .flags = CALL_NO_ENTRY | (is_known ? CALL_TRUE_START : 0),
-					 .serial = ++builder->last_serial,
+					 .serial = ++builder->stack.last_serial,
 					 .earlier_ns = ns - least(unmatched->start_ns, ns) },
 		    ns);
 }
@@ -472,6 +285,23 @@ static bool cross_edges(struct builder *builder)
 	return block < builder->next_edge;
 }
 
+/* Returns whether the next event was plain enough for the fast path. */
+static bool read_plain_events(struct builder *builder, bool are_coarse)
+{
+	struct stack *stack = &builder->stack;
+	const uint32_t *first = stack->cursor.at;
+	const uint32_t *limit = builder->charge_at && builder->charge_at < stack->cursor.limit
+					? builder->charge_at
+					: stack->cursor.limit;
+
+	(are_coarse ? fast_path_read_coarse : fast_path_read_exact)(stack, limit,
+								    builder->coarse_time);
+	if (stack->cursor.at == first)
+		return false;
+	builder->is_adrift = are_coarse;
+	return true;
+}
+
 /* Returns false if it has stopped at the end of the part. */
 static bool read_run(struct builder *builder)
 {
@@ -483,11 +313,7 @@ static bool read_run(struct builder *builder)
 		if (is_coarse(builder, record) && !builder->is_adrift && builder->sampled_id)
 			plan_stretch(builder);
 		charge_if_due(builder);
-		if (is_coarse(builder, record))
-			read_coarse_events(builder);
-		else if (*record & 3)
-			read_exact_events(builder);
-		if (stack->cursor.at != record)
+		if (*record & 3 && read_plain_events(builder, is_coarse(builder, record)))
 			continue;
 		cursor_pass(&stack->cursor);
 		stack->search_budget += BUDGET_PER_WORD;

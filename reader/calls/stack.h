@@ -1,7 +1,7 @@
 /* Rebuilds a thread's stack from entries and exits that need not nest.
  *
  * An entry just below the innermost frame is its callee, and an exit that matches that frame ends
- * it: builder.c handles those itself. Anything else is settled here, by the positions of the
+ * it: fast_path.c handles those itself. Anything else is settled here, by the positions of the
  * frames. Frames that lie close together form a segment, which stands for one stretch of real
  * stack; a signal handler on an alternate stack or a coroutine makes a new segment on top. */
 #ifndef LUGE_READER_CALLS_STACK_H
@@ -13,6 +13,9 @@
 
 /* A frame this close below another is its callee, since no other stack fits between them. */
 enum { NEAR = 2048 };
+
+/* What each word that is read adds to `search_budget`. */
+enum { BUDGET_PER_WORD = 16 };
 
 struct frame {
 	uint32_t position;
@@ -32,6 +35,7 @@ struct stack {
 	struct cursor cursor; /* just past the current record */
 	uint64_t now;         /* the time of that record */
 	uint64_t before;      /* and of the one before it */
+	uint64_t last_serial; /* of the calls entered so far */
 	const struct id_map *ids;
 	const struct process_ids *process;
 	bool has_ended; /* the thread was gone before its process */

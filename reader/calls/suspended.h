@@ -60,15 +60,10 @@ uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t posit
 /* Abandons all frames. */
 void suspended_clear(struct suspended *suspended);
 
-static inline uint32_t masked_exit_head(uint32_t id, uint32_t position, uint32_t check_mask)
-{
-	return (position * LUGE_POSITION_HASH & check_mask) | id << 2 | LUGE_KIND_TAIL;
-}
-
 /* What the head of the frame's exit is, but for the bit that tells a tail call. */
 static inline uint32_t exit_head(uint32_t id, uint32_t position, uint32_t id_bits)
 {
-	return masked_exit_head(id, position, luge_exit_check_mask(id_bits));
+	return luge_tail_head(id, position, luge_exit_check_mask(id_bits));
 }
 
 #endif

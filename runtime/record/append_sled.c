@@ -150,9 +150,9 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 		record[0] = head;
 		record[2] = position;
 	} else {
-		record[0] =
-			head | (position * LUGE_POSITION_HASH &
-				atomic_load_explicit(&luge_hot.check_mask, memory_order_relaxed));
+		record[0] = head | luge_masked_exit_check(
+					   position, atomic_load_explicit(&luge_hot.check_mask,
+									  memory_order_relaxed));
 	}
 	record[1] = is_coarse && got.is_ticking ? LUGE_TIME_COARSE : got.time;
 	if (has_argument) {
