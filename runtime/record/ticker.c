@@ -29,6 +29,8 @@ static struct {
 	bool has_watch_key;
 	_Atomic bool is_watching;
 	_Atomic bool was_tried; /* since it was missed */
+	/* Of each slot's recording, set before that is active. */
+	_Atomic uint32_t resolution_ns[LUGE_SLOTS];
 	/* The ticker's thread has the rest to itself. */
 	uint64_t last_ns;
 	uint64_t due_ns;
@@ -60,10 +62,7 @@ static uint32_t resolution_for_budget(const struct luge_options *options)
 
 static uint32_t resolution_of(const struct luge_recording *recording)
 {
-	if (!recording)
-		return FINEST_MS * MS;
-	return recording->options.resolution_ns ? recording->options.resolution_ns
-						: resolution_for_budget(&recording->options);
+	return recording ? ticks.resolution_ns[recording->slot] : FINEST_MS * MS;
 }
 
 static void plan_next(uint64_t now)
@@ -229,8 +228,12 @@ static void recording_starting(struct luge_recording *recording)
 
 static void configure(struct luge_recording *recording)
 {
-	if (recording->options.resolution_ns)
+	const struct luge_options *options = &recording->options;
+
+	if (options->resolution_ns)
 		recording->file_flags |= LUGE_FILE_COARSE;
+	ticks.resolution_ns[recording->slot] =
+		options->resolution_ns ? options->resolution_ns : resolution_for_budget(options);
 }
 
 /* A process that never had a ticker is spared the copy of a page. */
