@@ -24,16 +24,10 @@ enum {
 	SPARED_PART = 512,
 	/* It keeps its exact times for this part of that. */
 	EXACT_PART = 8,
+	/* The cost of refills is averaged over about this much CPU time. */
+	REFILL_MEMORY = SECOND,
 	GRADES = 128,
 };
-
-/* In a real program an event also evicts cache lines and stalls the pipeline, which the timing of
- * the trampoline alone does not show. */
-#define REAL_COST_FACTOR 1.25
-
-/* The calls that a budget leaves are scattered over the program, which adds about this to each
- * event on SQLite and Duktape. A probe that repeats one call cannot see it. */
-#define SCATTER_NS 4
 
 /* Throttling aims at this part of the budget, and functions are tried again only below it. */
 #define AIM 0.6
@@ -56,6 +50,10 @@ static struct {
 	uint64_t step_ns;
 	double due_ns; /* the cost at which the threads next review */
 	uint32_t event_ps;
+	/* Of earlier stretches, and fading. A refill comes after its block is counted, or as a new
+	 * thread starts, so within one stretch a few calls could get the blame for many refills. */
+	double past_events;
+	double past_refill_ns;
 } account;
 
 /* What a coarse event costs, over what an exact one does. Set before the recording is active. */
@@ -296,6 +294,13 @@ static void note_event_cost(const struct luge_recording *recording)
 		account.event_ps = event_ps;
 }
 
+/* The probe repeats one call. In a real program the calls are scattered, so an event also evicts
+ * cache lines and stalls the pipeline. These allowances were fitted to SQLite and Duktape. */
+static double real_cost_ns(double probed_ns)
+{
+	return 1.25 * probed_ns + 4;
+}
+
 static struct stretch read_meter(struct luge_recording *recording)
 {
 	struct stretch stretch = { .recording = recording,
@@ -304,19 +309,20 @@ static struct stretch read_meter(struct luge_recording *recording)
 				   .refill_ns = luge_meter.refill_ns };
 	const double share = coarse_shares[recording->slot];
 	const double refill_ns =
-		(double)stretch.refill_ns / (double)(stretch.events + stretch.coarse_events + 1);
+		(account.past_refill_ns + (double)stretch.refill_ns) /
+		(account.past_events + (double)(stretch.events + stretch.coarse_events + 1));
 
 	note_event_cost(recording);
 
 	/* With a resolution, the file has the cost of a coarse event. */
-	const double exact_ns = account.event_ps * REAL_COST_FACTOR / 1000 /
-				(recording->options.resolution_ns ? share : 1);
-	const double added_ns = refill_ns + SCATTER_NS;
+	const double probed_ns =
+		account.event_ps / 1000.0 / (recording->options.resolution_ns ? share : 1);
+	const double exact_ns = real_cost_ns(probed_ns);
+	const double coarse_ns = real_cost_ns(probed_ns * share);
 
-	stretch.exact_ns = exact_ns + added_ns;
-	stretch.coarse_ns = exact_ns * share + added_ns;
-	stretch.blamed_ns =
-		2 * (exact_ns * share + (refill_ns < exact_ns / 2 ? refill_ns : exact_ns / 2));
+	stretch.exact_ns = exact_ns + refill_ns;
+	stretch.coarse_ns = coarse_ns + refill_ns;
+	stretch.blamed_ns = 2 * (coarse_ns + (refill_ns < exact_ns / 2 ? refill_ns : exact_ns / 2));
 	stretch.cost_ns = (double)stretch.events * stretch.exact_ns +
 			  (double)stretch.coarse_events * stretch.coarse_ns;
 	return stretch;
@@ -330,6 +336,19 @@ static bool is_too_short(const struct stretch *stretch, double spent_ns)
 		return cost < SHORTEST_STEP || cost < FAR_OVER * stretch->allowed_ns;
 	return spent_ns < WORK_WHEN_NEAR && cost > stretch->allowed_ns &&
 	       cost < NEAR * stretch->allowed_ns;
+}
+
+/* Leaves in the meter what has come since the stretch was read. */
+static void take_from_meter(const struct stretch *stretch, double spent_ns)
+{
+	const double kept = REFILL_MEMORY / (REFILL_MEMORY + spent_ns);
+
+	luge_meter.events -= stretch->events;
+	luge_meter.coarse_events -= stretch->coarse_events;
+	luge_meter.refill_ns -= stretch->refill_ns;
+	account.past_events =
+		kept * (account.past_events + (double)(stretch->events + stretch->coarse_events));
+	account.past_refill_ns = kept * (account.past_refill_ns + (double)stretch->refill_ns);
 }
 
 static bool weigh(struct stretch *stretch, bool is_last)
@@ -356,9 +375,7 @@ static bool weigh(struct stretch *stretch, bool is_last)
 	account.cpu_ns = cpu_ns;
 	account.has_room = cost < AIM * stretch->allowed_ns;
 	luge_meter.is_calm = cost < FAR_OVER * stretch->allowed_ns;
-	luge_meter.events -= stretch->events;
-	luge_meter.coarse_events -= stretch->coarse_events;
-	luge_meter.refill_ns -= stretch->refill_ns;
+	take_from_meter(stretch, spent);
 	luge_meter.span_ns -= span_ns;
 	stretch->spared_ns = cost_to_spare(stretch, work);
 	stretch->is_long = spent >= WORK_WHEN_NEAR;
@@ -406,6 +423,7 @@ static void restart_at(const struct luge_recording *recording, uint64_t cpu_ns)
 	account.cpu_ns = cpu_ns;
 	account.step_ns = SHORTEST_STEP;
 	account.due_ns = SHORTEST_STEP;
+	account.past_events = account.past_refill_ns = 0;
 	account.has_room = false;
 	account.is_reviewing = false;
 }

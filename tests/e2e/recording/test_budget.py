@@ -63,6 +63,11 @@ def test_of_200_threads_only_the_hot_function_goes(whole_run):
     assert throttled(trace) == {"parse"}
 
 
+def test_what_short_threads_cost_counts_against_the_budget(whole_run):
+    trace = record(whole_run, "thread_for_each_call", options=["--budget", "1%"])
+    assert throttled(trace) == {"lookup"}
+
+
 @with_and_without_a_ring
 @pytest.mark.parametrize("ending", ["exit", "_exit", "exec"])
 def test_a_parent_learns_from_children_that_never_fill_a_block(whole_run, ending, mode):

@@ -58,6 +58,19 @@ SCENARIO(many_threads)
 	EXPECT(serve_request, requests);
 }
 
+HELPER void *look_up_once(void *unused)
+{
+	call(lookup, 1);
+	return unused;
+}
+
+/* Nearly all the cost is in each thread's first event. */
+SCENARIO(thread_for_each_call)
+{
+	while (is_patched(lookup))
+		join(spawn(look_up_once, NULL));
+}
+
 SCENARIO(does_nothing)
 {
 }
