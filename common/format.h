@@ -190,6 +190,8 @@ enum luge_kind { LUGE_KIND_OTHER, LUGE_KIND_ENTRY, LUGE_KIND_EXIT, LUGE_KIND_TAI
 
 #define LUGE_ENTRY_WORDS 3
 #define LUGE_EXIT_WORDS 2
+#define LUGE_TICK_WORDS 2
+#define LUGE_ARGUMENT_WORDS 4
 #define LUGE_MAX_ID_BITS 26
 #define LUGE_MAX_PAYLOAD 4096
 
@@ -233,10 +235,11 @@ static inline uint32_t luge_exit_check(uint32_t position, uint32_t id_bits)
 	return luge_masked_exit_check(position, luge_exit_check_mask(id_bits));
 }
 
-/* That of a plain exit differs only in its lowest bit. */
-static inline uint32_t luge_tail_head(uint32_t id, uint32_t position, uint32_t check_mask)
+/* The head of a call's exit, if that is a tail call; a plain exit's lacks only the lowest bit.
+ * `head` is the call's id << 2, with any kind. */
+static inline uint32_t luge_tail_head(uint32_t head, uint32_t position, uint32_t check_mask)
 {
-	return luge_masked_exit_check(position, check_mask) | id << 2 | LUGE_KIND_TAIL;
+	return luge_masked_exit_check(position, check_mask) | head | LUGE_KIND_TAIL;
 }
 
 static inline uint32_t luge_other_head(enum luge_record_type type, uint32_t words)

@@ -7,8 +7,6 @@ enum {
 	 * from it. */
 	NEAR = 2048,
 	FAR_CALLS_KNOWN = 16,
-	ARGUMENT_WORDS = 4,
-	TICK_WORDS = 2,
 };
 
 /* What the outline has so far. */
@@ -47,10 +45,10 @@ static void outline_words(struct outline *outline, const uint32_t *words, uint32
 /* The readings of the calls that are left out are summed up in one tick. */
 static void outline_reading(struct outline *outline, uint32_t reading)
 {
-	const uint32_t tick[] = { luge_other_head(LUGE_RECORD_TICK, TICK_WORDS), reading };
+	const uint32_t tick[] = { luge_other_head(LUGE_RECORD_TICK, LUGE_TICK_WORDS), reading };
 
 	if (reading != outline->reading)
-		outline_words(outline, tick, TICK_WORDS);
+		outline_words(outline, tick, LUGE_TICK_WORDS);
 	outline->reading = reading;
 }
 
@@ -62,9 +60,9 @@ static void outline_record(struct pass *pass, const uint32_t *record, uint32_t r
 		pass->outline.reading = reading;
 	outline_reading(&pass->outline, reading);
 	outline_words(&pass->outline, record, words);
-	if ((*record & 3) == LUGE_KIND_ENTRY && pass->end - record >= words + ARGUMENT_WORDS &&
-	    record[words] == luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS))
-		outline_words(&pass->outline, record + words, ARGUMENT_WORDS);
+	if ((*record & 3) == LUGE_KIND_ENTRY && pass->end - record >= words + LUGE_ARGUMENT_WORDS &&
+	    record[words] == luge_other_head(LUGE_RECORD_ARGUMENT, LUGE_ARGUMENT_WORDS))
+		outline_words(&pass->outline, record + words, LUGE_ARGUMENT_WORDS);
 }
 
 static void outline_open_frames(struct pass *pass)
@@ -120,7 +118,7 @@ __attribute__((always_inline)) static inline void pack_plain_events(struct pass 
 				    ~(uint32_t)(NEAR - LUGE_TOKEN_DROP_UNIT))
 				break;
 			top++;
-			top->exit = luge_packed_exit(head, at[2], check_mask);
+			top->exit = luge_tail_head(head, at[2], check_mask);
 			top->record = at;
 			top->reading = is_coarse ? reading : time;
 			made = drop * ((1 << LUGE_TOKEN_DROP_SHIFT) / LUGE_TOKEN_DROP_UNIT) | head;
@@ -185,7 +183,7 @@ static void pack_entry(struct pass *pass, const uint32_t *record)
 	if (pass->top == pass->bottom)
 		*pass->bottom_position = position + LUGE_TOKEN_DROP_UNIT;
 	*++pass->top = (struct luge_pack_frame){
-		.exit = luge_packed_exit(record[0], position, pass->check_mask),
+		.exit = luge_tail_head(record[0], position, pass->check_mask),
 		.record = record,
 		.reading = pass->reading,
 	};
@@ -198,7 +196,7 @@ static void pack_exit(struct pass *pass, const uint32_t *record)
 	const uint32_t *entry = pass->top->record;
 	const bool is_matched =
 		pass->top > pass->bottom &&
-		(record[0] | 1) == luge_packed_exit(entry[0], entry[2], pass->check_mask);
+		(record[0] | 1) == luge_tail_head(entry[0], entry[2], pass->check_mask);
 
 	if (!is_matched)
 		outline_open_frames(pass);

@@ -7,7 +7,7 @@
 
 /* An entry whose exit has yet to come. */
 struct luge_pack_frame {
-	uint32_t exit; /* see luge_packed_exit(); 0 once the entry is in the outline */
+	uint32_t exit; /* see luge_tail_head(); 0 once the entry is in the outline */
 	const uint32_t *record;
 	uint32_t reading; /* the low half of the latest reading of the clock, at that time */
 };

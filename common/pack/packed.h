@@ -56,12 +56,6 @@ enum {
  * ones too and 32 bits. */
 enum { LUGE_STEP_ESCAPE = 0xff, LUGE_LONGEST_STEP_SIZE = 7 };
 
-/* What the head of that entry's exit is, but for the bit that tells a tail call. */
-static inline uint32_t luge_packed_exit(uint32_t head, uint32_t position, uint32_t check_mask)
-{
-	return luge_masked_exit_check(position, check_mask) | head | LUGE_KIND_TAIL;
-}
-
 /* Finds damage, not forgery. */
 uint32_t luge_packed_check(const void *bytes, size_t size);
 

@@ -64,9 +64,8 @@ static inline bool put_entry(struct pass *pass, uint32_t token, uint32_t head, u
 	pass->at[1] = take_time(pass, token);
 	pass->at[2] = position;
 	pass->at += LUGE_ENTRY_WORDS;
-	*++pass->top =
-		(struct luge_unpack_frame){ luge_packed_exit(head, position, pass->check_mask),
-					    position };
+	*++pass->top = (struct luge_unpack_frame){ luge_tail_head(head, position, pass->check_mask),
+						   position };
 	return true;
 }
 

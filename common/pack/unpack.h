@@ -6,7 +6,7 @@
 #include "common/pack/runs.h"
 
 struct luge_unpack_frame {
-	uint32_t exit; /* see luge_packed_exit() */
+	uint32_t exit; /* see luge_tail_head() */
 	uint32_t position;
 };
 

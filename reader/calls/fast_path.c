@@ -5,8 +5,8 @@
 
 enum { LEFT_AT_ONCE = 256 };
 
-/* All that takes this is inline, so it can stay in registers, and each
- * value of the two constants gets a loop of its own. */
+/* All that takes this is inline, so it can stay in registers, and each value of the two constants
+ * gets a loop of its own. */
 struct fast_path {
 	const uint32_t coarse; /* 0 or CALL_COARSE, as all its events are */
 	const bool leaves_many;
@@ -42,7 +42,7 @@ BATCH_INLINE void pass_event(struct fast_path *path, size_t words)
 BATCH_INLINE bool is_exit_of(const struct fast_path *path, uint32_t head, uint32_t id,
 			     uint32_t position)
 {
-	return (head | 1) == luge_tail_head(id, position, path->check_mask);
+	return (head | 1) == luge_tail_head(id << 2, position, path->check_mask);
 }
 
 BATCH_INLINE bool take_exit(struct fast_path *path, uint32_t head)

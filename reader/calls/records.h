@@ -4,8 +4,6 @@
 
 #include "reader/blocks/cursor.h"
 
-enum { ARGUMENT_WORDS = 4 };
-
 /* The time at which the low half of the clock was 0, which can be before the trace began. */
 static inline int64_t epoch_of(const struct cursor *cursor)
 {
@@ -27,7 +25,7 @@ static inline uint64_t time_of(int64_t epoch, uint32_t low, uint64_t tick_length
 
 static inline bool is_argument(const uint32_t *record)
 {
-	return *record == luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
+	return *record == luge_other_head(LUGE_RECORD_ARGUMENT, LUGE_ARGUMENT_WORDS);
 }
 
 #endif

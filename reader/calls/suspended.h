@@ -63,7 +63,7 @@ void suspended_clear(struct suspended *suspended);
 /* What the head of the frame's exit is, but for the bit that tells a tail call. */
 static inline uint32_t exit_head(uint32_t id, uint32_t position, uint32_t id_bits)
 {
-	return luge_tail_head(id, position, luge_exit_check_mask(id_bits));
+	return luge_tail_head(id << 2, position, luge_exit_check_mask(id_bits));
 }
 
 #endif

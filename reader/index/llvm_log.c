@@ -128,7 +128,8 @@ static void add_event(struct import *import, uint32_t packed_id, unsigned kind, 
 
 static void add_argument(struct import *import, uint64_t value, uint64_t ticks)
 {
-	add_record(import, luge_other_head(LUGE_RECORD_ARGUMENT, 4), ticks, &value, sizeof value);
+	add_record(import, luge_other_head(LUGE_RECORD_ARGUMENT, LUGE_ARGUMENT_WORDS), ticks,
+		   &value, sizeof value);
 }
 
 static void read_basic(struct import *import)

@@ -6,12 +6,7 @@
 #include "runtime/record/ticker.h"
 #include "runtime/record/writer.h"
 
-enum {
-	ARGUMENT_WORDS = 4,
-	TICK_WORDS = 2,
-	EXCHANGES_BEFORE_REFILLING = 4,
-	REFILLS_BEFORE_GIVING_UP = 64
-};
+enum { EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
 
 /* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
  * has moved the cursor since it was read. A fast timer could make it fail every time, so the loops
@@ -113,7 +108,7 @@ static struct luge_reservation reserve(struct luge_recording *recording, uint32_
 	const bool has_ticked = tick != LUGE_NO_TICK && tick != former;
 	const uint32_t late_us = has_ticked ? luge_ticker_lateness_after(former) : 0;
 	/* A word of zero would make each refill look through the block for unfinished records. */
-	const uint32_t tick_words = has_ticked ? TICK_WORDS + (late_us != 0) : 0;
+	const uint32_t tick_words = has_ticked ? LUGE_TICK_WORDS + (late_us != 0) : 0;
 	struct luge_reservation got = reserve_words(recording, words + tick_words, refused, &tick);
 
 	luge_take_up_tick(local, got.record ? tick : LUGE_NO_TICK);
@@ -136,9 +131,9 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 	const bool has_argument = tag & LUGE_TAG_ARGUMENT;
 	const bool is_coarse = tag & LUGE_TAG_COARSE;
 	const uint32_t head = luge_tag_head(tag);
-	const struct luge_reservation got =
-		reserve(recording, luge_record_words(head) + (has_argument ? ARGUMENT_WORDS : 0),
-			refused, is_coarse);
+	const struct luge_reservation got = reserve(
+		recording, luge_record_words(head) + (has_argument ? LUGE_ARGUMENT_WORDS : 0),
+		refused, is_coarse);
 	volatile uint32_t *record = got.record;
 
 	if (!record) {
@@ -157,7 +152,7 @@ static void append_event(struct luge_recording *recording, uint32_t tag, uint32_
 	record[1] = is_coarse && got.is_ticking ? LUGE_TIME_COARSE : got.time;
 	if (has_argument) {
 		record += LUGE_ENTRY_WORDS;
-		record[0] = luge_other_head(LUGE_RECORD_ARGUMENT, ARGUMENT_WORDS);
+		record[0] = luge_other_head(LUGE_RECORD_ARGUMENT, LUGE_ARGUMENT_WORDS);
 		record[2] = (uint32_t)argument;
 		record[3] = (uint32_t)(argument >> 32);
 		record[1] = got.time;
