@@ -19,7 +19,8 @@ enum {
 struct luge_board {
 	struct luge_chunk chunk;
 	_Atomic uint32_t version;
-	uint32_t reserved[3];
+	_Atomic uint32_t coarse_share; /* in millionths */
+	uint32_t reserved[2];
 	_Atomic uint64_t debt_ns;
 	_Atomic uint64_t work_ns;
 	_Atomic uint64_t places[LUGE_BOARD_NOTES]; /* a function's key, above its note */
@@ -67,6 +68,18 @@ void luge_board_close(const struct luge_recording *recording)
 struct luge_board *luge_board_of(const struct luge_recording *recording)
 {
 	return slots[recording->slot].board;
+}
+
+double luge_board_coarse_share(const struct luge_board *board)
+{
+	const double share = atomic_load_explicit(&board->coarse_share, memory_order_relaxed) / 1e6;
+
+	return share < 1 ? share : 1;
+}
+
+void luge_board_set_coarse_share(struct luge_board *board, double share)
+{
+	atomic_store_explicit(&board->coarse_share, (uint32_t)(share * 1e6), memory_order_relaxed);
 }
 
 /* Ids differ from one program to the next, so a key is a hash of the module's file plus the index.

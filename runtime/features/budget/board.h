@@ -29,6 +29,10 @@ uint32_t luge_board_note(const struct luge_board *board, const struct luge_modul
 void luge_board_set_note(struct luge_board *board, const struct luge_module *module, uint32_t index,
 			 uint32_t note, uint32_t now);
 
+/* What a coarse event costs over what an exact one does: at most 1, and 0 if it is not known. */
+double luge_board_coarse_share(const struct luge_board *board);
+void luge_board_set_coarse_share(struct luge_board *board, double share);
+
 /* Changes with each verdict. */
 uint32_t luge_board_version(const struct luge_board *board);
 

@@ -56,7 +56,8 @@ static struct {
 	double past_refill_ns;
 } account;
 
-/* What a coarse event costs, over what an exact one does. Set before the recording is active. */
+/* What a coarse event costs, over what an exact one does. Set before the recording is active,
+ * and then only by whoever is reviewing. */
 static double coarse_shares[LUGE_SLOTS];
 
 /* The time since the last review. */
@@ -285,13 +286,16 @@ static double cost_to_spare(const struct stretch *stretch, double work_ns)
 	return (most - debt) / SPARED_PART;
 }
 
-/* The header turns blank if the file is cut short, and events then cost no less. */
-static void note_event_cost(const struct luge_recording *recording)
+/* The header and the board turn blank if the file is cut short, and events then cost no less. */
+static void note_event_costs(const struct luge_recording *recording)
 {
 	const uint32_t event_ps = recording->file.header->event_cost_ps;
+	const double share = luge_board_coarse_share(luge_board_of(recording));
 
 	if (event_ps)
 		account.event_ps = event_ps;
+	if (share > 0)
+		coarse_shares[recording->slot] = share;
 }
 
 /* The probe repeats one call. In a real program the calls are scattered, so an event also evicts
@@ -307,13 +311,13 @@ static struct stretch read_meter(struct luge_recording *recording)
 				   .events = luge_meter.events,
 				   .coarse_events = luge_meter.coarse_events,
 				   .refill_ns = luge_meter.refill_ns };
-	const double share = coarse_shares[recording->slot];
 	const double refill_ns =
 		(account.past_refill_ns + (double)stretch.refill_ns) /
 		(account.past_events + (double)(stretch.events + stretch.coarse_events + 1));
 
-	note_event_cost(recording);
+	note_event_costs(recording);
 
+	const double share = coarse_shares[recording->slot];
 	/* With a resolution, the file has the cost of a coarse event. */
 	const double probed_ns =
 		account.event_ps / 1000.0 / (recording->options.resolution_ns ? share : 1);
@@ -397,13 +401,26 @@ bool luge_review(struct luge_recording *recording, enum luge_occasion occasion)
 	return has_picked;
 }
 
-void luge_review_prepare(const struct luge_recording *recording)
+static double measure_coarse_share(const struct luge_recording *recording)
 {
 	const struct luge_event_costs costs = luge_event_costs(recording->sink);
 
-	coarse_shares[recording->slot] = costs.coarse_ps && costs.coarse_ps < costs.exact_ps
-						 ? (double)costs.coarse_ps / costs.exact_ps
-						 : 1;
+	return costs.coarse_ps && costs.coarse_ps < costs.exact_ps
+		       ? (double)costs.coarse_ps / costs.exact_ps
+		       : 1;
+}
+
+/* The first process measures for the run, as it does the cost in the header. */
+void luge_review_prepare(const struct luge_recording *recording)
+{
+	struct luge_board *board = luge_board_of(recording);
+	double share = luge_board_coarse_share(board);
+
+	if (share == 0) {
+		share = measure_coarse_share(recording);
+		luge_board_set_coarse_share(board, share);
+	}
+	coarse_shares[recording->slot] = share;
 }
 
 bool luge_review_is_under_way(void)

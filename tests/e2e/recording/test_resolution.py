@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from costs import record_at_event_cost
+from costs import measured_coarse_share, record_at_event_cost
 from harness import build, luge, record
 from layout import header_field
 
@@ -99,9 +99,26 @@ def test_allocations_go_to_the_call_that_made_them(ticks):
 @pytest.mark.parametrize("mode", [[], ["--ring", "64M"]], ids=["file", "ring"])
 def test_the_budget_makes_a_function_coarse_before_it_unpatches_it(ticks, mode):
     # Exact events then take a tenth of the CPU time, and coarse ones far less.
-    trace = record_at_event_cost(400_000, ticks, "moderate", options=["--budget", "8%", *mode])
+    trace = record_at_event_cost(400_000, ticks, "moderate", options=["--budget", "8%", *mode],
+                                 coarse_share=0.5)
     assert_counts(trace)
     assert trace.row("parse")["coarse"] and not trace.row("parse")["throttled"]
+
+
+def test_the_budget_unpatches_a_function_if_coarse_events_are_no_cheaper(ticks):
+    trace = record_at_event_cost(400_000, ticks, "moderate", options=["--budget", "8%"],
+                                 coarse_share=1)
+    assert trace.row("parse")["throttled"]
+
+
+@pytest.mark.native("under qemu a coarse event is no cheaper")
+def test_the_budget_finds_coarse_events_cheaper(ticks):
+    shares = []
+    for _ in range(5):
+        record(ticks, "allocates", options=["--budget", "8%"])
+        shares.append(measured_coarse_share())
+    # The probe takes microseconds, so any one can be disturbed.
+    assert 0 < min(shares) < 1
 
 
 @pytest.mark.parametrize("budget, ms", [("50%", 1), ("10%", 2), ("5%", 4), ("0.1%", 10)])
