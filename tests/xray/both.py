@@ -51,6 +51,22 @@ def library(name, *flags, callee=None, shared_runtime=True):
 Record = collections.namedtuple("Record", "pid tid text ticks")
 
 
+def with_numbered_buffers(log):
+    """llvm-xray puts one FDR buffer before another only if both its seconds and its microseconds
+    are less, and shuffles the rest. In this copy of the log, both rise with each buffer."""
+    data = bytearray(log.read_bytes())
+    is_fdr = struct.unpack_from("<2xH", data) == (1,)
+    at, number = 32, 0
+    while is_fdr and at < len(data):
+        # A buffer opens with three records of 16 bytes: its size, its thread and its time.
+        [size] = struct.unpack_from("<xQ", data, at)
+        struct.pack_into("<QI", data, at + 33, number, number)
+        at, number = at + 16 + size, number + 1
+    copy = Path("numbered.xray")
+    copy.write_bytes(data)
+    return copy
+
+
 class Run:
     """What a program printed, and the files that it left in a folder of its own."""
 
@@ -77,7 +93,8 @@ class Run:
 
     def records(self, log=None):
         """As llvm-xray reads them, each thread's in the order of the file."""
-        text = run("llvm-xray-22", "convert", "-f=yaml", "--sort=false", log or self.log).stdout
+        text = run("llvm-xray-22", "convert", "-f=yaml", "--sort=false",
+                   with_numbered_buffers(log or self.log)).stdout
         records = []
         for line in re.findall(r"^  - \{(.*)\}$", text, re.MULTILINE):
             field = dict(re.findall(r"([\w-]+): (\[.*?\]|[^,]*?)(?:,| $)", line))

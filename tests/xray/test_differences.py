@@ -70,6 +70,12 @@ def test_signal_handlers_lose_nothing(ours, mode):
         assert done.threads()[0].count("> emit_custom custom custom < emit_custom") == handled
 
 
+def test_a_thread_s_buffers_are_in_order_of_time(ours):
+    done = ours("start", "xray-fdr", f"{ROOMY} buffer_size=1024", "signals")
+    ticks = [record.ticks for record in done.records()]
+    assert ticks == sorted(ticks)
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_exit_from_a_signal_handler_loses_nothing(ours, mode):
     assert calls(ours("start", mode, ROOMY, "signals", "exit"))["in_handler"] == 20
