@@ -28,6 +28,7 @@ struct census {
 	uint32_t died_segments;
 	uint32_t kept_segments;
 	uint32_t log_segments; /* that are no longer added to */
+	int32_t free_segments;
 	struct seat oldest_log;
 };
 
@@ -39,6 +40,7 @@ static void count_segment(struct luge_directory *directory, struct census *censu
 		state == LUGE_RING ? luge_owner_state(directory, at->claim.owner) : LUGE_FREE;
 	const uint64_t closed = state == LUGE_LOG ? at->row->block.last_ticks : 0;
 
+	census->free_segments += state == LUGE_FREE && at->row->offset;
 	census->ended += state == LUGE_ENDED;
 	census->died += state == LUGE_DIED;
 	census->live_segments += owner == LUGE_RUNNING || owner == LUGE_LEAVING;
@@ -194,7 +196,7 @@ static bool let_history_go(struct luge_directory *directory, const struct census
 	return true;
 }
 
-/* Returns whether it has let anything go. Others may take that room first. */
+/* Returns whether it has found any, or let anything go. Others may take that room first. */
 static bool make_room(struct luge_directory *directory, const struct luge_room_request *request,
 		      bool is_disk_full)
 {
@@ -205,6 +207,12 @@ static bool make_room(struct luge_directory *directory, const struct luge_room_r
 	const struct census census = take_census(directory);
 	const bool must_wait = is_disk_full && !has_been_full_for_long(directory);
 
+	/* A process may be killed between freeing a segment and counting it. A count that is too
+	 * high costs only a search. */
+	if (census.free_segments > directory->shared->free_segments) {
+		directory->shared->free_segments = census.free_segments;
+		return true;
+	}
 	if (census.ended) {
 		luge_members_release(directory, LUGE_ENDED, census.ended / ENDED_AT_ONCE + 1);
 		luge_sweep(directory);

@@ -111,6 +111,26 @@ START_TEST(latest_call_and_the_worst_of_each_trigger_always_have_history)
 }
 END_TEST
 
+/* As when a process is killed between freeing a segment and counting it. */
+START_TEST(free_segments_that_were_not_counted_are_used_again)
+{
+	const struct luge_slow_call call = add_slow_call(1, THRESHOLD);
+
+	for (int i = 0; i < MAX_SIZE / 4096; i++)
+		ck_assert_int_eq(keep_block_of(&call), LUGE_LOSS_NONE);
+
+	const uint32_t kept = count_segments(LUGE_KEPT, 0);
+
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(&directory, &at);)
+		if (at.claim.state == LUGE_KEPT)
+			ck_assert(luge_segment_free(&directory, at.row, at.claim));
+	directory.shared->free_segments = 0;
+	for (uint32_t i = 0; i < kept; i++)
+		ck_assert_int_eq(keep_block_of(&call), LUGE_LOSS_NONE);
+	ck_assert_uint_eq(count_segments(LUGE_KEPT, 0), kept);
+}
+END_TEST
+
 START_TEST(storm_keeps_the_nine_worst_and_the_latest)
 {
 	uint64_t lengths = 0;
@@ -223,6 +243,7 @@ int main(void)
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_loop_test(tests, latest_call_and_the_worst_of_each_trigger_always_have_history, 0,
 			    SEEDS);
+	tcase_add_test(tests, free_segments_that_were_not_counted_are_used_again);
 	tcase_add_test(tests, storm_keeps_the_nine_worst_and_the_latest);
 	tcase_add_loop_test(tests, killed_processes_neither_share_a_segment_nor_lose_one, 0, SEEDS);
 	return run_suite("room", tests);
