@@ -27,6 +27,7 @@ store_sources = files(
   'store/cut_off.c',
   'store/directory.c',
   'store/file.c',
+  'store/growth.c',
   'store/incidents.c',
   'store/journal.c',
   'store/journal_copy.c',

@@ -81,8 +81,8 @@ static void open_tables(struct luge_directory *directory, struct luge_shared_dir
 		   within(max_size / BYTES_FOR_INCIDENT, LEAST_ROWS, MOST_INCIDENTS));
 	/* Now, since the disk may be full by the time of the first slow call. */
 	if (has_triggers) {
-		luge_table_prepare(&directory->tables[LUGE_TABLE_SLOW_CALLS], 1);
-		luge_table_prepare(&directory->tables[LUGE_TABLE_INCIDENTS], 1);
+		luge_table_prepare(&directory->tables[LUGE_TABLE_SLOW_CALLS], 0, 1);
+		luge_table_prepare(&directory->tables[LUGE_TABLE_INCIDENTS], 0, 1);
 	}
 }
 

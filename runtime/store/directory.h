@@ -90,6 +90,7 @@ struct luge_shared_directory {
 	struct luge_directory_chunk told;
 	uint32_t segment_size;
 	_Atomic uint64_t last_generation;
+	_Atomic uint64_t short_end; /* see growth.h */
 	/* These five are hints, which a killed process can leave wrong. */
 	_Atomic uint32_t found_too_many; /* what the next was when a ring was last refused */
 	_Atomic uint32_t live_segments;  /* in the rings of living processes, at most */

@@ -262,21 +262,27 @@ struct luge_chunk luge_file_chunk(const struct luge_file *file, enum luge_chunk_
 				    luge_clock_pair() };
 }
 
+static enum luge_loss find_room(const struct luge_file *file, uint64_t end, size_t size,
+				uint64_t alignment, uint64_t *offset)
+{
+	*offset = (end + alignment - 1) & ~(alignment - 1);
+	if (*offset < end || *offset + size > file->header->max_size)
+		return LUGE_LOSS_MAX_SIZE;
+	return luge_within_size_limit(*offset + size) ? LUGE_LOSS_NONE : LUGE_LOSS_SIZE_LIMIT;
+}
+
 /* Relaxed: the exchange only divides the file among writers, and publishes nothing. */
 static enum luge_loss take_room(struct luge_file *file, size_t size, uint64_t alignment,
 				uint64_t *offset)
 {
 	uint64_t end = __atomic_load_n(&file->header->end, __ATOMIC_RELAXED);
+	enum luge_loss loss;
 
-	do {
-		*offset = (end + alignment - 1) & ~(alignment - 1);
-		if (*offset < end || *offset + size > file->header->max_size)
-			return LUGE_LOSS_MAX_SIZE;
-		if (!luge_within_size_limit(*offset + size))
-			return LUGE_LOSS_SIZE_LIMIT;
-	} while (!__atomic_compare_exchange_n(&file->header->end, &end, *offset + size, false,
-					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-	return LUGE_LOSS_NONE;
+	while (!(loss = find_room(file, end, size, alignment, offset)) &&
+	       !__atomic_compare_exchange_n(&file->header->end, &end, *offset + size, false,
+					    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		continue;
+	return loss;
 }
 
 static void preallocate(struct luge_file *file, int fd, uint64_t offset, size_t size)
@@ -432,11 +438,22 @@ enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pa
 	return map_pages(&use, pages, size, offset);
 }
 
-enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint64_t *offset)
+/* Sequentially consistent: whoever finds the new end finds the notice too. */
+enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint32_t short_by,
+				 _Atomic uint64_t *notice, uint64_t *offset)
 {
-	const enum luge_loss loss = luge_file_obstacle(file);
+	uint64_t end = __atomic_load_n(&file->header->end, __ATOMIC_SEQ_CST);
+	enum luge_loss loss = luge_file_obstacle(file);
 
-	return loss ? loss : take_room(file, size, (uint64_t)getpagesize(), offset);
+	while (!loss && !(loss = find_room(file, end, size, (uint64_t)getpagesize(), offset))) {
+		const uint64_t short_end = *offset + size - short_by;
+
+		*notice = short_end;
+		if (__atomic_compare_exchange_n(&file->header->end, &end, short_end, false,
+						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+			break;
+	}
+	return loss;
 }
 
 enum luge_loss luge_file_write(struct luge_file *file, struct iovec *parts, size_t count,

@@ -83,8 +83,10 @@ enum luge_loss luge_file_share(struct luge_file *file, uint64_t *place, void *pa
 
 /* These three are for room that is used again. */
 
-/* Gives out whole pages at the end of the file, and writes nothing. */
-enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint64_t *offset);
+/* Gives out whole pages at the end of the file, and writes nothing. It leaves the header's `end`
+ * `short_by` bytes before theirs, and first puts that value in `*notice`. See growth.h. */
+enum luge_loss luge_file_reserve(struct luge_file *file, size_t size, uint32_t short_by,
+				 _Atomic uint64_t *notice, uint64_t *offset);
 
 /* Uses `parts` up. */
 enum luge_loss luge_file_write(struct luge_file *file, struct iovec *parts, size_t count,

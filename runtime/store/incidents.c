@@ -173,9 +173,12 @@ bool luge_incident_let_go(struct luge_directory *directory, struct luge_holder h
 	return true;
 }
 
-void luge_incident_evict(struct luge_directory *directory, struct luge_holder holder)
+bool luge_incident_evict(struct luge_directory *directory, struct luge_holder holder, uint64_t to)
 {
-	luge_incident_let_go(directory, holder, 0, &directory->shared->told.evicted);
+	const struct luge_standing standing = luge_incidents_standing(directory);
+
+	return luge_incident_value(directory, &standing, holder) < LUGE_PRICELESS &&
+	       luge_incident_let_go(directory, holder, to, &directory->shared->told.evicted);
 }
 
 void luge_incidents_lose(struct luge_directory *directory, struct luge_span_of_stream block,

@@ -63,8 +63,9 @@ struct luge_holder luge_incidents_wanting(struct luge_directory *directory,
 void luge_incident_hold(struct luge_directory *directory, struct luge_holder holder,
 			struct luge_segment_row *segment);
 
-/* Lets one go to make room. */
-void luge_incident_evict(struct luge_directory *directory, struct luge_holder holder);
+/* Lets one go to make room, renumbered to `to`. It refuses one that is priceless by now, as one may
+ * be that came after the caller took its standing. */
+bool luge_incident_evict(struct luge_directory *directory, struct luge_holder holder, uint64_t to);
 
 /* Lets go of those that ended in this block of this process, which could not be kept. */
 void luge_incidents_lose(struct luge_directory *directory, struct luge_span_of_stream block,

@@ -166,11 +166,12 @@ static uint32_t find_oldest(struct luge_directory *directory, enum luge_state st
 void luge_members_release(struct luge_directory *directory, enum luge_state state, uint32_t count)
 {
 	struct luge_directory_chunk *told = &directory->shared->told;
-	struct candidate oldest[LUGE_MOST_RELEASED];
+	const uint32_t spared = state == LUGE_DIED;
+	struct candidate oldest[LUGE_MOST_RELEASED + 1];
 
 	count = find_oldest(directory, state, oldest,
-			    count < LUGE_MOST_RELEASED ? count : LUGE_MOST_RELEASED);
-	for (uint32_t i = 0; i < count; i++) {
+			    (count < LUGE_MOST_RELEASED ? count : LUGE_MOST_RELEASED) + spared);
+	for (uint32_t i = 0; i + spared < count; i++) {
 		struct luge_segment_row *row = luge_segment_row(directory, oldest[i].index);
 		const struct luge_claim claim = row ? luge_claim_of(row) : (struct luge_claim){ 0 };
 

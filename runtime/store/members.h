@@ -28,7 +28,8 @@ void luge_members_survey(struct luge_directory *directory);
 bool luge_members_survey_is_due(const struct luge_directory *directory);
 void luge_members_make_survey_due(struct luge_directory *directory);
 
-/* Releases up to `count` of those in that state, LUGE_ENDED or LUGE_DIED, the oldest first. */
+/* Releases up to `count` of those in that state, LUGE_ENDED or LUGE_DIED, the oldest first. The
+ * latest that died stays, even if others have been released since the caller counted them. */
 enum { LUGE_MOST_RELEASED = 128 };
 void luge_members_release(struct luge_directory *directory, enum luge_state state, uint32_t count);
 

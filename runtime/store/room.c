@@ -188,7 +188,7 @@ static bool let_history_go(struct luge_directory *directory, const struct census
 	if (census->died > 1 && is_turn_of_the_dead)
 		luge_members_release(directory, LUGE_DIED, 1);
 	else if (victim.number)
-		luge_incident_evict(directory, victim);
+		luge_incident_evict(directory, victim, 0);
 	else
 		return own_value == LUGE_PRICELESS &&
 		       (luge_sweep(directory) || (own.is_core && trim_largest_share(directory)));
@@ -213,6 +213,8 @@ static bool make_room(struct luge_directory *directory, const struct luge_room_r
 		directory->shared->free_segments = census.free_segments;
 		return true;
 	}
+	if (census.free_segments && !is_disk_full)
+		return true;
 	if (census.ended) {
 		luge_members_release(directory, LUGE_ENDED, census.ended / ENDED_AT_ONCE + 1);
 		luge_sweep(directory);
@@ -332,7 +334,7 @@ enum luge_loss luge_room_take(struct luge_directory *directory, struct luge_room
 	const enum luge_loss loss = take(directory, request);
 
 	if (loss != LUGE_LOSS_MAX_SIZE || request->need == LUGE_NEED_TO_GROW ||
-	    (is_for_ring(request) && directory->shared->found_too_many))
+	    (is_for_ring(request) && directory->shared->found_too_many >= directory->ring_limit))
 		return loss;
 	luge_members_make_survey_due(directory);
 	request->count = count;

@@ -5,6 +5,7 @@
 #ifndef LUGE_RUNTIME_STORE_ROOM_H
 #define LUGE_RUNTIME_STORE_ROOM_H
 
+#include "runtime/store/growth.h"
 #include "runtime/store/segment.h"
 
 enum luge_need {
@@ -13,8 +14,6 @@ enum luge_need {
 	LUGE_NEED_TO_GROW,  /* more of a ring */
 	LUGE_NEED_TO_KEEP,  /* a copy of `filling.block`, for the incidents that want it */
 };
-
-enum { LUGE_MOST_AT_ONCE = 32 };
 
 /* Set the first three fields. */
 struct luge_room_request {

@@ -1,6 +1,7 @@
 #include "runtime/store/segment.h"
 
 #include "runtime/port/os.h"
+#include "runtime/store/growth.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -98,7 +99,6 @@ uint32_t luge_segments_take_free(struct luge_directory *directory, uint32_t writ
 		const uint32_t index = (first + step) % total;
 		struct luge_segment_row *row = luge_segment_row(directory, index);
 
-		/* A new row is claimed before it gets its offset. */
 		if (!row || !row->offset)
 			continue;
 
@@ -117,36 +117,28 @@ uint32_t luge_segments_take_free(struct luge_directory *directory, uint32_t writ
 	return taken;
 }
 
-/* The table is made ready first, as room that got no row would be lost for good. */
+/* Another process may take one first. */
 enum luge_loss luge_segments_take_new(struct luge_directory *directory, uint32_t *rows,
 				      uint32_t *count)
 {
-	struct luge_table *table = &directory->tables[LUGE_TABLE_SEGMENTS];
-	const uint32_t left = table->most_rows - luge_table_count(table);
-	uint64_t offset = 0;
-	uint32_t first = 0;
-	enum luge_loss loss = LUGE_LOSS_MAX_SIZE;
+	uint32_t taken = 0;
 
-	for (*count = *count < left ? *count : left; *count; *count /= 2) {
-		loss = luge_table_prepare(table, *count);
-		if (!loss)
-			loss = luge_file_reserve(directory->file,
-						 (size_t)*count * directory->segment_size, &offset);
-		if (!loss)
-			break;
-	}
-	if (!loss)
-		loss = luge_table_add(table, *count, &first);
-	for (uint32_t i = 0; !loss && i < *count; i++) {
-		struct luge_segment_row *row = luge_segment_row(directory, first + i);
+	while (!taken) {
+		const enum luge_loss loss = luge_grow(directory, rows, count);
 
-		if (!row)
-			return LUGE_LOSS_IO_ERROR;
-		make_busy(directory, row, luge_claim_of(row));
-		row->offset = offset + (uint64_t)i * directory->segment_size;
-		rows[i] = first + i;
+		if (loss)
+			return loss;
+		for (uint32_t i = 0; i < *count; i++) {
+			struct luge_segment_row *row = luge_segment_row(directory, rows[i]);
+
+			if (!row)
+				return LUGE_LOSS_IO_ERROR;
+			if (make_busy(directory, row, (struct luge_claim){ 0 }))
+				rows[taken++] = rows[i];
+		}
 	}
-	return loss;
+	*count = taken;
+	return LUGE_LOSS_NONE;
 }
 
 static struct luge_segment_chunk empty_header(const struct luge_directory *directory)

@@ -41,7 +41,7 @@ enum luge_state luge_owner_state(struct luge_directory *directory, struct luge_o
 uint32_t luge_segments_take_free(struct luge_directory *directory, uint32_t written, uint32_t *rows,
 				 uint32_t count);
 
-/* New ones, side by side at the end of the file. */
+/* New ones, at the end of the file. */
 enum luge_loss luge_segments_take_new(struct luge_directory *directory, uint32_t *rows,
 				      uint32_t *count);
 

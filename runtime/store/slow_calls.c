@@ -21,9 +21,9 @@ static struct luge_slow_call *place_in_list(struct luge_directory *directory, ui
 {
 	struct luge_table *list = &directory->tables[LUGE_TABLE_SLOW_CALLS];
 	const uint32_t index = (uint32_t)((number - 1) % list->most_rows);
-	uint32_t first;
 
-	while (luge_table_count(list) <= index && !luge_table_add(list, 1, &first))
+	/* A row at a time, so that it grows as far as it can. */
+	while (luge_table_count(list) <= index && !luge_table_reach(list, luge_table_count(list)))
 		continue;
 
 	const uint32_t count = luge_table_count(list);
@@ -112,8 +112,7 @@ static struct place replace_least_valuable(struct luge_directory *directory)
 			victim = at.holder;
 		}
 	}
-	if (!luge_incident_let_go(directory, victim, LUGE_SLOW_BUSY,
-				  &directory->shared->told.evicted))
+	if (!luge_incident_evict(directory, victim, LUGE_SLOW_BUSY))
 		return (struct place){ 0 };
 	return place_at(directory, victim.row);
 }
@@ -131,7 +130,7 @@ static struct place take_row(struct luge_directory *directory)
 			    luge_slow_renumber(row, 0, LUGE_SLOW_BUSY))
 				return place_at(directory, index);
 		}
-	} while (!luge_table_add(table, 1, &index));
+	} while (!luge_table_reach(table, index));
 	return replace_least_valuable(directory);
 }
 

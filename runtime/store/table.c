@@ -107,20 +107,18 @@ bool luge_table_is_mapped(struct luge_table *table)
 	return !map_rows(table, 0, luge_table_count(table));
 }
 
-enum luge_loss luge_table_prepare(struct luge_table *table, uint32_t more)
+enum luge_loss luge_table_prepare(struct luge_table *table, uint32_t first, uint32_t count)
 {
-	const uint32_t rows = table->place->rows;
-
-	return map_rows(table, rows, (uint64_t)rows + more);
+	return map_rows(table, first, (uint64_t)first + count);
 }
 
-enum luge_loss luge_table_add(struct luge_table *table, uint32_t more, uint32_t *first)
+enum luge_loss luge_table_reach(struct luge_table *table, uint32_t index)
 {
-	enum luge_loss loss;
+	uint32_t rows = table->place->rows;
+	const enum luge_loss loss = map_rows(table, rows, (uint64_t)index + 1);
 
-	*first = table->place->rows;
-	while (!(loss = map_rows(table, *first, (uint64_t)*first + more)) &&
-	       !atomic_compare_exchange_strong(&table->place->rows, first, *first + more))
+	while (!loss && rows <= index &&
+	       !atomic_compare_exchange_weak(&table->place->rows, &rows, index + 1))
 		continue;
 	return loss;
 }

@@ -41,10 +41,10 @@ void *luge_table_row(struct luge_table *table, uint32_t index);
 /* Whether this process can see every row. */
 bool luge_table_is_mapped(struct luge_table *table);
 
-/* Has the file hold `more` further rows, without adding them. */
-enum luge_loss luge_table_prepare(struct luge_table *table, uint32_t more);
+/* Has the file hold `count` rows from `first` on, without adding them. */
+enum luge_loss luge_table_prepare(struct luge_table *table, uint32_t first, uint32_t count);
 
-/* Adds `more` rows, and gives the index of the first. */
-enum luge_loss luge_table_add(struct luge_table *table, uint32_t more, uint32_t *first);
+/* Adds rows until there is one with that index. */
+enum luge_loss luge_table_reach(struct luge_table *table, uint32_t index);
 
 #endif

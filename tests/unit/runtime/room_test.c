@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 
 enum { RING = 64 << 10, MAX_SIZE = 512 << 10, THRESHOLD = 1000, SEEDS = 4, TRIGGERS = 3 };
-enum { WORKERS = 4, KILLS = 40, HELD = 3, DAMAGED = 3 };
+enum { WORKERS = 4, KILLS = 40, HELD = 3, RESERVED = 3, DAMAGED = 3 };
 
 static struct luge_file file;
 static struct luge_directory directory;
@@ -84,6 +84,23 @@ static uint64_t count_incidents(void)
 	return count;
 }
 
+/* Returns the call whose blocks it holds. */
+static struct luge_slow_call fill_file(void)
+{
+	const struct luge_slow_call call = add_slow_call(1, THRESHOLD);
+
+	for (int i = 0; i < MAX_SIZE / 4096; i++)
+		ck_assert_int_eq(keep_block_of(&call), LUGE_LOSS_NONE);
+	return call;
+}
+
+static void assert_that_no_room_has_two_rows(void)
+{
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(&directory, &at);)
+		for (uint32_t i = 0; at.row->offset && i < at.index; i++)
+			ck_assert_uint_ne(luge_segment_row(&directory, i)->offset, at.row->offset);
+}
+
 /* On odd seeds there is no rate limit, so only the room decides. */
 START_TEST(latest_call_and_the_worst_of_each_trigger_always_have_history)
 {
@@ -114,11 +131,7 @@ END_TEST
 /* As when a process is killed between freeing a segment and counting it. */
 START_TEST(free_segments_that_were_not_counted_are_used_again)
 {
-	const struct luge_slow_call call = add_slow_call(1, THRESHOLD);
-
-	for (int i = 0; i < MAX_SIZE / 4096; i++)
-		ck_assert_int_eq(keep_block_of(&call), LUGE_LOSS_NONE);
-
+	const struct luge_slow_call call = fill_file();
 	const uint32_t kept = count_segments(LUGE_KEPT, 0);
 
 	for (struct luge_segment_search at = { 0 }; luge_segment_next(&directory, &at);)
@@ -128,6 +141,48 @@ START_TEST(free_segments_that_were_not_counted_are_used_again)
 	for (uint32_t i = 0; i < kept; i++)
 		ck_assert_int_eq(keep_block_of(&call), LUGE_LOSS_NONE);
 	ck_assert_uint_eq(count_segments(LUGE_KEPT, 0), kept);
+}
+END_TEST
+
+/* As when a process is killed after it has reserved room. Each row is added and then gets its
+ * offset, and `_i` of those steps were done. */
+START_TEST(room_that_was_reserved_gets_its_rows)
+{
+	const uint32_t first = luge_segment_count(&directory);
+	uint64_t offset;
+
+	ck_assert_int_eq(luge_file_reserve(&file, (size_t)RESERVED * directory.segment_size,
+					   RESERVED, &directory.shared->short_end, &offset),
+			 LUGE_LOSS_NONE);
+	for (uint32_t step = 0; step < (uint32_t)_i; step++) {
+		const uint32_t index = first + step / 2;
+
+		luge_table_reach(&directory.tables[LUGE_TABLE_SEGMENTS], index);
+		if (step % 2)
+			luge_segment_row(&directory, index)->offset =
+				offset + (uint64_t)(index - first) * directory.segment_size;
+	}
+	fill_file();
+	for (uint32_t i = 0; i < RESERVED; i++) {
+		const struct luge_segment_row *row = luge_segment_row(&directory, first + i);
+
+		ck_assert_uint_eq(row->offset, offset + (uint64_t)i * directory.segment_size);
+		ck_assert_int_eq(luge_claim_of(row).state, LUGE_KEPT);
+	}
+	assert_that_no_room_has_two_rows();
+}
+END_TEST
+
+/* As when they come between the choice of a victim and its eviction. */
+START_TEST(latest_and_worst_are_not_evicted)
+{
+	add_slow_call(1, 3ULL * THRESHOLD);
+	add_slow_call(1, 2ULL * THRESHOLD);
+	add_slow_call(1, THRESHOLD);
+	for (struct luge_incident_search at = { 0 }; luge_incident_next(&directory, &at);)
+		ck_assert_int_eq(luge_incident_evict(&directory, at.holder, 0),
+				 at.holder.number == 2);
+	ck_assert_uint_eq(count_incidents(), 2);
 }
 END_TEST
 
@@ -228,11 +283,30 @@ START_TEST(killed_processes_neither_share_a_segment_nor_lose_one)
 
 	luge_members_make_survey_due(&directory);
 	luge_members_survey(&directory);
-	luge_members_release(&directory, LUGE_DIED, LUGE_MOST_RELEASED);
+	for (struct luge_segment_search at = { 0 }; luge_segment_next(&directory, &at);)
+		if (at.claim.state == LUGE_DIED)
+			luge_claim_change(at.row, at.claim, LUGE_RELEASED, at.claim.owner);
 	for (struct luge_incident_search at = { 0 }; luge_incident_next(&directory, &at);)
-		luge_incident_evict(&directory, at.holder);
+		luge_incident_let_go(&directory, at.holder, 0, NULL);
 	luge_sweep(&directory);
 	ck_assert_uint_eq(count_segments(LUGE_FREE, 0), luge_segment_count(&directory) - 1);
+	assert_that_no_room_has_two_rows();
+}
+END_TEST
+
+/* As when two processes have both counted two deaths. */
+START_TEST(latest_death_stays_however_often_one_is_released)
+{
+	for (uint64_t i = 0; i < 2; i++) {
+		kill_worker(start_worker(i));
+		luge_members_make_survey_due(&directory);
+		luge_members_survey(&directory);
+	}
+	ck_assert_uint_eq(count_segments(LUGE_DIED, 0), 2);
+	for (int i = 0; i < 2; i++) {
+		luge_members_release(&directory, LUGE_DIED, 1);
+		ck_assert_uint_eq(count_segments(LUGE_DIED, 0), 1);
+	}
 }
 END_TEST
 
@@ -244,7 +318,10 @@ int main(void)
 	tcase_add_loop_test(tests, latest_call_and_the_worst_of_each_trigger_always_have_history, 0,
 			    SEEDS);
 	tcase_add_test(tests, free_segments_that_were_not_counted_are_used_again);
+	tcase_add_loop_test(tests, room_that_was_reserved_gets_its_rows, 0, 2 * RESERVED + 1);
+	tcase_add_test(tests, latest_and_worst_are_not_evicted);
 	tcase_add_test(tests, storm_keeps_the_nine_worst_and_the_latest);
 	tcase_add_loop_test(tests, killed_processes_neither_share_a_segment_nor_lose_one, 0, SEEDS);
+	tcase_add_test(tests, latest_death_stays_however_often_one_is_released);
 	return run_suite("room", tests);
 }
