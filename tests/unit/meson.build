@@ -42,6 +42,8 @@ foreach name, link_arguments : reader_tests
     ),
     # Unlike the command, the reader frees everything.
     env: {'LSAN_OPTIONS': 'detect_leaks=1'},
+    # check limits each case, which catches a hang. Under qemu all of them take minutes.
+    timeout: 120,
   )
 endforeach
 
