@@ -37,7 +37,7 @@ def test_sudden_end(how, where):
 
 @every_way_to_store
 def test_kill_with_no_recorder_to_tidy_up(way):
-    options = " ".join(way.get("options", [])).replace("--", "").replace(" ", "=")
+    options = "=".join(way.get("options", [])).replace("=--", " ").replace("--", "")
     done = run(program("endings.c"), "in_main", "kill", status=-signal.SIGKILL,
                env={"LUGE_OPTIONS": f"output=luge.trace {options}", **way.get("env", {})})
     assert_complete(Trace(done=done))
