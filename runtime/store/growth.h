@@ -3,7 +3,8 @@
  * Their room is taken by one exchange on the header's `end`, and gets its rows afterwards. Until
  * then `end` falls short of the page boundary by as many bytes as there are segments, and the
  * directory holds the same value. So if the process is killed in between, the next one that needs
- * room gives them their rows. Only a chunk of another kind that is added first can hide them. */
+ * room gives them their rows. They stay lost if a chunk of another kind is added first, or if a
+ * process that lost the exchange has overwritten the directory's value. */
 #ifndef LUGE_RUNTIME_STORE_GROWTH_H
 #define LUGE_RUNTIME_STORE_GROWTH_H
 

@@ -213,6 +213,7 @@ static bool make_room(struct luge_directory *directory, const struct luge_room_r
 		directory->shared->free_segments = census.free_segments;
 		return true;
 	}
+	/* Another process has just freed or added it. On a full disk it may be of no use. */
 	if (census.free_segments && !is_disk_full)
 		return true;
 	if (census.ended) {
