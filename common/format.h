@@ -30,6 +30,7 @@ enum luge_file_flag {
 	LUGE_FILE_BUDGET = 16,
 	LUGE_FILE_PACKED = 32,
 	LUGE_FILE_COARSE = 64, /* `resolution` made every function coarse but those of `when` */
+	LUGE_FILE_CHILD_LEFT = 128, /* a program was run with an environment that hid the run */
 };
 
 /* Why something could not be stored. */

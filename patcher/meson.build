@@ -19,6 +19,8 @@ patcher_sources = files(
   'write/patch.c',
   'write' / host_os / 'code.c',
 )
-if host_os == 'darwin'
+if host_os == 'linux'
+  patcher_sources += files('image/linux/mapping.c')
+else
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
 endif

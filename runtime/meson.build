@@ -101,6 +101,7 @@ upper_sources = files(
   'xray/status.c',
   'process/environment.c',
   'process/lifecycle.c',
+  'process/loading.c',
   'process' / host_cpu / 'trampolines.S',
   'process' / host_cpu / 'trampolines.c',
   'process' / host_os / 'hooks.c',
@@ -148,11 +149,15 @@ static_user_link_arguments = []
 if host_os == 'linux'
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
   port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
+  port_sources += files('port/linux/dynamic.c')
   lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
   upper_sources += files(
     'process/linux/bus_error.c',
+    'process/linux/children.c',
+    'process/linux/dlopen.c',
     'process/linux/rejoin.c',
     'process/linux/sandbox.c',
+    'process/linux' / host_cpu / 'dlopen.S',
     'process/linux' / host_cpu / 'hooks.S',
   )
 

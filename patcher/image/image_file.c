@@ -21,22 +21,42 @@ bool luge_image_file_try(const struct luge_image *image, const char *path,
 	close(fd);
 	if (bytes == MAP_FAILED)
 		return false;
-	file->mapping = (struct luge_span){ bytes, (size_t)status.st_size };
-	if (luge_binary_parse(&file->binary, bytes, file->mapping.size) ||
-	    !luge_image_is_from(image, &file->binary)) {
-		luge_image_file_close(file);
-		return false;
-	}
 
 	const uint64_t marks[] = { (uint64_t)status.st_dev, status.st_ino,
 				   (uint64_t)status.st_ctim.tv_sec,
 				   (uint64_t)status.st_ctim.tv_nsec };
 
+	file->mapping = (struct luge_span){ bytes, (size_t)status.st_size };
+	file->keeper = NULL;
 	file->identity = luge_hash_bytes(image->fingerprint, marks, sizeof marks);
-	return true;
+	return luge_image_file_check(image, file);
+}
+
+bool luge_image_file_check(const struct luge_image *image, struct luge_image_file *file)
+{
+	if (!luge_binary_parse(&file->binary, file->mapping.bytes, file->mapping.size) &&
+	    luge_image_is_from(image, &file->binary))
+		return true;
+	luge_image_file_close(file);
+	return false;
 }
 
 void luge_image_file_close(struct luge_image_file *file)
 {
-	munmap((void *)file->mapping.bytes, file->mapping.size);
+	const struct luge_span whole = file->mapping;
+	const size_t kept = file->keeper ? luge_image_file_kept_size(file) : 0;
+
+	if (kept < whole.size)
+		munmap((void *)(whole.bytes + kept), whole.size - kept);
+	if (file->keeper)
+		*file->keeper = (struct luge_kept_file){ { whole.bytes, kept },
+							 whole.size,
+							 file->identity };
+}
+
+void luge_kept_file_drop(struct luge_kept_file *kept)
+{
+	if (kept->size)
+		munmap((void *)kept->part.bytes, kept->part.size);
+	*kept = (struct luge_kept_file){ 0 };
 }

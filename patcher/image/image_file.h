@@ -7,22 +7,39 @@
 
 #include <limits.h>
 
+/* A mapping that keeps a file within reach after it has been deleted or replaced. All zero is none.
+ */
+struct luge_kept_file {
+	struct luge_span part; /* its start */
+	size_t size;           /* of the whole file */
+	uint64_t identity;
+};
+
 struct luge_image_file {
 	struct luge_binary binary;
-	struct luge_span mapping; /* the whole file, of which `binary` may be one part */
-	uint64_t identity;        /* differs once the file has been replaced */
+	struct luge_span mapping;      /* the whole file, of which `binary` may be one part */
+	struct luge_kept_file *keeper; /* takes over the mapping when it is closed; may be NULL */
+	uint64_t identity;             /* differs once the file has been replaced; 0 if not known */
 	char path[PATH_MAX];
 };
 
-/* Maps the file that the image was loaded from. Returns false if it is gone or is no longer that
- * file; `path` is filled in either way. Implemented for each OS. */
-bool luge_image_file_open(const struct luge_image *image, struct luge_image_file *file);
+/* Maps the file that the image was loaded from, which `kept` may hold. Returns false if it is out
+ * of reach; `path` is filled in either way. Implemented for each OS. */
+bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file *kept,
+			  struct luge_image_file *file);
 void luge_image_file_close(struct luge_image_file *file);
 
-/* For luge_image_file_open(): maps the file at `path` and fills in all of `file` but its path, if
- * the image came from it. */
+void luge_kept_file_drop(struct luge_kept_file *kept);
+
+/* For luge_image_file_open(): these fill in all of `file` but its path, if the image came from it.
+ * The first maps the file at `path`. The second is given the mapping, its keeper and the identity,
+ * and closes it on failure. */
 bool luge_image_file_try(const struct luge_image *image, const char *path,
 			 struct luge_image_file *file);
+bool luge_image_file_check(const struct luge_image *image, struct luge_image_file *file);
+
+/* How many bytes of the mapping its keeper must hold on to. Implemented for each OS. */
+size_t luge_image_file_kept_size(const struct luge_image_file *file);
 
 /* Whether the image was loaded from this file. Implemented for each OS. */
 bool luge_image_is_from(const struct luge_image *image, const struct luge_binary *binary);

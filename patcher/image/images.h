@@ -17,6 +17,7 @@ struct luge_image {
 	struct luge_range code[LUGE_IMAGE_CODE_RANGES]; /* unused ones are empty */
 	uint64_t fingerprint;                           /* of its name, headers and build id */
 	bool is_program;
+	bool needs_file; /* without it there is no telling whether the image has sleds */
 };
 
 /* Calls `work` while no image can be unloaded. `unloads` grows whenever one has been. */
@@ -24,6 +25,18 @@ void luge_images_hold(void (*work)(uint64_t unloads, void *context), void *conte
 
 /* In load order, the program first. May be called from `work` above. */
 void luge_images_each(void (*visit)(const struct luge_image *image, void *context), void *context);
+
+/* How far a caller has got through the images. All zero stands before the first. */
+struct luge_image_mark {
+	uint64_t unloads;
+	size_t count;
+};
+
+/* The same for the images that were loaded after `*mark`, and perhaps for some before it. Then
+ * moves the mark to the end. */
+void luge_images_each_since(struct luge_image_mark *mark,
+			    void (*visit)(const struct luge_image *image, void *context),
+			    void *context);
 
 /* The image's section xray_instr_map in memory, where that can be found without its file. */
 struct luge_span luge_image_sled_map(const struct luge_image *image);

@@ -156,6 +156,11 @@ void missing_warn(const struct scan *scan, uint64_t max_size)
 			    file->path, show_count(file->slow_skipped).text,
 			    show_count(file->slow_calls).text,
 			    file->loss ? cause.text : RATE_LIMIT);
+	if (file->flags & LUGE_FILE_CHILD_LEFT)
+		loader_warn(scan->loader,
+			    "%s lacks the programs that were run with an environment of their own: "
+			    "pass LUGE_OPTIONS and LD_PRELOAD on to them",
+			    file->path);
 	warn_of_processes(scan);
 	warn_of_triggers(scan);
 }

@@ -14,8 +14,8 @@
 #include "runtime/features/when/when.h"
 #include "runtime/process/environment.h"
 #include "runtime/process/hooks.h"
+#include "runtime/process/loading.h"
 #include "runtime/process/trampolines.h"
-#include "runtime/record/append.h"
 #include "runtime/record/demangle/demangle.h"
 #include "runtime/record/selection.h"
 #include "runtime/record/session.h"
@@ -205,33 +205,14 @@ __attribute__((constructor(OUTERMOST))) static void construct(void)
 	boot(NULL);
 }
 
-static bool has_globs(void)
-{
-	const struct luge_recording *recording = luge_recordings.active;
-
-	return recording && recording->options.pattern_count;
-}
-
 void luge_image_loaded(const void *address)
 {
-	struct luge_lock_hold hold;
-
 	/* The constructors of the program's libraries run ahead of ours. They are traced too, as
 	 * soon as the C library has set up the environment. */
 	if (luge_os_environment_slot(""))
 		boot(address);
-	if (!process.is_prepared || !luge_os_may(LUGE_CALLS_SET_UP))
-		return;
-
-	const uint64_t since = luge_clock_ticks();
-
-	if (has_globs())
-		luge_demangle_prepare();
-	luge_lock(&hold);
-	luge_modules_hold(address, NULL, NULL);
-	LUGE_TELL_FEATURES(image_loaded, address);
-	luge_unlock(&hold);
-	luge_append_pause(since);
+	if (process.is_prepared)
+		luge_loading_catch_up(address);
 }
 
 __attribute__((destructor(OUTERMOST))) static void exiting(void)

@@ -30,7 +30,8 @@ struct luge_feature {
 
 	/* An image is new or has come back. The modules are held. */
 	void (*module_added)(struct luge_module *module);
-	/* The constructors of the image that holds `address` are about to run. */
+	/* There may be new images. If `address` is not NULL, the constructors of the one that holds
+	 * it are about to run. */
 	void (*image_loaded)(const void *address);
 	/* A recording's options are set: choose its sink and its file's flags. */
 	void (*configure)(struct luge_recording *recording);

@@ -82,7 +82,7 @@ static void match_symbols(struct luge_names *names)
 	munmap(lookup.slots, slot_count * sizeof(uint32_t));
 }
 
-bool luge_names_open(struct luge_names *names, const struct luge_module *module)
+bool luge_names_open(struct luge_names *names, struct luge_module *module)
 {
 	LUGE_ASSERT(luge_modules_are_held());
 	names->module = module;
@@ -90,7 +90,7 @@ bool luge_names_open(struct luge_names *names, const struct luge_module *module)
 	names->mangled = luge_os_allocate(module->unit.count * sizeof *names->mangled);
 	if (!names->mangled)
 		return false;
-	names->has_file = luge_image_file_open(&module->image, &names->file);
+	names->has_file = luge_image_file_open(&module->image, &module->file, &names->file);
 	if (names->has_file)
 		match_symbols(names);
 	return true;

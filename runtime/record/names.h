@@ -13,8 +13,8 @@ struct luge_names {
 	struct luge_image_file file;
 };
 
-/* Returns false if there is no memory. A file that has gone only leaves the functions nameless. */
-bool luge_names_open(struct luge_names *names, const struct luge_module *module);
+/* Returns false if there is no memory. With no file, the functions are only nameless. */
+bool luge_names_open(struct luge_names *names, struct luge_module *module);
 void luge_names_close(struct luge_names *names);
 
 /* Adds the module's chunk to the trace. */

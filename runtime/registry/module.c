@@ -10,6 +10,8 @@
 
 enum { GRANULE = 1 << LUGE_ID_GRANULE_BITS, MOST_SITES = 1 << 24 };
 
+#define OUT_OF_REACH "the file has been deleted or replaced, or cannot be read"
+
 struct luge_module *luge_module_index[1 << (LUGE_MAX_ID_BITS - LUGE_ID_GRANULE_BITS)];
 
 static struct {
@@ -20,6 +22,7 @@ static struct {
 	void (*added)(struct luge_module *module);
 	_Atomic uint32_t id_limit;
 	uint64_t unloads_seen;
+	struct luge_image_mark scanned;
 	unsigned holds;
 } modules = { .record_size = sizeof(struct luge_module), .id_limit = GRANULE };
 
@@ -58,6 +61,13 @@ struct luge_module *luge_module_next(const struct luge_module *module)
 	while (next && !next->unit.count)
 		next = next->next;
 	return next;
+}
+
+bool luge_modules_program_holds(uintptr_t address)
+{
+	const struct luge_module *first = modules.loaded;
+
+	return first && first->image.is_program && luge_range_holds(first->image.span, address);
 }
 
 static void push(struct luge_module **list, struct luge_module *module)
@@ -151,17 +161,26 @@ static void adopt_sites(struct luge_module *module, struct luge_sites sites, con
 static struct luge_module *new_module(const struct luge_image *image)
 {
 	struct luge_image_file file;
-	const bool has_file = luge_image_file_open(image, &file);
+	struct luge_kept_file kept = { 0 };
+	const bool has_file = luge_image_file_open(image, &kept, &file);
 	const uint64_t identity = has_file ? file.identity : 0;
 	const struct luge_sites sites = luge_sites_find(image, has_file ? &file.binary : NULL);
 
+	file.keeper = sites.count ? &kept : NULL;
 	if (has_file)
 		luge_image_file_close(&file);
+	else if (sites.count)
+		luge_warn("the functions of %s have no names: " OUT_OF_REACH, file.path);
+	else if (image->needs_file)
+		luge_warn("any sleds in %s are not traced: " OUT_OF_REACH, file.path);
 
 	struct luge_module *module = returning_module(identity, sites.count);
 
-	if (!module && !(module = blank_module()))
+	if (!module && !(module = blank_module())) {
+		luge_kept_file_drop(&kept);
 		return NULL;
+	}
+	module->file = kept;
 	module->next = NULL;
 	module->image = *image;
 	module->identity = identity;
@@ -227,6 +246,7 @@ static void drop_unloaded(struct scan *scan)
 		}
 		*link = module->next;
 		module->is_loaded = false;
+		luge_kept_file_drop(&module->file);
 		push(module->unit.count ? &modules.unloaded : &modules.spare, module);
 	}
 	scan->last_match = NULL;
@@ -253,7 +273,7 @@ static void scan_and_work(uint64_t unloads, void *context)
 	modules.unloads_seen = unloads;
 	for (scan->tail = &modules.loaded; *scan->tail;)
 		scan->tail = &(*scan->tail)->next;
-	luge_images_each(add_if_new, scan);
+	luge_images_each_since(&modules.scanned, add_if_new, scan);
 	if (scan->work)
 		scan->work(scan->context);
 }

@@ -23,6 +23,7 @@ struct luge_module {
 	struct luge_image image;
 	struct luge_patch_unit unit; /* its count is 0 if there are no sleds */
 	struct luge_use *uses;       /* for each function */
+	struct luge_kept_file file;  /* while it is loaded, if it has sleds */
 	uint64_t identity;           /* of the file; 0 if that is not known */
 	bool is_loaded;
 	bool was_seen; /* by the scan that is under way */
@@ -70,6 +71,9 @@ void luge_modules_hold(const void *initialising, void (*work)(void *context), vo
 
 /* For LUGE_ASSERT. */
 bool luge_modules_are_held(void);
+
+/* Whether the address lies in the program itself. The list must have been made. */
+bool luge_modules_program_holds(uintptr_t address);
 
 /* The loaded modules that have sleds: pass NULL for the first. */
 struct luge_module *luge_module_next(const struct luge_module *module);

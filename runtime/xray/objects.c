@@ -140,15 +140,6 @@ static void give_number(struct luge_module *module)
 		luge_xray_switch(module, 0, module->unit.count, true);
 }
 
-/* The program is initialised after its libraries, so once it is, none has to wait for its turn. */
-static void clear_if_in_program(const struct luge_image *image, void *context)
-{
-	uintptr_t *address = context;
-
-	if (image->is_program && luge_range_holds(image->span, *address))
-		*address = 0;
-}
-
 static void note_unloads(uint64_t unloads, void *context)
 {
 	(void)context;
@@ -170,8 +161,9 @@ static void catch_up(void *context)
 	luge_images_hold(note_unloads, NULL);
 	if (objects.tracks_event_sleds)
 		luge_event_sleds_update();
-	if (visit->initialising)
-		luge_images_each(clear_if_in_program, &visit->initialising);
+	/* The program is initialised after its libraries, so then none has to wait for its turn. */
+	if (luge_modules_program_holds(visit->initialising))
+		visit->initialising = 0;
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
 		if (*luge_xray_number_of(module) < 0 &&
 		    (!visit->initialising || module->image.is_program ||

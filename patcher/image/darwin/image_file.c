@@ -11,8 +11,21 @@ bool luge_image_is_from(const struct luge_image *image, const struct luge_binary
 	       !memcmp(binary->bytes, image->headers, image->header_count);
 }
 
-bool luge_image_file_open(const struct luge_image *image, struct luge_image_file *file)
+/* A mapping cannot grow here. */
+size_t luge_image_file_kept_size(const struct luge_image_file *file)
+{
+	return file->mapping.size;
+}
+
+/* The path goes first: a file that has been written over may no longer fill its old mapping. */
+bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file *kept,
+			  struct luge_image_file *file)
 {
 	snprintf(file->path, sizeof file->path, "%s", image->name);
-	return luge_image_file_try(image, file->path, file);
+	if (luge_image_file_try(image, file->path, file))
+		return true;
+	file->mapping = kept->part;
+	file->keeper = kept;
+	file->identity = kept->identity;
+	return kept->size && luge_image_file_check(image, file);
 }

@@ -1,12 +1,13 @@
 /* Finds the file behind a loaded image: its section headers and symbols are not in memory. */
 #include "patcher/image/image_file.h"
 
+#include "patcher/image/linux/mapping.h"
+
 #include <elf.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool luge_image_is_from(const struct luge_image *image, const struct luge_binary *binary)
@@ -31,63 +32,80 @@ bool luge_image_is_from(const struct luge_image *image, const struct luge_binary
 	return true;
 }
 
-/* Takes the path out of a line of /proc/self/maps, if that is the line for `address`. */
-static bool path_in_line(const char *line, uintptr_t address, char path[PATH_MAX])
+size_t luge_image_file_kept_size(const struct luge_image_file *file)
 {
-	char *rest;
-	const uintptr_t start = strtoul(line, &rest, 16);
-	const char *name = strchr(rest, '/');
+	(void)file;
+	return (size_t)getpagesize();
+}
 
-	if (!name || address < start || address >= strtoul(rest + 1, NULL, 16))
+/* With no build id, a later build can have the same headers as the one that is loaded. */
+static bool try_loader_name(const struct luge_image *image, const struct luge_kept_file *kept,
+			    struct luge_image_file *file)
+{
+	char origin[PATH_MAX];
+	struct stat named;
+	struct stat mapped;
+
+	if (file->path[0] != '/' || !luge_image_file_try(image, file->path, file))
 		return false;
-	snprintf(path, PATH_MAX, "%s", name);
+	if (file->binary.build_id || file->identity == kept->identity ||
+	    !luge_mapping_path(image, origin))
+		return true;
+	if (!stat(file->path, &named) && !stat(origin, &mapped) && named.st_dev == mapped.st_dev &&
+	    named.st_ino == mapped.st_ino)
+		return true;
+	luge_image_file_close(file);
+	return false;
+}
+
+/* Returns whether the kernel's mark was there. */
+static bool strip_deleted(char *path)
+{
+	static const char mark[] = " (deleted)";
+	const size_t size = strlen(path);
+
+	if (size < sizeof mark || strcmp(path + size - strlen(mark), mark) != 0)
+		return false;
+	path[size - strlen(mark)] = '\0';
 	return true;
 }
 
-/* The kernel knows the full path, whichever folder was current when the image was loaded. */
-static bool mapped_path(uintptr_t address, char path[PATH_MAX])
+static bool try_program(const struct luge_image *image, struct luge_image_file *file)
 {
-	const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-	char text[PATH_MAX + 256];
-	size_t held = 0;
-	ssize_t got = 0;
-	bool found = false;
+	const ssize_t size = readlink("/proc/self/exe", file->path, sizeof file->path - 1);
 
-	while (fd >= 0 && !found && (got = read(fd, text + held, sizeof text - held)) > 0) {
-		char *line = text;
-		char *end;
-
-		held += (size_t)got;
-		while (!found && (end = memchr(line, '\n', held - (size_t)(line - text)))) {
-			*end = '\0';
-			found = path_in_line(line, address, path);
-			line = end + 1;
-		}
-		held -= (size_t)(line - text);
-		memmove(text, line, held);
-	}
-	if (fd >= 0)
-		close(fd);
-	return found;
+	if (size > 0)
+		file->path[size] = '\0';
+	strip_deleted(file->path);
+	return luge_image_file_try(image, "/proc/self/exe", file);
 }
 
-bool luge_image_file_open(const struct luge_image *image, struct luge_image_file *file)
+static bool try_mappings(const struct luge_image *image, struct luge_kept_file *kept,
+			 struct luge_image_file *file)
+{
+	file->keeper = kept->size ? kept : NULL;
+	file->identity = kept->identity;
+	file->mapping = kept->size ? luge_mapping_grow(&kept->part, kept->size)
+				   : luge_mapping_from_image(image);
+	return file->mapping.size && luge_image_file_check(image, file);
+}
+
+bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file *kept,
+			  struct luge_image_file *file)
 {
 	const char *name = image->is_program ? (const char *)getauxval(AT_EXECFN) : image->name;
 
 	snprintf(file->path, sizeof file->path, "%s", name ? name : "");
-	if (image->is_program) {
-		const ssize_t size = readlink("/proc/self/exe", file->path, sizeof file->path - 1);
+	if ((image->is_program && try_program(image, file)) || try_loader_name(image, kept, file))
+		return true;
 
-		if (size > 0)
-			file->path[size] = '\0';
-		if (luge_image_file_try(image, "/proc/self/exe", file))
-			return true;
-	}
-	if (file->path[0] == '/' && luge_image_file_try(image, file->path, file))
+	const bool has_path = luge_mapping_path(image, file->path);
+
+	if (has_path && luge_image_file_try(image, file->path, file))
 		return true;
-	if (mapped_path(image->span.start, file->path) &&
-	    luge_image_file_try(image, file->path, file))
-		return true;
-	return name && luge_image_file_try(image, name, file);
+
+	const bool is_deleted = has_path && strip_deleted(file->path);
+
+	return try_mappings(image, kept, file) ||
+	       (name && !is_deleted && luge_image_file_try(image, name, file));
 }

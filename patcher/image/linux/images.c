@@ -38,7 +38,8 @@ void luge_images_hold(void (*work)(uint64_t unloads, void *context), void *conte
 struct walk {
 	void (*visit)(const struct luge_image *image, void *context);
 	void *context;
-	size_t visited;
+	struct luge_image_mark since;
+	struct luge_image_mark reached;
 };
 
 static void add_segment(struct luge_image *image, const Elf64_Phdr *segment, size_t *code_count)
@@ -59,34 +60,52 @@ static void add_segment(struct luge_image *image, const Elf64_Phdr *segment, siz
 		image->code[(*code_count)++] = (struct luge_range){ start, end };
 }
 
-static int visit_image(struct dl_phdr_info *info, size_t size, void *context)
+static void visit_image(const struct dl_phdr_info *info, const struct walk *walk)
 {
-	struct walk *walk = context;
 	struct luge_image image = {
 		.name = info->dlpi_name ? info->dlpi_name : "",
 		.headers = info->dlpi_phdr,
 		.header_count = info->dlpi_phnum,
 		.bias = info->dlpi_addr,
 		.span = { UINTPTR_MAX, 0 },
-		.is_program = !walk->visited++,
+		.is_program = !walk->reached.count,
 	};
 	size_t code_count = 0;
 
-	(void)size;
 	image.fingerprint = luge_hash_bytes(luge_hash_bytes(1, image.name, strlen(image.name)),
 					    image.headers, image.header_count * sizeof(Elf64_Phdr));
 	for (size_t i = 0; i < image.header_count; i++)
 		add_segment(&image, &info->dlpi_phdr[i], &code_count);
+	image.needs_file = !luge_range_holds(image.span, (uintptr_t)visit_image);
 	if (image.span.start != getauxval(AT_SYSINFO_EHDR))
 		walk->visit(&image, walk->context);
+}
+
+/* New images join the end of the list, and each unload moves them up by one place at most. */
+static int visit_if_new(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct walk *walk = context;
+
+	(void)size;
+	if (walk->reached.count + (info->dlpi_subs - walk->since.unloads) >= walk->since.count)
+		visit_image(info, walk);
+	walk->reached = (struct luge_image_mark){ info->dlpi_subs, walk->reached.count + 1 };
 	return 0;
+}
+
+void luge_images_each_since(struct luge_image_mark *mark,
+			    void (*visit)(const struct luge_image *image, void *context),
+			    void *context)
+{
+	struct walk walk = { .visit = visit, .context = context, .since = *mark };
+
+	dl_iterate_phdr(visit_if_new, &walk);
+	*mark = walk.reached;
 }
 
 void luge_images_each(void (*visit)(const struct luge_image *image, void *context), void *context)
 {
-	struct walk walk = { visit, context, 0 };
-
-	dl_iterate_phdr(visit_image, &walk);
+	luge_images_each_since(&(struct luge_image_mark){ 0 }, visit, context);
 }
 
 struct luge_span luge_image_sled_map(const struct luge_image *image)

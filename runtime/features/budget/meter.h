@@ -30,6 +30,7 @@ struct luge_module_costs {
 	struct luge_function_set throttled;
 	struct luge_function_set to_coarsen;
 	struct luge_function_set coarsened;
+	bool is_new; /* the board has yet to be read for it; under the runtime lock */
 };
 
 /* The totals are of the active recording. They are relaxed, as they publish nothing. */

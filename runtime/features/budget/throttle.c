@@ -9,6 +9,7 @@
  * written, so no verdict is left waiting. */
 static struct {
 	_Atomic bool is_expected;
+	_Atomic bool has_new_module;
 	_Atomic uint32_t version; /* the board's, when it was last read */
 } slots[LUGE_SLOTS];
 
@@ -70,13 +71,18 @@ static void patch_served(void *context)
 
 /* A function that is throttled already takes the verdict too. So when another process has tried it
  * again in vain, this one need not. */
-static void adopt_verdicts(const struct luge_recording *recording)
+static void adopt_verdicts(const struct luge_recording *recording, bool for_all_modules)
 {
 	const struct luge_board *board = luge_board_of(recording);
 	const uint32_t now = luge_verdict_now();
 
-	slots[recording->slot].version = luge_board_version(board);
+	if (for_all_modules)
+		slots[recording->slot].version = luge_board_version(board);
+	slots[recording->slot].has_new_module = false;
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
+		if (!for_all_modules && !costs->is_new)
+			continue;
+		costs->is_new = false;
 		for (uint32_t place = 0; place < LUGE_BOARD_NOTES; place++) {
 			uint32_t index;
 			const uint32_t note =
@@ -96,19 +102,28 @@ void luge_throttle_expect(const struct luge_recording *recording)
 	slots[recording->slot].is_expected = true;
 }
 
-bool luge_throttle_is_due(const struct luge_recording *recording)
+static bool has_news(const struct luge_recording *recording)
 {
 	return slots[recording->slot].is_expected ||
 	       slots[recording->slot].version != luge_board_version(luge_board_of(recording));
 }
 
+bool luge_throttle_is_due(const struct luge_recording *recording)
+{
+	return has_news(recording) || slots[recording->slot].has_new_module;
+}
+
 void luge_throttle(struct luge_recording *recording)
 {
-	if (!luge_throttle_is_due(recording))
+	const bool for_all_modules = has_news(recording);
+
+	if (for_all_modules) {
+		slots[recording->slot].is_expected = false;
+		luge_coarsen(recording);
+	} else if (!slots[recording->slot].has_new_module) {
 		return;
-	slots[recording->slot].is_expected = false;
-	luge_coarsen(recording);
-	adopt_verdicts(recording);
+	}
+	adopt_verdicts(recording, for_all_modules);
 	LUGE_EACH_MODULE_COSTS (costs, recording) {
 		if (luge_function_set_next(&costs->condemned, 0) != LUGE_NO_FUNCTION) {
 			luge_modules_hold(NULL, unpatch_condemned, recording);
@@ -122,18 +137,19 @@ void luge_throttle_start(struct luge_recording *recording)
 	luge_meter_wipe(recording);
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
 		luge_meter_add_module(recording, module);
-	adopt_verdicts(recording);
+	adopt_verdicts(recording, true);
 	unpatch_condemned(recording);
 }
 
 void luge_throttle_add_module(const struct luge_recording *recording, struct luge_module *module)
 {
-	const struct luge_module_costs *costs = luge_costs_of(module, recording->slot);
+	struct luge_module_costs *costs = luge_costs_of(module, recording->slot);
 
 	luge_meter_add_module(recording, module);
 	LUGE_EACH_FUNCTION (index, &costs->throttled)
 		luge_function_set_add(&costs->condemned, index);
-	luge_throttle_expect(recording);
+	costs->is_new = true;
+	slots[recording->slot].has_new_module = true;
 }
 
 void luge_throttle_retry(struct luge_recording *recording)

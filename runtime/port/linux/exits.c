@@ -1,16 +1,39 @@
-/* os.h for Linux: the calls that end a program without running its exit handlers. */
+/* The calls that end a program without running its exit handlers, or start another. */
+#include "runtime/port/linux/exits.h"
+
 #include "runtime/port/linux/imports.h"
 #include "runtime/port/os.h"
 
+#include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Each wrapper takes and passes on three words, which is as many as any of them has. */
-typedef int ending(uintptr_t a, uintptr_t b, uintptr_t c);
+/* Each wrapper takes and passes on six words, which is as many as any of the functions has. */
+#define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 
-#define ENDINGS(X) \
-	X(_exit) X(_Exit) X(quick_exit) X(execve) X(execv) X(execvp) X(execvpe) X(fexecve)
+typedef uintptr_t any_call(WORDS);
+
+#define INHERITED luge_os_environment()
+
+#define EXITS(X) X(_exit) X(_Exit) X(quick_exit)
+
+/* The others have the program that they run, and its environment. */
+/* clang-format off */
+#define EXECS(X) \
+	X(execve, a, c) X(execv, a, INHERITED) X(execvp, a, INHERITED) X(execvpe, a, c) \
+	X(fexecve, "a program", c)
+#define SPAWNS(X) \
+	X(posix_spawn, b, f) X(posix_spawnp, b, f) X(system, "sh", INHERITED) \
+	X(popen, "sh", INHERITED)
+/* clang-format on */
+
+/* A static program need not carry these for our sake. */
+#pragma weak posix_spawn
+#pragma weak posix_spawnp
+#pragma weak system
+#pragma weak popen
 
 /* Those that take a list cannot pass it on, so they make a vector of it for their siblings. */
 #define LISTS(X) X(execl, execv, false) X(execlp, execvp, false) X(execle, execve, true)
@@ -22,8 +45,11 @@ enum { LISTENERS = 2 };
 static struct {
 	void (*before[LISTENERS])(void);
 	void (*failed[LISTENERS])(void);
+	luge_program_watcher *watcher;
 	/* The C library's own. */
-	ENDINGS(FIELD)
+	EXITS(FIELD)
+	EXECS(FIELD)
+	SPAWNS(FIELD)
 	LISTS(FIELD)
 } volatile hooked;
 
@@ -34,27 +60,47 @@ static void tell(void (*const volatile listeners[LISTENERS])(void))
 			listeners[i]();
 }
 
-static int end_by(ending *real, uintptr_t a, uintptr_t b, uintptr_t c)
+static void tell_watcher(const char *program, char *const *environment)
+{
+	if (hooked.watcher && program)
+		hooked.watcher(program, environment);
+}
+
+static uintptr_t end_by(luge_callee *real, WORDS)
 {
 	tell(hooked.before);
 
-	const int result = real(a, b, c);
+	const uintptr_t result = ((any_call *)real)(a, b, c, d, e, f);
 
 	tell(hooked.failed);
 	return result;
 }
 
-#define DEFINE_WRAPPER(name)                                          \
-	static int wrap_##name(uintptr_t a, uintptr_t b, uintptr_t c) \
-	{                                                             \
-		return end_by((ending *)hooked.name, a, b, c);        \
+#define DEFINE_EXIT(name)                                     \
+	static uintptr_t wrap_##name(WORDS)                   \
+	{                                                     \
+		return end_by(hooked.name, a, b, c, d, e, f); \
+	}
+#define DEFINE_EXEC(name, program, environment)                                      \
+	static uintptr_t wrap_##name(WORDS)                                          \
+	{                                                                            \
+		tell_watcher((const char *)(program), (char *const *)(environment)); \
+		return end_by(hooked.name, a, b, c, d, e, f);                        \
+	}
+#define DEFINE_SPAWN(name, program, environment)                                     \
+	static uintptr_t wrap_##name(WORDS)                                          \
+	{                                                                            \
+		tell_watcher((const char *)(program), (char *const *)(environment)); \
+		return ((any_call *)hooked.name)(a, b, c, d, e, f);                  \
 	}
 #define IMPORT(name, ...) { #name, (luge_callee *)wrap_##name, &hooked.name },
 #define NOTE_REAL(name, ...) hooked.name = (luge_callee *)(name);
 
-ENDINGS(DEFINE_WRAPPER)
+EXITS(DEFINE_EXIT)
+EXECS(DEFINE_EXEC)
+SPAWNS(DEFINE_SPAWN)
 
-static int exec_list(ending *sibling, const char *path, const char *first, va_list *rest,
+static int exec_list(any_call *sibling, const char *path, const char *first, va_list *rest,
 		     bool has_environment)
 {
 	size_t count = 1;
@@ -70,8 +116,8 @@ static int exec_list(ending *sibling, const char *path, const char *first, va_li
 	words[0] = first;
 	for (size_t i = 1; i < count; i++)
 		words[i] = va_arg(*rest, const char *);
-	return sibling((uintptr_t)path, (uintptr_t)words,
-		       has_environment ? (uintptr_t)va_arg(*rest, char **) : 0);
+	return (int)sibling((uintptr_t)path, (uintptr_t)words,
+			    has_environment ? (uintptr_t)va_arg(*rest, char **) : 0, 0, 0, 0);
 }
 
 #define DEFINE_LIST_WRAPPER(name, sibling, has_environment)                                        \
@@ -86,17 +132,31 @@ static int exec_list(ending *sibling, const char *path, const char *first, va_li
 
 LISTS(DEFINE_LIST_WRAPPER)
 
-void luge_os_hook_exits(void (*before)(void), void (*failed)(void))
+static void hook_calls(void)
 {
-	static const struct luge_import imports[] = { ENDINGS(IMPORT) LISTS(IMPORT) };
+	static const struct luge_import imports[] = { EXITS(IMPORT) EXECS(IMPORT) SPAWNS(IMPORT)
+							      LISTS(IMPORT) };
+	static struct luge_imports_state state;
 
-	const size_t place = hooked.before[0] && hooked.before[0] != before;
-
-	if (!hooked.before[0]) {
-		ENDINGS(NOTE_REAL)
+	if (!state.is_to_wrappers) {
+		EXITS(NOTE_REAL)
+		EXECS(NOTE_REAL)
+		SPAWNS(NOTE_REAL)
 		LISTS(NOTE_REAL)
 	}
+	luge_imports_redirect(&state, imports, sizeof imports / sizeof *imports, true);
+}
+
+void luge_os_hook_exits(void (*before)(void), void (*failed)(void))
+{
+	const size_t place = hooked.before[0] && hooked.before[0] != before;
+
 	hooked.failed[place] = failed;
 	hooked.before[place] = before;
-	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);
+	hook_calls();
+}
+
+void luge_watch_new_programs(luge_program_watcher *watcher)
+{
+	hooked.watcher = watcher;
 }

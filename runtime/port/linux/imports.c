@@ -1,6 +1,6 @@
 #include "runtime/port/linux/imports.h"
 
-#include "patcher/image/images.h"
+#include "runtime/port/linux/dynamic.h"
 
 #include <elf.h>
 #include <string.h>
@@ -16,14 +16,7 @@ struct redirection {
 	size_t count;
 	bool to_wrappers;
 	bool found;
-};
-
-struct tables {
-	const struct luge_image *image;
-	struct luge_range read_only; /* the pages that the loader protected after relocating */
-	struct luge_range writable;  /* around the data, those pages included */
-	uint64_t dynamic[DT_NUM];
-	uint64_t relative_count;
+	bool is_early; /* an image has yet to be relocated */
 };
 
 /* Another thread may be in the middle of loading it; it is then seen again before it runs. */
@@ -34,44 +27,7 @@ static bool is_relocated(const struct luge_image *image)
 	return !find_object || !find_object((void *)image->span.start, result);
 }
 
-/* The loader adds the bias to these entries on some systems and not on others. */
-static uintptr_t table_address(const struct tables *tables, int tag)
-{
-	const uintptr_t value = tables->dynamic[tag];
-
-	return value < tables->image->bias ? value + tables->image->bias : value;
-}
-
-static void read_tables(struct tables *tables)
-{
-	const struct luge_image *image = tables->image;
-	const Elf64_Phdr *segments = image->headers;
-	const uintptr_t page = ~((uintptr_t)getpagesize() - 1);
-
-	for (size_t i = 0; i < image->header_count; i++) {
-		const uintptr_t start = image->bias + segments[i].p_vaddr;
-
-		if (segments[i].p_type == PT_GNU_RELRO)
-			tables->read_only =
-				(struct luge_range){ start & page,
-						     (start + segments[i].p_memsz) & page };
-		if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_W)
-			tables->writable =
-				(struct luge_range){ tables->writable.start ? tables->writable.start
-									    : start,
-						     start + segments[i].p_memsz };
-		if (segments[i].p_type != PT_DYNAMIC)
-			continue;
-		for (const Elf64_Dyn *entry = (const void *)start; entry->d_tag; entry++) {
-			if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
-				tables->dynamic[entry->d_tag] = entry->d_un.d_val;
-			else if (entry->d_tag == DT_RELACOUNT)
-				tables->relative_count = entry->d_un.d_val;
-		}
-	}
-}
-
-static void write_slot(const struct tables *tables, uintptr_t slot, luge_callee *target)
+static void write_slot(const struct luge_dynamic *tables, uintptr_t slot, luge_callee *target)
 {
 	const size_t size = (size_t)getpagesize();
 	void *page = (void *)(slot & ~(size - 1));
@@ -85,10 +41,11 @@ static void write_slot(const struct tables *tables, uintptr_t slot, luge_callee 
 		mprotect(page, size, PROT_READ);
 }
 
-static bool redirect_slot(const struct tables *tables, const Elf64_Rela *relocation,
+static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *relocation,
 			  const Elf64_Sym *symbol, const struct luge_import *import,
-			  bool to_wrapper)
+			  struct redirection *redirection)
 {
+	const bool to_wrapper = redirection->to_wrappers;
 	const uint32_t type = ELF64_R_TYPE(relocation->r_info);
 	const uintptr_t slot = tables->image->bias + relocation->r_offset;
 	const bool is_jump = type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT;
@@ -100,6 +57,10 @@ static bool redirect_slot(const struct tables *tables, const Elf64_Rela *relocat
 
 	luge_callee *now = *(luge_callee **)slot;
 
+	/* With no find_object(), the sign is a slot that is still as it was linked. */
+	if (!find_object && *import->real && tables->image->bias &&
+	    (uintptr_t)now < tables->image->span.end - tables->image->bias)
+		redirection->is_early = true;
 	if (now == import->wrapper) {
 		if (!to_wrapper)
 			write_slot(tables, slot, *import->real);
@@ -117,12 +78,12 @@ static bool redirect_slot(const struct tables *tables, const Elf64_Rela *relocat
 	return true;
 }
 
-static void redirect_in(const struct tables *tables, int tag, size_t first, size_t size,
+static void redirect_in(const struct luge_dynamic *tables, int tag, size_t first, size_t size,
 			struct redirection *redirection)
 {
-	const Elf64_Rela *relocations = (const void *)table_address(tables, tag);
-	const Elf64_Sym *symbols = (const void *)table_address(tables, DT_SYMTAB);
-	const char *names = (const char *)table_address(tables, DT_STRTAB);
+	const Elf64_Rela *relocations = (const void *)luge_dynamic_address(tables, tag);
+	const Elf64_Sym *symbols = (const void *)luge_dynamic_address(tables, DT_SYMTAB);
+	const char *names = (const char *)luge_dynamic_address(tables, DT_STRTAB);
 
 	for (size_t i = first; i < size / sizeof *relocations; i++) {
 		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
@@ -132,28 +93,39 @@ static void redirect_in(const struct tables *tables, int tag, size_t first, size
 			const struct luge_import *import = &redirection->imports[j];
 
 			if (*name == *import->name && !strcmp(name, import->name))
-				redirection->found |=
-					redirect_slot(tables, &relocations[i], symbol, import,
-						      redirection->to_wrappers);
+				redirection->found |= redirect_slot(tables, &relocations[i], symbol,
+								    import, redirection);
 		}
 	}
 }
 
 static void redirect_image(const struct luge_image *image, void *context)
 {
-	struct tables tables = { .image = image };
+	struct redirection *redirection = context;
 
-	if (!is_relocated(image))
+	if (!is_relocated(image)) {
+		redirection->is_early = true;
 		return;
-	read_tables(&tables);
-	redirect_in(&tables, DT_JMPREL, 0, tables.dynamic[DT_PLTRELSZ], context);
-	redirect_in(&tables, DT_RELA, tables.relative_count, tables.dynamic[DT_RELASZ], context);
+	}
+
+	const struct luge_dynamic tables = luge_dynamic_of(image);
+
+	redirect_in(&tables, DT_JMPREL, 0, tables.values[DT_PLTRELSZ], redirection);
+	redirect_in(&tables, DT_RELA, tables.relative_count, tables.values[DT_RELASZ], redirection);
 }
 
-bool luge_imports_redirect(const struct luge_import *imports, size_t count, bool to_wrappers)
+bool luge_imports_redirect(struct luge_imports_state *state, const struct luge_import *imports,
+			   size_t count, bool to_wrappers)
 {
-	struct redirection redirection = { imports, count, to_wrappers, false };
+	struct redirection redirection = { imports, count, to_wrappers, false, false };
 
-	luge_images_each(redirect_image, &redirection);
-	return redirection.found;
+	if (state->is_to_wrappers != to_wrappers)
+		*state = (struct luge_imports_state){ .is_to_wrappers = to_wrappers };
+
+	struct luge_image_mark mark = state->done;
+
+	luge_images_each_since(&mark, redirect_image, &redirection);
+	if (!redirection.is_early)
+		state->done = mark;
+	return state->found |= redirection.found;
 }

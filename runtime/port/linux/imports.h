@@ -3,6 +3,7 @@
 #ifndef LUGE_RUNTIME_PORT_LINUX_IMPORTS_H
 #define LUGE_RUNTIME_PORT_LINUX_IMPORTS_H
 
+#include "patcher/image/images.h"
 #include "runtime/port/cpu.h"
 
 struct luge_import {
@@ -15,8 +16,17 @@ struct luge_import {
 	luge_callee *volatile *real;
 };
 
+/* One for each list of imports, at first all zero. It spares a call the images that the last one
+ * dealt with. */
+struct luge_imports_state {
+	struct luge_image_mark done;
+	bool is_to_wrappers;
+	bool found;
+};
+
 /* To the wrappers, or back, in every image that has been relocated. Returns whether any image
  * imports any of them. One caller at a time. */
-bool luge_imports_redirect(const struct luge_import *imports, size_t count, bool to_wrappers);
+bool luge_imports_redirect(struct luge_imports_state *state, const struct luge_import *imports,
+			   size_t count, bool to_wrappers);
 
 #endif

@@ -29,7 +29,9 @@ enum {
 	BLANK = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 	NEW_THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
 		     CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
-	POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
+	/* For madvise. Older headers lack them. */
+	POPULATE_READ = 22,
+	POPULATE_WRITE = 23,
 };
 
 /* The names are not pointers, which would have to be relocated at every start. */
@@ -116,6 +118,8 @@ static const struct row rows[] = {
 	WITH(mprotect, SET_UP, 2, PROT_READ),
 	WITH(madvise, SET_UP | MAY_FAIL, 2, MADV_WIPEONFORK),
 	WITH(madvise, SET_UP | MAY_FAIL, 2, POPULATE_WRITE),
+	WITH(madvise, SET_UP | MAY_FAIL, 2, POPULATE_READ),
+	CALL(mremap, SET_UP | MAY_FAIL),
 	CALL(membarrier, SET_UP | MAY_FAIL),
 	CALL(brk, SET_UP | MAY_FAIL),
 

@@ -5,6 +5,8 @@
 #include "runtime/base/guard.h"
 #include "runtime/port/linux/imports.h"
 #include "runtime/process/linux/bus_error.h"
+#include "runtime/process/linux/children.h"
+#include "runtime/process/linux/dlopen.h"
 #include "runtime/process/linux/rejoin.h"
 #include "runtime/process/linux/sandbox.h"
 #include "runtime/record/thread_info.h"
@@ -188,6 +190,7 @@ static void hook_calls(struct luge_recording *active)
 		{ "syscall", luge_hooked_syscall, (luge_callee *volatile *)&luge_real_syscall },
 		DISPOSERS(IMPORT_ROW)
 	};
+	static struct luge_imports_state state;
 
 	if (!active)
 		return;
@@ -204,7 +207,8 @@ static void hook_calls(struct luge_recording *active)
 		/* NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc*): the program calls it */
 		real.vfork = (luge_callee *)vfork;
 	}
-	luge_imports_redirect(imports, sizeof imports / sizeof *imports, true);
+	luge_imports_redirect(&state, imports, sizeof imports / sizeof *imports, true);
+	luge_dlopen_hook();
 }
 
 static void image_loaded(const void *address)
@@ -237,13 +241,23 @@ static void block_replaced(struct luge_recording *recording, bool is_new)
 		luge_bus_errors_check_thread(recording);
 }
 
+static void init(void)
+{
+	luge_dlopen_init();
+	luge_children_watch();
+}
+
 static void forked(void)
 {
 	luge_mappings_forked();
 	luge_bus_errors_forked();
+	luge_dlopen_forked();
 }
 
 const struct luge_feature luge_hooks_feature = {
+	.init = init,
+	.module_added = luge_dlopen_check_module,
+	.exiting = luge_dlopen_exiting,
 	.chores = luge_rejoin_if_cut_off,
 	.image_loaded = image_loaded,
 	.active_changed = active_changed,

@@ -1,6 +1,7 @@
 /* lifecycle.h for Linux: hearing of new libraries, and finding another copy of the runtime. */
 #include "runtime/process/lifecycle.h"
 #include "patcher/image/images.h"
+#include "runtime/process/linux/dlopen.h"
 
 #include <elf.h>
 #include <stdatomic.h>
@@ -67,19 +68,18 @@ bool luge_is_second_copy(void)
 	return first_listener() != luge_image_loaded;
 }
 
-/* An ordinary image's _init calls this, if the process has it, ahead of its constructors. Unlike a
- * wrapper of dlopen, that leaves the caller's RUNPATH and $ORIGIN in force. It is weak so that a
- * program built with -pg keeps its own. */
-/* NOLINTNEXTLINE(misc-use-internal-linkage): it is exported */
-void image_initialising(void) __asm__("__gmon_start__")
-	__attribute__((weak, visibility("default")));
-
-void image_initialising(void)
+static void announce(void)
 {
 	first_listener()(__builtin_return_address(0));
 }
 
-/* Exporting that function is all that it takes. */
+/* An ordinary image's _init calls this, if the process has it, ahead of its constructors, which no
+ * wrapper of dlopen could do. It is weak so that a program built with -pg keeps its own. */
+/* NOLINTNEXTLINE(misc-use-internal-linkage): it is exported */
+void image_initialising(void) __asm__("__gmon_start__")
+	__attribute__((weak, alias("announce"), visibility("default")));
+
 void luge_watch_images(void)
 {
+	luge_dlopen_set_announcer(announce);
 }

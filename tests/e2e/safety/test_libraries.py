@@ -1,5 +1,4 @@
 """Shared libraries are traced and named, however and whenever they are loaded."""
-import shutil
 import sys
 import sysconfig
 from pathlib import Path
@@ -7,17 +6,8 @@ from pathlib import Path
 import pytest
 from harness import CLANGS, EMULATOR, build_library, record, run
 
+from .plugins import place, plugin
 from .verdict import SOURCES, linked_and_preloaded, printed, program
-
-
-def plugin(name="in_plugin", *flags, **settings):
-    return build_library(SOURCES / "plugin.c", f"-DNAME={name}", *flags, name=f"lib{name}.so",
-                         **settings)
-
-
-def place(file, path):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copy(file, path)).resolve()
 
 
 @pytest.mark.parametrize("clang", CLANGS)

@@ -26,6 +26,15 @@ UNTRACED __attribute__((destructor)) static void unload(void)
 }
 #endif
 
+#ifdef REGISTERS
+extern long (*registered)(long);
+
+UNTRACED __attribute__((constructor)) static void register_entry(void)
+{
+	registered = NAME;
+}
+#endif
+
 #ifdef PROBES
 /* As a library does that looks for an optional one. */
 UNTRACED __attribute__((constructor)) static void probe(void)

@@ -134,13 +134,12 @@ bool luge_wrap_allocator(bool on)
 		IMPORT(free),     IMPORT(posix_memalign), IMPORT(aligned_alloc),
 		IMPORT(memalign), IMPORT(valloc),         IMPORT(pvalloc),
 	};
-	static bool is_on;
+	static struct luge_imports_state state;
 
 	LUGE_ASSERT(luge_lock_is_held());
-	if (!on && !is_on)
+	if (!on && !state.is_to_wrappers)
 		return true;
 	if (!real.malloc)
 		find_real_functions();
-	is_on = on;
-	return luge_imports_redirect(imports, sizeof imports / sizeof *imports, on);
+	return luge_imports_redirect(&state, imports, sizeof imports / sizeof *imports, on);
 }

@@ -106,6 +106,7 @@ void luge_hook_unwinding(void)
 		IMPORT("siglongjmp", signal_jump),
 		IMPORT("__longjmp_chk", checked_jump),
 	};
+	static struct luge_imports_state state;
 	struct luge_import present[sizeof all / sizeof *all];
 	size_t count = 0;
 
@@ -122,5 +123,5 @@ void luge_hook_unwinding(void)
 	for (size_t i = 0; i < sizeof all / sizeof *all; i++)
 		if (*all[i].real)
 			present[count++] = all[i];
-	luge_imports_redirect(present, count, true);
+	luge_imports_redirect(&state, present, count, true);
 }

@@ -1,0 +1,132 @@
+#include "runtime/port/linux/dynamic.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static void read_entries(struct luge_dynamic *dynamic, const Elf64_Dyn *entry)
+{
+	for (; entry->d_tag; entry++) {
+		if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
+			dynamic->values[entry->d_tag] = entry->d_un.d_val;
+		else if (entry->d_tag == DT_RELACOUNT)
+			dynamic->relative_count = entry->d_un.d_val;
+		else if (entry->d_tag == DT_GNU_HASH)
+			dynamic->gnu_hash = entry->d_un.d_val;
+	}
+}
+
+struct luge_dynamic luge_dynamic_of(const struct luge_image *image)
+{
+	const Elf64_Phdr *segments = image->headers;
+	const uintptr_t page = ~((uintptr_t)getpagesize() - 1);
+	struct luge_dynamic dynamic = { .image = image };
+
+	for (size_t i = 0; i < image->header_count; i++) {
+		const uintptr_t start = image->bias + segments[i].p_vaddr;
+		const uintptr_t end = start + segments[i].p_memsz;
+
+		if (segments[i].p_type == PT_GNU_RELRO)
+			dynamic.read_only = (struct luge_range){ start & page, end & page };
+		if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_W)
+			dynamic.writable = (struct luge_range){
+				dynamic.writable.start ? dynamic.writable.start : start, end
+			};
+		if (segments[i].p_type == PT_DYNAMIC)
+			read_entries(&dynamic, (const void *)start);
+	}
+	return dynamic;
+}
+
+/* The loader adds the bias to these entries on some systems and not on others. */
+static uintptr_t with_bias(const struct luge_dynamic *dynamic, uintptr_t value)
+{
+	return value < dynamic->image->bias ? value + dynamic->image->bias : value;
+}
+
+uintptr_t luge_dynamic_address(const struct luge_dynamic *dynamic, int tag)
+{
+	return with_bias(dynamic, dynamic->values[tag]);
+}
+
+/* The symbol at that index, if it has that name. */
+static const Elf64_Sym *symbol_if_named(const struct luge_dynamic *dynamic, size_t index,
+					const char *name)
+{
+	const Elf64_Sym *symbols = (const void *)luge_dynamic_address(dynamic, DT_SYMTAB);
+	const char *names = (const char *)luge_dynamic_address(dynamic, DT_STRTAB);
+
+	return strcmp(names + symbols[index].st_name, name) ? NULL : &symbols[index];
+}
+
+void *const *luge_dynamic_slot(const struct luge_dynamic *dynamic, const char *name)
+{
+	const Elf64_Rela *relocations = (const void *)luge_dynamic_address(dynamic, DT_RELA);
+	const size_t count = dynamic->values[DT_RELASZ] / sizeof *relocations;
+
+	for (size_t i = dynamic->relative_count; i < count; i++)
+		if (symbol_if_named(dynamic, ELF64_R_SYM(relocations[i].r_info), name))
+			return (void *const *)(dynamic->image->bias + relocations[i].r_offset);
+	return NULL;
+}
+
+/* The table is four counts, a Bloom filter of 64-bit words, the buckets, and a hash for each symbol
+ * from the first that it covers. The lowest bit of a hash ends its bucket. */
+static const Elf64_Sym *find_by_gnu_hash(const struct luge_dynamic *dynamic, const char *name)
+{
+	const uint32_t *table = (const void *)with_bias(dynamic, dynamic->gnu_hash);
+	const uint32_t bucket_count = table[0];
+	const uint32_t first_covered = table[1];
+	const uint32_t *buckets = table + 4 + 2 * (size_t)table[2];
+	uint32_t hash = 5381;
+
+	for (const char *letter = name; *letter; letter++)
+		hash = hash * 33 + (uint8_t)*letter;
+	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+		const Elf64_Sym *symbol = symbol_if_named(dynamic, index, name);
+
+		if (symbol || buckets[bucket_count + index - first_covered] & 1)
+			return symbol;
+	}
+	return NULL;
+}
+
+static const Elf64_Sym *find_symbol(const struct luge_dynamic *dynamic, const char *name)
+{
+	if (dynamic->gnu_hash)
+		return find_by_gnu_hash(dynamic, name);
+
+	/* The older table's second word is the number of symbols. */
+	const uint32_t *table = (const void *)luge_dynamic_address(dynamic, DT_HASH);
+	const Elf64_Sym *symbol = NULL;
+
+	for (size_t i = 1; dynamic->values[DT_HASH] && !symbol && i < table[1]; i++)
+		symbol = symbol_if_named(dynamic, i, name);
+	return symbol;
+}
+
+struct search {
+	const char *name;
+	uintptr_t found;
+};
+
+static void look_in(const struct luge_image *image, void *context)
+{
+	struct search *search = context;
+
+	if (search->found)
+		return;
+
+	const struct luge_dynamic dynamic = luge_dynamic_of(image);
+	const Elf64_Sym *symbol = find_symbol(&dynamic, search->name);
+
+	if (symbol && symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+		search->found = image->bias + symbol->st_value;
+}
+
+luge_callee *luge_dynamic_find_function(const char *name)
+{
+	struct search search = { name, 0 };
+
+	luge_images_each(look_in, &search);
+	return (luge_callee *)search.found;
+}

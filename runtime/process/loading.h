@@ -1,0 +1,13 @@
+/* Takes in the libraries that have been loaded since the last time. The runtime must be prepared.
+ */
+#ifndef LUGE_RUNTIME_PROCESS_LOADING_H
+#define LUGE_RUNTIME_PROCESS_LOADING_H
+
+/* `initialising` is NULL, or an address in an image that has announced itself: the loader is about
+ * to run its constructors. */
+void luge_loading_catch_up(const void *initialising);
+
+/* How many images have announced themselves on the calling thread. */
+unsigned luge_loading_announcements(void);
+
+#endif

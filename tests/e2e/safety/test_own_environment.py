@@ -1,0 +1,47 @@
+"""A child gets exactly the environment that it is given. If that hides the run, luge says so."""
+import pytest
+from harness import Trace, luge, record, run
+
+from .verdict import printed, program
+
+pytestmark = pytest.mark.native("the child would be qemu, with an environment of its own")
+
+GENERAL = "lacks the programs that were run with an environment of their own"
+NAMED = "own_environment is not traced: it was given an environment without LUGE_OPTIONS"
+every_way = pytest.mark.parametrize("way", ["spawn", "fork", "vfork"])
+
+
+@every_way
+def test_command_and_report_tell_of_the_child(way):
+    trace = record(program("own_environment.c"), way, "A=1")
+    assert printed(trace.stdout, "variable") == [["A=1"], ["A=1"]]
+    assert GENERAL in trace.stderr and GENERAL in luge("report", trace.path, status=None).stderr
+    assert trace.stderr.count(NAMED) == (way != "vfork")
+
+
+@every_way
+def test_runtime_names_the_first_child_only(way):
+    done = run(program("own_environment.c"), way, "A=1", env={"LUGE_OPTIONS": "output=luge.trace"})
+    assert done.stderr == f"luge: {NAMED}\n"
+
+
+def test_shell_after_clearenv():
+    assert "sh is not traced" in record(program("own_environment.c"), "shell").stderr
+
+
+def test_child_that_loses_only_the_preload():
+    trace = record(program("own_environment.c", runtime=False), "spawn", "LUGE_OPTIONS")
+    assert "unless it links the runtime" in trace.stderr
+
+
+@every_way
+def test_child_that_is_given_the_variables_joins_without_a_word(way):
+    trace = record(program("own_environment.c", runtime=False), way, "LUGE_OPTIONS", "LD_PRELOAD")
+    assert trace.counts() == {"in_child": 2}
+    assert "environment" not in trace.stderr
+
+
+def test_empty_options_are_a_choice():
+    done = run(program("own_environment.c"), "spawn", "LUGE_OPTIONS=",
+               env={"LUGE_OPTIONS": "output=luge.trace"})
+    assert not done.stderr and not Trace().counts()

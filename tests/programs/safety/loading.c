@@ -1,0 +1,121 @@
+/* Loads, replaces and removes libraries that are built from plugin.c, in the less usual ways. */
+#include "scenario.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <luge.h>
+#include <sys/mman.h>
+
+typedef long (*entry_point)(long);
+
+/* Those of a library that registers itself, so that the host never looks anything up. */
+entry_point registered;
+
+UNTRACED static void *load(const char *path)
+{
+	void *library = dlopen(path, RTLD_NOW);
+
+	if (!library)
+		check_failed(__FILE__, __LINE__, dlerror());
+	return library;
+}
+
+UNTRACED static entry_point entry_of(void *library)
+{
+	return *(const entry_point *)dlsym(library, "plugin_entry");
+}
+
+SCENARIO(looked_up)
+{
+	for (int cycle = 0; cycle < 3; cycle++) {
+		void *library = load(arguments[0]);
+
+		call(entry_of(library), 100);
+		CHECK(!dlclose(library));
+	}
+}
+
+SCENARIO(registers)
+{
+	load(arguments[0]);
+	call(registered, 300);
+}
+
+SCENARIO(registers_and_goes)
+{
+	void *library = load(arguments[0]);
+
+	call(registered, 300);
+	CHECK(!dlclose(library));
+}
+
+#ifdef LM_ID_NEWLM
+SCENARIO(in_new_namespace)
+{
+	call(entry_of(dlmopen(LM_ID_NEWLM, arguments[0], RTLD_NOW)), 300);
+}
+#endif
+
+/* RTLD_NEXT follows the caller, so it must still be this program. */
+SCENARIO(looks_up_next)
+{
+	CHECK(dlsym(RTLD_NEXT, "plugin_entry") && !dlsym(RTLD_NEXT, "registered"));
+}
+
+/* With no second file the first is deleted. */
+UNTRACED static void deploy(void)
+{
+	CHECK(!(arguments[1] ? rename(arguments[1], arguments[0]) : unlink(arguments[0])));
+}
+
+UNTRACED static void record_calls(entry_point entry, const char *options)
+{
+	CHECK(!luge_start(options));
+	call(entry, 300);
+	CHECK(!luge_stop());
+}
+
+SCENARIO(deployed_between_recordings)
+{
+	const entry_point entry = entry_of(load(arguments[0]));
+
+	record_calls(entry, "output=before.trace");
+	deploy();
+	record_calls(entry, "output=between.trace");
+
+	const long mappings = count_mappings();
+
+	record_calls(entry, "output=luge.trace only=in_*");
+	dprintf(1, "growth %ld\n", count_mappings() - mappings);
+}
+
+SCENARIO(deployed_before_recording)
+{
+	const entry_point entry = entry_of(load(arguments[0]));
+
+	deploy();
+	record_calls(entry, "output=luge.trace");
+}
+
+UNTRACED static void protect_headers(void *library, int protection)
+{
+	struct link_map *map;
+
+	CHECK(!dlinfo(library, RTLD_DI_LINKMAP, (void *)&map));
+	CHECK(!mprotect((void *)map->l_addr, 1, protection));
+}
+
+/* Were the earlier libraries read at each load, the time would grow with their square. */
+SCENARIO(earlier_ones_unreadable)
+{
+	void *libraries[8];
+	size_t count = 0;
+
+	for (; arguments[count]; count++) {
+		libraries[count] = load(arguments[count]);
+		call(entry_of(libraries[count]), 300);
+		protect_headers(libraries[count], PROT_NONE);
+	}
+	while (count--)
+		protect_headers(libraries[count], PROT_READ);
+}
