@@ -38,22 +38,26 @@ size_t luge_image_file_kept_size(const struct luge_image_file *file)
 	return (size_t)getpagesize();
 }
 
-/* With no build id, a later build can have the same headers as the one that is loaded. */
-static bool try_loader_name(const struct luge_image *image, const struct luge_kept_file *kept,
-			    struct luge_image_file *file)
+static bool is_same_file(const char *path, const char *other_path)
 {
-	char origin[PATH_MAX];
-	struct stat named;
-	struct stat mapped;
+	struct stat one;
+	struct stat other;
 
-	if (file->path[0] != '/' || !luge_image_file_try(image, file->path, file))
+	return !stat(path, &one) && !stat(other_path, &other) && one.st_dev == other.st_dev &&
+	       one.st_ino == other.st_ino;
+}
+
+/* With no build id, a later build can have the same headers as the one that is loaded. */
+static bool try_loader_name(const struct luge_image *image, const char *name,
+			    const struct luge_kept_file *kept, struct luge_image_file *file)
+{
+	if (*name != '/' || !luge_image_file_try(image, name, file))
 		return false;
 	if (file->binary.build_id || file->identity == kept->identity ||
-	    !luge_mapping_path(image, origin))
+	    !luge_mapping_path(image, file->path) || is_same_file(name, file->path)) {
+		snprintf(file->path, sizeof file->path, "%s", name);
 		return true;
-	if (!stat(file->path, &named) && !stat(origin, &mapped) && named.st_dev == mapped.st_dev &&
-	    named.st_ino == mapped.st_ino)
-		return true;
+	}
 	luge_image_file_close(file);
 	return false;
 }
@@ -96,7 +100,8 @@ bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file 
 	const char *name = image->is_program ? (const char *)getauxval(AT_EXECFN) : image->name;
 
 	snprintf(file->path, sizeof file->path, "%s", name ? name : "");
-	if ((image->is_program && try_program(image, file)) || try_loader_name(image, kept, file))
+	if ((image->is_program && try_program(image, file)) ||
+	    (name && try_loader_name(image, name, kept, file)))
 		return true;
 
 	const bool has_path = luge_mapping_path(image, file->path);

@@ -77,16 +77,16 @@ static bool path_in_list(uintptr_t address, char path[PATH_MAX])
 bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX])
 {
 	const uintptr_t start = image->span.start;
-	char entry[64];
+	char link_path[64];
 
-	snprintf(entry, sizeof entry, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
+	snprintf(link_path, sizeof link_path, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
 		 page_down(start), page_up(start + first_segment(image).p_filesz));
 
-	const ssize_t size = readlink(entry, path, PATH_MAX);
+	const ssize_t size = readlink(link_path, path, PATH_MAX - 1);
 
-	if (size <= 0 || size >= PATH_MAX)
+	if (size <= 0)
 		return path_in_list(start, path);
-	path[size] = '\0';
+	path[size] = '\0'; /* NOLINT(clang-analyzer-security.ArrayBound): readlink left room */
 	return true;
 }
 
