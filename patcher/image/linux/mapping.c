@@ -77,12 +77,12 @@ static bool path_in_list(uintptr_t address, char path[PATH_MAX])
 bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX])
 {
 	const uintptr_t start = image->span.start;
-	char link_path[64];
+	char range[64];
 
-	snprintf(link_path, sizeof link_path, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
+	snprintf(range, sizeof range, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
 		 page_down(start), page_up(start + first_segment(image).p_filesz));
 
-	const ssize_t size = readlink(link_path, path, PATH_MAX - 1);
+	const ssize_t size = readlink(range, path, PATH_MAX - 1);
 
 	if (size <= 0)
 		return path_in_list(start, path);
