@@ -1,5 +1,6 @@
 #include "runtime/features/alloc/alloc.h"
 
+#include "runtime/features/alloc/linked_in.h"
 #include "runtime/features/alloc/wrappers.h"
 
 static bool is_wanted(const struct luge_recording *active)
@@ -11,6 +12,19 @@ static void configure(struct luge_recording *recording)
 {
 	if (recording->options.alloc)
 		recording->file_flags |= LUGE_FILE_ALLOC;
+}
+
+static void recording_starting(struct luge_recording *recording)
+{
+	const char *allocator = is_wanted(recording) ? luge_linked_in_allocator() : NULL;
+
+	if (allocator)
+		luge_recording_warn(recording,
+				    "%s is linked into the program, where 'alloc' cannot see the "
+				    "program's calls to it: allocations may be missing, and freed "
+				    "blocks may seem live. "
+				    "Link the allocator as a shared library",
+				    allocator);
 }
 
 static void active_changed(struct luge_recording *active)
@@ -29,5 +43,6 @@ static void image_loaded(const void *address)
 const struct luge_feature luge_alloc_feature = {
 	.image_loaded = image_loaded,
 	.configure = configure,
+	.recording_starting = recording_starting,
 	.active_changed = active_changed,
 };

@@ -1,4 +1,4 @@
-/* `alloc`: records the calls of the malloc family, while the active recording asks for them. */
+/* `alloc`: records allocations and frees, while the active recording asks for them. */
 #ifndef LUGE_RUNTIME_FEATURES_ALLOC_ALLOC_H
 #define LUGE_RUNTIME_FEATURES_ALLOC_ALLOC_H
 

@@ -1,4 +1,5 @@
-/* The wrappers of the malloc family, which append the records. Implemented for each OS. */
+/* The wrappers of the malloc family and of C++'s operators, which append the records. Implemented
+ * for each OS. */
 #ifndef LUGE_RUNTIME_FEATURES_ALLOC_WRAPPERS_H
 #define LUGE_RUNTIME_FEATURES_ALLOC_WRAPPERS_H
 
