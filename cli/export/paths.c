@@ -1,7 +1,7 @@
 #include "cli/export/paths.h"
 
 #include "cli/core/memory.h"
-#include "reader/queries/heap.h"
+#include "cli/input/heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,8 +40,7 @@ struct paths paths_build(struct input *input, bool with_heap)
 	struct paths paths = { .trace = input->trace };
 
 	if (with_heap) {
-		struct heap *heap =
-			input_check(input, heap_build(input->walker, NULL, &input->error));
+		struct heap *heap = input_heap(input);
 
 		paths.tree = copy_with_outside(&heap->tree, outside_label(input->trace));
 		heap_free(heap);

@@ -1,4 +1,5 @@
 #include "cli/core/memory.h"
+#include "cli/input/heap.h"
 #include "cli/report/ranking.h"
 #include "cli/report/report.h"
 #include "cli/report/request.h"
@@ -93,8 +94,7 @@ static void print_functions(const struct report *report, const struct heap *heap
 
 void report_allocations(const struct report *report, bool as_tree)
 {
-	struct input *input = report->input;
-	struct heap *heap = input_check(input, heap_build(input->walker, NULL, &input->error));
+	struct heap *heap = input_heap(report->input);
 
 	progress_clear();
 	if (!report->is_json)

@@ -73,4 +73,10 @@ static inline uint64_t stream_blocks_written(const struct stream *stream)
 	return stream->blocks[stream->block_count - 1].sequence;
 }
 
+/* Whether any of those are missing. */
+static inline bool stream_lacks_blocks(const struct stream *stream)
+{
+	return !stream->is_profile && stream_blocks_written(stream) != stream->block_count;
+}
+
 #endif

@@ -33,6 +33,8 @@ struct spool {
 	struct scratch *file;
 	uint64_t count;
 	bool is_selected;
+	uint64_t window_end_ns; /* 0 if nothing is wanted from after it */
+	bool is_past_window;
 };
 
 /* What a node holds in the current process. Its share of the peak is settled only when it next
@@ -78,6 +80,23 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 	spool->count++;
 }
 
+static void on_any_point(void *context, const struct trace_point *point, size_t depth)
+{
+	struct spool *spool = context;
+
+	spool->is_past_window |= point->ns > spool->window_end_ns;
+	if (spool->is_past_window)
+		on_point(spool, point, depth);
+}
+
+/* After the window nothing counts as allocated, but what it did allocate may yet be freed. */
+static void spool_later_frees(struct spool *spool, struct walker *walker, size_t thread)
+{
+	spool->is_selected = spool->is_past_window = false;
+	builder_walk(walker, &(struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS },
+		     &(struct trace_visitor){ .context = spool, .point = on_any_point });
+}
+
 static void spool_thread(struct spool *spool, struct walker *walker, size_t thread,
 			 struct list *list)
 {
@@ -92,6 +111,8 @@ static void spool_thread(struct spool *spool, struct walker *walker, size_t thre
 	} else if (!walker->trace->threads[thread].stream->is_profile) {
 		filter_walk(walker, (struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS }, &visitor);
 	}
+	if (spool->window_end_ns && !walker->trace->threads[thread].stream->is_profile)
+		spool_later_frees(spool, walker, thread);
 	list->end = spool->count;
 }
 
@@ -292,15 +313,21 @@ static void *heap_task(struct walker *walker, const void *watcher)
 	const struct trace *trace = walker->trace;
 	struct pool *pool = &walker->pool;
 	struct heap *heap = pool_allocate(pool, 1, sizeof *heap);
-	struct spool spool = { .builder.pool = pool, .file = scratch_open(pool) };
+	struct spool spool = { .builder.pool = pool,
+			       .file = scratch_open(pool),
+			       .window_end_ns = watcher ? 0 : walker->selection.to_ns };
 	struct list *lists = pool_allocate(pool, trace->thread_count, sizeof *lists);
 	bool any_selected;
 
 	for (size_t thread = 0; thread < trace->thread_count;)
 		for (const size_t end = process_end(walker, thread, &any_selected); thread < end;
 		     thread++)
-			if (any_selected)
+			if (any_selected) {
 				spool_thread(&spool, walker, thread, &lists[thread]);
+				heap->may_lack_frees |=
+					thread_file(trace, thread)->lost_records ||
+					stream_lacks_blocks(trace->threads[thread].stream);
+			}
 	scratch_flush(spool.file);
 	heap->tree = tree_finish(&spool.builder);
 	heap->tree.heap = pool_allocate(pool, heap->tree.count, sizeof *heap->tree.heap);
