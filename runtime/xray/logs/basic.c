@@ -4,6 +4,7 @@
 #include "runtime/base/fork.h"
 #include "runtime/base/lock.h"
 #include "runtime/xray/handlers.h"
+#include "runtime/xray/logs/empty.h"
 #include "runtime/xray/logs/file.h"
 #include "runtime/xray/settings.h"
 #include "runtime/xray/status.h"
@@ -170,6 +171,8 @@ static void exiting(void)
 		return;
 	luge_basic.send_at = 1;
 	write_everything();
+	if (!output.writes && output.options.max_depth)
+		luge_xray_explain_empty(&luge_basic.group, LUGE_XRAY_BASIC, &output.options);
 }
 
 static void forked(void)

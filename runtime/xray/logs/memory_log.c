@@ -1,6 +1,7 @@
 #include "runtime/xray/logs/memory_log.h"
 
 #include "runtime/base/lock.h"
+#include "runtime/xray/logs/empty.h"
 #include "runtime/xray/logs/file.h"
 #include "runtime/xray/modes.h"
 #include "runtime/xray/settings.h"
@@ -109,6 +110,12 @@ static bool write_file(const struct luge_memory_log *log)
 	return !file.has_failed;
 }
 
+static void explain_empty(const struct luge_memory_log *log)
+{
+	if (!log->options.no_file)
+		luge_xray_explain_empty(log->group, log->mode, &log->options);
+}
+
 /* The log is kept if it cannot be written, so that the program may try again. */
 static XRayLogFlushStatus flush(struct luge_memory_log *log)
 {
@@ -117,6 +124,8 @@ static XRayLogFlushStatus flush(struct luge_memory_log *log)
 	log->has_delivered = true;
 	if (!log->options.no_file && !write_file(log))
 		return XRAY_LOG_NOT_FLUSHING;
+	if (!log->oldest)
+		explain_empty(log);
 	discard(log);
 	return XRAY_LOG_FLUSHED;
 }
@@ -179,6 +188,8 @@ void luge_memory_log_exiting(struct luge_memory_log *log)
 	finalize(log, LUGE_COLLECT_LEAVING);
 	if (log->oldest)
 		flush(log);
+	else if (log->state == XRAY_LOG_FINALIZED && !log->has_delivered)
+		explain_empty(log);
 }
 
 /* Another thread may have been changing the list, so its memory is left alone. */

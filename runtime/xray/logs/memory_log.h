@@ -52,7 +52,7 @@ XRayLogInitStatus luge_memory_log_init(struct luge_memory_log *log, const char *
 XRayLogInitStatus luge_memory_log_finalize(struct luge_memory_log *log);
 XRayLogFlushStatus luge_memory_log_flush(struct luge_memory_log *log);
 
-/* Writes the log, if it holds anything. */
+/* Writes the log, if it holds anything, and otherwise says why it does not. */
 void luge_memory_log_exiting(struct luge_memory_log *log);
 
 /* In the child of a fork. A log that is being added to starts out empty there. One that has been

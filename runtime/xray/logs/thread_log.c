@@ -33,6 +33,7 @@ void luge_log_group_init(struct luge_log_group *group)
 
 static void new_round(struct luge_log_group *group)
 {
+	group->has_had_event = false;
 	group->round = new_number();
 	group->lease = new_number();
 }
@@ -40,6 +41,7 @@ static void new_round(struct luge_log_group *group)
 void luge_log_group_open(struct luge_log_group *group)
 {
 	luge_threads_start();
+	group->is_inherited = false;
 	new_round(group);
 }
 
@@ -186,7 +188,7 @@ static void renew(const struct luge_log_group *group, struct luge_thread_log *lo
 
 void luge_thread_log_renew(void *context, struct luge_guard *guard)
 {
-	const struct luge_log_group *group = context;
+	struct luge_log_group *group = context;
 	const struct luge_thread *thread = luge_thread_current();
 
 	(void)guard;
@@ -195,8 +197,10 @@ void luge_thread_log_renew(void *context, struct luge_guard *guard)
 	struct luge_thread_log *log =
 		thread && luge_log_group_is_open(group) ? log_for(group, thread) : NULL;
 
-	if (log)
+	if (log) {
 		renew(group, log, thread->tid);
+		group->has_had_event = true;
+	}
 	luge_spin_unlock(&groups.lock);
 }
 
@@ -206,6 +210,7 @@ void luge_log_group_forked(struct luge_log_group *group)
 
 	groups.lock = false;
 	group->lost = 0;
+	group->is_inherited = true;
 	if (own)
 		own->is_inherited = true;
 	if (luge_log_group_is_open(group))

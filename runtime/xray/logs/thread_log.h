@@ -56,6 +56,8 @@ struct luge_log_group {
 	_Atomic uint32_t round;     /* new each time that the mode is initialised, and in a child */
 	struct luge_thread_key key; /* a pointer to the thread's log */
 	_Atomic uint64_t lost;
+	_Atomic bool has_had_event; /* in this round */
+	bool is_inherited;          /* the round began with a fork */
 
 	/* The mode sets the rest. */
 	size_t log_size;
