@@ -180,7 +180,7 @@ static int run(struct args *args)
 		input_walk(&input, thread, &visitor);
 	}
 	if (trace->is_profile)
-		remark("a trace recorded with --profile has no events; see 'luge report --tree'");
+		remark("%s has no events; see 'luge report --tree'", profile_kind(trace));
 	else if (dump.is_empty)
 		explain_empty(&input);
 	for (size_t function = 0; function < trace->function_count; function++)

@@ -3,7 +3,10 @@
 #include "cli/core/message.h"
 #include "common/units.h"
 
-enum { FROM = 1000, TO, THREAD, PROCESS, FUNCTION, MIN_DURATION, BINARY };
+#include <stdlib.h>
+#include <strings.h>
+
+enum { FROM = 1000, TO, THREAD, PROCESS, FUNCTION, MIN_DURATION, BINARY, TICK_RATE };
 
 const struct flag input_flags[] = {
 	{ .id = FROM,
@@ -31,6 +34,10 @@ const struct flag input_flags[] = {
 	  .name = "binary",
 	  .value = "PATH",
 	  .help = "names for an LLVM XRay log or a stripped program" },
+	{ .id = TICK_RATE,
+	  .name = "tick-rate",
+	  .value = "MHZ",
+	  .help = "the counter's rate, for a log of xray-profiling" },
 	{ 0 },
 };
 
@@ -41,6 +48,24 @@ static uint64_t read_time(const char *flag, const char *value)
 	if (!luge_parse_time(value, &ns))
 		fail_usage("--%s needs a time such as 500us or 1.5s, not '%s'", flag, value);
 	return ns;
+}
+
+static uint64_t read_rate(const char *value)
+{
+	char *unit;
+	const double number = strtod(value, &unit);
+
+	unit += *unit == ' ';
+
+	const bool is_giga = !strcasecmp(unit, "GHz");
+	const double megahertz = is_giga ? 1000 * number : number;
+
+	if ((*unit && !is_giga && strcasecmp(unit, "MHz") != 0) ||
+	    !(megahertz >= 1 && megahertz <= 100000))
+		fail_usage("--tick-rate needs a rate from 1MHz to 100GHz, such as 2400 or 2.4GHz, "
+			   "not '%s'",
+			   value);
+	return (uint64_t)(megahertz * 1e6 + 0.5);
 }
 
 bool input_take_flag(struct input *input, int id, const char *value)
@@ -71,6 +96,9 @@ bool input_take_flag(struct input *input, int id, const char *value)
 		break;
 	case BINARY:
 		input->binary = value;
+		break;
+	case TICK_RATE:
+		input->ticks_per_second = read_rate(value);
 		break;
 	default:
 		return false;

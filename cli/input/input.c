@@ -6,6 +6,7 @@
 #include "reader/base/quantity.h"
 #include "reader/index/names.h"
 #include "reader/index/open.h"
+#include "reader/queries/stats.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -51,11 +52,18 @@ bool input_try_open(struct input *input)
 	const struct trace_files files = { .paths = (const char *const *)input->files.items,
 					   .count = input->files.count,
 					   .binary = input->binary,
+					   .ticks_per_second = input->ticks_per_second,
 					   .progress = progress };
 
 	input->trace = trace_open(&files, &input->error);
 	if (!input->trace)
 		return false;
+	if (selection_uses_time(&input->selection) && input->trace->has_llvm_profile) {
+		read_error_set(&input->error, READ_BAD_SELECTION,
+			       "--from, --to and --min-duration need events, and a log of "
+			       "xray-profiling has only totals");
+		return false;
+	}
 	input->walker = walker_create(input->trace, &input->selection, progress, &input->error);
 	return input->walker;
 }
@@ -110,6 +118,39 @@ void input_close(struct input *input)
 	free((void *)input->functions.items);
 }
 
+void fail_with_error(const struct read_error *error)
+{
+	fail("%s", error->text);
+}
+
+struct walker *input_other_walker(const struct input *input, const struct selection *selection)
+{
+	const struct progress progress = { .update = show_progress };
+	struct read_error error;
+	struct walker *walker = walker_create(input->trace, selection, progress, &error);
+
+	if (!walker)
+		fail_with_error(&error);
+	return walker;
+}
+
+struct survey input_survey(const struct input *input, const struct selection *selection)
+{
+	struct walker *walker = input_other_walker(input, selection);
+	struct read_error error;
+	struct stats *stats = stats_build(walker, &error);
+
+	if (!stats)
+		fail_with_error(&error);
+
+	const struct survey survey = { stats->function_count != 0, stats->totals.first_ns,
+				       stats->totals.last_ns };
+
+	stats_free(stats);
+	walker_destroy(walker);
+	return survey;
+}
+
 void *input_check(const struct input *input, void *result)
 {
 	if (!result)
@@ -123,12 +164,17 @@ void input_walk(struct input *input, size_t thread, const struct trace_visitor *
 		fail("%s", input->error.text);
 }
 
+const char *profile_kind(const struct trace *trace)
+{
+	return trace->has_llvm_profile ? "a log of xray-profiling"
+				       : "a trace recorded with --profile";
+}
+
 void input_require_events(const struct input *input, const char *what)
 {
 	if (input->trace->is_profile)
-		fail("%s needs events, and a trace recorded with --profile has only totals; "
-		     "see 'luge report --tree'",
-		     what);
+		fail("%s needs events, and %s has only totals; see 'luge report --tree'", what,
+		     profile_kind(input->trace));
 }
 
 const char *function_name(const struct trace *trace, uint32_t function)

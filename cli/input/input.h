@@ -15,6 +15,7 @@ struct input {
 	struct words functions;
 	struct selection selection; /* opening gives it those three lists */
 	const char *binary;
+	uint64_t ticks_per_second;
 
 	struct trace *trace;
 	struct walker *walker;
@@ -42,7 +43,25 @@ char *coarse_caveat(const struct trace *trace);
 /* Returns the result of a query that was given `&input->error`, unless that failed. */
 __attribute__((returns_nonnull)) void *input_check(const struct input *input, void *result);
 
+/* For another selection than the user's. The caller destroys it. */
+struct walker *input_other_walker(const struct input *input, const struct selection *selection);
+
+struct survey {
+	bool has_calls;
+	uint64_t first_ns;
+	uint64_t last_ns;
+};
+
+/* What another selection than the user's would hold. */
+struct survey input_survey(const struct input *input, const struct selection *selection);
+
+/* Also serves as the handler of a trap. */
+__attribute__((noreturn)) void fail_with_error(const struct read_error *error);
+
 void input_walk(struct input *input, size_t thread, const struct trace_visitor *visitor);
+
+/* What a message calls a trace that `is_profile`. */
+const char *profile_kind(const struct trace *trace);
 
 /* Ends the program if the trace has no timeline. `what` needs one, such as "luge slowest". */
 void input_require_events(const struct input *input, const char *what);

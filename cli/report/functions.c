@@ -63,21 +63,28 @@ static struct ranking *rank_functions(const struct report *report)
 	return ranks;
 }
 
+static void print_json_time(const char *name, uint64_t ns, bool is_known)
+{
+	if (is_known)
+		printf(", \"%s\": %" PRIu64, name, ns);
+	else
+		printf(", \"%s\": null", name);
+}
+
 static void print_json_function(const struct report *report, const struct function_stats *stats)
 {
 	const struct source_line source = function_source(report->trace, stats->function);
+	const bool has_extremes = !report->trace->has_llvm_profile;
 
 	json_open_function(report->trace, stats->function);
 	json_print_coarse(stats->coarseness & CALL_COARSE);
 	printf(", \"calls\": %" PRIu64 ", \"unfinished\": %" PRIu64 ", \"self_ns\": %" PRIu64
-	       ", \"total_ns\": %" PRIu64 ", \"min_ns\": %" PRIu64,
-	       stats->calls, stats->unfinished, stats->self_ns, stats->total_ns, stats->min_ns);
-	if (report->stats->has_percentiles)
-		printf(", \"p50_ns\": %" PRIu64 ", \"p99_ns\": %" PRIu64, stats->p50_ns,
-		       stats->p99_ns);
-	else
-		fputs(", \"p50_ns\": null, \"p99_ns\": null", stdout);
-	printf(", \"max_ns\": %" PRIu64, stats->max_ns);
+	       ", \"total_ns\": %" PRIu64,
+	       stats->calls, stats->unfinished, stats->self_ns, stats->total_ns);
+	print_json_time("min_ns", stats->min_ns, has_extremes);
+	print_json_time("p50_ns", stats->p50_ns, report->stats->has_percentiles);
+	print_json_time("p99_ns", stats->p99_ns, report->stats->has_percentiles);
+	print_json_time("max_ns", stats->max_ns, has_extremes);
 	if (source.file) {
 		fputs(", \"file\": ", stdout);
 		json_print_text(stdout, source.file);
@@ -113,7 +120,9 @@ static void print_table(const struct report *report, const struct ranking *ranks
 			has_percentiles ? show_coarse_duration(stats->p50_ns, resolution) : unknown;
 		row->cells[5] =
 			has_percentiles ? show_coarse_duration(stats->p99_ns, resolution) : unknown;
-		row->cells[6] = show_coarse_duration(stats->max_ns, resolution);
+		row->cells[6] = report->trace->has_llvm_profile
+					? unknown
+					: show_coarse_duration(stats->max_ns, resolution);
 		row->style = stats->self_ns >= report->stats->totals.traced_ns / 10 ? STYLE_RED
 										    : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);

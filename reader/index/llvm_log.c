@@ -3,7 +3,7 @@
 #include "common/llvm_log.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
-#include "reader/index/debug_file.h"
+#include "reader/index/llvm_ids.h"
 #include "reader/index/writer.h"
 
 #include <stdlib.h>
@@ -16,9 +16,6 @@ enum {
 	WINDOW = 64 << 10,
 	HIGHEST_PLAUSIBLE_VERSION = 16,
 };
-
-/* All of a log's threads go into one process, each with its own pid, since all share one map. */
-enum { PROCESS = 1 };
 
 struct fdr_buffer {
 	uint64_t first_ticks;
@@ -33,10 +30,7 @@ struct import {
 	uint64_t tick_length;
 	uint64_t earliest_ns;
 	bool is_damaged;
-	uint32_t named_count; /* ids up to this are the binary's */
-	struct hash_map other_ids;
-	uint32_t *others; /* their packed ids */
-	size_t other_capacity;
+	struct llvm_ids ids;
 	struct hash_map streams; /* by pid and tid */
 	uint64_t *sequences;     /* by stream */
 	size_t sequence_capacity;
@@ -101,25 +95,14 @@ static void add_event(struct import *import, uint32_t packed_id, unsigned kind, 
 					  [LUGE_LLVM_EXIT] = LUGE_KIND_EXIT,
 					  [LUGE_LLVM_TAIL] = LUGE_KIND_TAIL,
 					  [LUGE_LLVM_ENTRY_ARGUMENT] = LUGE_KIND_ENTRY };
-	uint32_t id = packed_id;
 
 	if (kind > LUGE_LLVM_ENTRY_ARGUMENT || !packed_id) {
 		import->is_damaged = true;
 		return;
 	}
-	if (id > import->named_count) {
-		const size_t count = import->other_ids.count;
 
-		if (!hash_map_get(&import->other_ids, id)) {
-			import->others =
-				pool_reserve(import->loader->pool, import->others,
-					     &import->other_capacity, count + 1, sizeof id);
-			import->others[count] = id;
-			hash_map_set(import->loader->pool, &import->other_ids, id,
-				     (uint32_t)count + 1);
-		}
-		id = import->named_count + hash_map_get(&import->other_ids, id);
-	}
+	const uint32_t id = llvm_ids_translate(&import->ids, packed_id);
+
 	/* An argument must be in the block of its entry. */
 	if (import->writer.word_count + 8 > WRITER_BLOCK_WORDS && kind == LUGE_LLVM_ENTRY_ARGUMENT)
 		writer_end_block(&import->writer);
@@ -254,71 +237,10 @@ static void read_fdr(struct import *import)
 	pool_free(buffers);
 }
 
-static void add_binary(struct import *import, const struct binary_file *file)
-{
-	const struct luge_sled_map *map = &file->binary.sleds;
-	struct read_error error;
-
-	if (!map->count)
-		loader_refuse(import->loader, "%s has no XRay sleds, so it cannot have written %s",
-			      file->path, import->file->path);
-	if (!binary_file_check_map(file, &error))
-		trap_raise(import->loader->pool->trap, &error);
-
-	struct luge_module_chunk module = { .chunk.process = PROCESS, .first_id = 1 };
-	const char **texts =
-		(const char **)pool_allocate(import->loader->pool, map->count + 1, sizeof *texts);
-	uint64_t *addresses = pool_allocate(import->loader->pool, map->count, sizeof *addresses);
-
-	texts[0] = file->path;
-	for (size_t sled = 0; sled < map->count; sled = luge_sled_run_end(map, sled)) {
-		const uint64_t address = luge_sled_at(map, sled).function;
-		const struct luge_symbol *symbol = binary_file_function(file, address);
-
-		addresses[module.count++] = address;
-		texts[module.count] = symbol ? symbol->name : "";
-	}
-	module.build_id_size = (uint32_t)least(file->binary.build_id_size, sizeof module.build_id);
-	if (module.build_id_size)
-		memcpy(module.build_id, file->binary.build_id, module.build_id_size);
-	writer_module(&import->writer, module, texts, addresses);
-	import->named_count = module.count;
-	pool_free((void *)texts);
-	pool_free(addresses);
-}
-
-/* Functions that the binary does not explain are called "#id", or "#object:id" in a library. */
-static void add_other_ids(struct import *import)
-{
-	const size_t count = import->other_ids.count;
-	char **texts = (char **)pool_allocate(import->loader->pool, count + 1, sizeof *texts);
-
-	texts[0] = pool_format(import->loader->pool, "%s", "");
-	for (size_t at = 0; at < count; at++) {
-		const uint32_t id = import->others[at];
-
-		texts[at + 1] =
-			luge_llvm_object_of(id)
-				? pool_format(import->loader->pool, "#%u:%u",
-					      luge_llvm_object_of(id), luge_llvm_function_of(id))
-				: pool_format(import->loader->pool, "#%u", id);
-	}
-	if (count)
-		writer_module(&import->writer,
-			      (struct luge_module_chunk){ .chunk.process = PROCESS,
-							  .first_id = import->named_count + 1,
-							  .count = (uint32_t)count },
-			      (const char *const *)texts, NULL);
-	for (size_t at = 0; at <= count; at++)
-		pool_free(texts[at]);
-	pool_free((void *)texts);
-}
-
 static void convert(struct import *import)
 {
 	struct loader *loader = import->loader;
 	const char *path = import->file->path;
-	const char *binary = loader->binary;
 	struct luge_llvm_header header;
 
 	read_at(import->file->descriptor, 0, &header, sizeof header);
@@ -333,28 +255,16 @@ static void convert(struct import *import)
 			      "%s looks like an XRay %s log of version %u; luge reads version %u",
 			      path, is_fdr ? "FDR" : "basic", version, known);
 	import->tick_length = (UINT64_C(1000000000) << 32) / frequency;
-	if (binary) {
-		const char *problem;
-		struct binary_file *file = binary_load(loader->pool, binary, &problem);
-
-		if (!problem)
-			add_binary(import, file);
-		pool_free(file);
-	}
+	import->ids = llvm_ids_start(loader, path, &import->writer);
 	(is_fdr ? read_fdr : read_basic)(import);
-	add_other_ids(import);
-	if (!binary)
-		loader_warn(loader, "%s is an XRay log, which has no names: add --binary PROGRAM",
-			    path);
-	else if (import->other_ids.count)
-		loader_warn(loader, "%s has functions that are not in %s; they go by number", path,
-			    binary);
+	llvm_ids_finish(&import->ids);
 	if (import->is_damaged)
 		loader_warn(loader, "%s is cut short or damaged; reading what is there", path);
 	if (import->earliest_ns == UINT64_MAX)
 		loader_refuse(loader,
-			      "%s is an XRay log with no events: LLVM's runtime drops calls under "
-			      "5 us unless func_duration_threshold_us=0",
+			      "%s is an XRay log with no events, and does not say why: its program "
+			      "may have been killed, patched nothing (patch_premain=true), or "
+			      "made only calls under 5 us (func_duration_threshold_us=0)",
 			      path);
 	writer_finish(
 		&import->writer,
@@ -370,12 +280,10 @@ FILE *llvm_log_convert(struct loader *loader, const struct trace_file *file)
 	import->file = file;
 	import->earliest_ns = UINT64_MAX;
 	import->writer.out = out;
-	import->writer.block.chunk.process = PROCESS;
+	import->writer.block.chunk.process = LLVM_PROCESS;
 	import->writer.block.id_bits = LUGE_MAX_ID_BITS;
 	convert(import);
-	hash_map_free(&import->other_ids);
 	hash_map_free(&import->streams);
-	pool_free(import->others);
 	pool_free(import->sequences);
 	pool_free(import);
 	return scratch_keep(out);

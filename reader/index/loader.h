@@ -10,7 +10,8 @@
 struct loader {
 	struct trace *trace;
 	struct pool *pool;
-	const char *binary; /* as in trace_files */
+	const char *binary;        /* as in trace_files */
+	uint64_t ticks_per_second; /* likewise */
 	struct progress progress;
 	/* Of the trace's arrays. */
 	size_t process_capacity;

@@ -7,6 +7,7 @@
 #include "reader/index/functions.h"
 #include "reader/index/lines.h"
 #include "reader/index/llvm_log.h"
+#include "reader/index/llvm_profile.h"
 #include "reader/index/names.h"
 #include "reader/index/scan.h"
 #include "reader/index/slow_list.h"
@@ -127,8 +128,13 @@ static void load_file(struct loader *loader, const char *path)
 	read_at(file->descriptor, 0, &header, sizeof header);
 	if (llvm_log_recognise((const uint8_t *)&header)) {
 		use_stream(opened, llvm_log_convert(loader, file));
-		read_at(file->descriptor, 0, &header, sizeof header);
+		file->is_llvm_log = true;
+	} else if (llvm_profile_recognise((const uint8_t *)&header)) {
+		use_stream(opened, llvm_profile_convert(loader, file));
+		file->is_llvm_log = trace->has_llvm_profile = true;
 	}
+	if (file->is_llvm_log)
+		read_at(file->descriptor, 0, &header, sizeof header);
 	check_header(loader, file, &header);
 	scan_file(loader, index, header);
 	if (index >= FILES_KEPT_OPEN && !opened->is_copy) {
@@ -175,9 +181,11 @@ struct trace *trace_open(const struct trace_files *files, struct read_error *err
 {
 	struct trap trap = { 0 };
 	struct pool pool;
-	struct opening opening = {
-		files, { .pool = &pool, .binary = files->binary, .progress = files->progress }
-	};
+	struct opening opening = { files,
+				   { .pool = &pool,
+				     .binary = files->binary,
+				     .ticks_per_second = files->ticks_per_second,
+				     .progress = files->progress } };
 
 	pool_init(&pool, &trap);
 	if (!trap_run(&trap, load_all, &opening, error)) {

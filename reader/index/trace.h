@@ -89,6 +89,7 @@ struct trace_file {
 	bool is_live;
 	int copy_descriptor;
 	bool lacks_switches; /* old ones gave way, so not all throttling is known */
+	bool is_llvm_log;    /* of any of XRay's three modes */
 };
 
 enum history { HISTORY_NONE, HISTORY_PARTIAL, HISTORY_WHOLE };
@@ -129,6 +130,7 @@ struct trace {
 	uint64_t lost;          /* entries and exits that could not be stored, in all files */
 	uint32_t resolution_ns; /* the coarsest of any file */
 	bool is_profile;        /* a file holds call trees, which have no events to walk */
+	bool has_llvm_profile;  /* one of those is XRay's, which has no shortest or longest call */
 	bool has_allocations;
 	/* These two fill up later, and synchronise themselves. */
 	struct name_cache *names;
