@@ -273,15 +273,10 @@ static void read_threshold(struct diff *diff)
 		   diff->measure == CALLS ? "a number of calls" : "a time such as 5ms", text);
 }
 
-__attribute__((noreturn)) static void fail_to_allocate(const struct read_error *error)
-{
-	fail("%s", error->text);
-}
-
 static int run(struct args *args)
 {
 	struct input inputs[SIDES] = { 0 };
-	struct trap trap = { .handler = fail_to_allocate };
+	struct trap trap = { .handler = fail_with_error };
 	struct diff diff = { .whole.name = "[all]" };
 	size_t files = 0;
 	const char *value;

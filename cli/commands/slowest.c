@@ -3,6 +3,7 @@
 #include "cli/core/text.h"
 #include "cli/input/empty.h"
 #include "cli/input/flags.h"
+#include "cli/input/uncalled.h"
 #include "cli/report/branches.h"
 #include "cli/report/points.h"
 #include "cli/report/report.h"
@@ -297,7 +298,7 @@ static int run(struct args *args)
 	if (!trace->thread_count && !slow->count)
 		explain_empty(&input);
 	else if (!slow->count)
-		remark("no call of '%s' was recorded, or none is selected", glob);
+		explain_uncalled(&input, glob);
 	if (is_json)
 		print_json(trace, slow);
 	else

@@ -1,8 +1,11 @@
 #include "cli/input/empty.h"
 
 #include "cli/core/message.h"
+#include "cli/input/uncalled.h"
+#include "reader/base/quantity.h"
 #include "reader/queries/empty.h"
 
+#define NO_MATCH "no call matches "
 #define NOTHING_RAN "no traced function ran while recording was on"
 
 static void list_few_sleds(const struct trace *trace)
@@ -17,13 +20,56 @@ static void list_few_sleds(const struct trace *trace)
 	}
 }
 
+/* Adds one selector after another, and names the first that leaves nothing. */
+static void blame_selector(const struct input *input, struct survey whole)
+{
+	const struct selection *all = &input->selection;
+	struct selection some = { .processes = all->processes };
+
+	if (all->processes.count && !input_survey(input, &some).has_calls) {
+		remark(NO_MATCH "--process: no process with such a pid or name made any; 'luge "
+				"dump' lists the processes");
+		return;
+	}
+	some.threads = all->threads;
+	if (all->threads.count && !input_survey(input, &some).has_calls) {
+		remark(NO_MATCH "--thread: no thread with such an id or name made any%s; 'luge "
+				"report' lists the threads",
+		       all->processes.count ? " in that process" : "");
+		return;
+	}
+	some.functions = all->functions;
+
+	const struct survey chosen = selection_narrows(&some) ? input_survey(input, &some) : whole;
+
+	if (!chosen.has_calls) {
+		remark(NO_MATCH "--function");
+		for (size_t at = 0; at < all->functions.count; at++)
+			explain_uncalled(input, all->functions.items[at]);
+		return;
+	}
+	some.from_ns = all->from_ns;
+	some.to_ns = all->to_ns;
+	if (all->min_duration_ns && input_survey(input, &some).has_calls)
+		remark(NO_MATCH "--min-duration: none took as long as %s",
+		       show_duration(all->min_duration_ns).text);
+	else
+		remark(NO_MATCH "--from and --to: none ran in that window. The first began at %s "
+				"and the last ended at %s",
+		       show_duration(chosen.first_ns).text, show_duration(chosen.last_ns).text);
+}
+
 void explain_empty(const struct input *input)
 {
-	switch (trace_why_empty(input->trace, &input->selection)) {
-	case EMPTY_NOT_SELECTED:
-		remark("no call matches the selectors; 'luge report' without them shows the "
-		       "functions, threads and times that there are");
-		break;
+	const struct survey whole = selection_narrows(&input->selection)
+					    ? input_survey(input, &(struct selection){ 0 })
+					    : (struct survey){ 0 };
+
+	if (whole.has_calls) {
+		blame_selector(input, whole);
+		return;
+	}
+	switch (trace_why_empty(input->trace)) {
 	case EMPTY_ALL_LOST:
 		remark("the trace is empty, since no event could be stored");
 		break;

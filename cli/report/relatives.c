@@ -1,4 +1,6 @@
 #include "cli/core/memory.h"
+#include "cli/core/message.h"
+#include "cli/input/uncalled.h"
 #include "cli/report/ranking.h"
 #include "cli/report/report.h"
 #include "reader/base/order.h"
@@ -53,6 +55,20 @@ static void print_relatives(const struct report *report, const struct relative *
 		note_coarse(trace->resolution_ns);
 }
 
+static void explain_none(const struct report *report, const char *glob)
+{
+	for (size_t at = 0; at < report->stats->function_count; at++) {
+		if (!function_matches(report->trace, report->stats->functions[at].function, glob))
+			continue;
+		remark("'%s' called no traced function%s; inlined and untraced ones count as its "
+		       "self time",
+		       glob,
+		       selection_narrows(&report->input->selection) ? " that is selected" : "");
+		return;
+	}
+	explain_uncalled(report->input, glob);
+}
+
 void report_relatives(const struct report *report, const char *glob, enum relation relation)
 {
 	struct input *input = report->input;
@@ -65,7 +81,10 @@ void report_relatives(const struct report *report, const char *glob, enum relati
 		if (relatives[function].is_seen)
 			ranks[count++] = (struct ranking){ relatives[function].total_ns, function };
 	rank(ranks, count);
-	print_relatives(report, relatives, relation == CALLERS_OF, ranks, count);
+	if (!count)
+		explain_none(report, glob);
+	if (count || report->is_json)
+		print_relatives(report, relatives, relation == CALLERS_OF, ranks, count);
 	free(ranks);
 	relatives_free(relatives);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/core/message.h"
 #include "cli/input/empty.h"
+#include "cli/input/uncalled.h"
 #include "common/nearest.h"
 
 #include <stdlib.h>
@@ -41,16 +42,10 @@ void request_choice(const char *flag, const char *value, const char *const *choi
 
 void request_function(const struct input *input, const char *glob)
 {
-	const struct trace *trace = input->trace;
-	struct luge_nearest nearest = { .typed = glob };
-
-	for (uint32_t function = FIRST_REAL_FUNCTION; function < trace->function_count; function++)
-		if (function_matches(trace, function, glob))
-			return;
-	for (uint32_t function = FIRST_REAL_FUNCTION; function < trace->function_count; function++)
-		luge_nearest_offer(&nearest, function_name(trace, function));
-	if (nearest.best)
-		fail("no function matches '%s'; did you mean '%s'?", glob, nearest.best);
-	explain_empty(input);
-	fail("no function matches '%s'", glob);
+	if (has_function(input->trace, glob))
+		return;
+	if (input->trace->function_count == FIRST_REAL_FUNCTION)
+		explain_empty(input);
+	explain_uncalled(input, glob);
+	exit(EXIT_FAILED);
 }

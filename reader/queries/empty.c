@@ -28,10 +28,8 @@ static enum empty_reason why_nothing_recorded(const struct trace *trace)
 								    : EMPTY_NOTHING_RAN;
 }
 
-enum empty_reason trace_why_empty(const struct trace *trace, const struct selection *selection)
+enum empty_reason trace_why_empty(const struct trace *trace)
 {
-	if (trace->thread_count && selection_narrows(selection))
-		return EMPTY_NOT_SELECTED;
 	if (trace->lost)
 		return EMPTY_ALL_LOST;
 	if (!trace->process_count)

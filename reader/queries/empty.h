@@ -1,12 +1,10 @@
-/* Why a trace, or the selected part of it, holds no call. */
+/* Why a trace holds no call. */
 #ifndef LUGE_READER_QUERIES_EMPTY_H
 #define LUGE_READER_QUERIES_EMPTY_H
 
-#include "reader/calls/selection.h"
 #include "reader/index/trace.h"
 
 enum empty_reason {
-	EMPTY_NOT_SELECTED,
 	EMPTY_ALL_LOST,
 	EMPTY_NO_RUNTIME, /* no process joined the trace */
 	EMPTY_NO_SLEDS,
@@ -18,7 +16,7 @@ enum empty_reason {
 };
 
 /* The likeliest reason, for a caller that has found no call. */
-enum empty_reason trace_why_empty(const struct trace *trace, const struct selection *selection);
+enum empty_reason trace_why_empty(const struct trace *trace);
 
 /* Whether the compiler's size threshold seems to have left most of its functions without sleds. */
 bool module_has_few_sleds(const struct trace_module *module);
