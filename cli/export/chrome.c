@@ -2,6 +2,7 @@
  * of calls that share a time. */
 #include "cli/core/text.h"
 #include "cli/export/export.h"
+#include "cli/export/identities.h"
 #include "cli/export/slices.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 struct chrome {
 	FILE *out;
 	struct labels labels;
-	const struct trace_thread *thread;
+	const struct identity *thread;
 	char place[48]; /* the thread's "pid" and "tid" members; empty until its first event */
 	bool has_begun;
 };
@@ -27,14 +28,13 @@ static void write_name(struct chrome *chrome, const char *what, const char *name
 
 static void open_event(struct chrome *chrome, char phase, uint64_t ns)
 {
-	const struct trace_thread *thread = chrome->thread;
+	const struct identity *thread = chrome->thread;
 
 	if (!*chrome->place) {
 		snprintf(chrome->place, sizeof chrome->place,
 			 "\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, thread->pid, thread->tid);
-		write_name(chrome, "process_name",
-			   chrome->labels.trace->processes[thread->process].name);
-		write_name(chrome, "thread_name", thread->name);
+		write_name(chrome, "process_name", thread->process_name);
+		write_name(chrome, "thread_name", thread->thread_name);
 	}
 	fprintf(chrome->out, ",\n{\"ph\":\"%c\",%s,\"ts\":%" PRIu64 ".%03u", phase, chrome->place,
 		ns / 1000, (unsigned)(ns % 1000));
@@ -87,14 +87,16 @@ bool export_chrome(FILE *out, struct input *input)
 	const struct trace *trace = input->trace;
 	struct chrome chrome = { .out = out, .labels = { .trace = trace } };
 	const struct slice_visitor visitor = { &chrome, out, begin_slice, end_slice, add_instant };
+	struct identity *identities = identities_assign(input);
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		chrome.thread = &trace->threads[thread];
+		chrome.thread = &identities[thread];
 		*chrome.place = '\0';
 		slices_walk(input, thread, &visitor);
 	}
 	if (chrome.has_begun)
 		fputs("\n]}\n", out);
+	identities_free(identities, trace);
 	labels_free(&chrome.labels);
 	return chrome.has_begun;
 }

@@ -4,6 +4,7 @@
 #include "cli/core/output.h"
 #include "cli/export/deflate.h"
 #include "cli/export/export.h"
+#include "cli/export/identities.h"
 #include "cli/export/slices.h"
 #include "reader/queries/heap.h"
 
@@ -72,8 +73,9 @@ struct perfetto {
 	uint32_t name_count;
 	uint32_t sequence;
 	uint64_t now;
-	const struct trace_thread *unannounced; /* the current thread, until its first event */
-	const struct trace_process *counted;    /* whose heap the current sequence follows */
+	struct identity *identities;
+	const struct identity *unannounced; /* the current thread, until its first event */
+	const struct identity *counted; /* a thread of the process whose heap is being written */
 };
 
 struct open_event {
@@ -81,7 +83,7 @@ struct open_event {
 	size_t event;
 };
 
-/* Tracks go by the system's numbers, so that a process stays one across exec. */
+/* Tracks go by pids and tids, so that a process stays one across exec. */
 static uint64_t process_track(uint32_t pid)
 {
 	return (uint64_t)pid << 2 | 1;
@@ -92,7 +94,7 @@ static uint64_t heap_track(uint32_t pid)
 	return (uint64_t)pid << 2 | 2;
 }
 
-static uint64_t thread_track(const struct trace_thread *thread)
+static uint64_t thread_track(const struct identity *thread)
 {
 	return ((uint64_t)thread->pid << 32 | thread->tid) << 2 | 3;
 }
@@ -186,13 +188,14 @@ static void describe_track(struct perfetto *perfetto, uint64_t uuid, unsigned ki
 	buffer_free(descriptor);
 }
 
-static void describe_process(struct perfetto *perfetto, const struct trace_process *process,
-			     uint32_t pid)
+static void describe_process(struct perfetto *perfetto, const struct identity *thread)
 {
+	const struct trace_process *process = &perfetto->labels.trace->processes[thread->process];
+	const uint32_t pid = thread->pid;
 	struct buffer descriptor = { 0 };
 
 	put_number(&descriptor, PROCESS_PID, pid);
-	put_text(&descriptor, PROCESS_NAME, process->name);
+	put_text(&descriptor, PROCESS_NAME, thread->process_name);
 	for (size_t at = 0; at < process->argument_count && at < MOST_ARGUMENTS; at++)
 		put_text(&descriptor, PROCESS_COMMAND, process->arguments[at]);
 	describe_track(perfetto, process_track(pid), TRACK_PROCESS, &descriptor, pid);
@@ -200,16 +203,15 @@ static void describe_process(struct perfetto *perfetto, const struct trace_proce
 
 static void announce_thread(struct perfetto *perfetto)
 {
-	const struct trace *trace = perfetto->labels.trace;
-	const struct trace_thread *thread = perfetto->unannounced;
+	const struct identity *thread = perfetto->unannounced;
 	struct buffer descriptor = { 0 };
 
 	perfetto->unannounced = NULL;
 	start_sequence(perfetto, thread_track(thread));
-	describe_process(perfetto, &trace->processes[thread->process], thread->pid);
+	describe_process(perfetto, thread);
 	put_number(&descriptor, THREAD_PID, thread->pid);
 	put_number(&descriptor, THREAD_TID, thread->tid);
-	put_text(&descriptor, THREAD_NAME, thread->name);
+	put_text(&descriptor, THREAD_NAME, thread->thread_name);
 	describe_track(perfetto, thread_track(thread), TRACK_THREAD, &descriptor, thread->pid);
 }
 
@@ -302,25 +304,26 @@ static void add_instant(void *context, const struct trace_point *point)
 	close_event(out, opened);
 }
 
-static void count_heap(void *context, size_t index, uint64_t ns, uint64_t bytes)
+static void count_heap(void *context, size_t process, uint64_t ns, uint64_t bytes)
 {
 	struct perfetto *perfetto = context;
-	const struct trace_process *process = &perfetto->labels.trace->processes[index];
 
-	if (process != perfetto->counted) {
-		const uint64_t track = heap_track(process->pid);
+	if (!perfetto->counted || perfetto->counted->process != process) {
+		const struct identity *thread =
+			identity_of_process(perfetto->identities, perfetto->labels.trace, process);
+		const uint64_t track = heap_track(thread->pid);
 		struct buffer descriptor = { 0 };
 
-		perfetto->counted = process;
+		perfetto->counted = thread;
 		start_sequence(perfetto, track);
-		describe_process(perfetto, process, process->pid);
+		describe_process(perfetto, thread);
 		put_number(&descriptor, COUNTER_UNIT, UNIT_BYTES);
-		describe_track(perfetto, track, TRACK_COUNTER, &descriptor, process->pid);
+		describe_track(perfetto, track, TRACK_COUNTER, &descriptor, thread->pid);
 	}
 
 	const struct open_event opened = open_event(perfetto, COUNTER, ns);
 
-	put_number(&perfetto->packets, EVENT_TRACK, heap_track(process->pid));
+	put_number(&perfetto->packets, EVENT_TRACK, heap_track(perfetto->counted->pid));
 	put_number(&perfetto->packets, EVENT_COUNTER_VALUE, bytes);
 	close_event(&perfetto->packets, opened);
 }
@@ -330,13 +333,14 @@ bool export_perfetto(FILE *out, struct input *input)
 	const struct trace *trace = input->trace;
 	struct perfetto perfetto = { .out = out,
 				     .labels = { .trace = trace },
+				     .identities = identities_assign(input),
 				     .names =
 					     allocate(label_count(trace), sizeof *perfetto.names) };
 	const struct slice_visitor visitor = { &perfetto, out, begin_slice, end_slice,
 					       add_instant };
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		perfetto.unannounced = &trace->threads[thread];
+		perfetto.unannounced = &perfetto.identities[thread];
 		slices_walk(input, thread, &visitor);
 	}
 	perfetto.unannounced = NULL;
@@ -349,6 +353,7 @@ bool export_perfetto(FILE *out, struct input *input)
 	buffer_free(&perfetto.packets);
 	buffer_free(&perfetto.compressed);
 	labels_free(&perfetto.labels);
+	identities_free(perfetto.identities, trace);
 	free(perfetto.names);
 	return perfetto.sequence;
 }

@@ -4,6 +4,7 @@
 #include "cli/core/output.h"
 #include "cli/core/text.h"
 #include "cli/export/export.h"
+#include "cli/export/identities.h"
 #include "cli/export/slices.h"
 
 #include <inttypes.h>
@@ -16,7 +17,7 @@ struct speedscope {
 	uint32_t *frame_labels;
 	uint32_t frame_count;
 	size_t profile_count;
-	const struct trace_thread *unannounced; /* the current thread, until its first event */
+	const struct identity *unannounced; /* the current thread, until its first event */
 	uint64_t last_ns;
 };
 
@@ -89,10 +90,10 @@ static void finish(struct speedscope *scope)
 
 static void write_event(struct speedscope *scope, char type, uint32_t label, uint64_t ns)
 {
-	const struct trace_thread *thread = scope->unannounced;
+	const struct identity *thread = scope->unannounced;
 
 	if (thread) {
-		char *name = format_text("%s (%" PRIu32 ")", thread->name, thread->tid);
+		char *name = format_text("%s (%" PRIu32 ")", thread->thread_name, thread->tid);
 
 		open_profile(scope, "evented", name, "nanoseconds", ns);
 		free(name);
@@ -120,13 +121,15 @@ bool export_speedscope(FILE *out, struct input *input)
 	const struct trace *trace = input->trace;
 	struct speedscope scope = start(out, trace);
 	const struct slice_visitor visitor = { &scope, out, begin_slice, end_slice, NULL };
+	struct identity *identities = identities_assign(input);
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		scope.unannounced = &trace->threads[thread];
+		scope.unannounced = &identities[thread];
 		slices_walk(input, thread, &visitor);
 		if (!scope.unannounced)
 			close_profile(&scope, scope.last_ns);
 	}
+	identities_free(identities, trace);
 	finish(&scope);
 	return scope.profile_count;
 }

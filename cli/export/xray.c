@@ -4,6 +4,7 @@
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/export/export.h"
+#include "cli/export/identities.h"
 #include "common/llvm_log.h"
 
 #include <stdlib.h>
@@ -12,7 +13,8 @@ struct log {
 	FILE *out;
 	const struct trace *trace;
 	uint32_t *objects; /* by module: XRay's number for it */
-	const struct trace_thread *thread;
+	struct identity *identities;
+	const struct identity *thread;
 };
 
 static uint32_t write_function(const struct log *log, uint32_t index, uint8_t kind, uint64_t ns)
@@ -63,7 +65,7 @@ static void leave(void *log, const struct trace_call *call, size_t depth)
 
 static void write_thread(struct log *log, struct input *input, size_t thread)
 {
-	log->thread = &log->trace->threads[thread];
+	log->thread = &log->identities[thread];
 	input_walk(input, thread,
 		   &(struct trace_visitor){ .context = log, .enter = enter, .leave = leave });
 }
@@ -120,13 +122,17 @@ bool export_xray(FILE *out, struct input *input)
 	if (first == trace->thread_count)
 		return false;
 
-	struct log log = { .out = out, .trace = trace, .objects = number_objects(trace) };
+	struct log log = { .out = out,
+			   .trace = trace,
+			   .objects = number_objects(trace),
+			   .identities = identities_assign(input) };
 
 	fwrite(&header, sizeof header, 1, out);
 	write_thread(&log, input, first);
 	for (size_t thread = 0; thread < trace->thread_count; thread++)
 		if (thread != first)
 			write_thread(&log, input, thread);
+	identities_free(log.identities, trace);
 	free(log.objects);
 	return true;
 }
