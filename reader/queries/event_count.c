@@ -78,9 +78,10 @@ static uint64_t count_profile(struct walker *walker, size_t thread)
 	return events;
 }
 
-static uint64_t whole_ns(double ns)
+/* A damaged file can give a figure that no integer holds. */
+static uint64_t bounded(double figure)
 {
-	return ns < (double)LATEST_NS ? (uint64_t)ns : LATEST_NS;
+	return figure < (double)LATEST_NS ? (uint64_t)figure : LATEST_NS;
 }
 
 static void count_thread(struct walker *walker, size_t thread, struct sampler *sampler,
@@ -95,10 +96,9 @@ static void count_thread(struct walker *walker, size_t thread, struct sampler *s
 							: (double)stream_blocks_written(stream) /
 								  (double)stream->block_count;
 	const double event_ns = thread_file(walker->trace, thread)->event_cost_ps / 1e3;
-	const uint64_t cost_ns =
-		whole_ns(made_for_each * (kept.events * event_ns + kept.paused_ns));
+	const uint64_t cost_ns = bounded(made_for_each * (kept.events * event_ns + kept.paused_ns));
 
-	count->kept += (uint64_t)kept.events;
+	count->kept += bounded(kept.events);
 	count->threads += kept.events >= 1;
 	count->cost_ns += cost_ns;
 	count->greatest_cost_ns = greatest(count->greatest_cost_ns, cost_ns);
