@@ -3,12 +3,11 @@ import json
 import re
 
 import pytest
-from harness import build, luge, record, run
+from harness import build, build_text, luge, record, run
 from namespaces import two_with_one_pid
 from viewing import export
 
 pytestmark = pytest.mark.native("qemu has threads, so cannot make a user namespace, nor exec")
-WAYS = [[how, *rest] for how in ["together", "in_turn", "killed"] for rest in [[], ["exec"]]]
 
 
 def chrome(trace):
@@ -19,9 +18,10 @@ def chrome(trace):
              if event.get("name") == "process_name"})
 
 
-@pytest.mark.parametrize("words", WAYS, ids=" ".join)
-def test_chrome_has_a_process_for_each(words):
-    places, names = chrome(two_with_one_pid(*words))
+@pytest.mark.parametrize("launch", ["fork", "exec", "unseen"])
+@pytest.mark.parametrize("how", ["together", "in_turn", "killed"])
+def test_chrome_has_a_process_for_each(how, launch):
+    places, names = chrome(two_with_one_pid(how, launch))
     assert places["first"] == (1, 1)
     pid, tid = places["second"]
     assert pid == tid > 1 << 22
@@ -53,3 +53,24 @@ def test_a_process_stays_one_across_exec():
     places, _ = chrome(trace)
     assert places["first"] == places["second"] == (pid, pid)
     assert luge("export", "--format", "chrome").stderr == ""
+
+
+def test_a_child_of_vfork_stays_one_across_exec():
+    trace = record(build_text("""
+        #include <sys/wait.h>
+        #include <unistd.h>
+        __attribute__((noinline)) void first(void) { __asm__ volatile(""); }
+        __attribute__((noinline)) void second(void) { __asm__ volatile(""); }
+        int main(int argc, char **argv)
+        {
+            if (argc > 1) {
+                second();
+            } else if (!vfork()) {
+                first();
+                _exit(execl(argv[0], argv[0], "again", NULL));
+            }
+            wait(NULL);
+        }"""))
+    places, names = chrome(trace)
+    assert places["first"] == places["second"]
+    assert set(names) == {thread["pid"] for thread in trace.report["threads"]} and len(names) == 2

@@ -1,6 +1,6 @@
 /* Two processes with the pid 1, each in a namespace of its own. The first argument says how they
- * run: "together", "in_turn", or "killed", which is together and with no orderly end. With "exec"
- * after it, each starts this program afresh. With "alone", one process only execs. */
+ * run: "together", "in_turn", or "killed", which is together and with no orderly end. A second one
+ * is the path of a build of this program for each to exec. With "alone", one process only execs. */
 #include <sched.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -53,7 +53,7 @@ static void start(char **argv, const char *role)
 		_exit(wait(&status) < 0 || status);
 	}
 	if (argv[2])
-		execl(argv[0], argv[0], argv[1], "again", role, NULL);
+		execl(argv[2], argv[2], argv[1], "again", role, NULL);
 	play(argv[1], role);
 }
 
