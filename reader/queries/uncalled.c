@@ -48,11 +48,16 @@ static char *readable_name(struct pool *pool, const char *symbol)
 
 static bool symbol_matches(const struct inspection *inspection, const char *symbol)
 {
-	char *name = readable_name(inspection->pool, symbol);
-	const bool matches =
-		!strcmp(inspection->glob, symbol) || luge_glob_matches_name(inspection->glob, name);
+	char *demangled;
 
-	pool_free(name);
+	if (!demangle(symbol, &demangled))
+		pool_fail_no_memory(inspection->pool);
+
+	const bool matches =
+		!strcmp(inspection->glob, symbol) ||
+		luge_glob_matches_name(inspection->glob, demangled ? demangled : symbol);
+
+	free(demangled);
 	return matches;
 }
 
