@@ -21,7 +21,9 @@ reader_sources = files(
   'index/live.c',
   'index/live_copy.c',
   'index/live_rings.c',
+  'index/llvm_ids.c',
   'index/llvm_log.c',
+  'index/llvm_profile.c',
   'index/loader.c',
   'index/missing.c',
   'index/names.c',
@@ -57,10 +59,12 @@ reader_sources = files(
   'queries/stats.c',
   'queries/throttled.c',
   'queries/tree.c',
+  'queries/uncalled.c',
 )
 
 libdw = dependency('libdw', required: get_option('libdw'))
 reader_sources += files(libdw.found() ? 'symbols/source_libdw.c' : 'symbols/source_none.c')
+reader_sources += files(libdw.found() ? 'symbols/inlining_libdw.c' : 'symbols/inlining_none.c')
 
 libiberty = cc.find_library(
   'iberty',

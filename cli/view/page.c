@@ -117,7 +117,8 @@ static void write_function(struct page *page, const struct function_stats *stats
 	write_number(json, "unfinished", stats->unfinished);
 	write_number(json, "self_ns", stats->self_ns);
 	write_number(json, "total_ns", stats->total_ns);
-	write_number(json, "max_ns", stats->max_ns);
+	if (!page->trace->has_llvm_profile)
+		write_number(json, "max_ns", stats->max_ns);
 	if (stats->coarseness & CALL_COARSE)
 		write_number(json, "coarse", true);
 	if (stats->coarseness & CALL_COARSE_CALLEE)

@@ -87,7 +87,8 @@ START_TEST(the_sample_holds_what_it_is_meant_to)
 	stats_free(stats);
 	made_close(walker);
 	for (size_t run = 0; run < OPERATIONS; run++)
-		if (operations[run] != hash_names && operations[run] != hash_event_count)
+		if (operations[run] != hash_names && operations[run] != hash_event_count &&
+		    operations[run] != hash_uncalled)
 			ck_assert_uint_ne(hash_alone(operations[run], &sample, false, false),
 					  hash_alone(operations[run], &sample, false, true));
 }

@@ -11,6 +11,7 @@
 #include "reader/queries/heap.h"
 #include "reader/queries/relatives.h"
 #include "reader/queries/slow_calls.h"
+#include "reader/queries/uncalled.h"
 #include "tests/unit/made_trace.h"
 
 #include <string.h>
@@ -335,6 +336,17 @@ static inline bool hash_event_count(struct walker *walker, uint64_t *hash, struc
 	return true;
 }
 
+static inline bool hash_uncalled(struct walker *walker, uint64_t *hash, struct read_error *error)
+{
+	struct uncalled *uncalled = uncalled_inspect(walker, "absent", NULL, error);
+
+	if (!uncalled)
+		return false;
+	MIX(hash, uncalled->lacks_dwarf, !uncalled->inlined_into, !uncalled->sledless_in);
+	uncalled_free(uncalled);
+	return true;
+}
+
 static inline bool hash_names(struct walker *walker, uint64_t *hash, struct read_error *error)
 {
 	for (uint32_t function = 0; function < walker->trace->function_count; function++) {
@@ -352,10 +364,9 @@ static inline bool hash_names(struct walker *walker, uint64_t *hash, struct read
 	return true;
 }
 
-static operation *const operations[] = {
-	hash_names, hash_walks,      hash_stats,   hash_tree,
-	hash_heap,  hash_slow_calls, hash_callees, hash_event_count
-};
+static operation *const operations[] = { hash_names,   hash_walks,       hash_stats,
+					 hash_tree,    hash_heap,        hash_slow_calls,
+					 hash_callees, hash_event_count, hash_uncalled };
 
 enum { OPERATIONS = sizeof operations / sizeof *operations };
 
