@@ -82,6 +82,7 @@ bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX])
 	snprintf(range, sizeof range, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
 		 page_down(start), page_up(start + first_segment(image).p_filesz));
 
+	/* NOLINTNEXTLINE(readability-suspicious-call-argument): the path is what it reads */
 	const ssize_t size = readlink(range, path, PATH_MAX - 1);
 
 	if (size <= 0)
