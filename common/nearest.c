@@ -46,3 +46,11 @@ void luge_nearest_offer(struct luge_nearest *search, const char *candidate)
 		search->distance = distance;
 	}
 }
+
+bool luge_nearest_is_close(const struct luge_nearest *search)
+{
+	enum { SHORTEST_WITH_TWO_SLIPS = 6 };
+
+	return search->best &&
+	       search->distance <= (strlen(search->best) < SHORTEST_WITH_TWO_SLIPS ? 1U : 2U);
+}

@@ -1,6 +1,7 @@
 /* The table of options, and what each one's value means. */
 #include "common/options.h"
 
+#include "common/typography.h"
 #include "common/units.h"
 
 #include <stdio.h>
@@ -83,12 +84,10 @@ static const char *add_pattern(struct luge_options *options, enum luge_option_id
 static const char *add_trigger(struct luge_options *options, const char *value)
 {
 	const char *sign = strrchr(value, '>');
-	size_t size = sign ? (size_t)(sign - value) : 0;
+	const size_t size = sign ? luge_trimmed_size(value, (size_t)(sign - value)) : 0;
 	uint64_t ns = 0;
 
-	while (size && value[size - 1] == ' ')
-		size--;
-	if (!size || !luge_parse_time(sign + 1 + strspn(sign + 1, " "), &ns))
+	if (!size || !luge_parse_time(sign + 1, &ns))
 		return "a function and a time, such as 'handle>10ms' (quote it in a shell)";
 	if (luge_options_count(options, LUGE_OPTION_WHEN) == LUGE_MAX_TRIGGERS)
 		return "at most 7 triggers";
@@ -184,6 +183,13 @@ static bool *switch_of(struct luge_options *options, enum luge_option_id id)
 	return id == LUGE_OPTION_CONTROL ? &options->control : &options->alloc;
 }
 
+static bool has_comma_in_number(const char *value)
+{
+	const char *comma = strrchr(value, ',');
+
+	return comma && comma > value && luge_is_digit(comma[-1]) && luge_is_digit(comma[1]);
+}
+
 bool luge_options_set(struct luge_options *options, enum luge_option_id id, const char *value,
 		      char problem[LUGE_PROBLEM_SIZE])
 {
@@ -199,8 +205,9 @@ bool luge_options_set(struct luge_options *options, enum luge_option_id id, cons
 					   : set_switch(switch_of(options, id), value);
 
 	if (wanted)
-		snprintf(problem, LUGE_PROBLEM_SIZE, "bad value '%.80s' for %s: expected %s", value,
-			 option->name, wanted);
+		snprintf(problem, LUGE_PROBLEM_SIZE, "bad value '%.80s' for %s: expected %s%s", value,
+			 option->name, wanted,
+			 has_comma_in_number(value) ? "; a number takes a point, and no comma" : "");
 	return !wanted;
 }
 

@@ -73,18 +73,37 @@ struct luge_options {
 
 void luge_options_init(struct luge_options *options);
 
-/* These three return false, and describe the first problem, for what they had to ignore. */
+/* These three return false, and describe the problem, for what they had to ignore. */
 
 /* `value` is NULL where none was given. */
 bool luge_options_set(struct luge_options *options, enum luge_option_id id, const char *value,
 		      char problem[LUGE_PROBLEM_SIZE]);
 
-/* Reads `name=value` items, separated by spaces, with shell-like quotes; then finishes. */
+/* luge_options_read(), with all its problems in one text. */
 bool luge_options_parse(struct luge_options *options, const char *text,
 			char problem[LUGE_PROBLEM_SIZE]);
 
 /* Settles what one option means for another. */
 bool luge_options_finish(struct luge_options *options, char problem[LUGE_PROBLEM_SIZE]);
+
+enum luge_options_verdict {
+	LUGE_OPTIONS_GOOD,
+	LUGE_OPTIONS_FLAWED,
+	LUGE_OPTIONS_LACK_LIMIT, /* what was ignored may have been meant to keep the cost down */
+};
+
+typedef void luge_problem_handler(const char *item, const char *problem, void *context);
+
+/* Reads `name=value` items as people type them, hands over each that it must ignore, and
+ * finishes. */
+enum luge_options_verdict luge_options_read(struct luge_options *options, const char *text,
+					    luge_problem_handler *handle, void *context);
+
+/* The size of what `text` starts with if that can separate two items, or else 0. */
+size_t luge_options_separator_size(const char *text);
+
+/* Whether a path or a glob seems to have swallowed another option, as "a.luge,ring=8M" has. */
+bool luge_options_value_holds_option(const char *value);
 
 /* Writes text that parses to the same options, or to those that a person set. Returns false if it
  * did not fit. */

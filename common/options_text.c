@@ -1,76 +1,11 @@
-/* Options as one line of text, both ways. */
-#include "common/nearest.h"
+/* Writes options as one line of text, in the clean form that every release reads. */
 #include "common/options.h"
+#include "common/typography.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#define SPACES " \t\r\n"
-
-enum { LONGEST_ITEM = 4200 };
-
-/* Copies the next item without its quotes. Returns what follows it, and any fault in `*fault`. */
-static const char *read_item(const char *text, char item[LONGEST_ITEM], const char **fault)
-{
-	size_t size = 0;
-	char quote = 0;
-
-	*fault = NULL;
-	for (; *text && (quote || !strchr(SPACES, *text)); text++) {
-		if (*text == quote)
-			quote = 0;
-		else if (!quote && (*text == '\'' || *text == '"'))
-			quote = *text;
-		else if (size < LONGEST_ITEM - 1)
-			item[size++] = *text;
-		else
-			*fault = "is too long";
-	}
-	item[size] = '\0';
-	if (quote)
-		*fault = "has a quote that is not closed";
-	return text;
-}
-
-static bool set_item(struct luge_options *options, char *item, char problem[LUGE_PROBLEM_SIZE])
-{
-	struct luge_nearest nearest = { .typed = item };
-	char *value = strchr(item, '=');
-
-	if (value)
-		*value++ = '\0';
-	for (int id = 0; id < LUGE_OPTION_COUNT; id++) {
-		if (!strcmp(item, luge_option_table[id].name))
-			return luge_options_set(options, (enum luge_option_id)id, value, problem);
-		if (id < LUGE_OPTION_PUBLIC_COUNT)
-			luge_nearest_offer(&nearest, luge_option_table[id].name);
-	}
-	snprintf(problem, LUGE_PROBLEM_SIZE, "unknown option '%.80s'; did you mean '%s'?", item,
-		 nearest.best);
-	return false;
-}
-
-bool luge_options_parse(struct luge_options *options, const char *text,
-			char problem[LUGE_PROBLEM_SIZE])
-{
-	char later_problem[LUGE_PROBLEM_SIZE];
-	char item[LONGEST_ITEM];
-	bool good = true;
-
-	while (*(text += strspn(text, SPACES))) {
-		char *report = good ? problem : later_problem;
-		const char *fault;
-
-		text = read_item(text, item, &fault);
-		if (fault)
-			snprintf(report, LUGE_PROBLEM_SIZE, "option '%.80s' %s", item, fault);
-		if (fault || !set_item(options, item, report))
-			good = false;
-	}
-	return luge_options_finish(options, good ? problem : later_problem) && good;
-}
 
 struct line {
 	char *text;
@@ -97,10 +32,18 @@ static void put_name(struct line *line, enum luge_option_id id)
 	put(line, "%s%s%s", line->used ? " " : "", option->name, option->value ? "=" : "");
 }
 
+static bool needs_quotes(const char *text)
+{
+	for (; *text; text++)
+		if (luge_options_separator_size(text) || luge_quote_at(text).size)
+			return true;
+	return false;
+}
+
 static void put_text(struct line *line, enum luge_option_id id, const char *text)
 {
 	put_name(line, id);
-	if (!strpbrk(text, SPACES "'\"")) {
+	if (!needs_quotes(text)) {
 		put(line, "%s", text);
 		return;
 	}

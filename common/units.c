@@ -1,5 +1,7 @@
 #include "common/units.h"
 
+#include "common/typography.h"
+
 #include <stddef.h>
 
 struct unit {
@@ -7,19 +9,15 @@ struct unit {
 	uint64_t factor;
 };
 
-static int lower(char c)
-{
-	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 static bool is_one_of(const char *text, const char *spellings)
 {
+	text = luge_skip_spaces(text);
 	while (*spellings) {
 		size_t same = 0;
 
-		while (text[same] && spellings[same] != '|' && lower(text[same]) == spellings[same])
+		while (text[same] && spellings[same] != '|' && luge_lower(text[same]) == spellings[same])
 			same++;
-		if (!text[same] && spellings[same] == '|')
+		if (spellings[same] == '|' && !*luge_skip_spaces(text + same))
 			return true;
 		while (*spellings++ != '|')
 			continue;
@@ -34,12 +32,12 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 	bool in_fraction = false;
 	bool any_digit = false;
 
-	for (;; text++) {
+	for (text = luge_skip_spaces(text);; text++) {
 		if (*text == '.' && !in_fraction) {
 			in_fraction = true;
 			continue;
 		}
-		if (*text < '0' || *text > '9')
+		if (!luge_is_digit(*text))
 			break;
 		any_digit = true;
 		if (__builtin_mul_overflow(digits, 10, &digits) ||
@@ -47,8 +45,6 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 		    (in_fraction && __builtin_mul_overflow(divisor, 10, &divisor)))
 			return false;
 	}
-	while (*text == ' ')
-		text++;
 	for (; any_digit && units->spellings; units++) {
 		if (!is_one_of(text, units->spellings))
 			continue;
@@ -64,11 +60,11 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 bool luge_parse_size(const char *text, uint64_t *bytes)
 {
 	static const struct unit units[] = {
-		{ "|b|", 1 },
-		{ "k|kb|kib|", 1ULL << 10 },
-		{ "m|mb|mib|", 1ULL << 20 },
-		{ "g|gb|gib|", 1ULL << 30 },
-		{ "t|tb|tib|", 1ULL << 40 },
+		{ "|b|byte|bytes|", 1 },
+		{ "k|kb|ki|kib|", 1ULL << 10 },
+		{ "m|mb|mi|mib|", 1ULL << 20 },
+		{ "g|gb|gi|gib|", 1ULL << 30 },
+		{ "t|tb|ti|tib|", 1ULL << 40 },
 		{ NULL, 0 },
 	};
 
@@ -81,9 +77,9 @@ bool luge_parse_time(const char *text, uint64_t *ns)
 		{ "ns|nsec|", 1 },
 		{ "us|usec|\xc2\xb5s|\xce\xbcs|", 1000 },
 		{ "ms|msec|", 1000000 },
-		{ "s|sec|", 1000000000 },
-		{ "m|min|", 60 * 1000000000ULL },
-		{ "h|", 3600 * 1000000000ULL },
+		{ "s|sec|secs|second|seconds|", 1000000000 },
+		{ "m|min|mins|minute|minutes|", 60 * 1000000000ULL },
+		{ "h|hour|hours|", 3600 * 1000000000ULL },
 		{ NULL, 0 },
 	};
 

@@ -36,8 +36,12 @@ struct command {
 enum { ARG_END = 0, ARG_OPERAND = -1 };
 
 /* Reads the next word: returns a flag's id, ARG_OPERAND or ARG_END, with the flag's value or the
- * operand in `*value`. Ends the program on --help, and on a word that the command does not know. */
+ * operand in `*value`. Ends the program on --help. Names each flag that the command does not know,
+ * and then ends the program in place of returning an operand or ARG_END. */
 int args_next(struct args *args, const char **value);
+
+/* Says what is wrong with the last flag, which then counts as one that is not known. */
+void args_refuse(const char *problem);
 
 void command_print_help(const struct command *command);
 

@@ -1,6 +1,11 @@
 /* The options of a recording, as flags. */
+#include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/record/record.h"
+#include "common/typography.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 struct flag record_flags[LUGE_OPTION_PUBLIC_COUNT + 1];
 
@@ -22,15 +27,38 @@ __attribute__((constructor)) static void make_flags(void)
 	}
 }
 
+/* A copy without the pair of quotes that stays around a value if it is curly, or came out of a
+ * variable. */
+static char *unquote(const char *value)
+{
+	const struct luge_quote open = luge_quote_at(value);
+	const char *first = value + open.size;
+
+	for (const char *at = first; open.size && *at; at++) {
+		const struct luge_quote close = luge_quote_at(at);
+
+		if (close.size && close.kind == open.kind && !*luge_skip_spaces(at + close.size))
+			return format_text("%.*s", (int)(at - first), first);
+	}
+	return format_text("%s", value);
+}
+
 bool record_take_flag(struct luge_options *options, int id, const char *value)
 {
 	char problem[LUGE_PROBLEM_SIZE];
 
 	if (id < RECORD_FLAG_FIRST || id >= RECORD_FLAG_FIRST + LUGE_OPTION_PUBLIC_COUNT)
 		return false;
-	if (!luge_options_set(options, (enum luge_option_id)(id - RECORD_FLAG_FIRST), value,
-			      problem))
-		fail_usage("%s", problem);
+
+	const enum luge_option_id option = (enum luge_option_id)(id - RECORD_FLAG_FIRST);
+	char *bare = value ? unquote(value) : NULL;
+
+	if (!luge_options_set(options, option, bare, problem))
+		args_refuse(problem);
+	else if (bare && luge_options_value_holds_option(bare))
+		remark("all of '%s' is the value of --%s; another option needs a word of its own",
+		       bare, record_flags[option].name);
+	free(bare);
 	return true;
 }
 

@@ -81,11 +81,18 @@ START_TEST(values_may_be_quoted_and_options_repeated)
 }
 END_TEST
 
-START_TEST(the_first_slip_is_named_and_the_rest_still_counts)
+START_TEST(a_slip_is_named_and_the_rest_still_counts)
 {
 	static const char *const cases[][2] = {
 		{ "ouptut=x", "unknown option 'ouptut'; did you mean 'output'?" },
-		{ "max-size=1M", "did you mean 'max_size'?" },
+		{ "max-szie=1M", "did you mean 'max_size'?" },
+		{ "output=a,rnig=1M", "did you mean 'ring'?" },
+		{ "output=a.luge,buffer=1M", "unknown option 'buffer'" },
+		{ "\"output=a buffer=1M\"", "unknown option 'buffer'" },
+		{ "output=my file", "'file'; a value with spaces needs quotes" },
+		{ "output= ring=1M", "output needs a value" },
+		{ "ring=1,5M", "no comma" },
+		{ "ring=8 Q", "bad value '8 Q'" },
 		{ "ring=8Q rnig=1", "bad value '8Q' for ring" },
 		{ "ring=1K", "from 64K to 1G" },
 		{ "budget=0%", "for budget" },
@@ -109,6 +116,86 @@ START_TEST(the_first_slip_is_named_and_the_rest_still_counts)
 }
 END_TEST
 
+static void assert_means(const char *text, const char *clean)
+{
+	static char line[LUGE_OPTIONS_TEXT];
+
+	ck_assert_msg(parse(text), "%s: %s", text, problem);
+	ck_assert(luge_options_format(&options, false, line, sizeof line));
+	ck_assert_msg(!strcmp(line, clean), "%s gives %s", text, line);
+}
+
+START_TEST(every_way_of_typing_means_the_clean_form)
+{
+	static const char clean[] =
+		"output=a max_size=1G only=f* when=g>50000ns ring=8M budget=5% control";
+	static const char *const forms[] = {
+		"output=a max_size=1G only=f* when=g>50us ring=8M budget=5% control",
+		"\"output=a max_size=1G only=f* when='g>50us' ring=8M budget=5% control\"",
+		"'output=a max_size=1G only=\"f*\" when=g>50us ring=8M budget=5% control'\r\n",
+		"\"output=\"a\" max_size=1G only=f* when=\"g > 50us\" ring=8M budget=5% control\"",
+		"\"output=\\\"a\\\" max_size=1G only=f* when=g>50us ring=8M budget=5% control\"",
+		"'\" output=a max_size=1G only=f* when=g>50us ring=8M budget=5% control \"'",
+		"\"output=a\" \"max_size=1G\" 'only=f*' \"when='g>50us'\" 'ring=8 M' budget=5 'control'",
+		"\"output=a,control\", max_size=1G, only=f*, when=g>50us, ring=8M, budget=5%,",
+		"max_size=1G,output=a,only=f*,control,when=g>50us,ring=8M,budget=5",
+		"output=a;max_size=1G;only=f*; when=g>50us ;ring=8388608;budget=5%;control;",
+		"Output=a MAX-SIZE=1g Only=f* WHEN=g>50US Ring=8m Budget=5% CONTROL=Yes",
+		"--output=a --max-size=1G --only=f* --when=g>50us -ring=8M --budget=5% --control",
+		"-o a --max-size 1 G --only f* --when g>50 us --ring 8Mi --budget 5 % --control",
+		"output = a maxSize =1 GiB only= f* when=g > 50 us ring=8 M budget 5 control on",
+		"output=a \\\n max_size=1G\\\r\nonly=f*\\\n when=g>50us ring=8M budget=5% control",
+		"output=a max_size=1G # alloc\nonly=f* when=g>50us ring=8M budget=5% control # x",
+		u8"\ufeffoutput=a\u00a0max_size=1\u00a0G only=f*\u00a0when=g\u00a0>\u202f50\u202f\u00b5s "
+		u8"\u2014ring=8M\u200b budget=5\u00a0% \u2013control",
+		u8"\u201coutput=\u2018a\u2019 max_size=1G only=f* when=\u2018g > 50 \u03bcs\u2019 "
+		u8"ring=8M budget=5% control\u201d",
+	};
+
+	for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+		assert_means(forms[i], clean);
+}
+END_TEST
+
+START_TEST(separators_and_quotes_within_a_path_or_a_glob_stay)
+{
+	static const char *const cases[][2] = {
+		{ "only=f(int,char)", "f(int,char)" },
+		{ "only=[a,b]*", "[a,b]*" },
+		{ "only=a,all", "a,all" },
+		{ "only=A::operator,", "A::operator," },
+		{ "only=*operator,*", "*operator,*" },
+		{ "\"only=bool operator==(A, B)\"", "bool operator==(A, B)" },
+		{ "only='a,ring=8M'", "a,ring=8M" },
+		{ "only==", "=" },
+		{ "output=a,b;c.luge", "a,b;c.luge" },
+		{ "output=run,n=3", "run,n=3" },
+		{ "output=run,ring=8M.luge", "run,ring=8M.luge" },
+		{ "output=x,max=5/a", "x,max=5/a" },
+		{ "\"output=my file\"", "my file" },
+		{ "output='a control'", "a control" },
+		{ "output=--a#", "--a#" },
+		{ u8"output=bob\u2019s\u00a0run", u8"bob\u2019s\u00a0run" },
+		{ u8"output='\u2018a\u2019'", u8"\u2018a\u2019" },
+	};
+
+	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+		ck_assert_msg(parse(cases[i][0]), "%s: %s", cases[i][0], problem);
+		ck_assert_str_eq(options.output ? luge_options_output(&options) : glob_at(0),
+				 cases[i][1]);
+		ck_assert(!options.ring && !options.control);
+	}
+}
+END_TEST
+
+START_TEST(slips_that_do_not_fit_in_full_are_listed)
+{
+	ck_assert(!parse("ring=1Q budget=2Q max_size=3Q resolution=4Q when=5Q skpi=6"));
+	ck_assert_str_eq(problem, "bad options: 'ring=1Q', 'budget=2Q', 'max_size=3Q', "
+				  "'resolution=4Q', 'when=5Q', 'skpi=6'");
+}
+END_TEST
+
 static void random_text(unsigned *seed, char *text, size_t longest, const char *alphabet)
 {
 	const size_t size = 1 + (size_t)rand_r(seed) % longest;
@@ -126,7 +213,7 @@ START_TEST(any_value_survives_being_passed_on)
 	for (int round = 0; round < 2000; round++) {
 		char value[16];
 
-		random_text(&seed, value, sizeof value - 1, "ab '\"\t=>\\%");
+		random_text(&seed, value, sizeof value - 1, "ab '\"\t=>\\%,;#-\n");
 		ck_assert(parse("budget=0.25% max_size=65537 when=f>1.5us alloc run=ab.cd "
 				"resolution=0.25ms"));
 		ck_assert(luge_options_set(&options, LUGE_OPTION_SKIP, value, problem));
@@ -192,7 +279,10 @@ int main(void)
 	tcase_add_test(tests, quantities_take_their_usual_spellings);
 	tcase_add_test(tests, what_is_no_quantity_is_refused);
 	tcase_add_test(tests, values_may_be_quoted_and_options_repeated);
-	tcase_add_test(tests, the_first_slip_is_named_and_the_rest_still_counts);
+	tcase_add_test(tests, a_slip_is_named_and_the_rest_still_counts);
+	tcase_add_test(tests, every_way_of_typing_means_the_clean_form);
+	tcase_add_test(tests, separators_and_quotes_within_a_path_or_a_glob_stay);
+	tcase_add_test(tests, slips_that_do_not_fit_in_full_are_listed);
 	tcase_add_test(tests, any_value_survives_being_passed_on);
 	tcase_add_test(tests, globs_agree_with_the_c_library);
 	tcase_add_test(tests, a_name_matches_without_its_trimmings);
