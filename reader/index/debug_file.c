@@ -1,6 +1,9 @@
 #include "reader/index/debug_file.h"
 
-#include <stdio.h>
+#include "reader/base/hash_map.h"
+#include "reader/symbols/debug_places.h"
+#include "reader/symbols/gnu_debug.h"
+
 #include <string.h>
 
 static void close_binary(void *file)
@@ -19,45 +22,110 @@ struct binary_file *binary_load(struct pool *pool, const char *path, const char 
 	return file;
 }
 
-/* A module without a build id matches only the file that the user gave, if that has none either. */
-static bool is_same_build(const struct luge_binary *binary, const struct trace_module *module,
-			  bool is_given)
+uint64_t debug_file_layout(uint64_t layout, uint64_t address)
 {
+	return hash_bytes(layout, &address, sizeof address);
+}
+
+static uint64_t layout_of(const struct luge_sled_map *map)
+{
+	uint64_t layout = 0;
+
+	for (size_t sled = 0; sled < map->count; sled = luge_sled_run_end(map, sled))
+		layout = debug_file_layout(layout, luge_sled_at(map, sled).function);
+	return layout;
+}
+
+static uint32_t crc32_of(struct luge_span data)
+{
+	const uint32_t reversed_polynomial = 0xedb88320;
+	uint32_t table[256];
+	uint32_t crc = UINT32_MAX;
+
+	for (uint32_t byte = 0; byte < 256; byte++) {
+		table[byte] = byte;
+		for (int bit = 0; bit < 8; bit++)
+			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? reversed_polynomial : 0);
+	}
+	for (size_t at = 0; at < data.size; at++)
+		crc = table[(crc ^ data.bytes[at]) & 0xff] ^ crc >> 8;
+	return ~crc;
+}
+
+struct search {
+	struct pool *pool;
+	const struct trace_module *module;
+	debug_file_reader *read;
+	void *context;
+	bool is_given;                 /* the user has named the file */
+	const struct debug_link *link; /* what has led to the file, or NULL */
+};
+
+static bool is_same_build(const struct search *search, const struct binary_file *file)
+{
+	const struct trace_module *module = search->module;
+	const struct luge_binary *binary = &file->binary;
 	const size_t size = module->build_id_size;
 
-	if (!size)
-		return is_given && !binary->build_id_size;
-	return binary->build_id_size >= size && !memcmp(binary->build_id, module->build_id, size);
+	if (size && binary->build_id_size)
+		return binary->build_id_size >= size &&
+		       !memcmp(binary->build_id, module->build_id, size);
+	if (search->link)
+		return crc32_of(file->mapping) == search->link->crc;
+	if (size || binary->build_id_size)
+		return false;
+	return search->is_given ||
+	       (binary->sleds.count && layout_of(&binary->sleds) == module->layout);
+}
+
+/* Offers the file if it is of the module's build, and then the one that it links to. */
+static bool offer(const char *path, void *context)
+{
+	const struct search *search = context;
+	const char *problem;
+	struct binary_file *file = binary_load(search->pool, path, &problem);
+	const bool is_same = !problem && is_same_build(search, file);
+
+	if (is_same)
+		binary_file_add_mini_debug(file);
+	if (file->lacks_memory)
+		pool_fail_no_memory(search->pool);
+
+	const bool is_done = is_same && search->read(file, search->context);
+	struct debug_link link;
+	struct search linked = *search;
+
+	pool_free(file);
+	if (is_done || !is_same || search->link || !debug_link_read(path, &link))
+		return is_done;
+	linked.link = &link;
+	return debug_places_by_name((struct debug_visitor){ offer, &linked }, path, link.name);
+}
+
+static bool offer_given(struct search search, const char *given)
+{
+	const struct debug_visitor visitor = { offer, &search };
+
+	search.is_given = true;
+	return offer(given, &search) ||
+	       debug_place(visitor, "%s/Contents/Resources/DWARF/%s", given, search.module->name) ||
+	       debug_places_dsym(visitor, given);
 }
 
 void debug_file_search(struct pool *pool, const struct trace_module *module, const char *given,
 		       debug_file_reader *read, void *context)
 {
-	const int folder = (int)(module->name - module->path);
-	char id[2 * sizeof module->build_id + 1] = "";
+	struct search search = { .pool = pool, .module = module, .read = read, .context = context };
+	const struct debug_visitor visitor = { offer, &search };
 
-	for (size_t at = 0; at < module->build_id_size; at++)
-		snprintf(id + 2 * at, 3, "%02x", module->build_id[at]);
+	if ((given && offer_given(search, given)) || offer(module->path, &search) ||
+	    debug_places_by_id(visitor, module->build_id, module->build_id_size) ||
+	    debug_places_dsym(visitor, module->path))
+		return;
 
-	char *paths[] = {
-		pool_format(pool, "%s", given ? given : ""),
-		pool_format(pool, "%s", module->path),
-		pool_format(pool, "%s.debug", module->path),
-		pool_format(pool, "%.*s.debug/%s.debug", folder, module->path, module->name),
-		pool_format(pool, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2),
-		pool_format(pool, "/usr/lib/debug%s.debug", module->path),
-	};
-	bool is_found = false;
+	/* The name that a link usually has, for when the binary is gone or has none. */
+	char *name = pool_format(pool, "%s.debug", module->name);
 
-	for (size_t at = 0; at < sizeof paths / sizeof *paths; at++) {
-		if (!is_found && (!at || module->build_id_size)) {
-			const char *problem;
-			struct binary_file *file = binary_load(pool, paths[at], &problem);
-
-			is_found = !problem && is_same_build(&file->binary, module, !at) &&
-				   read(file, context);
-			pool_free(file);
-		}
-		pool_free(paths[at]);
-	}
+	debug_places_by_name(visitor, module->path, name);
+	pool_free(name);
 }

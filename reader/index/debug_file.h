@@ -12,8 +12,12 @@ struct binary_file *binary_load(struct pool *pool, const char *path, const char 
 /* Returns whether the file has what is wanted, which ends the search. */
 typedef bool debug_file_reader(const struct binary_file *file, void *context);
 
-/* Offers each file that has the module's build id: `given`, which may be NULL, the module's own
- * path, and the usual places of debug files. */
+/* Adds the address of a module's next function to a hash that starts at 0. It tells builds apart
+ * that have no build id. */
+uint64_t debug_file_layout(uint64_t layout, uint64_t address);
+
+/* Offers each file of the module's build: `given`, which may be NULL, the module's own path, and
+ * what is in the places where gdb looks. */
 void debug_file_search(struct pool *pool, const struct trace_module *module, const char *given,
 		       debug_file_reader *read, void *context);
 

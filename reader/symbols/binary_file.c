@@ -1,5 +1,7 @@
 #include "reader/symbols/binary_file.h"
 
+#include "reader/symbols/gnu_debug.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -69,7 +71,6 @@ static void index_functions(struct binary_file *file)
 {
 	size_t kept = 1;
 
-	luge_binary_each_function(&file->binary, add_function, file);
 	if (file->lacks_memory)
 		file->function_count = 0;
 	if (!file->function_count)
@@ -95,14 +96,24 @@ const char *binary_file_open(struct binary_file *file, const char *path)
 	if (!problem)
 		problem = luge_binary_parse(&file->binary, file->mapping.bytes, file->mapping.size);
 	if (!problem)
-		index_functions(file);
+		luge_binary_each_function(&file->binary, add_function, file);
+	index_functions(file);
 	return file->lacks_memory ? OUT_OF_MEMORY : problem;
+}
+
+void binary_file_add_mini_debug(struct binary_file *file)
+{
+	if (!file->binary.is_stripped || file->binary.format != LUGE_BINARY_ELF)
+		return;
+	file->mini_debug = mini_debug_read(file->path, add_function, file);
+	index_functions(file);
 }
 
 void binary_file_close(struct binary_file *file)
 {
 	if (file->mapping.bytes)
 		munmap((void *)file->mapping.bytes, file->mapping.size);
+	mini_debug_close(file->mini_debug);
 	free(file->functions);
 }
 

@@ -12,12 +12,16 @@ struct binary_file {
 	struct luge_symbol *functions; /* by address, one for each: a global name before a local */
 	size_t function_count;
 	size_t capacity;
+	struct mini_debug *mini_debug; /* holds the names that came from .gnu_debugdata */
 	bool lacks_memory; /* that is why it could not be opened */
 };
 
 /* Returns NULL, or what is wrong. Close the file either way. */
 const char *binary_file_open(struct binary_file *file, const char *path);
 void binary_file_close(struct binary_file *file);
+
+/* Adds the functions of .gnu_debugdata, which the runtime does not see. Call it once at most. */
+void binary_file_add_mini_debug(struct binary_file *file);
 
 /* The function that starts at `address`, or NULL. */
 const struct luge_symbol *binary_file_function(const struct binary_file *file, uint64_t address);

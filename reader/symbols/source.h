@@ -4,11 +4,13 @@
 #define LUGE_READER_SYMBOLS_SOURCE_H
 
 #include "reader/base/pool.h"
+#include "reader/symbols/binary_file.h"
 
 #include <stdint.h>
 
-/* NULL if the file has no debug information. It lasts until the pool is cleared. */
-struct source_reader *source_open(struct pool *pool, const char *path);
+/* NULL if the file has no debug information. It lasts until the pool is cleared, whether or not
+ * the file stays open. */
+struct source_reader *source_open(struct pool *pool, const struct binary_file *file);
 
 /* The file of the function that starts at `address`, or NULL. It lasts as long as the reader. */
 const char *source_find(struct source_reader *reader, uint64_t address, unsigned *line);

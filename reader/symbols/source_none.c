@@ -1,9 +1,9 @@
 #include "reader/symbols/source.h"
 
-struct source_reader *source_open(struct pool *pool, const char *path)
+struct source_reader *source_open(struct pool *pool, const struct binary_file *file)
 {
 	(void)pool;
-	(void)path;
+	(void)file;
 	return NULL;
 }
 
