@@ -95,6 +95,46 @@ def test_own_rustflags_are_kept(place):
     assert "checked=false" in trace.stdout and counts(trace) == COUNTS
 
 
+STRIPPING = {
+    "manifest": {"manifest": "[profile.release]\nstrip = true\n"},
+    "package": {"manifest": '[profile.release.package.app]\nstrip = "symbols"\n'},
+    "own profile": {"manifest": '[profile.dist]\ninherits = "release"\nstrip = true\n',
+                    "profile": "dist"},
+    "config": {"config": "[profile.release]\nstrip = true\n"},
+    "variable": {"env": {"CARGO_PROFILE_RELEASE_STRIP": "true"}},
+    "rustflags": {"env": {"RUSTFLAGS": "-C strip=symbols"}},
+    "link-arg": {"config": '[build]\nrustflags = ["-C", "link-arg=-s"]\n',
+                 "manifest": "[profile.release]\nstrip = false\n"},
+    "link-args": {"env": {"CARGO_ENCODED_RUSTFLAGS":
+                          "-Clink-args=-s -s -Wl,-s,--defsym=kept=0,--strip-all"}},
+    "build script": {"script": "cargo:rustc-link-arg=-Wl,-s"},
+}
+
+
+@pytest.mark.parametrize("way", STRIPPING)
+def test_names_outlast_stripping(way):
+    how = STRIPPING[way]
+    Path("alone/src").mkdir(parents=True)
+    os.chdir("alone")
+    shutil.copy(HERE / "stripped.rs", "src/main.rs")
+    Path("Cargo.toml").write_text('[workspace]\n[package]\nname = "app"\nedition = "2021"\n'
+                                  + how.get("manifest", ""))
+    Path("build.rs").write_text(
+        f'fn main() {{ println!("cargo:rerun-if-changed=build.rs\\n{how.get("script", "")}"); }}')
+    configure(how.get("config", ""))
+    profile, env = how.get("profile", "release"), how.get("env", {})
+    program = f"target/luge/{host()}/{profile}/app"
+
+    # In luge's folder, this also stands for what an earlier luge has left there.
+    run("cargo", "build", "--profile", profile, "--target", host(), "--target-dir=target/luge",
+        env=env)
+    assert "work" not in run("nm", program).stdout
+    trace = cargo("--only", "app::work", "run", "--profile", profile, env=env)
+    assert trace.counts() == {"app::work": 1}
+    assert (" kept\n" in run("nm", program).stdout) == (way == "link-args")
+    assert "Compiling" not in cargo("run", "--profile", profile, env=env).stderr
+
+
 def test_own_wrapper_runner_target_and_folder_are_kept():
     Path("wrap").write_text(f'#!/bin/sh\necho "$@" >>"{Path.cwd()}/wrapped"\nexec "$@"\n')
     Path("run").write_text('#!/bin/sh\nexec "$@" extra\n')
