@@ -4,6 +4,9 @@
 #include "reader/symbols/debug_places.h"
 #include "reader/symbols/gnu_debug.h"
 
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 static void close_binary(void *file)
@@ -11,11 +14,31 @@ static void close_binary(void *file)
 	binary_file_close(file);
 }
 
+/* A .dSYM is a folder that stands for the one file with its DWARF. Returns NULL for all else. */
+static char *file_in_dsym(struct pool *pool, const char *path)
+{
+	char folder[PATH_MAX];
+	char name[NAME_MAX + 1] = "";
+
+	snprintf(folder, sizeof folder, "%s/" DSYM_DWARF_FOLDER, path);
+
+	DIR *listing = opendir(folder);
+
+	if (!listing)
+		return NULL;
+	for (const struct dirent *entry; !*name && (entry = readdir(listing));)
+		if (*entry->d_name != '.')
+			snprintf(name, sizeof name, "%s", entry->d_name);
+	closedir(listing);
+	return *name ? pool_format(pool, "%s/%s", folder, name) : NULL;
+}
+
 struct binary_file *binary_load(struct pool *pool, const char *path, const char **problem)
 {
+	const char *inner = file_in_dsym(pool, path);
 	struct binary_file *file = pool_allocate(pool, 1, sizeof *file);
 
-	*problem = binary_file_open(file, path);
+	*problem = binary_file_open(file, inner ? inner : path);
 	pool_set_cleanup(file, close_binary);
 	if (file->lacks_memory)
 		pool_fail_no_memory(pool);
@@ -45,7 +68,8 @@ static uint32_t crc32_of(struct luge_span data)
 	for (uint32_t byte = 0; byte < 256; byte++) {
 		table[byte] = byte;
 		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? reversed_polynomial : 0);
+			table[byte] =
+				table[byte] >> 1 ^ (table[byte] & 1 ? reversed_polynomial : 0);
 	}
 	for (size_t at = 0; at < data.size; at++)
 		crc = table[(crc ^ data.bytes[at]) & 0xff] ^ crc >> 8;
@@ -104,12 +128,9 @@ static bool offer(const char *path, void *context)
 
 static bool offer_given(struct search search, const char *given)
 {
-	const struct debug_visitor visitor = { offer, &search };
-
 	search.is_given = true;
 	return offer(given, &search) ||
-	       debug_place(visitor, "%s/Contents/Resources/DWARF/%s", given, search.module->name) ||
-	       debug_places_dsym(visitor, given);
+	       debug_places_dsym((struct debug_visitor){ offer, &search }, given);
 }
 
 void debug_file_search(struct pool *pool, const struct trace_module *module, const char *given,

@@ -6,7 +6,8 @@
 #include "reader/index/trace.h"
 #include "reader/symbols/binary_file.h"
 
-/* binary_file_open() into the pool, so that pool_free() or a failure closes the file. */
+/* binary_file_open() into the pool, so that pool_free() or a failure closes the file.
+ * `path` may also be a .dSYM. */
 struct binary_file *binary_load(struct pool *pool, const char *path, const char **problem);
 
 /* Returns whether the file has what is wanted, which ends the search. */

@@ -13,7 +13,7 @@ struct binary_file {
 	size_t function_count;
 	size_t capacity;
 	struct mini_debug *mini_debug; /* holds the names that came from .gnu_debugdata */
-	bool lacks_memory; /* that is why it could not be opened */
+	bool lacks_memory;             /* that is why it could not be opened */
 };
 
 /* Returns NULL, or what is wrong. Close the file either way. */

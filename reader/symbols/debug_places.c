@@ -25,12 +25,13 @@ bool debug_place(struct debug_visitor visitor, const char *format, ...)
 
 bool debug_places_global(struct debug_visitor visitor, const char *path)
 {
-	for (const char *folders = getenv("LUGE_DEBUG_PATH"); folders && *folders;) {
-		const int size = (int)strcspn(folders, ":");
+	for (const char *folder = getenv("LUGE_DEBUG_PATH"); folder;) {
+		const char *colon = strchr(folder, ':');
+		const int size = (int)strcspn(folder, ":");
 
-		if (size && debug_place(visitor, "%.*s%s", size, folders, path))
+		if (size && debug_place(visitor, "%.*s%s", size, folder, path))
 			return true;
-		folders += size + (folders[size] == ':');
+		folder = colon ? colon + 1 : NULL;
 	}
 	return debug_place(visitor, "/usr/lib/debug%s", path);
 }
@@ -104,13 +105,13 @@ bool debug_places_dsym(struct debug_visitor visitor, const char *binary)
 {
 	const char *name = base_name(binary);
 
-	if (debug_place(visitor, "%s.dSYM/Contents/Resources/DWARF/%s", binary, name))
+	if (debug_place(visitor, "%s.dSYM/" DSYM_DWARF_FOLDER "/%s", binary, name))
 		return true;
 	/* A bundle is a folder with an extension, such as Mail.app. */
 	for (const char *dot = binary; (dot = strchr(dot, '.')) && dot < name;) {
 		dot += strcspn(dot, "/");
-		if (debug_place(visitor, "%.*s.dSYM/Contents/Resources/DWARF/%s",
-				(int)(dot - binary), binary, name))
+		if (debug_place(visitor, "%.*s.dSYM/" DSYM_DWARF_FOLDER "/%s", (int)(dot - binary),
+				binary, name))
 			return true;
 	}
 	return false;

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define DSYM_DWARF_FOLDER "Contents/Resources/DWARF"
+
 struct debug_visitor {
 	bool (*visit)(const char *path, void *context);
 	void *context;

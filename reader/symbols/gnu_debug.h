@@ -1,5 +1,5 @@
-/* The sections in which a stripped ELF file keeps a trace of its symbols. Without libdw, no file has
- * any. */
+/* The sections in which a stripped ELF file keeps a trace of its symbols. Without libdw, no file
+ * has any. */
 #ifndef LUGE_READER_SYMBOLS_GNU_DEBUG_H
 #define LUGE_READER_SYMBOLS_GNU_DEBUG_H
 

@@ -94,7 +94,8 @@ static bool take_shared(const char *path, void *context)
 	const struct dwarf_file file = open_dwarf(path);
 	const void *id;
 
-	if (!file.dwarf || dwelf_elf_gnu_build_id(dwarf_getelf(file.dwarf), &id) != search->id_size ||
+	if (!file.dwarf ||
+	    dwelf_elf_gnu_build_id(dwarf_getelf(file.dwarf), &id) != search->id_size ||
 	    memcmp(id, search->id, (size_t)search->id_size) != 0) {
 		close_dwarf(file, false);
 		return false;
