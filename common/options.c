@@ -205,9 +205,10 @@ bool luge_options_set(struct luge_options *options, enum luge_option_id id, cons
 					   : set_switch(switch_of(options, id), value);
 
 	if (wanted)
-		snprintf(problem, LUGE_PROBLEM_SIZE, "bad value '%.80s' for %s: expected %s%s", value,
-			 option->name, wanted,
-			 has_comma_in_number(value) ? "; a number takes a point, and no comma" : "");
+		snprintf(problem, LUGE_PROBLEM_SIZE, "bad value '%.80s' for %s: expected %s%s",
+			 value, option->name, wanted,
+			 has_comma_in_number(value) ? "; a number takes a point, and no comma"
+						    : "");
 	return !wanted;
 }
 

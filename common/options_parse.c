@@ -344,7 +344,7 @@ static void apply_item(struct parser *parser)
 	else if (meaning.id == NO_OPTION && !equals && parser->follows_text)
 		complain(parser, true, text,
 			 "unknown option '%.*s'; a value with spaces needs quotes", shown, text);
-	else if (!meaning.is_exact)
+	else if (meaning.id == NO_OPTION || !meaning.is_exact)
 		complain(parser, may_limit, text, "unknown option '%.*s'; did you mean '%s'?",
 			 shown, text, meaning.nearest);
 	else if (!luge_options_set(parser->options, (enum luge_option_id)meaning.id,
@@ -357,7 +357,11 @@ static void apply_item(struct parser *parser)
 static bool is_one_text(const char *text, const char *end)
 {
 	const char *equals = memchr(text, '=', (size_t)(end - text));
-	const int id = equals ? meaning_of(text, (size_t)(equals - text)).id : NO_OPTION;
+
+	if (!equals)
+		return false;
+
+	const int id = meaning_of(text, (size_t)(equals - text)).id;
 
 	return takes_text(id) && end_of_word(text, equals) == equals &&
 	       !luge_quote_at(equals + 1 + (equals[1] == '\\')).size &&
@@ -455,9 +459,9 @@ static void summarise(const char *item, const char *problem, void *context)
 		summary->left_out++;
 	}
 	if (summary->full_size < LUGE_PROBLEM_SIZE)
-		summary->full_size += (size_t)snprintf(summary->full + summary->full_size,
-						       LUGE_PROBLEM_SIZE - summary->full_size,
-						       "%s%s", summary->full_size ? " | " : "", problem);
+		summary->full_size += (size_t)snprintf(
+			summary->full + summary->full_size, LUGE_PROBLEM_SIZE - summary->full_size,
+			"%s%s", summary->full_size ? " | " : "", problem);
 }
 
 bool luge_options_parse(struct luge_options *options, const char *text,

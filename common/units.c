@@ -15,7 +15,8 @@ static bool is_one_of(const char *text, const char *spellings)
 	while (*spellings) {
 		size_t same = 0;
 
-		while (text[same] && spellings[same] != '|' && luge_lower(text[same]) == spellings[same])
+		while (text[same] && spellings[same] != '|' &&
+		       luge_lower(text[same]) == spellings[same])
 			same++;
 		if (spellings[same] == '|' && !*luge_skip_spaces(text + same))
 			return true;
@@ -60,12 +61,9 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
 bool luge_parse_size(const char *text, uint64_t *bytes)
 {
 	static const struct unit units[] = {
-		{ "|b|byte|bytes|", 1 },
-		{ "k|kb|ki|kib|", 1ULL << 10 },
-		{ "m|mb|mi|mib|", 1ULL << 20 },
-		{ "g|gb|gi|gib|", 1ULL << 30 },
-		{ "t|tb|ti|tib|", 1ULL << 40 },
-		{ NULL, 0 },
+		{ "|b|byte|bytes|", 1 },        { "k|kb|ki|kib|", 1ULL << 10 },
+		{ "m|mb|mi|mib|", 1ULL << 20 }, { "g|gb|gi|gib|", 1ULL << 30 },
+		{ "t|tb|ti|tib|", 1ULL << 40 }, { NULL, 0 },
 	};
 
 	return parse_quantity(text, units, bytes);

@@ -1,5 +1,6 @@
 /* Quantities as people type them. Each parser takes the whole of `text`, in either case, allows a
- * fraction and spaces around the number and the unit, ignores the locale, and returns false for anything else. */
+ * fraction and spaces around the number and the unit, ignores the locale, and returns false for
+ * anything else. */
 #ifndef LUGE_COMMON_UNITS_H
 #define LUGE_COMMON_UNITS_H
 

@@ -136,7 +136,7 @@ START_TEST(every_way_of_typing_means_the_clean_form)
 		"\"output=\"a\" max_size=1G only=f* when=\"g > 50us\" ring=8M budget=5% control\"",
 		"\"output=\\\"a\\\" max_size=1G only=f* when=g>50us ring=8M budget=5% control\"",
 		"'\" output=a max_size=1G only=f* when=g>50us ring=8M budget=5% control \"'",
-		"\"output=a\" \"max_size=1G\" 'only=f*' \"when='g>50us'\" 'ring=8 M' budget=5 'control'",
+		"'output=a' 'max_size=1G' 'only=f*' \"when='g>50us'\" 'ring=8 M' budget=5 control",
 		"\"output=a,control\", max_size=1G, only=f*, when=g>50us, ring=8M, budget=5%,",
 		"max_size=1G,output=a,only=f*,control,when=g>50us,ring=8M,budget=5",
 		"output=a;max_size=1G;only=f*; when=g>50us ;ring=8388608;budget=5%;control;",
@@ -146,14 +146,17 @@ START_TEST(every_way_of_typing_means_the_clean_form)
 		"output = a maxSize =1 GiB only= f* when=g > 50 us ring=8 M budget 5 control on",
 		"output=a \\\n max_size=1G\\\r\nonly=f*\\\n when=g>50us ring=8M budget=5% control",
 		"output=a max_size=1G # alloc\nonly=f* when=g>50us ring=8M budget=5% control # x",
-		u8"\ufeffoutput=a\u00a0max_size=1\u00a0G only=f*\u00a0when=g\u00a0>\u202f50\u202f\u00b5s "
-		u8"\u2014ring=8M\u200b budget=5\u00a0% \u2013control",
-		u8"\u201coutput=\u2018a\u2019 max_size=1G only=f* when=\u2018g > 50 \u03bcs\u2019 "
-		u8"ring=8M budget=5% control\u201d",
 	};
 
 	for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
 		assert_means(forms[i], clean);
+	assert_means(u8"\ufeffoutput=a\u00a0max_size=1\u00a0G only=f*\u00a0"
+		     u8"when=g\u00a0>\u202f50\u202f\u00b5s "
+		     u8"\u2014ring=8M\u200b budget=5\u00a0% \u2013control",
+		     clean);
+	assert_means(u8"\u201coutput=\u2018a\u2019 max_size=1G only=f* "
+		     u8"when=\u2018g > 50 \u03bcs\u2019 ring=8M budget=5% control\u201d",
+		     clean);
 }
 END_TEST
 
