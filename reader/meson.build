@@ -9,6 +9,7 @@ reader_sources = files(
   'base/scratch.c',
   'base/trap.c',
   'symbols/binary_file.c',
+  'symbols/debug_places.c',
   'index/block_end.c',
   'index/chunk_search.c',
   'index/chunks.c',
@@ -60,7 +61,15 @@ reader_sources = files(
 )
 
 libdw = dependency('libdw', required: get_option('libdw'))
-reader_sources += files(libdw.found() ? 'symbols/source_libdw.c' : 'symbols/source_none.c')
+if libdw.found()
+  reader_sources += files(
+    'symbols/gnu_debug_libdw.c',
+    'symbols/source_dsym.c',
+    'symbols/source_libdw.c',
+  )
+else
+  reader_sources += files('symbols/gnu_debug_none.c', 'symbols/source_none.c')
+endif
 
 libiberty = cc.find_library(
   'iberty',

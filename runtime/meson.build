@@ -4,6 +4,7 @@ port_sources = files(
   'port' / host_cpu / 'cpu.c',
   'port' / host_cpu / 'instruction.c',
   'port' / host_cpu / 'preserve.S',
+  'port' / host_os / 'environment.c',
   'port' / host_os / 'process.c',
   'port' / host_os / 'threads.c',
 )

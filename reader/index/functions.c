@@ -88,6 +88,12 @@ static void name_the_rest(struct loader *loader, uint32_t index,
 		naming.unnamed += !symbols[at];
 	if (naming.unnamed)
 		debug_file_search(loader->pool, module, loader->binary, take_symbols, &naming);
+	if (naming.unnamed)
+		loader_warn(
+			loader,
+			"%s has functions with no symbol, as a stripped file does, and no debug "
+			"file of that build names them; --binary can give one",
+			module->path);
 	for (uint32_t at = 0; at < naming.count; at++)
 		if (!symbols[at])
 			symbols[at] = pool_format(loader->pool, "%.255s+0x%" PRIx64, module->name,
@@ -161,6 +167,8 @@ uint32_t module_add(struct loader *loader, uint32_t file, const struct luge_modu
 		(const char **)pool_allocate(loader->pool, chunk->count, sizeof *symbols);
 
 	memcpy(module.build_id, chunk->build_id, sizeof module.build_id);
+	for (uint32_t at = 0; at < chunk->count; at++)
+		module.layout = debug_file_layout(module.layout, rows[at].address);
 	index = append_module(loader, module);
 	hash_map_set(loader->pool, &loader->modules_by_content, key, index);
 	for (uint32_t at = 0; at < chunk->count; at++)

@@ -56,7 +56,7 @@ static bool open_source(const struct binary_file *file, void *context)
 {
 	struct module_lines *module = context;
 
-	module->reader = source_open(&module->pool, file->path);
+	module->reader = source_open(&module->pool, file);
 	return module->reader;
 }
 

@@ -19,6 +19,7 @@ struct trace_module {
 	const char *name; /* the last part of the path */
 	uint8_t build_id[32];
 	uint32_t build_id_size;
+	uint64_t layout;         /* debug_file_layout() of its functions */
 	uint32_t function_count; /* those with sleds */
 	uint32_t symbol_count;   /* with sleds or not; 0 if unknown */
 	uint32_t *functions;     /* indexes into trace.functions, in the order of its sled map */

@@ -65,7 +65,7 @@ def test_a_static_program_without_the_runtime_is_explained():
 
 @pytest.mark.parametrize("words, status, said", [
     ("--ony x --", 2, "did you mean '--only'"),
-    ("--max_size 1M --", 2, "did you mean '--max-size'"),
+    ("--max-szie 1M --", 2, "did you mean '--max-size'"),
     ("--ring 8Q --", 2, "bad value '8Q' for ring"),
     ("--profile --ring 1M --", 2, "does not go with"),
     ("--for 1s --", 2, "-p PID"),
@@ -116,8 +116,8 @@ def test_the_environment_starts_a_preloaded_runtime():
 
 
 @pytest.mark.parametrize("options, said, counts", [
-    ("output=luge.trace skpi=h* rnig=1", "did you mean 'skip'", ALL),
-    ("output=luge.trace max_size=lots", "bad value 'lots'", ALL),
+    ("output=luge.trace aloc", "did you mean 'alloc'", ALL),
+    ("output=luge.trace control=lots", "bad value 'lots'", ALL),
     ("outptu=luge.trace", "did you mean 'output'", None),
     ("only=parse", "names no output", None),
     ("output=missing/x", "missing/x", None),
