@@ -66,6 +66,7 @@ reader_sources = files(
 libdw = dependency('libdw', required: get_option('libdw'))
 if libdw.found()
   reader_sources += files(
+    'symbols/debug_info.c',
     'symbols/gnu_debug_libdw.c',
     'symbols/inlining_libdw.c',
     'symbols/source_dsym.c',

@@ -104,7 +104,7 @@ static bool inspect_file(const struct binary_file *file, void *context)
 	struct inspection *inspection = context;
 	struct uncalled *result = inspection->result;
 	char *host = inlining_search(
-		inspection->pool, file->path,
+		inspection->pool, file,
 		&(struct inlining_query){ inspection, is_host, inlined_name_matches });
 
 	if (host)

@@ -3,6 +3,7 @@
 #define LUGE_READER_SYMBOLS_INLINING_H
 
 #include "reader/base/pool.h"
+#include "reader/symbols/binary_file.h"
 
 #include <stdint.h>
 
@@ -17,6 +18,7 @@ struct inlining_query {
 
 /* The name of the first host that holds an inlined call of a wanted function, in the pool; or NULL.
  * It fails through the pool's trap. */
-char *inlining_search(struct pool *pool, const char *path, const struct inlining_query *query);
+char *inlining_search(struct pool *pool, const struct binary_file *file,
+		      const struct inlining_query *query);
 
 #endif

@@ -1,40 +1,17 @@
 #include "reader/base/hash_map.h"
+#include "reader/symbols/debug_info.h"
 #include "reader/symbols/inlining.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 enum { DEEPEST_ENTRY = 256 };
 
 struct search {
 	struct pool *pool;
 	const struct inlining_query *query;
-	int descriptor;
-	Dwarf *dwarf;
 	struct hash_map tested;        /* by the address of a name in libdw's memory */
 	Dwarf_Die path[DEEPEST_ENTRY]; /* from a unit down to the current entry */
 };
-
-/* libdw's handler for a lack of memory takes no argument. */
-static _Thread_local struct search *active_search;
-
-/* libdw's own would exit. The Dwarf is not safe to touch again, even to end it. */
-__attribute__((noreturn)) static void abandon_search(void)
-{
-	active_search->dwarf = NULL;
-	pool_fail_no_memory(active_search->pool);
-}
-
-static void end_search(void *memory)
-{
-	const struct search *search = memory;
-
-	dwarf_end(search->dwarf);
-	if (search->descriptor >= 0)
-		close(search->descriptor);
-}
 
 static const char *name_of(Dwarf_Die *function)
 {
@@ -93,9 +70,16 @@ static char *search_unit(struct search *search)
 	}
 }
 
-char *inlining_search(struct pool *pool, const char *path, const struct inlining_query *query)
+char *inlining_search(struct pool *pool, const struct binary_file *file,
+		      const struct inlining_query *query)
 {
-	struct search *search = active_search = pool_allocate(pool, 1, sizeof *search);
+	struct debug_info *info = debug_info_open(pool, file);
+
+	if (!info)
+		return NULL;
+
+	struct search *search = pool_allocate(pool, 1, sizeof *search);
+	Dwarf *dwarf = debug_info_use(info);
 	char *found = NULL;
 	Dwarf_Die top;
 	Dwarf_Die split;
@@ -103,19 +87,13 @@ char *inlining_search(struct pool *pool, const char *path, const struct inlining
 
 	search->pool = pool;
 	search->query = query;
-	search->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	pool_set_cleanup(search, end_search);
-	if (search->descriptor >= 0)
-		search->dwarf = dwarf_begin(search->descriptor, DWARF_C_READ);
-	if (search->dwarf)
-		dwarf_new_oom_handler(search->dwarf, abandon_search);
 	for (Dwarf_CU *unit = NULL;
-	     search->dwarf && !found &&
-	     !dwarf_get_units(search->dwarf, unit, &unit, NULL, &type, &top, &split);) {
+	     !found && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &top, &split);) {
 		search->path[0] = type == DW_UT_skeleton && split.addr ? split : top;
 		found = search_unit(search);
 	}
 	hash_map_free(&search->tested);
 	pool_free(search);
+	pool_free(info);
 	return found;
 }

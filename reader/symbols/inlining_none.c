@@ -1,9 +1,10 @@
 #include "reader/symbols/inlining.h"
 
-char *inlining_search(struct pool *pool, const char *path, const struct inlining_query *query)
+char *inlining_search(struct pool *pool, const struct binary_file *file,
+		      const struct inlining_query *query)
 {
 	(void)pool;
-	(void)path;
+	(void)file;
 	(void)query;
 	return NULL;
 }

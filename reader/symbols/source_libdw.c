@@ -1,16 +1,10 @@
 #include "reader/base/hash_map.h"
 #include "reader/base/order.h"
-#include "reader/symbols/debug_places.h"
+#include "reader/symbols/debug_info.h"
 #include "reader/symbols/source.h"
-#include "reader/symbols/source_dsym.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 /* clang writes no .debug_aranges, so libdw cannot find the unit of an address by itself. */
 struct unit_range {
@@ -24,17 +18,9 @@ struct defined_function {
 	Dwarf_Die entry;
 };
 
-struct dwarf_file {
-	int descriptor;
-	Dwarf *dwarf;
-};
-
 struct source_reader {
 	struct pool *pool;
-	struct dwarf_file own;
-	struct dwarf_file shared; /* what dwz has moved out of several files, if any */
-	Elf *wrapping;            /* of a .dSYM, and read from `image` */
-	bool is_broken; /* libdw ran out of memory, and what it holds is not safe to touch again */
+	struct debug_info *info;
 	struct unit_range *ranges; /* by address */
 	size_t range_count;
 	size_t range_capacity;
@@ -43,89 +29,7 @@ struct source_reader {
 	struct defined_function *functions;
 	size_t function_count;
 	size_t function_capacity;
-	char image[] __attribute__((aligned(8)));
 };
-
-/* The reader on whose behalf this thread is in libdw, whose handler below takes no argument. */
-static _Thread_local struct source_reader *active_reader;
-
-/* Replaces libdw's own handler, which exits. */
-__attribute__((noreturn)) static void fail_in_libdw(void)
-{
-	active_reader->is_broken = true;
-	pool_fail_no_memory(active_reader->pool);
-}
-
-static struct dwarf_file open_dwarf(const char *path)
-{
-	const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-
-	return (struct dwarf_file){ descriptor,
-				    descriptor < 0 ? NULL : dwarf_begin(descriptor, DWARF_C_READ) };
-}
-
-static void close_dwarf(struct dwarf_file file, bool is_broken)
-{
-	if (!is_broken)
-		dwarf_end(file.dwarf);
-	if (file.descriptor >= 0)
-		close(file.descriptor);
-}
-
-static void close_reader(void *memory)
-{
-	const struct source_reader *reader = memory;
-
-	close_dwarf(reader->own, reader->is_broken);
-	close_dwarf(reader->shared, reader->is_broken);
-	if (!reader->is_broken)
-		elf_end(reader->wrapping);
-}
-
-struct shared_search {
-	struct source_reader *reader;
-	const void *id;
-	ssize_t id_size;
-};
-
-static bool take_shared(const char *path, void *context)
-{
-	const struct shared_search *search = context;
-	const struct dwarf_file file = open_dwarf(path);
-	const void *id;
-
-	if (!file.dwarf ||
-	    dwelf_elf_gnu_build_id(dwarf_getelf(file.dwarf), &id) != search->id_size ||
-	    memcmp(id, search->id, (size_t)search->id_size) != 0) {
-		close_dwarf(file, false);
-		return false;
-	}
-	search->reader->shared = file;
-	dwarf_new_oom_handler(file.dwarf, fail_in_libdw);
-	dwarf_setalt(search->reader->own.dwarf, file.dwarf);
-	return true;
-}
-
-/* Returns false if the DWARF cannot be trusted. libdw finds a shared file by itself, but in fewer
- * places, and takes one of another build. */
-static bool attach_shared(struct source_reader *reader, const char *path)
-{
-	struct shared_search search = { .reader = reader };
-	const struct debug_visitor visitor = { take_shared, &search };
-	const char *name;
-
-	search.id_size = dwelf_dwarf_gnu_debugaltlink(reader->own.dwarf, &name, &search.id);
-	if (search.id_size <= 0)
-		return true;
-
-	const char *in_tree = strstr(name, "/.dwz/");
-
-	return (*name == '/' ? take_shared(name, &search)
-			     : debug_places_by_name(visitor, path, name)) ||
-	       debug_places_by_id(visitor, search.id, (size_t)search.id_size) ||
-	       (in_tree && debug_places_global(visitor, in_tree)) ||
-	       !dwarf_getalt(reader->own.dwarf);
-}
 
 static int compare_ranges(const void *left, const void *right)
 {
@@ -156,42 +60,25 @@ static void add_ranges(struct source_reader *reader, Dwarf_Die *unit)
 	}
 }
 
-static struct source_reader *create_reader(struct pool *pool, const struct binary_file *file)
-{
-	const bool is_elf = file->binary.format == LUGE_BINARY_ELF;
-	const size_t image_size = is_elf ? 0 : dsym_wrap_as_elf(&file->binary, NULL);
-	struct source_reader *reader = pool_allocate(pool, 1, sizeof *reader + image_size);
-
-	reader->pool = pool;
-	reader->own.descriptor = reader->shared.descriptor = -1;
-	if (is_elf) {
-		reader->own = open_dwarf(file->path);
-	} else if (image_size) {
-		dsym_wrap_as_elf(&file->binary, reader->image);
-		elf_version(EV_CURRENT);
-		reader->wrapping = elf_memory(reader->image, image_size);
-		if (reader->wrapping)
-			reader->own.dwarf = dwarf_begin_elf(reader->wrapping, DWARF_C_READ, NULL);
-	}
-	pool_set_cleanup(reader, close_reader);
-	return reader;
-}
-
 struct source_reader *source_open(struct pool *pool, const struct binary_file *file)
 {
-	struct source_reader *reader = create_reader(pool, file);
-	Dwarf *dwarf = reader->own.dwarf;
+	struct debug_info *info = debug_info_open(pool, file);
+
+	if (!info)
+		return NULL;
+
+	struct source_reader *reader = pool_allocate(pool, 1, sizeof *reader);
+	Dwarf *dwarf = debug_info_use(info);
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die top;
 
-	active_reader = reader;
-	if (dwarf)
-		dwarf_new_oom_handler(dwarf, fail_in_libdw);
-	if (dwarf && attach_shared(reader, file->path))
-		while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL))
-			add_ranges(reader, &top);
+	reader->pool = pool;
+	reader->info = info;
+	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL))
+		add_ranges(reader, &top);
 	if (!reader->range_count) {
 		pool_free(reader);
+		pool_free(info);
 		return NULL;
 	}
 	qsort(reader->ranges, reader->range_count, sizeof *reader->ranges, compare_ranges);
@@ -255,10 +142,7 @@ const char *source_find(struct source_reader *reader, uint64_t address, unsigned
 	Dwarf_Die unit;
 	int number = 0;
 
-	active_reader = reader;
-	if (reader->is_broken)
-		pool_fail_no_memory(reader->pool);
-	if (!range || !dwarf_offdie(reader->own.dwarf, range->unit, &unit))
+	if (!range || !dwarf_offdie(debug_info_use(reader->info), range->unit, &unit))
 		return NULL;
 	if (!hash_map_get(&reader->units_read, range->unit))
 		read_unit(reader, &unit);
