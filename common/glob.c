@@ -1,5 +1,7 @@
 #include "common/glob.h"
 
+#include "common/name_parts.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -53,60 +55,32 @@ static bool matches(const char *glob, const char *text, const char *end)
 	return !glob[strspn(glob, "*")];
 }
 
-/* Where the parameter list opens, or the end of the name if it has none. */
-static const char *parameters_of(const char *name, const char *end)
-{
-	const char *at = strrchr(name, ')');
-	int depth = 0;
-
-	if (!at || strpbrk(at, ":>}"))
-		return end;
-	for (; at > name; at--) {
-		depth += (*at == ')') - (*at == '(');
-		if (!depth)
-			return at;
-	}
-	return end;
-}
-
-/* Tries the name without its return type: with template arguments, then without them. */
+/* Tries the name without its template arguments and ABI tags. */
 static bool matches_bare(const char *glob, const char *name, const char *end)
 {
 	char bare[LONGEST_BARE_NAME];
-	const char *start = name;
 	size_t size = 0;
-	int templates = 0;
-	int brackets = 0;
-	bool in_operator = false;
 
-	for (const char *at = name; at < end && size < sizeof bare; at++) {
-		if (!templates && !strncmp(at, "operator", 8) && at[8] && strchr(" <>-", at[8]))
-			in_operator = true;
-		if (!in_operator) {
-			if (!strncmp(at, "[abi:", 5) && strchr(at, ']')) {
-				at = strchr(at, ']');
-				continue;
-			}
-			brackets += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
-			/* Rust writes name::<T>. */
-			if (!templates && *at == '<' && size > 2 && bare[size - 1] == ':' &&
-			    at[-2] == ':')
-				size -= 2;
-			templates += *at == '<';
-			if (templates) {
-				templates -= *at == '>' && at[-1] != '-';
-				continue;
-			}
-			if (*at == ' ' && !brackets) {
-				start = at + 1;
-				size = 0;
-				continue;
-			}
+	for (const char *at = name; at && at < end;) {
+		/* Rust writes name::<T>. */
+		if (!strncmp(at, "::<", 3))
+			at += 2;
+		if (*at == '<' || !strncmp(at, "[abi:", 5)) {
+			at = luge_name_skip_brackets(at);
+			continue;
 		}
-		bare[size++] = *at;
+
+		const char *next = luge_name_skip_operator(name, at);
+		const size_t piece = next == at ? 1 : next - at;
+
+		if (piece > sizeof bare - size)
+			return false;
+		memcpy(bare + size, at, piece);
+		/* The space in `operator< <T>` goes with the arguments. */
+		size += piece - (next != at && next[-1] == ' ');
+		at += piece;
 	}
-	return matches(glob, start, end) ||
-	       (size < sizeof bare && matches(glob, bare, bare + size));
+	return matches(glob, bare, bare + size);
 }
 
 bool luge_glob_matches_name(const char *glob, const char *name)
@@ -117,6 +91,11 @@ bool luge_glob_matches_name(const char *glob, const char *name)
 		return true;
 	if (!strpbrk(name, "(<"))
 		return false;
-	end = parameters_of(name, end);
-	return matches(glob, name, end) || matches_bare(glob, name, end);
+
+	const struct luge_name_parts parts = luge_name_split(name);
+
+	return matches(glob, name, parts.parameters) ||
+	       (parts.path != name &&
+		(matches(glob, parts.path, end) || matches(glob, parts.path, parts.parameters))) ||
+	       matches_bare(glob, parts.path, parts.parameters);
 }

@@ -9,6 +9,7 @@ reader_sources = files(
   'base/scratch.c',
   'base/trap.c',
   'symbols/binary_file.c',
+  'symbols/demangle.c',
   'index/block_end.c',
   'index/chunk_search.c',
   'index/chunks.c',
@@ -62,22 +63,13 @@ reader_sources = files(
 libdw = dependency('libdw', required: get_option('libdw'))
 reader_sources += files(libdw.found() ? 'symbols/source_libdw.c' : 'symbols/source_none.c')
 
-libiberty = cc.find_library(
-  'iberty',
-  has_headers: 'libiberty/demangle.h',
-  required: get_option('libiberty'),
-)
-reader_sources += files(
-  libiberty.found() ? 'symbols/demangle_libiberty.c' : 'symbols/demangle_none.c',
-)
-
 # What the reader and the command take from below, compiled apart from the runtime's copy.
 support_library = static_library(
   'luge-support',
   common_sources + patcher_pure_sources,
   include_directories: includes,
 )
-reader_dependencies = [dependency('threads'), libdw, libiberty]
+reader_dependencies = [dependency('threads'), libdw]
 reader_library = static_library(
   'luge-reader',
   reader_sources,

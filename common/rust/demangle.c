@@ -16,6 +16,7 @@ bool luge_demangle_rust(const char *symbol, char *buffer, size_t size)
 
 	struct luge_rust_parser parser = {
 		.symbol = { symbol, is_v0 ? strcspn(symbol, ".") : strlen(symbol) },
+		.name = buffer,
 		.out = buffer,
 		.room = size - 1,
 	};

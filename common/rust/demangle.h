@@ -6,7 +6,8 @@
 #include <stddef.h>
 
 /* Reads the legacy mangling and v0, ignoring a suffix such as .llvm.123. Writes the name, cut to
- * fit and NUL-ended, or returns false. Allocates nothing, and its recursion is bounded. */
+ * fit and NUL-ended, or returns false. One that is nested too deeply ends in "...". Allocates
+ * nothing, and its recursion is bounded. */
 bool luge_demangle_rust(const char *symbol, char *buffer, size_t size);
 
 #endif

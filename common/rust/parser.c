@@ -6,6 +6,15 @@ void luge_rust_reject(struct luge_rust_parser *parser)
 		parser->stopped = parser->is_bad = true;
 }
 
+void luge_rust_cut_short(struct luge_rust_parser *parser)
+{
+	if (parser->out == parser->name)
+		luge_rust_reject(parser);
+	parser->is_muted = false;
+	luge_rust_print(parser, "...");
+	parser->stopped = true;
+}
+
 char luge_rust_peek(const struct luge_rust_parser *parser)
 {
 	if (parser->stopped || parser->at >= parser->symbol.size)

@@ -16,7 +16,8 @@ struct luge_rust_text {
 struct luge_rust_parser {
 	struct luge_rust_text symbol; /* without its prefix */
 	size_t at;
-	char *out;
+	const char *name;
+	char *out; /* where it goes on */
 	size_t room;
 	bool stopped; /* by bad input or for want of room */
 	bool is_bad;
@@ -26,6 +27,9 @@ struct luge_rust_parser {
 };
 
 void luge_rust_reject(struct luge_rust_parser *parser);
+
+/* Ends the name here with "...", or rejects the symbol if there is no name yet. */
+void luge_rust_cut_short(struct luge_rust_parser *parser);
 
 /* The next character, or 0 at the end. */
 char luge_rust_peek(const struct luge_rust_parser *parser);

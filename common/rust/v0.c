@@ -72,7 +72,7 @@ static void print_identifier(struct luge_rust_parser *parser, struct identifier 
 static bool descend(struct luge_rust_parser *parser)
 {
 	if (++parser->depth > DEEPEST)
-		luge_rust_reject(parser);
+		luge_rust_cut_short(parser);
 	return !parser->stopped;
 }
 

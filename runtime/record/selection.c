@@ -1,17 +1,17 @@
 #include "runtime/record/selection.h"
 
+#include "common/demangle.h"
 #include "common/glob.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/error.h"
-#include "runtime/record/demangle/demangle.h"
+#include "runtime/port/os.h"
 #include "runtime/record/names.h"
 #include "runtime/record/switch_log.h"
 #include "runtime/record/switching.h"
 
 #include <errno.h>
 #include <string.h>
-
-enum { LONGEST_NAME = 8192 };
+#include <sys/mman.h>
 
 /* In each module. */
 struct described {
@@ -21,7 +21,6 @@ struct described {
 /* Under the runtime lock. */
 static struct {
 	struct luge_module_key described;
-	char name[LONGEST_NAME];
 } selection;
 
 void luge_selection_init(void)
@@ -34,12 +33,49 @@ struct name {
 	const char *readable;
 };
 
-/* Good until the next call. */
-static struct name name_of(const struct luge_names *names, uint32_t function)
-{
-	const char *mangled = names->mangled[function] ? names->mangled[function] : "";
+/* A module's symbols, and what it takes to match globs against them. */
+struct symbols {
+	struct luge_names names;
+	struct luge_demangler *demangler; /* NULL if there is no glob, or no mangled symbol */
+};
 
-	return (struct name){ mangled, luge_demangle(mangled, selection.name, LONGEST_NAME) };
+static bool has_mangled(const struct luge_names *names)
+{
+	for (uint32_t i = 0; i < names->module->unit.count; i++)
+		if (names->mangled[i] && luge_may_be_mangled(names->mangled[i]))
+			return true;
+	return false;
+}
+
+static bool open_symbols(struct symbols *symbols, struct luge_module *module, bool has_globs)
+{
+	symbols->demangler = NULL;
+	if (!luge_names_open(&symbols->names, module))
+		return false;
+	if (!has_globs || !has_mangled(&symbols->names))
+		return true;
+	symbols->demangler = luge_os_allocate(sizeof *symbols->demangler);
+	if (!symbols->demangler)
+		luge_names_close(&symbols->names);
+	return symbols->demangler;
+}
+
+static void close_symbols(struct symbols *symbols)
+{
+	if (symbols->demangler)
+		munmap(symbols->demangler, sizeof *symbols->demangler);
+	luge_names_close(&symbols->names);
+}
+
+/* Good until the next call. */
+static struct name name_of(const struct symbols *symbols, uint32_t function)
+{
+	const char *symbol = symbols->names.mangled[function];
+
+	if (!symbol)
+		return (struct name){ "", "" };
+	return (struct name){ symbol, symbols->demangler ? luge_demangle(symbols->demangler, symbol)
+							 : symbol };
 }
 
 static bool matches(const char *glob, struct name name)
@@ -118,24 +154,24 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 	const bool has_only = luge_options_count(&recording->options, LUGE_OPTION_ONLY);
 	const uint8_t coarse = recording->options.resolution_ns ? LUGE_USE_COARSE : 0;
 	const enum luge_slot slot = recording->slot;
-	struct luge_names names;
+	struct symbols symbols;
 
-	if (!luge_names_open(&names, module)) {
+	if (!open_symbols(&symbols, module, recording->options.pattern_count)) {
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return;
 	}
 	if (*described_run(recording, module) != file_id(recording))
-		write_names(recording, &names);
+		write_names(recording, &symbols.names);
 	for (uint32_t i = 0; i < module->unit.count; i++) {
 		const uint8_t use =
 			recording->options.pattern_count
-				? use_by_options(recording, name_of(&names, i), has_only)
+				? use_by_options(recording, name_of(&symbols, i), has_only)
 				: LUGE_USE_SELECTED;
 
 		module->uses[i].recording[slot] =
 			use >> LUGE_USE_TRIGGER_SHIFT ? use : use | coarse;
 	}
-	luge_names_close(&names);
+	close_symbols(&symbols);
 }
 
 static int mark_matches(struct luge_switch_log *log, struct luge_module *module, const char *glob,
@@ -144,15 +180,15 @@ static int mark_matches(struct luge_switch_log *log, struct luge_module *module,
 	/* With no resolution, it is the budget that has made a function coarse. */
 	const unsigned switches = LUGE_USE_SELECTED | LUGE_USE_THROTTLED | LUGE_USE_PROTECTED |
 				  (log->recording->options.resolution_ns ? 0 : LUGE_USE_COARSE);
-	struct luge_names names;
+	struct symbols symbols;
 	int count = 0;
 
-	if (!luge_names_open(&names, module))
+	if (!open_symbols(&symbols, module, true))
 		return luge_fail(-ENOMEM, "there is no memory to read the functions' names");
 	for (uint32_t i = 0; i < module->unit.count; i++) {
 		volatile uint8_t *use = &module->uses[i].recording[log->recording->slot];
 
-		if (!matches(glob, name_of(&names, i)))
+		if (!matches(glob, name_of(&symbols, i)))
 			continue;
 		count++;
 		if (luge_use_records(*use) != wanted)
@@ -162,7 +198,7 @@ static int mark_matches(struct luge_switch_log *log, struct luge_module *module,
 		*use = (uint8_t)((*use & ~switches) |
 				 (wanted ? LUGE_USE_SELECTED | LUGE_USE_PROTECTED : 0));
 	}
-	luge_names_close(&names);
+	close_symbols(&symbols);
 	return count;
 }
 
