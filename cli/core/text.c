@@ -1,6 +1,7 @@
 #include "cli/core/text.h"
 
 #include "cli/core/memory.h"
+#include "common/name_parts.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -60,60 +61,106 @@ size_t text_width(const char *text)
 	return SIZE_MAX - left;
 }
 
-static bool follows(const char *start, const char *at, const char *word)
+/* Whether the bracket at `at` opens the arguments or the parameters of a name, as in Rust's
+ * name::<T>. Those of "(anonymous namespace)" and "<T as Trait>" are part of the name. */
+static bool follows_name(const char *name, const char *at)
 {
-	const size_t size = strlen(word);
-
-	return (size_t)(at - start) >= size && !memcmp(at - size, word, size);
+	if (at == name)
+		return false;
+	if (*at == '(')
+		return !strchr(" :<(", at[-1]);
+	/* As in operator< <T>. */
+	return !strchr(" <(", at[-1]) || (at > name + 1 && at[-2] == '<');
 }
 
-/* Replaces what stands between brackets by "..". Brackets that follow no name, as in
- * "(anonymous namespace)" and "<T as Trait>", are part of the name and stay. */
+/* Replaces what stands between such brackets by "..". */
 static void empty_brackets(char *name, char open, char close)
 {
+	char *whole = format_text("%s", name);
+	const char *path = luge_name_split(whole).path;
 	char *out = name;
 
-	for (const char *at = name; *at;) {
-		const bool opens = *at == open && out > name && !strchr(" :<(", out[-1]) &&
-				   !follows(name, out, "operator");
-		const char *end = at + 1;
+	for (const char *at = whole, *end; *at; at = end) {
+		bool is_emptied = false;
 
-		for (int depth = 1; opens && *end; end++) {
-			depth += (*end == open) - (*end == close && end[-1] != '-');
-			if (!depth)
-				break;
+		if (*at == open && follows_name(whole, at)) {
+			end = luge_name_skip_brackets(at);
+			is_emptied = end || at >= path;
+			/* With no partner, it is in a name that was cut, or in a return type that
+			 * holds a "less than". */
+			if (!end)
+				end = is_emptied ? at + strlen(at) : path;
+		} else {
+			end = luge_name_skip_operator(whole, at);
+			end += end == at;
 		}
-		*out++ = *at++;
-		if (opens && *end && end - at > 2) {
-			*out++ = '.';
-			*out++ = '.';
-			at = end;
+		if (is_emptied && end - at > 4) {
+			out += sprintf(out, "%c..%c", open, close);
+		} else {
+			memcpy(out, at, end - at);
+			out += end - at;
 		}
 	}
 	*out = '\0';
+	free(whole);
 }
 
 /* Drops the return type, and then as many outer scopes as it takes for the name to fit. */
 static void drop_scopes(char *name, size_t width)
 {
-	const char *start = name;
-	bool is_scope = false;
-	int depth = 0;
+	const struct luge_name_parts parts = luge_name_split(name);
+	const char *start = parts.path;
+	const char *end = start + strlen(start);
 
-	for (const char *at = name; *at && !follows(name, at, "operator"); at++) {
-		if (!depth && *at == '(' && at > name && !strchr(" :", at[-1]))
-			break;
-		depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-		if (depth || (*at != ' ' && strncmp(at, "::", 2) != 0))
-			continue;
-		if (*at == ' ' || (at > name + 2 && strlen(start) + (is_scope ? 2 : 0) > width)) {
-			is_scope = *at != ' ';
-			start = is_scope ? at : at + 1;
-		}
+	for (const char *at = start; at && at < parts.own;) {
+		const char *next = luge_name_skip_operator(name, at);
+
+		if (next == at)
+			next = strchr("<({[", *at) ? luge_name_skip_brackets(at) : at + 1;
+		if (at > parts.path + 2 && !strncmp(at, "::", 2) && at[2] != '<' &&
+		    (size_t)(end - start) > width)
+			start = at - 2;
+		at = next;
 	}
-	memmove(name + (is_scope ? 2 : 0), start, strlen(start) + 1);
-	if (is_scope)
+	memmove(name, start, end - start + 1);
+	if (start != parts.path)
 		name[0] = name[1] = '.';
+}
+
+/* Leaves the function's own name alone, but for the ".." before it if that fits. */
+static void keep_own_name(char *name, size_t width)
+{
+	const struct luge_name_parts parts = luge_name_split(name);
+	char *end = name + (luge_name_skip_operator(name, parts.own) - name);
+
+	if (end == parts.own && *end)
+		end += 1 + strcspn(end + 1, *end == '{' ? "" : "<([:");
+	*end = '\0';
+	if (text_width(name) > width)
+		memmove(name, parts.own, end - parts.own + 1);
+}
+
+/* Takes over `text`, which is visible. */
+static char *drop_middle(char *text, size_t width)
+{
+	const size_t whole = text_width(text);
+
+	if (whole <= width || width < 4)
+		return text;
+
+	/* One column more is dropped than need be, in case a wide character straddles the cut. */
+	size_t head = (width - 3) / 3;
+	size_t dropped = whole - (width - 3);
+	const char *cut = advance(text, &head);
+	char *shortened = format_text("%.*s..%s", (int)(cut - text), text, advance(cut, &dropped));
+
+	free(text);
+	return shortened;
+}
+
+char *text_fit(const char *text, size_t width)
+{
+	return drop_middle(text_visible(text, strlen(text)), width);
 }
 
 char *text_fit_name(const char *name, size_t width)
@@ -126,22 +173,9 @@ char *text_fit_name(const char *name, size_t width)
 		empty_brackets(fitted, '<', '>');
 	if (text_width(fitted) > width)
 		drop_scopes(fitted, width);
-
-	const size_t whole = text_width(fitted);
-
-	if (whole <= width || width < 4)
-		return fitted;
-
-	/* The end says most: it holds the function's own name. One column more is dropped than need
-	 * be, in case a wide character straddles the cut. */
-	size_t head = (width - 3) / 3;
-	size_t dropped = whole - (width - 3);
-	const char *cut = advance(fitted, &head);
-	const char *tail = advance(cut, &dropped);
-	char *shortened = format_text("%.*s..%s", (int)(cut - fitted), fitted, tail);
-
-	free(fitted);
-	return shortened;
+	if (text_width(fitted) > width)
+		keep_own_name(fitted, width);
+	return drop_middle(fitted, width);
 }
 
 void json_print_bytes(FILE *out, const char *bytes, size_t size)

@@ -15,9 +15,12 @@ void text_print(FILE *out, const char *text);
 /* The columns that valid UTF-8 takes on a terminal. */
 size_t text_width(const char *text);
 
+/* A text made visible, with its middle left out to fit `width` columns. The caller frees it. */
+__attribute__((returns_nonnull)) char *text_fit(const char *text, size_t width);
+
 /* A function's name made visible and at most `width` columns wide. It gives up parameters, then
- * template arguments, then its return type and outer scopes, then its middle. The caller frees it.
- */
+ * template arguments, then its return type and outer scopes, then all but its own last part, and
+ * only then the middle of that. The caller frees it. */
 __attribute__((returns_nonnull)) char *text_fit_name(const char *name, size_t width);
 
 /* Writes a JSON string, quotes included. Invalid bytes become U+FFFD. `<`, `>`, `&`, U+2028 and

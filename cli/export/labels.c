@@ -21,6 +21,25 @@ struct source_line label_source(const struct trace *trace, uint32_t label)
 					     : (struct source_line){ 0 };
 }
 
+char *label_whole(struct labels *labels, uint32_t label)
+{
+	const struct trace *trace = labels->trace;
+	const struct name_request request = {
+		.name = label_name(trace, label),
+		.trace = label < trace->function_count ? trace : NULL,
+		.function = label,
+		.width = SIZE_MAX,
+	};
+
+	return distinct_name(&labels->whole, request);
+}
+
+char *label_shorten(struct labels *labels, const char *whole, size_t width)
+{
+	return distinct_name(&labels->shortened,
+			     (struct name_request){ .name = whole, .width = width });
+}
+
 const char *label_text(struct labels *labels, uint32_t label)
 {
 	const struct trace *trace = labels->trace;
@@ -30,8 +49,7 @@ const char *label_text(struct labels *labels, uint32_t label)
 	if (!labels->texts[label]) {
 		const bool throttled =
 			label < trace->function_count && trace->functions[label].throttled;
-		const char *name = label_name(trace, label);
-		char *visible = text_visible(name, strlen(name));
+		char *visible = label_whole(labels, label);
 
 		labels->texts[label] =
 			format_text("%s%s", visible, throttled ? " [throttled]" : "");
@@ -46,6 +64,8 @@ void labels_free(struct labels *labels)
 		free(labels->texts[at]);
 	free(labels->texts);
 	labels->texts = NULL;
+	distinct_names_free(&labels->whole);
+	distinct_names_free(&labels->shortened);
 }
 
 char *trace_title(const struct trace *trace)

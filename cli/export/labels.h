@@ -3,6 +3,7 @@
 #ifndef LUGE_CLI_EXPORT_LABELS_H
 #define LUGE_CLI_EXPORT_LABELS_H
 
+#include "cli/input/distinct.h"
 #include "cli/input/input.h"
 
 /* Time that the runtime took inside a call. */
@@ -32,9 +33,18 @@ struct source_line label_source(const struct trace *trace, uint32_t label);
 struct labels {
 	const struct trace *trace;
 	char **texts;
+	struct distinct_names whole;
+	struct distinct_names shortened;
 };
 
-/* The name as valid UTF-8 with no control character, marked if the function was throttled. */
+/* The name as valid UTF-8 with no control character. Of functions that share a name, all but the
+ * first to be asked for have a tag. The caller frees it. */
+char *label_whole(struct labels *labels, uint32_t label);
+
+/* Such a text in `width` columns, and unlike any other's. The caller frees it. */
+char *label_shorten(struct labels *labels, const char *whole, size_t width);
+
+/* As label_whole(), but kept, and marked if the function was throttled. */
 const char *label_text(struct labels *labels, uint32_t label);
 
 void labels_free(struct labels *labels);
