@@ -7,14 +7,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { LUGE_CXX_MOST_NODES = 24 << 10, LUGE_CXX_MOST_SUBSTITUTIONS = 8 << 10 };
-
-/* Needs no initialising. Only as much is touched as a symbol needs. */
-struct luge_cxx_memory {
-	struct luge_cxx_node *substitutions[LUGE_CXX_MOST_SUBSTITUTIONS];
-	struct luge_cxx_node nodes[LUGE_CXX_MOST_NODES];
-};
-
 /* Writes the name, NUL-ended, or returns false. A name that does not fit has "..." for its inner
  * template arguments, then for all of them and its parameters, and only then is cut. "..." also
  * stands for the rest of a symbol that is nested too deeply or has a code that is not known.

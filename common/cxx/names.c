@@ -95,7 +95,7 @@ struct luge_cxx_node *luge_cxx_read_substitution(struct luge_cxx_parser *parser)
 
 	const uint32_t id = luge_cxx_read_sequence_id(parser);
 
-	if (parser->failed || id >= parser->substitution_count)
+	if (parser->failed || id >= LUGE_CXX_MOST_SUBSTITUTIONS || id >= parser->substitution_count)
 		return luge_cxx_fail(parser);
 	return parser->memory->substitutions[id];
 }

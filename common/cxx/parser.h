@@ -3,7 +3,10 @@
 #ifndef LUGE_COMMON_CXX_PARSER_H
 #define LUGE_COMMON_CXX_PARSER_H
 
-#include "common/cxx/demangle.h"
+#include "common/cxx/tree.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 /* The runtime parses on the stacks of the program's threads. */
 enum { LUGE_CXX_DEEPEST = 128 };

@@ -57,4 +57,12 @@ struct luge_cxx_node {
 	struct luge_cxx_node *a, *b, *c;
 };
 
+enum { LUGE_CXX_MOST_NODES = 24 << 10, LUGE_CXX_MOST_SUBSTITUTIONS = 8 << 10 };
+
+/* Needs no initialising. Only as much is touched as a symbol needs. */
+struct luge_cxx_memory {
+	struct luge_cxx_node *substitutions[LUGE_CXX_MOST_SUBSTITUTIONS];
+	struct luge_cxx_node nodes[LUGE_CXX_MOST_NODES];
+};
+
 #endif

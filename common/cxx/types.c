@@ -6,7 +6,7 @@
 static struct luge_cxx_node *read_builtin(struct luge_cxx_parser *parser)
 {
 	static const char by_letter[26][20] = {
-		['a' - 'a'] = "signed char", ['b' - 'a'] = "bool",
+		[0] = "signed char",         ['b' - 'a'] = "bool",
 		['c' - 'a'] = "char",        ['d' - 'a'] = "double",
 		['e' - 'a'] = "long double", ['f' - 'a'] = "float",
 		['g' - 'a'] = "__float128",  ['h' - 'a'] = "unsigned char",
