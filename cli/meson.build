@@ -72,6 +72,7 @@ cli_sources += files(
   'commands/dump.c',
   'commands/report.c',
   'commands/slowest.c',
+  'input/distinct.c',
   'input/empty.c',
   'input/flags.c',
   'input/input.c',

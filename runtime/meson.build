@@ -45,8 +45,6 @@ upper_sources = files(
   'registry/module.c',
   'registry/thread.c',
   'record/cost.c',
-  'record/demangle/demangle.c',
-  'record/demangle' / host_os / 'cxx.c',
   'record/description.c',
   'record/feature.c',
   'record/names.c',

@@ -48,7 +48,7 @@ need() {
 
 need_build_tools() {
 	need build-essential meson ninja-build pkgconf clang-22 \
-		libcapstone-dev libdw-dev libiberty-dev zlib1g-dev
+		libcapstone-dev libdw-dev zlib1g-dev
 }
 
 need_test_tools() {
@@ -152,7 +152,7 @@ need_sqlite_source() {
 # Exports LUGE_TEST_ARM64_ROOT, which holds arm64 libraries, and sets `qemu`.
 need_arm64() {
 	need gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
-	need_unpacked arm64 arm64 check libsubunit-dev libcapstone-dev libiberty-dev zlib1g-dev \
+	need_unpacked arm64 arm64 check libsubunit-dev libcapstone-dev zlib1g-dev \
 		libclang-rt-22-dev
 	# A static qemu passes LD_PRELOAD on to its guest without acting on it. Installing the
 	# package would register it with the kernel, so it is only unpacked.

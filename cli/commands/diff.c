@@ -167,6 +167,7 @@ static void add_row(struct table *table, const struct diff *diff, const struct c
 	struct row *row = table_add(table, change->name);
 	const size_t size = sizeof row->cells->text;
 
+	row->is_function = true;
 	snprintf(row->cells[0].text, size, "%c%.30s", sign,
 		 show(diff, change, distance(diff, change)).text);
 	if (old && new)

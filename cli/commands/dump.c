@@ -106,11 +106,8 @@ static void start_line(struct dump *dump, uint64_t ns, uint64_t resolution_ns, s
 
 static const char *name_of(struct dump *dump, uint32_t function)
 {
-	if (!dump->names[function]) {
-		const char *name = function_name(dump->trace, function);
-
-		dump->names[function] = text_visible(name, strlen(name));
-	}
+	if (!dump->names[function])
+		dump->names[function] = fit_function(dump->trace, function, SIZE_MAX);
 	return dump->names[function];
 }
 

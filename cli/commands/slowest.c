@@ -145,7 +145,7 @@ static void print_surroundings(const struct trace *trace, const struct slow_call
 			       .text);
 		for (size_t frame = 0; frame < frames_of(other); frame++) {
 			fputs(frame ? " <- " : "", stdout);
-			print_name(function_name(trace, other->functions[frame]), NAME_WIDTH / 2);
+			print_function(trace, other->functions[frame], NAME_WIDTH / 2);
 		}
 		puts(other->depth > OTHER_THREAD_FRAMES ? " <- ..." : "");
 	}
@@ -188,7 +188,7 @@ static void print_throttled(const struct trace *trace, const struct slow_call *s
 	       terminal_style(STYLE_DIM));
 	for (size_t at = 0; at < slow->throttled_count && at < THROTTLED_SHOWN; at++) {
 		fputs(at ? ", " : "", stdout);
-		print_name(function_name(trace, slow->throttled[at]), NAME_WIDTH / 2);
+		print_function(trace, slow->throttled[at], NAME_WIDTH / 2);
 	}
 	printf("%s%s\n", slow->throttled_count > THROTTLED_SHOWN ? " and others" : "",
 	       terminal_style(STYLE_PLAIN));

@@ -46,30 +46,6 @@ static bool runtime_fits(const struct clang_plan *plan)
 	       strstr(plan->target, strcmp(LUGE_HOST_OS, "darwin") ? "-linux" : "-apple-");
 }
 
-/* The runtime's reference is weak, so that it needs only libc. A weak one takes nothing out of an
- * archive, and under --as-needed keeps no shared library. */
-static void pull_in_demangler(const struct clang_plan *plan, struct words *before,
-			      struct words *after)
-{
-	bool is_static = false;
-
-	for (char **word = plan->link.items; *word && !is_darwin(plan); word++) {
-		if (WORD_MATCHES(*word, "-static", "-Bstatic", "-Bdynamic"))
-			is_static = strcmp(*word, "-Bdynamic") != 0;
-
-		const bool is_named = WORD_MATCHES(*word, "-lstdc++", "-lc++", "-lc++abi");
-
-		if (!is_named && !WORD_MATCHES(*word, "*libstdc++.a", "*libc++abi.a"))
-			continue;
-		words_add(before, "-Wl,-u,__cxa_demangle");
-		if (is_named && !is_static)
-			words_add(after,
-				  format_text("-Wl,--push-state,--no-as-needed,%s,--pop-state",
-					      *word));
-		return;
-	}
-}
-
 /* The user's rpath goes first, so that their libraries are found as they were. */
 static void link_library(const struct clang_plan *plan, struct words *after)
 {
@@ -182,5 +158,4 @@ void link_add_runtime(const struct clang_plan *plan, struct words *before, struc
 		link_library(plan, after);
 	else
 		link_executable(plan, before, after);
-	pull_in_demangler(plan, before, after);
 }

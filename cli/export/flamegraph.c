@@ -23,6 +23,7 @@ enum { MOST_FRAMES = 10000, LABEL_WIDTH = 100, ROW_HEIGHT = 18, TOP = 78, BOTTOM
 
 struct picture {
 	FILE *out;
+	struct labels *labels;
 	struct flame flame;
 	enum weight weight;
 	uint64_t resolution_ns; /* 0 if all is exact */
@@ -65,7 +66,7 @@ static void write_frame(const struct picture *picture, const struct flame_frame 
 	const uint64_t whole = picture->flame.total;
 	const double scale = whole ? 100.0 / (double)whole : 0;
 	const double width = (double)frame->total * scale;
-	char *label = text_fit_name(name, LABEL_WIDTH);
+	char *label = label_shorten(picture->labels, name, LABEL_WIDTH);
 	char *facts = format_text(" (%s, %s, %s call%s)", show_weight(picture, frame->total).text,
 				  show_share(frame->total, whole).text, show_count(calls).text,
 				  plural(calls));
@@ -118,12 +119,12 @@ static void write_heading(const struct picture *picture, const struct trace *tra
 
 void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight)
 {
-	const struct picture picture = { out, flame_lay_out(paths, weight, MOST_FRAMES), weight,
-					 paths->tree.has_coarse && weight == WEIGHT_TIME
-						 ? paths->trace->resolution_ns
-						 : 0 };
-	const struct flame *flame = &picture.flame;
 	struct labels labels = { .trace = paths->trace };
+	const struct picture picture = {
+		out, &labels, flame_lay_out(paths, weight, MOST_FRAMES), weight,
+		paths->tree.has_coarse && weight == WEIGHT_TIME ? paths->trace->resolution_ns : 0
+	};
+	const struct flame *flame = &picture.flame;
 	uint64_t calls = 0;
 
 	for (size_t node = 1; node < paths->tree.count; node++)

@@ -117,9 +117,9 @@ static char *describe_thread(const struct trace *trace, const struct trace_threa
 	char *text = format_text("%s", *thread->name ? thread->name : "-");
 
 	for (size_t frame = 0; frame < least(stats->open_depth, FRAMES_SHOWN + 1); frame++) {
-		char *name = text_fit_name(
-			frame < FRAMES_SHOWN ? function_name(trace, stats->open[frame]) : "...",
-			FRAME_WIDTH);
+		char *name = frame < FRAMES_SHOWN
+				     ? fit_function(trace, stats->open[frame], FRAME_WIDTH)
+				     : format_text("...");
 		char *longer = format_text("%s%s%s", text, frame ? " <- " : ", last in ", name);
 
 		free(name);

@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/output.h"
 #include "cli/core/text.h"
+#include "cli/input/distinct.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
 
@@ -13,9 +14,13 @@
 
 enum { GAP = 2, LEAST_NAME = 16, GOOD_NAME = 32, WIDTH_OFF_TERMINAL = 200 };
 
+/* What the command has called functions so far, in any table or line. */
+static struct distinct_names printed;
+
 struct layout {
 	size_t cells[MOST_COLUMNS]; /* 0 for a column that is left out */
 	size_t name;
+	size_t room; /* for a name, which a tag can make wider than the widest */
 	size_t place;
 };
 
@@ -30,6 +35,9 @@ struct row *table_add_function(struct table *table, const struct trace *trace, u
 {
 	struct row *row = table_add(table, function_name(trace, function));
 
+	row->is_function = true;
+	row->trace = trace;
+	row->function = function;
 	row->mark = trace->functions[function].throttled ? THROTTLED_MARK : NULL;
 	return row;
 }
@@ -93,17 +101,52 @@ static struct layout fit(const struct table *table)
 			}
 		}
 	}
-	layout.name = least(layout.name, greatest(width - least(used, width), LEAST_NAME));
+	layout.room = greatest(width - least(used, width), LEAST_NAME);
+	layout.name = least(layout.name, layout.room);
 	return layout;
+}
+
+static size_t width_around(const struct row *row)
+{
+	return visible_width(row->prefix) + visible_width(row->mark);
+}
+
+static char *fit_name(const struct row *row, const struct layout *layout)
+{
+	const size_t width =
+		greatest(layout->room - least(width_around(row), layout->room), LEAST_NAME - 4);
+
+	if (!row->is_function)
+		return text_fit(row->name, width);
+	return distinct_name(&printed,
+			     (struct name_request){ row->name, row->trace, row->function, width,
+						    layout->place ? row->place : NULL });
+}
+
+/* Gives a tag to every row that needs one, not only to the later ones, and makes room for it. */
+static void settle_names(const struct table *table, struct layout *layout)
+{
+	size_t clashes;
+
+	do {
+		clashes = printed.clashes;
+		for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
+			char *name = fit_name(row, layout);
+
+			layout->name =
+				greatest(layout->name,
+					 least(width_around(row) + text_width(name), layout->room));
+			free(name);
+		}
+	} while (clashes != printed.clashes);
 }
 
 static void print_row(const struct row *row, const struct layout *layout)
 {
 	const char *plain = terminal_style(STYLE_PLAIN);
 	const char *dim = terminal_style(STYLE_DIM);
-	const size_t around = visible_width(row->prefix) + visible_width(row->mark);
-	char *name = text_fit_name(
-		row->name, greatest(layout->name - least(around, layout->name), LEAST_NAME - 4));
+	const size_t around = width_around(row);
+	char *name = fit_name(row, layout);
 
 	printf("%s%*s%s%*s", terminal_style(row->style), (int)layout->cells[0], row->cells[0].text,
 	       plain, GAP, "");
@@ -127,8 +170,9 @@ static void print_row(const struct row *row, const struct layout *layout)
 
 void table_print(struct table *table)
 {
-	const struct layout layout = fit(table);
+	struct layout layout = fit(table);
 
+	settle_names(table, &layout);
 	progress_clear();
 	fputs(terminal_style(STYLE_BOLD), stdout);
 	for (size_t column = 0; table->columns[column].title; column++)
@@ -190,6 +234,20 @@ void json_print_coarse(bool is_coarse)
 void print_name(const char *name, size_t width)
 {
 	char *fitted = text_fit_name(name, width ? width : SIZE_MAX);
+
+	fputs(fitted, stdout);
+	free(fitted);
+}
+
+char *fit_function(const struct trace *trace, uint32_t function, size_t width)
+{
+	return distinct_name(&printed, (struct name_request){ function_name(trace, function), trace,
+							      function, width, NULL });
+}
+
+void print_function(const struct trace *trace, uint32_t function, size_t width)
+{
+	char *fitted = fit_function(trace, function, width);
 
 	fputs(fitted, stdout);
 	free(fitted);

@@ -18,6 +18,9 @@ struct row {
 	enum style style; /* of the first cell */
 	char *prefix;     /* what stands before the name, such as a tree's branches; may be NULL */
 	const char *name;
+	bool is_function;          /* so its name is shortened as one, and kept distinct */
+	const struct trace *trace; /* that has `function`; NULL if the name is all that is known */
+	uint32_t function;
 	const char *mark; /* follows the name; may be NULL */
 	char *place;      /* shown last if there is room; may be NULL */
 };
@@ -51,6 +54,11 @@ void note_limit(size_t shown, size_t all, const char *what);
 
 /* Prints a name in `width` columns at most, or the whole of it if `width` is 0. */
 void print_name(const char *name, size_t width);
+
+/* A function's name in `width` columns, unlike that of any other that the command has printed. The
+ * caller frees it. */
+char *fit_function(const struct trace *trace, uint32_t function, size_t width);
+void print_function(const struct trace *trace, uint32_t function, size_t width);
 
 /* Starts a JSON object with the fields that say which function it is about. */
 void json_open_function(const struct trace *trace, uint32_t function);

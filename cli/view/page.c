@@ -33,6 +33,7 @@ enum {
 struct page {
 	FILE *json;
 	const struct trace *trace;
+	struct labels labels;
 	struct stats *stats;
 	struct paths paths;
 	struct timeline timeline;
@@ -92,8 +93,8 @@ static void write_place(const struct page *page, uint32_t function)
 
 static void open_function(struct page *page, uint32_t label)
 {
-	const char *name = label_name(page->trace, label);
-	char *brief = text_fit_name(name, LABEL_WIDTH);
+	char *name = label_whole(&page->labels, label);
+	char *brief = label_shorten(&page->labels, name, LABEL_WIDTH);
 	const bool is_whole = ftell(page->json) < WHOLE_NAME_BYTES;
 
 	page->rows[label] = page->row_count++;
@@ -101,8 +102,9 @@ static void open_function(struct page *page, uint32_t label)
 	write_text(page->json, "name", is_whole ? name : brief);
 	if (is_whole && strcmp(name, brief))
 		write_text(page->json, "label", brief);
-	write_number(page->json, "colour", flame_colour(name));
+	write_number(page->json, "colour", flame_colour(label_name(page->trace, label)));
 	free(brief);
+	free(name);
 }
 
 static void write_function(struct page *page, const struct function_stats *stats,
@@ -395,6 +397,7 @@ bool page_write(FILE *out, struct input *input, enum weight weight)
 {
 	const struct trace *trace = input->trace;
 	struct page page = { .trace = trace,
+			     .labels = { .trace = trace },
 			     .stats = input_check(input, stats_build(input->walker, &input->error)),
 			     .has_timeline = !trace->is_profile && trace->file_count == 1 };
 	char *data = NULL;
@@ -417,6 +420,7 @@ bool page_write(FILE *out, struct input *input, enum weight weight)
 	write_document(out, data);
 	free(data);
 	free(page.rows);
+	labels_free(&page.labels);
 	timeline_free(&page.timeline);
 	paths_free(&page.paths);
 	stats_free(page.stats);

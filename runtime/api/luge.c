@@ -8,7 +8,6 @@
 #include "runtime/port/export.h"
 #include "runtime/process/lifecycle.h"
 #include "runtime/record/append.h"
-#include "runtime/record/demangle/demangle.h"
 #include "runtime/record/feature.h"
 #include "runtime/record/selection.h"
 #include "runtime/record/session.h"
@@ -50,7 +49,6 @@ static int run(struct job job)
 
 	const uint64_t since = luge_clock_ticks();
 
-	luge_demangle_prepare();
 	if (job.excludes_snapshots)
 		luge_snapshots_exclude(&guard);
 	if (job.needs_lock)

@@ -16,7 +16,6 @@
 #include "runtime/process/hooks.h"
 #include "runtime/process/trampolines.h"
 #include "runtime/record/append.h"
-#include "runtime/record/demangle/demangle.h"
 #include "runtime/record/selection.h"
 #include "runtime/record/session.h"
 #include "runtime/record/thread_info.h"
@@ -113,16 +112,6 @@ static void module_added(struct luge_module *module)
 	luge_session_add_module(module);
 }
 
-/* The C++ demangler calls malloc while we hold our lock, so fork must take ours first and the
- * allocator's second. Fork handlers run in the reverse of the order in which they were registered,
- * and an allocator registers its own on first use. So it is used here, before ours are. */
-static void wake_allocator(void)
-{
-	char name[8];
-
-	luge_demangle("_Z1fv", name, sizeof name);
-}
-
 static void init_layers(intptr_t local_offset)
 {
 	luge_cpu_init();
@@ -148,7 +137,6 @@ static void prepare(void)
 	process.is_second_copy = luge_is_second_copy();
 	if (!process.is_second_copy && !luge_os_init(&local_offset)) {
 		init_layers(local_offset);
-		wake_allocator();
 		pthread_atfork(before_fork, unlock_after_fork, after_fork_in_child);
 		process.is_prepared = true;
 		luge_watch_images();
@@ -205,13 +193,6 @@ __attribute__((constructor(OUTERMOST))) static void construct(void)
 	boot(NULL);
 }
 
-static bool has_globs(void)
-{
-	const struct luge_recording *recording = luge_recordings.active;
-
-	return recording && recording->options.pattern_count;
-}
-
 void luge_image_loaded(const void *address)
 {
 	struct luge_lock_hold hold;
@@ -225,8 +206,6 @@ void luge_image_loaded(const void *address)
 
 	const uint64_t since = luge_clock_ticks();
 
-	if (has_globs())
-		luge_demangle_prepare();
 	luge_lock(&hold);
 	luge_modules_hold(address, NULL, NULL);
 	LUGE_TELL_FEATURES(image_loaded, address);

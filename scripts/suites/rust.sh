@@ -2,4 +2,5 @@
 # luge cargo, the Rust crate and Rust's names
 build_native
 need_rust
+need libiberty-dev
 run_pytest tests/rust

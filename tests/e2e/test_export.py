@@ -40,7 +40,10 @@ def test_folded_stacks_weigh_self_time(options):
 def test_merged_traces_add_up():
     first, second = server(), shape("wide", 100)
     merged = read_folded(export("folded", first, second.path))
-    assert merged == read_folded(export("folded", first)) + read_folded(export("folded", second))
+    # Each program has a main of its own, so the second has a tag.
+    tagged = collections.Counter({("main [shapes]", *stack[1:]): weight for stack, weight in
+                                  read_folded(export("folded", second)).items()})
+    assert merged == read_folded(export("folded", first)) + tagged
 
 
 def test_selectors_apply():

@@ -4,6 +4,7 @@ unit_dependencies = [check, capstone, cli_dependency]
 # Each is a program of its own, tests/unit/NAME_test.c.
 unit_tests = [
   'binary',
+  'names',
   'rust_demangle',
   'text',
   'encoder',

@@ -82,13 +82,15 @@ START_TEST(other_symbols_are_refused)
 }
 END_TEST
 
-START_TEST(endless_nesting_is_refused)
+START_TEST(endless_nesting_is_cut_short)
 {
 	static char symbol[1 << 20] = "_RINvC1a1f";
 	static char name[1 << 21];
 
 	memset(symbol + 10, 'S', sizeof symbol - 11);
-	ck_assert(!luge_demangle_rust(symbol, name, sizeof name));
+	ck_assert(luge_demangle_rust(symbol, name, sizeof name));
+	ck_assert_mem_eq(name, "a::f::<[[", 9);
+	ck_assert_str_eq(name + 7 + strspn(name + 7, "["), "...");
 }
 END_TEST
 
@@ -122,7 +124,7 @@ int main(void)
 			    sizeof examples / sizeof *examples);
 	tcase_add_loop_test(tests, other_symbols_are_refused, 0,
 			    sizeof not_rust / sizeof *not_rust);
-	tcase_add_test(tests, endless_nesting_is_refused);
+	tcase_add_test(tests, endless_nesting_is_cut_short);
 	tcase_add_test(tests, doubling_by_back_references_ends_with_the_buffer);
 	return run_suite("rust_demangle", tests);
 }

@@ -29,7 +29,7 @@ static inline void sample_module(void)
 {
 	static const char *const texts[] = {
 		"/sample",  "serve",           "_ZN3app5parse17h0123456789abcdefE",
-		"_Z4leafv", "_Z5yieldIQQQEvv", /* libiberty can read only its start */
+		"_Z4leafv", "_Z5yieldIQQQEvv", /* only its start can be read */
 		"throttled"
 	};
 

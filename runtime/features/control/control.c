@@ -6,7 +6,6 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/service.h"
 #include "runtime/features/snapshot/snapshot.h"
-#include "runtime/record/demangle/demangle.h"
 #include "runtime/record/session.h"
 
 #include <errno.h>
@@ -118,7 +117,6 @@ static int carry_out(const struct luge_message *request, const char *text, int f
 		return refuse(fd, luge_fail(-EINVAL, "its runtime does not know this request"));
 	if (request->type == LUGE_MESSAGE_SNAPSHOT)
 		return save_snapshot(fd);
-	luge_demangle_prepare();
 	luge_lock(&hold);
 
 	const int error = start_live(fd, text);

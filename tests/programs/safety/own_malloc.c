@@ -130,8 +130,7 @@ UNTRACED static void *match_names(void *unused)
 	return unused;
 }
 
-/* The demangler allocates under the runtime's lock, and fork takes both that and the allocator's.
- */
+/* Names are matched under the runtime's lock, and fork takes both that and the allocator's. */
 SCENARIO(fork_while_names_are_matched)
 {
 	const pthread_t thread = spawn(match_names, NULL);
