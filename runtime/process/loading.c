@@ -3,17 +3,9 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/lock.h"
 #include "runtime/record/append.h"
-#include "runtime/record/demangle/demangle.h"
 #include "runtime/record/feature.h"
 
 static _Thread_local unsigned announcements;
-
-static bool has_globs(void)
-{
-	const struct luge_recording *recording = luge_recordings.active;
-
-	return recording && recording->options.pattern_count;
-}
 
 void luge_loading_catch_up(const void *initialising)
 {
@@ -24,8 +16,6 @@ void luge_loading_catch_up(const void *initialising)
 
 	const uint64_t since = luge_clock_ticks();
 
-	if (has_globs())
-		luge_demangle_prepare();
 	luge_lock(&hold);
 	announcements += initialising != NULL;
 	luge_modules_hold(initialising, NULL, NULL);
