@@ -20,10 +20,13 @@ static inline luge_builtin_handler *luge_xray_as_builtin(luge_handler handler)
 	return (luge_builtin_handler *)(handler - LUGE_HANDLER_IS_BUILTIN);
 }
 
-/* Calls a handler of the program's, and keeps errno. Unless the handler is marked as using only
- * general registers, it goes through `saving_state`, one of the two ways that port/cpu.h offers. */
+/* One of the two ways to call out that port/cpu.h offers. */
+typedef void luge_saving_call(uintptr_t a, uintptr_t b, uintptr_t c, luge_callee *callee);
+
+/* Calls a handler of the program's, unless the event at `position` comes from inside one, and keeps
+ * errno. All but a handler that is marked as using only general registers go by `saving_state`. */
 void luge_xray_call_program(uintptr_t a, uintptr_t b, uintptr_t c, luge_handler handler,
-			    void (*saving_state)(uintptr_t, uintptr_t, uintptr_t, luge_callee *));
+			    luge_saving_call *saving_state, uint32_t position);
 
 /* An entry or exit of the module's function `index`, counted from 0. `tag` is the sled's. */
 __attribute__((always_inline)) static inline void
@@ -44,7 +47,7 @@ luge_xray_deliver_call(const struct luge_module *module, uint32_t index, uint32_
 					      position, packed_id, argument, NULL);
 	else if (handler)
 		luge_xray_call_program((uintptr_t)(int32_t)packed_id, kind, argument, handler,
-				       luge_cpu_call_at_boundary);
+				       luge_cpu_call_at_boundary, position);
 }
 
 /* A custom or typed event. `caller` is the return address into its sled. */

@@ -102,6 +102,7 @@ static void image_loaded(const void *address)
 		return;
 	luge_xray_hold(address, NULL, NULL);
 	luge_basic_hook_exits();
+	luge_xray_watch_unwinding();
 }
 
 /* Says why the options led to no log. That waits until exit, since until then the program itself

@@ -1,6 +1,7 @@
 #include "runtime/xray/handlers.h"
 
 #include "runtime/base/lock.h"
+#include "runtime/features/when/unwinding.h"
 #include "runtime/xray/inspect.h"
 #include "runtime/xray/objects.h"
 #include "runtime/xray/status.h"
@@ -13,6 +14,25 @@ static void track_event_sleds(void *context)
 	luge_xray_track_event_sleds();
 }
 
+void luge_xray_watch_unwinding(void)
+{
+	LUGE_ASSERT(luge_lock_is_held());
+	if (luge_xray_status.has_had_calling_handler && luge_os_may(LUGE_CALLS_SET_UP))
+		luge_hook_unwinding();
+}
+
+static void inspect(void *context)
+{
+	luge_handler *handler = context;
+
+	if (luge_is_integer_function(*handler)) {
+		*handler += LUGE_HANDLER_IS_INTEGER;
+	} else if (!luge_xray_status.has_had_calling_handler) {
+		luge_xray_status.has_had_calling_handler = true;
+		luge_xray_watch_unwinding();
+	}
+}
+
 /* Notes that there is a handler, and adds LUGE_HANDLER_IS_INTEGER to it if its code allows. */
 static luge_handler admit(luge_handler handler)
 {
@@ -20,8 +40,8 @@ static luge_handler admit(luge_handler handler)
 
 	luge_lock(&hold);
 	luge_xray_status.has_had_handler = true;
-	if (!(handler & LUGE_HANDLER_IS_BUILTIN) && luge_is_integer_function(handler))
-		handler += LUGE_HANDLER_IS_INTEGER;
+	if (!(handler & LUGE_HANDLER_IS_BUILTIN))
+		luge_modules_hold(NULL, inspect, &handler);
 	luge_unlock(&hold);
 	return handler;
 }

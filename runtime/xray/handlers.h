@@ -16,7 +16,7 @@ enum luge_handler_kind {
 typedef uintptr_t luge_handler;
 
 #define LUGE_HANDLER_IS_BUILTIN ((luge_handler)1 << 63)
-#define LUGE_HANDLER_IS_INTEGER ((luge_handler)1 << 62) /* it uses only general registers */
+#define LUGE_HANDLER_IS_INTEGER ((luge_handler)1 << 62) /* see inspect.h */
 
 /* Added to the kind of a sled whose first argument is given. */
 enum { LUGE_WITH_ARGUMENT = 8 };
@@ -36,5 +36,9 @@ extern _Atomic luge_handler luge_handlers[LUGE_HANDLER_KINDS] __attribute__((vis
 
 /* `handler` may be 0. Returns whether the process has sleds. */
 int luge_xray_install(enum luge_handler_kind kind, luge_handler handler);
+
+/* From the first handler that can be left by longjmp or an exception, has those reported to
+ * base/running_handler.h. Call it again after each load. Needs the runtime lock. */
+void luge_xray_watch_unwinding(void);
 
 #endif

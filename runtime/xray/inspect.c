@@ -2,8 +2,8 @@
 
 #include "patcher/image/images.h"
 #include "runtime/base/contract.h"
-#include "runtime/base/lock.h"
 #include "runtime/port/instruction.h"
+#include "runtime/registry/module.h"
 
 enum { MOST_INSTRUCTIONS = 256 };
 
@@ -14,11 +14,18 @@ struct reach {
 	bool is_integer;
 };
 
-static bool add(struct reach *reach, uintptr_t address)
+static bool holds(const struct reach *reach, uintptr_t address)
 {
 	for (size_t i = 0; i < reach->count; i++)
 		if (reach->addresses[i] == address)
 			return true;
+	return false;
+}
+
+static bool add(struct reach *reach, uintptr_t address)
+{
+	if (holds(reach, address))
+		return true;
 	if (reach->count == MOST_INSTRUCTIONS)
 		return false;
 	reach->addresses[reach->count++] = address;
@@ -54,11 +61,36 @@ static void look_in(const struct luge_image *image, void *context)
 			reach->is_integer = follow(reach, image->code[i]);
 }
 
+/* A sled that is off reads as a plain jump or return, so only the list of sites can tell. */
+static bool has_sled(const struct reach *reach, const struct luge_patch_unit *unit)
+{
+	struct luge_range around = { UINTPTR_MAX, 0 };
+
+	for (size_t i = 0; i < reach->count; i++) {
+		if (reach->addresses[i] < around.start)
+			around.start = reach->addresses[i];
+		if (reach->addresses[i] >= around.end)
+			around.end = reach->addresses[i] + 1;
+	}
+	if (around.end <= unit->code.start || around.start >= unit->code.end)
+		return false;
+	for (size_t i = 0; i < unit->sites.count; i++) {
+		const uintptr_t address = luge_site_at(&unit->sites, i).address;
+
+		if (luge_range_holds(around, address) && holds(reach, address))
+			return true;
+	}
+	return false;
+}
+
 bool luge_is_integer_function(uintptr_t function)
 {
 	struct reach reach = { { function }, 1, false };
 
-	LUGE_ASSERT(luge_lock_is_held());
+	LUGE_ASSERT(luge_modules_are_held());
 	luge_images_each(look_in, &reach);
+	for (struct luge_module *module = NULL;
+	     reach.is_integer && (module = luge_module_next(module));)
+		reach.is_integer = !has_sled(&reach, &module->unit);
 	return reach.is_integer;
 }

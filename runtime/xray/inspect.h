@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether the function is a short one, in a loaded image, that calls nothing and uses only general
- * registers on every path. Needs the runtime lock. */
+/* Whether the function is a short one, in a loaded image, that has no sleds, calls nothing and uses
+ * only general registers on every path. Needs luge_modules_hold(). */
 bool luge_is_integer_function(uintptr_t function);
 
 #endif

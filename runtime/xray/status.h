@@ -7,7 +7,8 @@
 struct luge_xray_status {
 	bool has_patched;
 	bool has_had_handler;
-	bool has_logged; /* a built-in mode has been initialised */
+	bool has_had_calling_handler; /* one of the program's that is no integer function */
+	bool has_logged;              /* a built-in mode has been initialised */
 	bool is_booting; /* it is xray_mode, and not the program, that is initialising one now */
 };
 
