@@ -1,5 +1,6 @@
 """The runtime picks its way of saving state by the CPU's features, so each way gets a model."""
 import os
+from pathlib import Path
 
 import pytest
 from harness import CPU, EMULATOR, PROGRAMS, Trace, build, run
@@ -21,10 +22,10 @@ def on_each(models):
     return pytest.mark.parametrize("model", models.values(), ids=models)
 
 
-def run_on(model, binary, *arguments, **env):
+def run_on(model, binary, *arguments, status=0, **env):
     # The harness puts an arm64 program behind its emulator by itself.
     emulator = [] if EMULATOR else [os.environ["LUGE_TEST_OWN_EMULATOR"]]
-    return run(*emulator, binary, *arguments, env={"QEMU_CPU": model, **env})
+    return run(*emulator, binary, *arguments, status=status, env={"QEMU_CPU": model, **env})
 
 
 def assert_records_every_event(model, binary, scenario):
@@ -49,3 +50,32 @@ def test_whole_state_survives(model, state):
 @pytest.mark.cpu("x86_64")
 def test_short_way_to_a_handler_needs_no_avx512():
     run_on("EPYC", build(SOURCES / "x86_64/short_way.c"))
+
+
+# Apple's CPUs lack FA64. Their streaming vectors are 64 bytes, and the ordinary ones 16.
+STREAMING = {"fa64": "max", "no fa64": "max,sme_fa64=off,sme-default-vector-length=64,"
+                                       "sve-default-vector-length=16",
+             "short streaming vectors": "max,sme-default-vector-length=16"}
+
+
+def streaming_program():
+    """With LLVM's own routines for saving ZA."""
+    [routines] = Path(os.environ["LUGE_TEST_ARM64_ROOT"]).glob(
+        "usr/lib/llvm-22/**/libclang_rt.builtins-aarch64.a")
+    return build(SOURCES / "arm64/streaming.c", routines)
+
+
+@pytest.mark.cpu("arm64")
+@on_each(STREAMING)
+@pytest.mark.parametrize("options, clock", [("", None), ("profile", None), ("", "monotonic")])
+def test_streaming_mode_and_za_survive_a_recording(model, options, clock):
+    run_on(model, streaming_program(), "recording", LUGE_OPTIONS=f"output=luge.trace {options}",
+           LUGE_CLOCK=clock)
+    assert Trace().counts() == {"add_one": 100000, "add_one_to_tile": 20000,
+                                "add_outside_streaming": 20000, "ordinary": 20000}
+
+
+@pytest.mark.cpu("arm64")
+@on_each(STREAMING)
+def test_streaming_mode_and_za_survive_a_handler_that_uses_za(model):
+    run_on(model, streaming_program(), "handler")

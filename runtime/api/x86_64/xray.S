@@ -3,10 +3,12 @@
 
 	.text
 BEGIN_EXPORTED(SYMBOL(__xray_CustomEvent))
+	endbr64
 	jmp SYMBOL(luge_custom_event_trampoline)
 END(SYMBOL(__xray_CustomEvent))
 
 BEGIN_EXPORTED(SYMBOL(__xray_TypedEvent))
+	endbr64
 	jmp SYMBOL(luge_typed_event_trampoline)
 END(SYMBOL(__xray_TypedEvent))
 

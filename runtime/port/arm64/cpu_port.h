@@ -11,8 +11,8 @@
 
 struct luge_sled_frame;
 
-/* For preserve.S. */
-extern uint8_t luge_has_sve;
+/* For preserve.S: see vector_features.h. */
+extern uint8_t luge_vector_features;
 
 static inline uint64_t luge_cpu_counter(void)
 {

@@ -1,7 +1,27 @@
 /* Calls out of the event path, with the state that C cannot keep. See runtime/port/cpu.h. */
 #include "asm_port.h"
+#include "runtime/port/arm64/vector_features.h"
 
 	.arch armv8-a+sve
+
+/* SME is spelt in numbers, since binutils knows it only from 2.38, and SME2 from 2.41. */
+#define SVCR s3_3_c4_c2_2
+#define SVCR_STREAMING 0	/* bit numbers */
+#define SVCR_ZA 1
+#define TPIDR2 s3_3_c13_c0_5
+#define SMSTOP_SM .inst 0xd503427f
+#define SMSTART_SM .inst 0xd503437f
+#define SMSTART_ZA .inst 0xd503457f
+#define RDSVL_X4 .inst 0x04bf5824	/* rdsvl x4, #1 */
+#define LOAD_ZA_ROW .inst 0xe1000080	/* ldr za[w12, 0], [x4] */
+#define STORE_ZT0 .inst 0xe13f8080	/* str zt0, [x4] */
+#define LOAD_ZT0 .inst 0xe11f8080	/* ldr zt0, [x4] */
+#define ZT0_SIZE 64
+
+.macro load_features
+	adrp x5, PAGE_OF(SYMBOL(luge_vector_features))
+	ldrb w5, [x5, OFFSET_OF(SYMBOL(luge_vector_features))]
+.endm
 
 .macro open_frame
 	stp x29, x30, [sp, #-32]!
@@ -46,6 +66,22 @@
 .endr
 .endm
 
+.macro save_scalable
+	addvl sp, sp, #-32
+	addvl sp, sp, #-3
+	move_scalable str
+.endm
+
+.macro save_first_fault
+	rdffr p0.b
+	str p0, [sp, #16, mul vl]
+.endm
+
+.macro restore_first_fault
+	ldr p0, [sp, #16, mul vl]
+	wrffr p0.b
+.endm
+
 	.text
 
 /* Nothing here tells which state is in use, so a function's boundary saves no less. */
@@ -53,12 +89,57 @@
 	HIDDEN(SYMBOL(luge_cpu_call_at_boundary))
 SYMBOL(luge_cpu_call_at_boundary):
 BEGIN(SYMBOL(luge_cpu_call_saving_all))
+	hint 34				/* bti c */
+	load_features
+	mov x6, #0
+	tbz w5, #LUGE_HAS_SME, LABEL(saving_vectors)
+	mrs x6, SVCR
+	tbz x6, #SVCR_ZA, LABEL(saving_vectors)
+	mrs x4, TPIDR2
+	cbnz x4, LABEL(saving_vectors)	/* the program has arranged a lazy save of its own */
+
+/* ZA is in use. By the procedure call standard, TPIDR2 then points to the address of a buffer and
+ * the number of rows. A callee that wants ZA saves it there and clears TPIDR2. ZT0 is the caller's
+ * to save. */
+	open_frame
+	sub sp, sp, #ZT0_SIZE
+	tbz w5, #LUGE_HAS_SME2, 1f
+	mov x4, sp
+	STORE_ZT0
+1:	RDSVL_X4			/* ZA has this many rows, of as many bytes */
+	mul x7, x4, x4
+	sub sp, sp, x7
+	mov x7, sp
+	stp x7, x4, [x29, #16]
+	add x4, x29, #16
+	msr TPIDR2, x4
+	bl LABEL(saving_vectors)
+	SMSTART_ZA			/* changes nothing if it is still on */
+	mrs x4, TPIDR2
+	cbnz x4, 3f
+	ldp x4, x7, [x29, #16]
+	mov w12, #0
+2:	LOAD_ZA_ROW
+	add x4, x4, x7
+	add w12, w12, #1
+	cmp w12, w7
+	b.ne 2b
+3:	msr TPIDR2, xzr
+	load_features
+	tbz w5, #LUGE_HAS_SME2, 4f
+	sub x4, x29, #ZT0_SIZE
+	LOAD_ZT0
+4:	close_frame
+END(SYMBOL(luge_cpu_call_saving_all))
+
+/* Takes the features in w5, and SVCR, or 0, in x6. */
+BEGIN(SYMBOL(luge_cpu_call_saving_vectors))
+LABEL(saving_vectors):
 	open_frame
 	mrs x4, fpsr
 	str x4, [x29, #16]
-	adrp x4, PAGE_OF(SYMBOL(luge_has_sve))
-	ldrb w4, [x4, OFFSET_OF(SYMBOL(luge_has_sve))]
-	cbnz w4, 2f
+	tbnz x6, #SVCR_STREAMING, 3f
+	tbnz w5, #LUGE_HAS_SVE, 2f
 	sub sp, sp, #512
 	move_vectors st1
 	blr x3
@@ -67,19 +148,30 @@ BEGIN(SYMBOL(luge_cpu_call_saving_all))
 	msr fpsr, x4
 	close_frame
 
-2:	addvl sp, sp, #-32
-	addvl sp, sp, #-3
-	move_scalable str
-	rdffr p0.b
-	str p0, [sp, #16, mul vl]
+2:	save_scalable
+	save_first_fault
 	blr x3
-	ldr p0, [sp, #16, mul vl]
-	wrffr p0.b
+	restore_first_fault
 	move_scalable ldr
 	b 1b
-END(SYMBOL(luge_cpu_call_saving_all))
+
+/* Ordinary code may be illegal in streaming mode, and a system call ends it. The vectors have a
+ * length of their own there, and each change of mode resets them and the status register. */
+3:	save_scalable
+	tbz w5, #LUGE_HAS_FA64, 4f
+	save_first_fault
+4:	SMSTOP_SM
+	blr x3
+	SMSTART_SM
+	load_features
+	tbz w5, #LUGE_HAS_FA64, 5f
+	restore_first_fault
+5:	move_scalable ldr
+	b 1b
+END(SYMBOL(luge_cpu_call_saving_vectors))
 
 BEGIN(SYMBOL(luge_cpu_call_on_stack))
+	hint 34
 	open_frame
 	mov sp, x2
 	mov x3, x1

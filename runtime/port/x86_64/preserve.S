@@ -33,6 +33,7 @@
 
 	.p2align 4
 BEGIN(SYMBOL(luge_cpu_call_saving_all))
+	endbr64
 	open_frame
 	sub $XSAVE_SIZE, %rsp
 	and $-64, %rsp
@@ -107,6 +108,7 @@ END(SYMBOL(luge_cpu_call_saving_avx))
  * at the start, or are in use now. Elsewhere an instruction that names one is illegal. */
 	.p2align 4
 BEGIN(SYMBOL(luge_cpu_call_at_boundary))
+	endbr64
 	cmpb $0, SYMBOL(luge_ends_with_avx)(%rip)
 	jne LABEL(saving_avx)
 	cmpb $0, SYMBOL(luge_knows_state_in_use)(%rip)
@@ -168,6 +170,7 @@ END(SYMBOL(luge_cpu_call_at_boundary))
 
 	.p2align 4
 BEGIN(SYMBOL(luge_cpu_call_on_stack))
+	endbr64
 	open_frame
 	mov %rdx, %rsp
 	mov %rsi, %rcx

@@ -183,6 +183,7 @@ END(\name)
 
 	.p2align 6
 BEGIN(SYMBOL(luge_general_trampoline))
+	CALLER_IS_INTERRUPTED		/* a handler may throw */
 	open_frame
 LABEL(ticked):
 	mov x3, #0
@@ -231,12 +232,14 @@ END(SYMBOL(luge_typed_event_trampoline))
 .endm
 
 BEGIN(SYMBOL(luge_probe))
+	hint 34				/* bti c */
 	sled SYMBOL(luge_entry_trampoline), 1
 	sled SYMBOL(luge_exit_trampoline), 2
 	ret
 END(SYMBOL(luge_probe))
 
 BEGIN(SYMBOL(luge_coarse_probe))
+	hint 34				/* bti c */
 	sled SYMBOL(luge_coarse_entry_trampoline), 1
 	sled SYMBOL(luge_coarse_exit_trampoline), 2
 	ret

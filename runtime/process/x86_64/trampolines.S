@@ -1,4 +1,5 @@
-/* Where patched sleds lead. Every register and the flags are kept. */
+/* Where patched sleds lead. Every register and the flags are kept. A trampoline needs no endbr64,
+ * since a sled's call is direct and an island's jump is notrack. */
 #include "asm_port.h"
 #include "patcher/encode/x86_64/layout.h"
 #include "runtime/port/hot.h"
@@ -300,11 +301,13 @@ END(SYMBOL(luge_typed_event_trampoline))
 
 	.p2align 4
 BEGIN(SYMBOL(luge_probe))
+	endbr64
 	probe SYMBOL(luge_entry_trampoline), SYMBOL(luge_exit_trampoline)
 END(SYMBOL(luge_probe))
 
 	.p2align 4
 BEGIN(SYMBOL(luge_coarse_probe))
+	endbr64
 	probe SYMBOL(luge_coarse_entry_trampoline), SYMBOL(luge_coarse_exit_trampoline)
 END(SYMBOL(luge_coarse_probe))
 
