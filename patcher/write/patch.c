@@ -246,19 +246,44 @@ __attribute__((noinline, flatten)) static bool write_new_bodies(struct pass pass
 
 /* Inline, so that each route gets a tight loop of its own. An entry is listed first. It is
  * switched on last and off first, so that a call whose entry was seen is as likely as can be to
- * show its exit too. */
-__attribute__((always_inline)) static inline void set_sleds(const struct pass *pass, size_t first,
+ * show its exit too. Returns false if it has left out a sled that holds a breakpoint. */
+__attribute__((always_inline)) static inline bool set_sleds(const struct pass *pass, size_t first,
 							    size_t end, enum luge_route route)
 {
 	const struct pass own = *pass; /* which no write to the code can change */
+	bool has_set_all = true;
 
 	for (size_t i = first; i < end; i++) {
 		const struct luge_site site =
 			site_at(&own, route == LUGE_ROUTE_OFF ? i : first + end - 1 - i);
+		uint8_t *code = luge_code_at(&own.window, site.address);
 
 		fetch_ahead(&own, site.address, route == LUGE_ROUTE_OFF ? 1 : -1);
-		luge_encoder_set_route(luge_code_at(&own.window, site.address), site.address,
-				       site.kind, &own.targets, route);
+		if (__builtin_expect(luge_encoder_has_breakpoint(code), 0))
+			has_set_all = false;
+		else
+			luge_encoder_set_route(code, site.address, site.kind, &own.targets, route);
+	}
+	return has_set_all;
+}
+
+/* A function with a breakpoint on a sled stays off as far as it can, so that it gives no exits
+ * without entries. The next pass tries it again. */
+__attribute__((noinline)) static void hold_back_at_breakpoints(const struct pass *pass,
+							       uint32_t first, uint32_t end)
+{
+	for (struct luge_patch_function *function = pass->unit->functions + first;
+	     function < pass->unit->functions + end; function++) {
+		bool has_breakpoint = false;
+
+		for (uint32_t i = function->first_site; i < function[1].first_site; i++)
+			has_breakpoint |= luge_encoder_has_breakpoint(
+				luge_code_at(&pass->window, site_at(pass, i).address));
+		if (!has_breakpoint)
+			continue;
+		set_sleds(pass, function->first_site, function[1].first_site, LUGE_ROUTE_OFF);
+		function->route = ROUTE_UNKNOWN;
+		pass->unit->at_breakpoints += function->wanted != LUGE_ROUTE_OFF;
 	}
 }
 
@@ -275,15 +300,18 @@ __attribute__((noinline, flatten)) static uint32_t set_routes(const struct pass 
 
 	const size_t first_site = functions[first].first_site;
 	const size_t end_site = functions[next].first_site;
+	bool has_set_all;
 
 	if (route == LUGE_ROUTE_OFF)
-		set_sleds(pass, first_site, end_site, LUGE_ROUTE_OFF);
+		has_set_all = set_sleds(pass, first_site, end_site, LUGE_ROUTE_OFF);
 	else if (route == LUGE_ROUTE_FAST)
-		set_sleds(pass, first_site, end_site, LUGE_ROUTE_FAST);
+		has_set_all = set_sleds(pass, first_site, end_site, LUGE_ROUTE_FAST);
 	else if (route == LUGE_ROUTE_GENERAL)
-		set_sleds(pass, first_site, end_site, LUGE_ROUTE_GENERAL);
+		has_set_all = set_sleds(pass, first_site, end_site, LUGE_ROUTE_GENERAL);
 	else
-		set_sleds(pass, first_site, end_site, route);
+		has_set_all = set_sleds(pass, first_site, end_site, route);
+	if (!has_set_all)
+		hold_back_at_breakpoints(pass, first, next);
 	return next;
 }
 
@@ -313,7 +341,7 @@ static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 		    struct luge_range range, bool dense)
 {
 	struct luge_patch_function *functions = unit->functions;
-	struct luge_code_window window;
+	struct luge_code_window window = { .image = unit->image };
 	int error = luge_code_open(&window, range, dense);
 
 	if (error)
@@ -328,8 +356,8 @@ static int apply_in(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 				   window,
 				   range.start <= unit->code.start && range.end >= unit->code.end };
 
-	if (write_new_bodies(pass, first, end))
-		luge_code_publish(&window);
+	if (write_new_bodies(pass, first, end) && !luge_code_publish(&window))
+		unit->was_unfenced = true;
 	for (uint32_t i = first; i < end;)
 		i = must_change(&pass, &functions[i]) ? set_routes(&pass, i, end) : i + 1;
 	error = luge_code_close(&window);
@@ -386,6 +414,7 @@ int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	struct luge_range changed;
 	int error = 0;
 
+	unit->at_breakpoints = 0;
 	if (!find_changes(unit, first, end, &changed))
 		return 0;
 	if (!luge_general_target(&unit->targets))

@@ -30,7 +30,9 @@ struct luge_patch_unit {
 	struct luge_range code; /* around all the sites */
 	struct luge_targets targets;
 	uint32_t refused;
-	uint32_t last_written; /* 1 + the site whose body was written last, or 0 */
+	uint32_t last_written;   /* 1 + the site whose body was written last, or 0 */
+	uint32_t at_breakpoints; /* functions that the last pass left off because of a debugger */
+	bool was_unfenced; /* sleds were written that other cores could not be made to see first */
 };
 
 /* Numbers the functions. Takes `image`, `sites`, `first_id`, and room in `functions` and `packed`

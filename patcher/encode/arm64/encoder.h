@@ -66,6 +66,16 @@ static inline bool luge_arm64_is_pristine(const uint8_t *code, uint64_t pc,
 	return true;
 }
 
+/* Whether a debugger has put brk, with any operand, in one of the two words that a route sets. */
+static inline bool luge_arm64_has_breakpoint(const uint8_t *code)
+{
+	const uint32_t brk = 0xd4200000;
+	const uint32_t opcode = 0xffe0001f;
+
+	return (luge_arm64_word(code, 0) & opcode) == brk ||
+	       (luge_arm64_word(code, 2) & opcode) == brk;
+}
+
 static inline uint32_t luge_arm64_call(uint64_t pc, uint64_t target)
 {
 	return LUGE_ARM64_BL | ((uint32_t)((target - (pc + 8)) >> 2) & 0x03ffffff);

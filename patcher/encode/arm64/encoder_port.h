@@ -8,6 +8,7 @@
 #define LUGE_BRANCH_REACH (1ULL << 27)
 #define luge_encoder_reaches luge_arm64_reaches
 #define luge_encoder_is_pristine luge_arm64_is_pristine
+#define luge_encoder_has_breakpoint luge_arm64_has_breakpoint
 #define luge_encoder_tail_is_unsafe(sled, start, end) \
 	((void)(sled), (void)(start), (void)(end), false)
 #define luge_encoder_write_body luge_arm64_write_body

@@ -94,6 +94,12 @@ static inline bool luge_x86_64_is_pristine(const uint8_t *code, uint64_t pc,
 	return true;
 }
 
+/* Whether a debugger has put int3 in the head. It will put back the one byte that it found. */
+static inline bool luge_x86_64_has_breakpoint(const uint8_t *code)
+{
+	return code[0] == 0xcc;
+}
+
 /* The condition code of the jump that follows a tail sled, or -1 if that jump is always taken. */
 static inline int luge_x86_64_tail_condition(const uint8_t *after_sled)
 {
