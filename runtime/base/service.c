@@ -4,6 +4,7 @@
 #include "runtime/base/contract.h"
 #include "runtime/base/error.h"
 #include "runtime/base/lock.h"
+#include "sanitizer_port.h"
 
 #include <string.h>
 
@@ -13,6 +14,16 @@ enum { SECOND = 1000000000 };
  * a thread of the program would be taken for one, and the services would end too soon. */
 static _Atomic unsigned running;
 
+/* ThreadSanitizer stops checking the child of a process that has several threads, and kills it if
+ * it starts one. So under it the services end for the time of a fork, and a child has none. */
+static struct {
+	struct luge_service *_Atomic started; /* every one that ever has; the list only grows */
+	_Atomic unsigned forks_under_way;
+	_Atomic bool has_fork_handlers;
+	bool is_child;
+	_Atomic bool has_warned;
+} sanitized;
+
 static void *serve(void *argument)
 {
 	struct luge_service *service = argument;
@@ -20,6 +31,7 @@ static void *serve(void *argument)
 
 	running++;
 	luge_os_local()->inside++;
+	luge_sanitizer_ignore_begin();
 	luge_os_name_this_thread(service->name);
 	while (!service->must_end) {
 		service->step();
@@ -32,12 +44,59 @@ static void *serve(void *argument)
 		}
 		next_check = luge_monotonic_ns() + SECOND / 2;
 	}
+	luge_sanitizer_ignore_end();
 	running--;
 	return NULL;
 }
 
+static void update_started(void)
+{
+	for (struct luge_service *service = sanitized.started; service; service = service->next)
+		luge_service_update(service);
+}
+
+static void end_for_fork(void)
+{
+	sanitized.forks_under_way++;
+	update_started();
+}
+
+static void start_after_fork(void)
+{
+	sanitized.forks_under_way--;
+	update_started();
+}
+
+/* The handlers are registered after those that hold the runtime lock across a fork, so they run
+ * outside it. */
+static void keep_out_of_forks(struct luge_service *service)
+{
+	if (!atomic_exchange(&sanitized.has_fork_handlers, true))
+		pthread_atfork(end_for_fork, start_after_fork, NULL);
+	for (const struct luge_service *each = sanitized.started; each; each = each->next)
+		if (each == service)
+			return;
+	service->next = sanitized.started;
+	while (!atomic_compare_exchange_weak(&sanitized.started, &service->next, service))
+		continue;
+}
+
+static bool should_run(const struct luge_service *service)
+{
+	if (!service->is_wanted() || !luge_os_all_may(LUGE_CALLS_THREADS))
+		return false;
+	if (sanitized.is_child && !atomic_exchange(&sanitized.has_warned, true))
+		luge_warn("%s cannot start: ThreadSanitizer may kill a forked child that starts a "
+			  "thread",
+			  service->name);
+	return !sanitized.is_child && !sanitized.forks_under_way;
+}
+
 static void start(struct luge_service *service)
 {
+	if (luge_has_thread_sanitizer())
+		keep_out_of_forks(service);
+
 	int error = service->open ? -service->open() : 0;
 
 	service->must_end = false;
@@ -72,7 +131,7 @@ void luge_service_update(struct luge_service *service)
 	LUGE_ASSERT(!luge_lock_is_held());
 	luge_guard_enter(&guard);
 	pthread_mutex_lock(&service->changing);
-	if ((service->is_wanted() && luge_os_all_may(LUGE_CALLS_THREADS)) != service->is_running)
+	if (should_run(service) != service->is_running)
 		(service->is_running ? end : start)(service);
 	pthread_mutex_unlock(&service->changing);
 	luge_guard_leave(&guard);
@@ -83,7 +142,7 @@ void luge_service_try_start(struct luge_service *service)
 	LUGE_ASSERT(luge_is_guarded() && !luge_lock_is_held());
 	if (pthread_mutex_trylock(&service->changing))
 		return;
-	if (service->is_wanted() && luge_os_all_may(LUGE_CALLS_THREADS) && !service->is_running)
+	if (should_run(service) && !service->is_running)
 		start(service);
 	pthread_mutex_unlock(&service->changing);
 }
@@ -106,6 +165,7 @@ void luge_service_forked(struct luge_service *service)
 {
 	service->changing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	running = 0;
+	sanitized.is_child = luge_has_thread_sanitizer();
 	if (service->is_running && service->close)
 		service->close();
 	service->is_running = false;

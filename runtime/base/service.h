@@ -23,6 +23,7 @@ struct luge_service {
 	_Atomic bool is_running;
 	_Atomic bool must_end;
 	_Atomic uint32_t is_woken;
+	struct luge_service *next;
 };
 
 #define LUGE_SERVICE_LOCKS .changing = PTHREAD_MUTEX_INITIALIZER

@@ -1,5 +1,6 @@
 #include "runtime/base/side_stack.h"
 
+#include "patcher/write/valgrind.h"
 #include "runtime/port/cpu.h"
 
 static struct luge_side_stack *take_stack(void)
@@ -17,6 +18,7 @@ static struct luge_side_stack *take_stack(void)
 
 	if (!memory)
 		return NULL;
+	luge_valgrind_stack_added(memory, LUGE_SIDE_STACK_SIZE);
 
 	struct luge_side_stack *stack =
 		(struct luge_side_stack *)(memory + LUGE_SIDE_STACK_SIZE) - 1;
