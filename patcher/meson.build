@@ -21,4 +21,6 @@ patcher_sources = files(
 )
 if host_os == 'darwin'
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
+else
+  patcher_sources += files('write/linux/guarded_pages.c')
 endif

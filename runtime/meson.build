@@ -113,6 +113,7 @@ upper_sources = files(
 
 # Sled code, which runs with only the general registers saved: see port/cpu.h.
 lower_sled_sources = files(
+  'base/running_handler_sled.c',
   'base/side_stack_sled.c',
   'base/signal_queue_sled.c',
   'store/calltree_sled.c',
@@ -158,6 +159,10 @@ if host_os == 'linux'
 
   # Bound at load time: the lazy binder takes much stack, and a lock.
   runtime_arguments += ['-fno-plt', '-ftls-model=initial-exec']
+  # One object without landing pads would turn CET or BTI off for a program that links it.
+  runtime_arguments += cc.get_supported_arguments(
+    host_cpu == 'x86_64' ? '-fcf-protection=full' : '-mbranch-protection=standard',
+  )
   runtime_link_depends = files('api/linux/libluge.map')
   shared_link_arguments = [
     '-Wl,--version-script=' + meson.current_source_dir() / 'api/linux/libluge.map',

@@ -1,5 +1,7 @@
 #include "runtime/base/guard.h"
 
+#include "sanitizer_port.h"
+
 void luge_guard_enter_blocked(struct luge_guard *guard)
 {
 	struct luge_local *local = luge_os_local();
@@ -15,6 +17,7 @@ void luge_guard_enter_blocked(struct luge_guard *guard)
 	/* The thread's next event puts it back. */
 	atomic_store_explicit(&local->profile, NULL, memory_order_relaxed);
 	guard->saved_errno = *luge_os_errno();
+	luge_sanitizer_ignore_begin();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
 }
 
@@ -23,6 +26,7 @@ void luge_guard_leave_blocked(struct luge_guard *guard)
 	struct luge_local *local = luge_os_local();
 
 	pthread_setcancelstate(guard->cancel_state, NULL);
+	luge_sanitizer_ignore_end();
 	*luge_os_errno() = guard->saved_errno;
 	atomic_store_explicit(&local->cursor, guard->cursor, memory_order_relaxed);
 	atomic_store_explicit(&local->fast_epoch, guard->fast_epoch, memory_order_relaxed);

@@ -25,7 +25,7 @@ bool luge_cpu_counter_overlaps(void);
 typedef void luge_callee(void);
 
 /* Calls it with every vector, mask and floating-point register kept. Takes up to 3 KiB of stack,
- * more with wide SVE. */
+ * more with wide SVE or while SME's ZA is in use. The callee runs outside streaming mode. */
 void luge_cpu_call_saving_all(uintptr_t a, uintptr_t b, uintptr_t c, luge_callee *callee);
 
 /* The same at a function's entry or exit, where it can skip the state that is not in use. */

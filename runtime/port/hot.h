@@ -54,7 +54,8 @@ struct luge_local {
 	/* How deep the thread is in the runtime's guard. Its events are dropped while this is not
 	 * 0. */
 	volatile uint16_t inside;
-	volatile bool vforking; /* a child of vfork may be the one that is running */
+	volatile bool vforking;             /* a child of vfork may be the one that is running */
+	volatile uint32_t handler_position; /* see base/running_handler.h */
 };
 
 /* Alone on its page, so that the kernel can wipe it in the child of any kind of fork. */

@@ -13,6 +13,7 @@
 static struct {
 	const struct luge_trampolines *trampolines;
 	struct luge_targets targets; /* all zero until they are linked */
+	bool has_told_of_fences;
 } switching;
 
 void luge_switching_init(const struct luge_trampolines *trampolines)
@@ -82,6 +83,24 @@ static int explain(int error, const struct luge_module *module)
 				 : "");
 }
 
+static void warn_of_obstacles(const struct luge_module *module)
+{
+	if (module->unit.at_breakpoints)
+		luge_recording_warn(
+			luge_recording_to_serve(),
+			"%u functions of %s are not traced: a debugger has a breakpoint on "
+			"their sleds",
+			module->unit.at_breakpoints,
+			*module->image.name ? module->image.name : "the program");
+	if (module->unit.was_unfenced && !switching.has_told_of_fences) {
+		switching.has_told_of_fences = true;
+		luge_recording_warn(
+			luge_recording_to_serve(),
+			"this system refuses membarrier: while other threads run, it is not "
+			"safe to start tracing, take a snapshot or flush an XRay log");
+	}
+}
+
 int luge_switch_functions(struct luge_module *module, uint32_t first, uint32_t end)
 {
 	LUGE_ASSERT(luge_modules_are_held());
@@ -97,6 +116,7 @@ int luge_switch_functions(struct luge_module *module, uint32_t first, uint32_t e
 				    "unexpected, such as a debugger's breakpoint",
 				    module->unit.refused,
 				    *module->image.name ? module->image.name : "the program");
+	warn_of_obstacles(module);
 	return error ? explain(error, module) : 0;
 }
 

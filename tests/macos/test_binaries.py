@@ -36,6 +36,7 @@ def test_assembly_comes_out_as_on_linux(mac, layer, source):
     code = {}
     for system, target in ("linux", "linux-gnu"), ("darwin", "apple-macos12"):
         run("clang-22", f"--target={mac.family}-{target}", f"-I{ROOT}",
+            f"-I{ROOT}/runtime/port/{system}/{mac.cpu}",
             f"-I{ROOT}/runtime/port/{system}", "-c", ROOT / "runtime" / layer / mac.cpu / source,
             "-o", system)
         code[system] = [as_on_any_system(line) for line in disassembly(system)

@@ -56,9 +56,10 @@ int luge_code_open(struct luge_code_window *window, struct luge_range range, boo
 }
 
 /* Nothing runs the copy. */
-void luge_code_publish(const struct luge_code_window *window)
+bool luge_code_publish(const struct luge_code_window *window)
 {
 	(void)window;
+	return true;
 }
 
 static kern_return_t remap(const struct luge_code_window *window)

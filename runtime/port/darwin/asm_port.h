@@ -26,6 +26,7 @@
 /* arm64 */
 #define THREAD_POINTER tpidrro_el0
 #define PLATFORM_REGISTER(operation, offset) /* x18 is the kernel's, and is never named */
+#define CALLER_IS_INTERRUPTED /* only libgcc needs to be told */
 #define PAGE_OF(name) name@PAGE
 #define OFFSET_OF(name) name@PAGEOFF
 /* clang-format on */

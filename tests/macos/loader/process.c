@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,6 +60,15 @@ SHIM(size_t, sysconf, int name)
 	if (name != DARWIN_SC_PAGESIZE)
 		die("unknown sysconf %d", name);
 	return cpu_page_size;
+}
+
+/* As on a Mac that is too old for SME. */
+SHIM(int, sysctlbyname, const char *name)
+{
+	if (strcmp(name, "hw.optional.arm.FEAT_SME") != 0 &&
+	    strcmp(name, "hw.optional.arm.FEAT_SME2") != 0)
+		die("unknown sysctl %s", name);
+	return failure(ENOENT);
 }
 
 /* Darwin's CLOCK_MONOTONIC is left out: it differs from the Mach clock, and is coarse. */

@@ -1,6 +1,7 @@
 #include "runtime/features/when/unwinding.h"
 
 #include "jump_port.h"
+#include "runtime/base/running_handler.h"
 #include "runtime/features/when/timing.h"
 #include "runtime/port/linux/imports.h"
 
@@ -36,6 +37,12 @@ static uint32_t position_below(uintptr_t stack_pointer)
 	return (uint32_t)(stack_pointer - LUGE_POSITION_BIAS);
 }
 
+static void note_unwound(uintptr_t stack_pointer, bool is_jump)
+{
+	luge_handler_unwound(position_below(stack_pointer));
+	luge_when_unwound(position_below(stack_pointer), is_jump);
+}
+
 static int hooked_raise_exception(void *exception)
 {
 	luge_when_thrown();
@@ -45,14 +52,14 @@ static int hooked_raise_exception(void *exception)
 /* It is called from the frame that catches. */
 static void *hooked_begin_catch(void *exception)
 {
-	luge_when_unwound(position_below((uintptr_t)__builtin_dwarf_cfa()), false);
+	note_unwound((uintptr_t)__builtin_dwarf_cfa(), false);
 	return real.begin_catch(exception);
 }
 
 static void note_jump(const void *buffer)
 {
 	if (real.knows_key)
-		luge_when_unwound(position_below(luge_jump_stack_word(buffer) ^ real.key), true);
+		note_unwound(luge_jump_stack_word(buffer) ^ real.key, true);
 	else
 		luge_when_thrown();
 }

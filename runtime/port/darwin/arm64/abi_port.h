@@ -5,9 +5,34 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/sysctl.h>
 
 /* Apple's CPUs have it only in streaming mode. */
 static inline bool luge_os_has_sve(void)
+{
+	return false;
+}
+
+static inline bool luge_sysctl_is_set(const char *name)
+{
+	int value = 0;
+	size_t size = sizeof value;
+
+	return !sysctlbyname(name, &value, &size, NULL, 0) && value;
+}
+
+static inline bool luge_os_has_sme(void)
+{
+	return luge_sysctl_is_set("hw.optional.arm.FEAT_SME");
+}
+
+static inline bool luge_os_has_sme2(void)
+{
+	return luge_sysctl_is_set("hw.optional.arm.FEAT_SME2");
+}
+
+/* Apple's CPUs lack it. */
+static inline bool luge_os_has_fa64(void)
 {
 	return false;
 }

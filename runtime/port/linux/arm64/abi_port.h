@@ -10,6 +10,22 @@ static inline bool luge_os_has_sve(void)
 	return getauxval(AT_HWCAP) & HWCAP_SVE;
 }
 
+/* Older headers lack the names HWCAP2_SME, HWCAP2_SME2 and HWCAP2_SME_FA64. */
+static inline bool luge_os_has_sme(void)
+{
+	return getauxval(AT_HWCAP2) >> 23 & 1;
+}
+
+static inline bool luge_os_has_sme2(void)
+{
+	return getauxval(AT_HWCAP2) >> 37 & 1;
+}
+
+static inline bool luge_os_has_fa64(void)
+{
+	return getauxval(AT_HWCAP2) >> 30 & 1;
+}
+
 /* The kernel discards SVE state at each call. */
 #define LUGE_OS_CALLS_KEEP_VECTORS false
 
