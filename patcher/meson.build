@@ -23,4 +23,6 @@ if host_os == 'linux'
   patcher_sources += files('image/linux/mapping.c')
 else
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
+else
+  patcher_sources += files('write/linux/guarded_pages.c')
 endif

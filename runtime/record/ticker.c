@@ -121,7 +121,7 @@ static void begin(void)
 	ticks.cpu_ns = 0;
 }
 
-static void step(void)
+static void ticker_step(void)
 {
 	const enum luge_ticker_state state = luge_ticker.state;
 	const uint64_t now = luge_monotonic_ns();
@@ -189,7 +189,7 @@ static bool is_wanted(void)
 static struct luge_service service = { .name = "luge ticker",
 				       .is_wanted = is_wanted,
 				       .open = watch_this_thread,
-				       .step = step,
+				       .step = ticker_step,
 				       .close = stop,
 				       LUGE_SERVICE_LOCKS };
 

@@ -110,7 +110,7 @@ static void look(struct luge_recording *recording)
 }
 
 /* It sleeps first, so that it costs a short-lived process no more than its start. */
-static void step(void)
+static void budget_step(void)
 {
 	struct luge_lock_hold hold;
 
@@ -135,7 +135,7 @@ static bool is_wanted(void)
 }
 
 static struct luge_service service = {
-	.name = "luge budget", .is_wanted = is_wanted, .step = step, LUGE_SERVICE_LOCKS
+	.name = "luge budget", .is_wanted = is_wanted, .step = budget_step, LUGE_SERVICE_LOCKS
 };
 
 static void update_threads(void)

@@ -213,7 +213,7 @@ static void wait_and_serve(void)
 		luge_service_sleep(&service, 10ULL * MS);
 }
 
-static void step(void)
+static void control_step(void)
 {
 	if (control.start != AFTER_A_SLEEP) {
 		wait_and_serve();
@@ -247,7 +247,7 @@ static void close_sockets(void)
 static struct luge_service service = { .name = "luge control",
 				       .is_wanted = is_wanted,
 				       .open = open_socket,
-				       .step = step,
+				       .step = control_step,
 				       .wake = wake,
 				       .close = close_sockets,
 				       LUGE_SERVICE_LOCKS };
