@@ -13,8 +13,8 @@
 enum { LUGE_FORMAT_APPENDED = 1, LUGE_FORMAT_SEGMENTED = 2 };
 #define LUGE_FORMAT_VERSION 2 /* the highest */
 
-/* The same instant on the clock that stamps events and on the monotonic clock. The header's pair
- * and the latest one in the file give the length of a tick. */
+/* The same instant on the clock that stamps events and on the monotonic clock. The pairs in a
+ * process's chunks turn its ticks into time. */
 struct luge_clock_pair {
 	uint64_t ticks;
 	uint64_t ns;
@@ -317,6 +317,7 @@ enum luge_note_kind {
 	LUGE_NOTE_WARNING = 1, /* for the user, such as a filter that matched nothing */
 	LUGE_NOTE_STARTED = 2, /* the process has patched its sleds; no text */
 	LUGE_NOTE_ENDED = 3,   /* the process stopped recording or called exit; no text */
+	LUGE_NOTE_CLOCK = 4,   /* only its time counts; no text */
 };
 
 /* Followed by NUL-ended text. */

@@ -2,6 +2,7 @@
 
 #include "reader/base/files.h"
 #include "reader/base/order.h"
+#include "reader/index/ids.h"
 
 #include <string.h>
 
@@ -120,6 +121,7 @@ struct cursor cursor_start(struct cursor_buffers *buffers, const struct trace *t
 	const struct stream *stream = trace->threads[thread].stream;
 	struct cursor cursor = { .buffers = buffers,
 				 .file = thread_file(trace, thread),
+				 .clock = thread_clock(trace, thread),
 				 .buffer = buffers->words,
 				 .stream = stream,
 				 .last_block = &stream->blocks[stream->block_count - 1],

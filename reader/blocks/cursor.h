@@ -44,6 +44,7 @@ struct cursor {
 	bool is_in_damage;        /* the block cannot be read, and so is a gap */
 	struct cursor_buffers *buffers;
 	const struct trace_file *file;
+	const struct trace_clock *clock;
 	uint32_t time_high;
 	uint32_t id_bits;
 };

@@ -34,10 +34,10 @@ struct builder {
 	uint64_t charge_until_ns;
 };
 
+/* A record that was cut short has a time of 0, and so gets that of the one before it. */
 static uint64_t record_ns(const struct stack *stack, const uint32_t low)
 {
-	return time_of(epoch_of(&stack->cursor), low, stack->cursor.file->clock.tick_length,
-		       stack->now);
+	return low ? time_of(time_line_at(&stack->cursor, low), low, stack->now) : stack->now;
 }
 
 static void advance_time(struct stack *stack, uint64_t ns)
@@ -63,8 +63,7 @@ static void read_entry(struct builder *builder, const uint32_t *record)
 		call.flags |= CALL_HAS_ARGUMENT;
 		call.argument = record_u64(next + 2);
 	}
-	stack_place(stack, record[2]);
-	stack_push(stack, *record >> 2, record[2], call);
+	stack_enter(stack, *record >> 2, record[2], call);
 }
 
 /* Enters a call with no entry at `ns`, although it may be known to have begun before. */
@@ -121,7 +120,7 @@ static void read_unmatched_exit(struct builder *builder, uint32_t head, uint32_t
 	if (change && change->ns > builder->run_start_ns) {
 		if (change->state == LUGE_SWITCH_RESUMED || change->state == LUGE_SWITCH_PATCHED)
 			start = least(start, change->ns);
-	} else if (stack_exit_is_outermost(stack, head)) {
+	} else if (stack_place_unmatched(stack, head)) {
 		if (leave_unmatched(builder, &unmatched, how))
 			return;
 		start = stack->now;
@@ -185,7 +184,7 @@ static void read_pause(struct builder *builder, const uint32_t *record, uint64_t
 {
 	struct stack *stack = &builder->stack;
 	const uint64_t length =
-		least(clock_duration(&stack->cursor.file->clock, record_u64(record + 2)),
+		least(clock_duration(stack->cursor.clock, record_u64(record + 2)),
 		      clock_ns - stack->before);
 
 	if (clock_ns - length - stack->before >
@@ -215,7 +214,7 @@ static void read_other(struct builder *builder, const uint32_t *record)
 	} else if (luge_record_type(*record) == LUGE_RECORD_SLOW &&
 		   luge_record_words(*record) >= 5) {
 		builder->slow_start_ns =
-			clock_instant(&stack->cursor.file->clock, record_u64(record + 2));
+			clock_instant(stack->cursor.clock, record_u64(record + 2));
 		builder->slow_id = record[4];
 	} else if (luge_record_type(*record) == LUGE_RECORD_THREAD_END) {
 		stack_drop(stack, 0, SAME_STACK);
@@ -294,8 +293,7 @@ static bool read_plain_events(struct builder *builder, bool are_coarse)
 					? builder->charge_at
 					: stack->cursor.limit;
 
-	(are_coarse ? fast_path_read_coarse : fast_path_read_exact)(stack, limit,
-								    builder->coarse_time);
+	(are_coarse ? fast_path_read_coarse : fast_path_read_exact)(stack, limit);
 	if (stack->cursor.at == first)
 		return false;
 	builder->is_adrift = are_coarse;
@@ -376,6 +374,7 @@ static void end_run(struct builder *builder, uint64_t ns)
 	stack->depth = 0;
 	stack->frames[1] = (struct frame){ 0 };
 	suspended_clear(&stack->suspended);
+	hash_map_free(&stack->stray_ids);
 	builder->has_had_run = true;
 }
 
@@ -399,6 +398,13 @@ static bool read_runs(struct builder *builder, uint64_t alive_ns)
 	return true;
 }
 
+static void settle(struct walked_thread *thread)
+{
+	thread->knows_unmatched =
+		thread->fibers.is_settled || !thread->fibers.exist || !thread->unmatched_count;
+	thread->fibers.is_settled = true;
+}
+
 struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *plan,
 				const struct trace_visitor *visitor)
 {
@@ -417,11 +423,13 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 			   .ids = walker_ids(walker, thread),
 			   .process = trace->processes[walked->process].ids,
 			   .suspended = { .calls = &builder.stack.calls },
+			   .fibers = &walker->threads[thread].fibers,
+			   .lasting = &walker->lasting,
 			   .search_budget = FIRST_BUDGET },
 	};
 	struct stack *stack = &builder.stack;
 	const uint64_t alive_ns =
-		clock_instant(&stack->cursor.file->clock, walked->stream->alive_ticks);
+		clock_instant(stack->cursor.clock, walked->stream->alive_ticks);
 
 	/* A first walk that failed has left part of a list. */
 	if (!builder.thread->knows_unmatched)
@@ -434,11 +442,11 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 	stack->frames[0].base = 1;
 	stack->has_ended = !alive_ns && walked->tid != walked->pid;
 	if (read_runs(&builder, alive_ns))
-		builder.thread->knows_unmatched = true;
+		settle(builder.thread);
 	else
 		calls_end_part(&stack->calls, stack->now);
 	pool_free(stack->frames);
-	hash_map_free(&stack->yield_ids);
+	hash_map_free(&stack->stray_ids);
 
 	const struct walk_totals totals = calls_finish(&stack->calls);
 

@@ -12,9 +12,7 @@ struct fast_path {
 	const bool leaves_many;
 	const uint32_t *at;
 	const uint32_t *limit;
-	uint64_t coarse_time;
-	int64_t epoch;
-	uint64_t tick_length;
+	struct time_line line;
 	uint64_t now;
 	uint32_t check_mask;
 	struct id_map ids;
@@ -29,13 +27,13 @@ struct fast_path {
 
 BATCH_INLINE bool has_record(const struct fast_path *path)
 {
-	return path->at < path->limit && (path->at[1] == path->coarse_time) == (path->coarse != 0);
+	return path->at < path->limit && (path->coarse ? path->at[1] == LUGE_TIME_COARSE : path->at[1] - path->line.first <= path->line.span);
 }
 
 BATCH_INLINE void pass_event(struct fast_path *path, size_t words)
 {
 	if (!path->coarse)
-		path->now = time_of(path->epoch, path->at[1], path->tick_length, path->now);
+		path->now = time_of(path->line, path->at[1], path->now);
 	path->at += words;
 }
 
@@ -94,7 +92,19 @@ BATCH_INLINE bool take_entry(struct fast_path *path, uint32_t id)
 	return true;
 }
 
-BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, uint64_t coarse_time,
+/* That of the next record, less the times of records that are coarse or cut short. */
+static struct time_line exact_line(const struct cursor *cursor)
+{
+	const uint32_t least_exact = LUGE_TIME_COARSE + 1;
+	struct time_line line = time_line_at(cursor, (uint32_t)greatest(cursor->at[1], least_exact));
+	const uint32_t last = line.first + line.span;
+
+	line.first = (uint32_t)greatest(line.first, least_exact);
+	line.span = last - line.first;
+	return line;
+}
+
+BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit,
 			      const uint32_t coarse, const bool leaves_many)
 {
 	struct whole_call left[LEFT_AT_ONCE];
@@ -103,9 +113,7 @@ BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, uint64
 		.leaves_many = leaves_many,
 		.at = stack->cursor.at,
 		.limit = limit,
-		.coarse_time = coarse_time,
-		.epoch = epoch_of(&stack->cursor),
-		.tick_length = stack->cursor.file->clock.tick_length,
+		.line = coarse ? (struct time_line){ 0 } : exact_line(&stack->cursor),
 		.now = stack->now,
 		.check_mask = luge_exit_check_mask(stack->cursor.id_bits),
 		.ids = *stack->ids,
@@ -142,18 +150,18 @@ BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, uint64
 	stack->now = path.now;
 }
 
-void fast_path_read_exact(struct stack *stack, const uint32_t *limit, uint64_t coarse_time)
+void fast_path_read_exact(struct stack *stack, const uint32_t *limit)
 {
 	if (stack->calls.visitor.leave_many)
-		read_events(stack, limit, coarse_time, 0, true);
+		read_events(stack, limit, 0, true);
 	else
-		read_events(stack, limit, coarse_time, 0, false);
+		read_events(stack, limit, 0, false);
 }
 
-void fast_path_read_coarse(struct stack *stack, const uint32_t *limit, uint64_t coarse_time)
+void fast_path_read_coarse(struct stack *stack, const uint32_t *limit)
 {
 	if (stack->calls.visitor.leave_many)
-		read_events(stack, limit, coarse_time, CALL_COARSE, true);
+		read_events(stack, limit, CALL_COARSE, true);
 	else
-		read_events(stack, limit, coarse_time, CALL_COARSE, false);
+		read_events(stack, limit, CALL_COARSE, false);
 }

@@ -6,7 +6,7 @@
 
 /* Each takes events of its one kind from the stack's cursor. It stops by `limit`, and at the first
  * record that is anything else. An event is coarse if its time is `coarse_time`. */
-void fast_path_read_exact(struct stack *stack, const uint32_t *limit, uint64_t coarse_time);
-void fast_path_read_coarse(struct stack *stack, const uint32_t *limit, uint64_t coarse_time);
+void fast_path_read_exact(struct stack *stack, const uint32_t *limit);
+void fast_path_read_coarse(struct stack *stack, const uint32_t *limit);
 
 #endif

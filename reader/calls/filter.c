@@ -226,7 +226,7 @@ static void on_abandon(void *context, const struct trace_call *call)
 }
 
 /* How many of the stream's blocks were begun by that time. */
-static size_t blocks_begun_by(const struct stream *stream, const struct file_clock *clock,
+static size_t blocks_begun_by(const struct stream *stream, const struct trace_clock *clock,
 			      uint64_t ns)
 {
 	size_t low = 0;
@@ -249,11 +249,12 @@ static struct block_range blocks_in_window(const struct filter *filter, size_t t
 	const struct trace *trace = filter->walker->trace;
 	const struct stream *stream = trace->threads[thread].stream;
 	const struct trace_file *file = thread_file(trace, thread);
-	const size_t begun = blocks_begun_by(stream, &file->clock, filter->from_ns);
+	const struct trace_clock *clock = thread_clock(trace, thread);
+	const size_t begun = blocks_begun_by(stream, clock, filter->from_ns);
 	const uint64_t slack_ns = OVERDUE_PERIODS * (uint64_t)file->resolution_ns;
 
 	return (struct block_range){ begun - least(begun, 2),
-				     blocks_begun_by(stream, &file->clock,
+				     blocks_begun_by(stream, clock,
 						     least(filter->to_ns, LATEST_NS) + slack_ns) +
 					     1 };
 }

@@ -52,7 +52,7 @@ struct profile profile_load(struct walker *walker, size_t thread)
 {
 	const struct trace *trace = walker->trace;
 	const struct stream *stream = trace->threads[thread].stream;
-	const struct file_clock *clock = &thread_file(trace, thread)->clock;
+	const struct trace_clock *clock = thread_clock(trace, thread);
 	const bool is_wanted = stream->is_profile && walker_selects(walker, thread);
 	struct luge_profile_node *nodes =
 		pool_allocate(&walker->pool, is_wanted ? stream->bytes : 0, 1);

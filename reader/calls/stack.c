@@ -10,6 +10,8 @@ enum {
 	CALLER_SEARCH = 1024, /* positions */
 	STACK_ALIGNMENT = 16,
 	WHOLE_STACK = 64 << 20,
+	MOST_OVERDRAWN = 1 << 23, /* steps beyond the budget, in search of an exit's frame */
+	MOST_LOOKALIKES = 64,     /* suspended frames with the same exit that are compared */
 };
 
 /* Whether `lower` lies below `upper`, by `reach` at most. Positions wrap around. */
@@ -30,7 +32,30 @@ static bool ends(const struct frame *frame, uint32_t head, uint32_t id_bits)
 	return !(differing & (frame->lacks_position ? ~luge_exit_check_mask(id_bits) : ~0U));
 }
 
-static void push_frame(struct stack *stack, uint32_t id, uint32_t position)
+static struct luge_fiber_call fiber_call(const struct frame *frame)
+{
+	return (struct luge_fiber_call){ frame->id, frame->position };
+}
+
+static bool has_role(const struct stack *stack, uint32_t id, enum fiber_role role)
+{
+	return fibers_give_role(stack->fibers, id, role);
+}
+
+static void learn(const struct stack *stack, uint32_t id, enum fiber_role role)
+{
+	if (id)
+		fibers_learn_role(stack->lasting, stack->fibers, id, role);
+}
+
+static void learn_root(const struct stack *stack, struct luge_fiber_call root)
+{
+	learn(stack, root.id, FIBER_ROOT);
+	if (!stack->fibers->is_settled)
+		luge_fiber_spacing_note(&stack->fibers->spacing, root.position);
+}
+
+static void push_frame(struct stack *stack, uint32_t id, uint32_t position, bool starts_fiber)
 {
 	if (stack->depth + 2 > stack->capacity)
 		stack->frames = pool_reserve(stack->calls.pool, stack->frames, &stack->capacity,
@@ -45,16 +70,10 @@ static void push_frame(struct stack *stack, uint32_t id, uint32_t position)
 	};
 
 	frame.reach = frame.is_switched ? 0 : NEAR;
-	frame.base = stack->depth > 1 && is_below(frame.position, caller->position, FAR)
+	frame.base = stack->depth > 1 && !starts_fiber && is_below(frame.position, caller->position, FAR)
 			     ? caller->base
 			     : (uint32_t)stack->depth;
 	stack->frames[stack->depth] = frame;
-}
-
-void stack_push(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call)
-{
-	push_frame(stack, id, position);
-	calls_enter(&stack->calls, call, stack->now);
 }
 
 /* Whether the frame is the outermost on its stack. Small stacks can lie as close together as large
@@ -84,7 +103,9 @@ static enum separation separation_at(const struct stack *stack, size_t depth)
 	if (frame->lacks_position ||
 	    (depth > 1 && is_below(frame->position, frame[-1].position, NEAR)))
 		return SAME_STACK;
-	return depth > 1 && frame->base == depth ? OTHER_STACK : MAYBE_OTHER_STACK;
+	return (depth > 1 ? frame->base == depth : has_role(stack, frame->id, FIBER_ROOT))
+		       ? OTHER_STACK
+		       : MAYBE_OTHER_STACK;
 }
 
 static struct suspended *suspended_of(struct stack *stack)
@@ -106,6 +127,8 @@ static void suspend_above(struct stack *stack, size_t kept, enum separation most
 		const size_t start = stack_start(stack, kept, yield_id);
 		const enum separation separation = (enum separation)least(
 			separation_at(stack, start), start == kept + 1 ? most : OTHER_STACK);
+		const struct luge_fiber_call root = fiber_call(&stack->frames[start]);
+		const uint32_t host_id = stack->frames[start - 1].id;
 
 		for (uint32_t inner = 0; stack->depth >= start; stack->depth--) {
 			const struct frame *frame = &stack->frames[stack->depth];
@@ -121,6 +144,8 @@ static void suspend_above(struct stack *stack, size_t kept, enum separation most
 									.position = frame->position,
 									.id = frame->id,
 									.inner = inner,
+.root = root,
+.host_id = host_id,
 									.separation = separation });
 		}
 	}
@@ -147,18 +172,27 @@ void stack_drop_switched(struct stack *stack)
 	}
 }
 
-/* Control has gone to another stack. If the innermost function is one that coroutines wait in, then
- * its own stack is waiting too, and is no caller of what runs now. */
-static void drop_yielded(struct stack *stack)
+/* The outermost frame of the innermost segment. */
+static const struct frame *root_frame(const struct stack *stack)
 {
-	const uint32_t id = stack->frames[stack->depth].id;
+	return &stack->frames[stack->frames[stack->depth].base];
+}
 
-	if (stack->depth && hash_map_get(&stack->yield_ids, id))
-		stack_drop(stack, stack_start(stack, 0, id) - 1, OTHER_STACK);
+static bool is_on_fiber(const struct stack *stack)
+{
+	return stack->depth && (stack->frames[stack->depth].base > 1 ||
+				has_role(stack, stack->frames[1].id, FIBER_ROOT));
+}
+
+/* Control has gone to another stack, so a fiber that was running waits now. */
+static void leave_fiber(struct stack *stack)
+{
+	while (is_on_fiber(stack))
+		stack_drop(stack, stack->frames[stack->depth].base - 1, OTHER_STACK);
 }
 
 /* Puts a suspended frame back on the stack, under its suspended callers. */
-static void resume(struct stack *stack, uint32_t slot)
+static void put_back(struct stack *stack, uint32_t slot, bool is_fiber)
 {
 	struct suspended *suspended = &stack->suspended;
 	uint32_t next = slot;
@@ -169,11 +203,30 @@ static void resume(struct stack *stack, uint32_t slot)
 		const struct suspended_frame frame = suspended->slots[next];
 
 		suspended_remove(suspended, next);
-		push_frame(stack, frame.id, frame.position);
+		push_frame(stack, frame.id, frame.position, is_fiber && !done);
 		calls_resume(&stack->calls, frame.serial, stack->now);
 		done = next;
 		next = frame.inner;
 	}
+}
+
+/* Switches to the suspended frame. Returns false if making room for others has evicted it. */
+static bool resume(struct stack *stack, uint32_t slot)
+{
+	const struct suspended_frame frame = stack->suspended.slots[slot];
+	const bool is_fiber = frame.separation != SAME_STACK;
+
+	if (is_fiber) {
+		if (!frame.inner)
+			learn(stack, frame.id, FIBER_SWITCH);
+		learn(stack, frame.host_id, FIBER_SWITCH);
+		learn_root(stack, frame.root);
+		leave_fiber(stack);
+		if (!calls_can_resume(&stack->calls, frame.serial))
+			return false;
+	}
+	put_back(stack, slot, is_fiber);
+	return true;
 }
 
 /* Looks ahead for an exit or a callee of the innermost frame after the call at `position`, which
@@ -294,51 +347,114 @@ static bool place_on_known_stack(struct stack *stack, uint32_t position, size_t 
 	return true;
 }
 
-/* Frames that were unwound below a large frame look much like a coroutine. They are taken for one
- * only in a thread that has coroutines, and if the innermost frame cannot be the caller. */
-static uint32_t find_suspended_caller(const struct stack *stack, uint32_t position)
+/* Frames that were unwound below a large frame look much like a fiber. They are taken for one only
+ * if their root is like another fiber's. */
+static bool is_waiting_fiber(const struct stack *stack, const struct suspended_frame *frame)
 {
-	const uint32_t slot = suspended_find_caller(&stack->suspended, position);
-
-	if (!slot || stack->suspended.slots[slot].separation == OTHER_STACK)
-		return slot;
-	return stack->yield_ids.count && !find_segment(stack, position, FAR, FAR) ? slot : 0;
+	return frame->separation == OTHER_STACK || has_role(stack, frame->root.id, FIBER_ROOT) ||
+	       (stack->depth && frame->root.id == root_frame(stack)->id);
 }
 
-static void place(struct stack *stack, uint32_t position, size_t open)
+/* The waiting frame that has made the call, or 0. One with a large frame counts only if the call is
+ * on its stack, and is no nearer to the innermost frame. */
+static uint32_t find_waiting_caller(struct stack *stack, struct luge_fiber_call entry)
 {
+	const struct luge_fiber_spacing spacing = stack->fibers->spacing;
+	const uint32_t to_top =
+		stack->depth ? stack->frames[stack->depth].position - entry.position : UINT32_MAX;
+	const bool looks_far = stack->fibers->exist && stack->search_budget > 0 &&
+			       !has_role(stack, entry.id, FIBER_ROOT);
+	const uint32_t reach =
+		looks_far ? (uint32_t)least(to_top, LUGE_LARGEST_WAITING_FRAME) : CALLER_STEP;
+	const uint32_t slot = suspended_find_caller(&stack->suspended, entry.position, reach);
+
+	stack->search_budget -= reach / CALLER_STEP / 4;
+	if (!slot)
+		return 0;
+
+	const struct suspended_frame *frame = &stack->suspended.slots[slot];
+
+	return is_waiting_fiber(stack, frame) &&
+			       !luge_is_off_stack(spacing, frame->root.position, frame->position,
+						  entry.position)
+		       ? slot
+		       : 0;
+}
+
+/* Fibers that never go on in this thread show only by being alike. */
+static bool starts_sibling(const struct stack *stack, struct luge_fiber_call entry)
+{
+	const struct frame *root = root_frame(stack);
+
+	return stack->depth &&
+	       luge_is_sibling_fiber(fiber_call(root), fiber_call(&stack->frames[stack->depth]), entry,
+				     root > &stack->frames[1] &&
+					     luge_is_out_of_reach(root[-1].position, root->position));
+}
+
+/* Whether a call that is near no frame shows that the running fiber has stopped. */
+static bool leaves_fiber(const struct stack *stack, struct luge_fiber_call entry)
+{
+	const struct frame *top = &stack->frames[stack->depth];
+	const uint32_t root = root_frame(stack)->position;
+	const bool is_root = has_role(stack, entry.id, FIBER_ROOT);
+
+	if (!has_role(stack, top->id, FIBER_SWITCH))
+		return is_root && luge_is_out_of_reach(top->position, entry.position) &&
+		       root - entry.position > root - top->position;
+	return luge_is_off_stack(stack->fibers->spacing, root, top->position, entry.position) ||
+	       (is_root && !stack->fibers->spacing.least &&
+		root - entry.position > root - top->position);
+}
+
+/* Returns whether the call is the first of a fiber. One that is no entry has the id 0. */
+static bool place(struct stack *stack, struct luge_fiber_call entry)
+{
+	const uint32_t position = entry.position;
+	const size_t open = entry.id != 0;
+
 	stack_drop_switched(stack);
-	if (!position || (!stack->depth && !stack->suspended.count) ||
-	    place_on_known_stack(stack, position, open))
-		return;
-	if (find_suspended_caller(stack, position)) {
-		drop_yielded(stack);
+	if (!position || (!stack->depth && !stack->suspended.count))
+		return false;
+	if (place_on_known_stack(stack, position, open))
+		return has_role(stack, entry.id, FIBER_ROOT) &&
+		       !is_below(position, stack->frames[stack->depth].position, NEAR) &&
+		       !is_on_fiber(stack);
 
-		/* Suspending those frames can have evicted it. */
-		const uint32_t slot = find_suspended_caller(stack, position);
+	const uint32_t slot = find_waiting_caller(stack, entry);
 
-		if (slot)
-			resume(stack, slot);
-		return;
+	if (slot) {
+		resume(stack, slot);
+		return false;
 	}
+	if (starts_sibling(stack, entry)) {
+		learn(stack, stack->frames[stack->depth].id, FIBER_SWITCH);
+		learn_root(stack, fiber_call(root_frame(stack)));
+		learn_root(stack, entry);
+		leave_fiber(stack);
+	} else if (is_on_fiber(stack) && leaves_fiber(stack, entry)) {
+		leave_fiber(stack);
+	}
+	if (has_role(stack, entry.id, FIBER_ROOT) && !is_on_fiber(stack))
+		return true;
 
 	const size_t top = find_segment(stack, position, FAR, FAR);
 	const size_t kept = top ? frames_above(stack, top, position) : stack->depth;
 
-	if (kept == stack->depth || hash_map_get(&stack->yield_ids, stack->frames[stack->depth].id))
-		drop_yielded(stack);
-	else if (!survives(stack, position, open))
+	if (kept < stack->depth && !survives(stack, position, open))
 		stack_drop(stack, kept, OTHER_STACK);
+	return false;
 }
 
-void stack_place(struct stack *stack, uint32_t position)
+void stack_enter(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call)
 {
-	place(stack, position, 1);
+	push_frame(stack, id, position, place(stack, (struct luge_fiber_call){ id, position }));
+	calls_enter(&stack->calls, call, stack->now);
 }
 
 void stack_place_point(struct stack *stack, uint32_t position)
 {
-	place(stack, position, 0);
+	place(stack, (struct luge_fiber_call){ 0, position });
 }
 
 void stack_unwind(struct stack *stack, uint32_t position)
@@ -365,7 +481,7 @@ static size_t find_frame(struct stack *stack, uint32_t head)
 			stack->search_budget += (int64_t)(stack->depth - depth);
 			return depth;
 		}
-		if (--stack->search_budget < -(int64_t)MOST_SUSPENDED * 64 &&
+		if (--stack->search_budget < -MOST_OVERDRAWN &&
 		    stack->depth - depth > 64)
 			break;
 		unseen -= call_of(stack, depth)->function == function;
@@ -373,27 +489,49 @@ static size_t find_frame(struct stack *stack, uint32_t head)
 	return 0;
 }
 
+/* Whether the record is what would follow the exit of the suspended frame. */
+static bool may_follow(const struct stack *stack, uint32_t slot, const uint32_t *record)
+{
+	const struct suspended_frame *frame = &stack->suspended.slots[slot];
+	const struct suspended_frame *outer = &stack->suspended.slots[frame->outer];
+
+	if ((*record & 3) == LUGE_KIND_ENTRY)
+		return record[2] - frame->position + SIGNAL_FRAME <= 2 * SIGNAL_FRAME;
+	return frame->outer &&
+	       exit_head(outer->id, outer->position, stack->cursor.id_bits) == (*record | 1);
+}
+
+/* An exit has only a hash of its position, which among many fibers can fit several. The next event
+ * tells them apart. */
+static uint32_t choose_lookalike(struct stack *stack, uint32_t latest)
+{
+	const struct suspended_frame *slots = stack->suspended.slots;
+
+	if (!slots[latest].by_exit.older || slots[latest].separation == SAME_STACK ||
+	    stack->search_budget < 0)
+		return latest;
+
+	struct cursor ahead = cursor_fork(&stack->cursor);
+	const uint32_t *record = cursor_record(&ahead);
+	int left = MOST_LOOKALIKES;
+
+	for (; record && !(*record & 3) && left; left--, record = cursor_record(&ahead))
+		cursor_pass(&ahead);
+	if (ahead.limit != stack->cursor.limit)
+		stack->search_budget -= LOOK_AHEAD;
+	for (uint32_t slot = latest; record && slot && left; left--) {
+		if (may_follow(stack, slot, record))
+			return slot;
+		slot = slots[slot].by_exit.older;
+	}
+	return latest;
+}
+
 static bool resume_for_exit(struct stack *stack, uint32_t head)
 {
-	uint32_t slot = suspended_find_exit(suspended_of(stack), head);
+	const uint32_t latest = suspended_find_exit(suspended_of(stack), head);
 
-	if (!slot)
-		return false;
-
-	const struct suspended_frame *frame = &stack->suspended.slots[slot];
-
-	if (frame->separation != SAME_STACK) {
-		const uint64_t serial = frame->serial;
-
-		if (!frame->inner)
-			hash_map_set(stack->calls.pool, &stack->yield_ids, frame->id, 1);
-		drop_yielded(stack);
-		/* Suspending those frames can have evicted it. */
-		if (!calls_can_resume(&stack->calls, serial))
-			return false;
-	}
-	resume(stack, slot);
-	return true;
+	return latest && resume(stack, choose_lookalike(stack, latest));
 }
 
 bool stack_exit(struct stack *stack, uint32_t head, uint32_t how)
@@ -412,7 +550,7 @@ bool stack_exit(struct stack *stack, uint32_t head, uint32_t how)
 	return true;
 }
 
-bool stack_exit_is_outermost(struct stack *stack, uint32_t head)
+static bool is_outermost(struct stack *stack, uint32_t head)
 {
 	/* frames[1] outlasts its exit, so this is the latest call that was outermost. */
 	const struct frame *outermost = &stack->frames[1];
@@ -430,5 +568,29 @@ bool stack_exit_is_outermost(struct stack *stack, uint32_t head)
 	for (uint32_t step = 1; step <= CALLER_SEARCH; step++)
 		if (luge_exit_check(outermost->position + step * STACK_ALIGNMENT, id_bits) == check)
 			return true;
+	return false;
+}
+
+/* A fiber that began in another thread, or before a gap, has exits with no entry. They differ from
+ * those of the thread's own stack in that they come again and again, and amid other calls. */
+bool stack_place_unmatched(struct stack *stack, uint32_t head)
+{
+	const uint32_t id = exit_id(stack, head);
+	const bool is_again = hash_map_set(stack->calls.pool, &stack->stray_ids, id, 1);
+
+	if (is_again)
+		learn(stack, id, FIBER_STRAY);
+	if (!has_role(stack, id, FIBER_STRAY) && is_outermost(stack, head))
+		return true;
+	if (is_again && stack->depth && !stack->fibers->is_settled)
+		stack->fibers->exist = true;
+	if (stack->depth && stack->frames[stack->depth].id == id &&
+	    has_role(stack, id, FIBER_STRAY)) {
+		learn(stack, id, FIBER_SWITCH);
+		if (luge_is_out_of_reach(root_frame(stack)[-1].position, root_frame(stack)->position))
+			learn(stack, root_frame(stack)->id, FIBER_ROOT);
+	}
+	if (has_role(stack, stack->frames[stack->depth].id, FIBER_SWITCH))
+		leave_fiber(stack);
 	return false;
 }

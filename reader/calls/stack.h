@@ -3,16 +3,20 @@
  * An entry just below the innermost frame is its callee, and an exit that matches that frame ends
  * it: fast_path.c handles those itself. Anything else is settled here, by the positions of the
  * frames. Frames that lie close together form a segment, which stands for one stretch of real
- * stack; a signal handler on an alternate stack or a coroutine makes a new segment on top. */
+ * stack; a signal handler on an alternate stack or a coroutine makes a new segment on top.
+ *
+ * The first segment is the thread's own stack, unless that is a fiber too. One fiber at most stands
+ * on it: when another runs, that one is suspended. */
 #ifndef LUGE_READER_CALLS_STACK_H
 #define LUGE_READER_CALLS_STACK_H
 
 #include "reader/blocks/cursor.h"
+#include "reader/calls/fibers.h"
 #include "reader/calls/suspended.h"
 #include "reader/index/ids.h"
 
 /* A frame this close below another is its callee, since no other stack fits between them. */
-enum { NEAR = 2048 };
+enum { NEAR = LUGE_NEAR_CALLEE };
 
 /* What each word that is read adds to `search_budget`. */
 enum { BUDGET_PER_WORD = 16 };
@@ -21,7 +25,7 @@ struct frame {
 	uint32_t position;
 	uint32_t id;
 	uint32_t base;  /* the depth of the outermost frame of its segment */
-	uint16_t reach; /* NEAR, or 0 if every callee must go through stack_place() */
+	uint16_t reach; /* NEAR, or 0 if every callee must go through stack_enter() */
 	bool is_switched;
 	bool lacks_position; /* `position` is made up, and any exit with its id matches */
 };
@@ -40,30 +44,30 @@ struct stack {
 	const struct process_ids *process;
 	bool has_ended; /* the thread was gone before its process */
 	struct suspended suspended;
-	struct hash_map yield_ids; /* functions in which a coroutine was seen to resume */
+	struct fibers *fibers;
+	struct pool *lasting;      /* holds what they learn */
+	struct hash_map stray_ids; /* that have had an exit with no entry since the last gap */
 	/* Steps left for searches. Each event adds some, so that reading takes linear time. */
 	int64_t search_budget;
 };
 
-/* Gets the stack ready for a call at this position: drops the frames that it shows to be gone, and
- * brings back a coroutine that it belongs to. */
-void stack_place(struct stack *stack, uint32_t position);
+/* Adds a frame and its call, after dropping the frames that it shows to be gone and bringing back a
+ * fiber that it belongs to. A position of 0 is unknown. */
+void stack_enter(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call);
 
-/* The same for something that takes no time, such as an allocation. */
+/* Gets the stack ready likewise for something that takes no time, such as an allocation. */
 void stack_place_point(struct stack *stack, uint32_t position);
 
 /* Drops the frames at or below the position, as LUGE_RECORD_UNWIND tells. */
 void stack_unwind(struct stack *stack, uint32_t position);
 
-/* Adds a frame and its call. A position of 0 is unknown. */
-void stack_push(struct stack *stack, uint32_t id, uint32_t position, struct trace_call call);
-
 /* Ends the call that the exit belongs to, as `how` says. Returns false if no entry of it is known.
  */
 bool stack_exit(struct stack *stack, uint32_t head, uint32_t how);
 
-/* Whether an exit with no entry ends a call that enclosed every frame so far. */
-bool stack_exit_is_outermost(struct stack *stack, uint32_t head);
+/* Gets the stack ready for an exit with no entry. Returns whether it ends a call that enclosed every
+ * frame so far. */
+bool stack_place_unmatched(struct stack *stack, uint32_t head);
 
 /* Suspends all frames but the outermost `kept`. `most` caps the separation that the first of them
  * is taken to have from those that stay. */

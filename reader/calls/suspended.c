@@ -1,9 +1,5 @@
 #include "reader/calls/suspended.h"
 
-/* The largest frame that suspended_find_caller() allows for. It must be well below the least size
- * of a coroutine's stack, or the first call on a new stack would resume an adjacent coroutine. */
-enum { CALLER_REACH = 1024 };
-
 static uint32_t key_of(const struct suspended *suspended, uint32_t slot)
 {
 	return exit_head(suspended->slots[slot].id, suspended->slots[slot].position,
@@ -32,9 +28,9 @@ void suspended_remove(struct suspended *suspended, uint32_t slot)
 	else
 		hash_map_set(suspended->calls->pool, &suspended->by_exit, key_of(suspended, slot),
 			     frame.by_exit.older);
-	if (hash_map_get(&suspended->by_position, frame.position / CALLER_REACH) == slot)
+	if (hash_map_get(&suspended->by_position, frame.position / CALLER_STEP) == slot)
 		hash_map_set(suspended->calls->pool, &suspended->by_position,
-			     frame.position / CALLER_REACH, 0);
+			     frame.position / CALLER_STEP, 0);
 	slots[frame.outer].inner = 0;
 	slots[frame.inner].outer = 0;
 	slots[slot].next_free = suspended->first_free;
@@ -57,7 +53,7 @@ static void make_room(struct suspended *suspended, const struct suspended_frame 
 		suspended, exit_head(frame->id, frame->position, suspended->id_bits));
 
 	if (older && older != frame->inner && suspended->slots[older].position == frame->position &&
-	    suspended->slots[older].separation == SAME_STACK)
+	    (suspended->slots[older].separation == SAME_STACK || suspended->count >= MOST_ALIKE))
 		abandon(suspended, older);
 	else if (suspended->count == MOST_SUSPENDED)
 		abandon(suspended, suspended->slots[0].by_age.newer);
@@ -82,7 +78,7 @@ uint32_t suspended_add(struct suspended *suspended, struct suspended_frame frame
 	link_by_exit(suspended, slot);
 	if (!frame.inner && frame.separation != SAME_STACK)
 		hash_map_set(suspended->calls->pool, &suspended->by_position,
-			     frame.position / CALLER_REACH, slot);
+			     frame.position / CALLER_STEP, slot);
 	return slot;
 }
 
@@ -101,13 +97,13 @@ uint32_t suspended_find_exit(const struct suspended *suspended, uint32_t head)
 	return hash_map_get(&suspended->by_exit, head | LUGE_KIND_TAIL);
 }
 
-uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t position)
+uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t position, uint32_t reach)
 {
-	for (uint32_t above = 0; above <= CALLER_REACH; above += CALLER_REACH) {
+	for (uint32_t above = 0; above < reach + CALLER_STEP; above += CALLER_STEP) {
 		const uint32_t slot =
-			hash_map_get(&suspended->by_position, (position + above) / CALLER_REACH);
+			hash_map_get(&suspended->by_position, (position + above) / CALLER_STEP);
 
-		if (slot && suspended->slots[slot].position - position - 1 < CALLER_REACH)
+		if (slot && suspended->slots[slot].position - position - 1 < reach)
 			return slot;
 	}
 	return 0;

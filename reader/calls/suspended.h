@@ -4,10 +4,14 @@
 #ifndef LUGE_READER_CALLS_SUSPENDED_H
 #define LUGE_READER_CALLS_SUSPENDED_H
 
+#include "common/fiber_stack.h"
 #include "common/format.h"
 #include "reader/calls/calls.h"
 
-enum { MOST_SUSPENDED = 1 << 17 };
+enum {
+	MOST_SUSPENDED = 1 << 22,
+	MOST_ALIKE = 1 << 17, /* beyond this, a frame evicts an older one in the same place */
+};
 
 /* Whether frames stood on another stack than the calls around them. */
 enum separation { SAME_STACK, MAYBE_OTHER_STACK, OTHER_STACK };
@@ -24,6 +28,8 @@ struct suspended_frame {
 	uint32_t id;
 	uint32_t outer; /* its caller and its callee, while they are suspended too */
 	uint32_t inner;
+	struct luge_fiber_call root; /* the outermost of those that were suspended with it */
+	uint32_t host_id;            /* the function that the root stood on, or 0 */
 	struct suspended_link by_age;
 	struct suspended_link by_exit; /* among those whose exits look the same */
 	enum separation separation;
@@ -54,8 +60,11 @@ void suspended_set_id_bits(struct suspended *suspended, uint32_t id_bits);
 /* The latest frame that this exit could belong to. */
 uint32_t suspended_find_exit(const struct suspended *suspended, uint32_t head);
 
-/* The innermost frame on another stack of which a call at this position would be a callee. */
-uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t position);
+/* What each step of suspended_find_caller() covers. A stack holds at least two of them. */
+enum { CALLER_STEP = 1024 };
+
+/* The nearest innermost frame on another stack that lies above the position, by `reach` at most. */
+uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t position, uint32_t reach);
 
 /* Abandons all frames. */
 void suspended_clear(struct suspended *suspended);

@@ -30,7 +30,8 @@ static struct walk_totals walk_part(struct walker *walker, struct thread_part pa
 {
 	if (!has_selected_events(walker, part.thread))
 		return (struct walk_totals){ 0 };
-	if (!walker->threads[part.thread].knows_unmatched) {
+	/* Twice at most: see builder_walk(). */
+	while (!walker->threads[part.thread].knows_unmatched) {
 		const uint64_t bytes_read = walker->buffers.bytes_read;
 
 		builder_walk(walker, &(struct walk_plan){ part.thread, NO_BLOCKS, ALL_BLOCKS },
@@ -68,7 +69,7 @@ struct walk_totals walk_speculatively(struct walker *walker, struct thread_part 
 
 	const struct walk_totals totals = filter_walk(walker, plan_for(part), visitor);
 
-	*must_retry |= walked->unmatched_count != 0;
+	*must_retry |= walked->unmatched_count || walked->fibers.exist;
 	return totals;
 }
 

@@ -7,6 +7,7 @@
 #define LUGE_READER_CALLS_WALKER_H
 
 #include "reader/blocks/cursor.h"
+#include "reader/calls/fibers.h"
 #include "reader/calls/selection.h"
 #include "reader/index/ids.h"
 
@@ -39,6 +40,7 @@ struct walked_thread {
 	struct unmatched_exit *unmatched; /* in order of time */
 	size_t unmatched_count;
 	size_t unmatched_capacity;
+	struct fibers fibers;
 };
 
 struct walker {

@@ -186,7 +186,7 @@ void processes_finish(const struct scan *scan)
 		for (size_t at = 0; at < ids->switch_count; at++) {
 			struct function_switch *change = &ids->switches[at];
 
-			change->ns = clock_instant(&scan->file->clock, change->ticks);
+			change->ns = clock_instant(&ids->clock, change->ticks);
 			if (change->state == LUGE_SWITCH_THROTTLED)
 				trace->functions[id_function(&map, change->id)].throttled = true;
 			/* That leaves no call with only one of its events. */

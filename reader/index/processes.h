@@ -24,7 +24,7 @@ bool processes_may_write(const struct scan *scan);
  * such leftovers with their threads, and puts the others in the order in which they began. */
 void processes_drop_leftovers(struct scan *scan);
 
-/* Sorts and times their switches, and marks the throttled functions. Needs the file's clock. */
+/* Sorts and times their switches, and marks the throttled functions. Needs their clocks. */
 void processes_finish(const struct scan *scan);
 
 #endif

@@ -17,6 +17,9 @@ enum luge_clock_estimate {
 struct luge_clock {
 	enum luge_clock_source source;
 	struct luge_clock_pair first; /* taken when the source was settled */
+	_Atomic double steady_ticks_per_ns; /* the last rate that no jump had spoilt, or 0 */
+	_Atomic uint64_t checked_ticks;     /* the pair that luge_clock_has_jumped() goes by */
+	_Atomic uint64_t checked_ns;
 
 	_Atomic enum luge_clock_estimate estimate;
 	/* Estimates go on from the last true reading, at the rate that was seen until then. */
@@ -56,7 +59,12 @@ static inline uint64_t luge_clock_ticks(void)
 
 struct luge_clock_pair luge_clock_pair(void);
 
-/* Measured since luge_clock_choose(), so it is the more exact the later it is asked for. */
+/* Measured since luge_clock_choose(), so it is the more exact the later it is asked for, until the
+ * counter jumps. */
 double luge_clock_ticks_per_ns(void);
+
+/* Whether the counter and the monotonic clock have parted, as in a suspend, since any thread last
+ * asked. */
+bool luge_clock_has_jumped(void);
 
 #endif

@@ -11,6 +11,7 @@
 enum {
 	GROWTH_BITS = 2,
 	FIRST_CALLS = 127,
+	FIRST_WAITING = 64,
 	FIRST_BUCKET_BITS = 9,
 	MOST_BUCKET_BITS = 19,
 	BUCKETS_FOR_A_NODE = 2, /* sparse, so that a search seldom looks at a wrong node */
@@ -45,6 +46,23 @@ static bool enlarge_calls(struct luge_calltree *tree)
 	 * must not find the new size with the old array. */
 	atomic_thread_fence(memory_order_release);
 	tree->call_room = room;
+	return true;
+}
+
+static bool enlarge_waiting(struct luge_calltree *tree)
+{
+	struct luge_waiting_fibers *waiting = &tree->waiting;
+	const uint32_t room = waiting->room ? waiting->room << GROWTH_BITS : FIRST_WAITING;
+	struct luge_waiting_call *slots =
+		room <= LUGE_CALLTREE_WAITING ? new_array(tree, room * sizeof *slots) : NULL;
+
+	if (!slots)
+		return false;
+	if (waiting->room)
+		memcpy(slots, waiting->slots, waiting->room * sizeof *slots);
+	waiting->slots = slots;
+	atomic_thread_fence(memory_order_release);
+	waiting->room = room;
 	return true;
 }
 
@@ -87,6 +105,8 @@ static bool enlarge_buckets(struct luge_calltree *tree)
 bool luge_calltree_enlarge(struct luge_calltree *tree, enum luge_calltree_need need)
 {
 	LUGE_ASSERT(luge_is_guarded() && need != LUGE_CALLTREE_MORE_NODES);
+	if (need == LUGE_CALLTREE_MORE_WAITING)
+		return enlarge_waiting(tree);
 	return need == LUGE_CALLTREE_MORE_CALLS ? enlarge_calls(tree) : enlarge_buckets(tree);
 }
 
@@ -96,6 +116,8 @@ bool luge_calltree_clear(struct luge_calltree *tree)
 	LUGE_ASSERT(luge_is_guarded());
 	tree->count = tree->depth = 0;
 	tree->last_ticks = tree->paused = 0;
+	tree->fibers = (struct luge_fiber_state){ 0 };
+	luge_waiting_forget(&tree->waiting);
 	tree->part = tree->part_end = NULL;
 	tree->current = tree->current ? tree->current : &tree->own_current;
 	if (!luge_os_may(LUGE_CALLS_STORE))

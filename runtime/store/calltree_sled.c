@@ -1,5 +1,7 @@
 #include "runtime/store/calltree.h"
 
+#include "runtime/store/calltree_stack.h"
+
 /* The nodes after these are for counting new paths by function alone. */
 enum { PATH_NODES = LUGE_CALLTREE_NODES - LUGE_CALLTREE_NODES / 8 };
 
@@ -61,21 +63,11 @@ static struct luge_profile_node *child_of(struct luge_calltree *tree,
 	return child;
 }
 
-static void drop_unwound(struct luge_calltree *tree, uint32_t position)
-{
-	const struct luge_open_call *open = tree->calls;
-	struct luge_positions calls = { &open->position, sizeof *open, tree->depth };
-
-	while (calls.depth && luge_position_ends_call(calls, position))
-		calls.depth--;
-	tree->depth = calls.depth;
-}
-
 /* Returns the events lost: an entry that is left out, and its exit, which will find no call to
  * close. A path with no room is counted under the root's child of id 0. */
 static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position)
 {
-	drop_unwound(tree, position);
+	luge_calltree_find_caller(tree, (struct luge_fiber_call){ id, position });
 	if (tree->depth == tree->call_room && tree->depth < LUGE_CALLTREE_DEPTH) {
 		tree->grow(tree, LUGE_CALLTREE_MORE_CALLS);
 		if (tree->depth == tree->call_room)
@@ -99,24 +91,21 @@ static unsigned enter(struct luge_calltree *tree, uint32_t id, uint32_t position
 	return 0;
 }
 
-/* An exit that matches no open call began before the tree did, or on a stack that was left. */
 static void leave(struct luge_calltree *tree, uint32_t id, uint32_t position)
 {
-	unsigned foreign = 0;
+	if (!luge_calltree_find_call(tree, (struct luge_fiber_call){ id, position }))
+		return;
 
-	for (uint32_t depth = tree->depth; depth && foreign < LUGE_CALLS_SEARCHED; depth--) {
-		const struct luge_open_call *call = &tree->calls[depth - 1];
-		const uint32_t below = position - call->position;
+	const uint32_t depth = tree->depth;
 
-		if (!below && call->id == id) {
-			const uint64_t ticks = luge_calltree_close(tree, depth);
+	/* A handler that has forked meanwhile has cleared the tree. */
+	if (!depth)
+		return;
 
-			if (tree->ended)
-				tree->ended(tree, id, ticks);
-			return;
-		}
-		foreign += below >= LUGE_LARGEST_STACK;
-	}
+	const uint64_t ticks = luge_calltree_close(tree, depth);
+
+	if (tree->ended)
+		tree->ended(tree, id, ticks);
 }
 
 __attribute__((noinline)) static unsigned
