@@ -9,7 +9,9 @@
 
 enum {
 	LUGE_NEAR_CALLEE = 2048, /* no other stack fits between calls that are so close */
+	LUGE_USUAL_STACK = 16 << 10, /* few stacks are smaller, and few frames larger */
 	LUGE_LARGEST_FRAME = 4 << 20,
+	LUGE_LARGEST_FIBER_STACK = 16 << 20,
 	/* How far below a waiting call its callee is looked for. */
 	LUGE_LARGEST_WAITING_FRAME = 64 << 10,
 };
@@ -55,6 +57,18 @@ static inline bool luge_is_allocations_apart(uint32_t distance)
 	return distance % 1024 <= 16;
 }
 
+/* Whether `position` is as far from `root` as another fiber's root would be. A root with a buffer
+ * and nothing else has the size of an allocation. */
+static inline bool luge_is_stacks_apart(uint32_t root, uint32_t top, uint32_t position)
+{
+	const uint32_t depth = root - position;
+
+	if ((int32_t)depth < 0)
+		return luge_is_allocations_apart(-depth) && -depth > LUGE_NEAR_CALLEE;
+	return luge_is_pages_apart(depth) ||
+	       (top != root && depth >= LUGE_USUAL_STACK && luge_is_allocations_apart(depth));
+}
+
 /* Whether `position` is likely to be off the stack that is in use from `root` down to `top`. */
 static inline bool luge_is_off_stack(struct luge_fiber_spacing spacing, uint32_t root, uint32_t top,
 				     uint32_t position)
@@ -63,7 +77,7 @@ static inline bool luge_is_off_stack(struct luge_fiber_spacing spacing, uint32_t
 
 	if (depth <= root - top + LUGE_NEAR_CALLEE)
 		return false;
-	if (luge_is_out_of_reach(top, position) || luge_is_pages_apart(depth))
+	if (luge_is_out_of_reach(top, position) || luge_is_stacks_apart(root, top, position))
 		return true;
 	return spacing.least > root - top ? depth + LUGE_NEAR_CALLEE / 4 >= spacing.least
 					  : luge_is_allocations_apart(depth);
@@ -78,13 +92,16 @@ static inline bool luge_is_sibling_fiber(struct luge_fiber_call root, struct lug
 
 	if (entry.id != root.id || depth <= root.position - top.position + LUGE_NEAR_CALLEE)
 		return false;
+	if (!is_on_fiber && depth + LUGE_LARGEST_FIBER_STACK > 2 * LUGE_LARGEST_FIBER_STACK)
+		return false;
 	if ((int32_t)depth < 0)
 		return is_on_fiber || luge_is_allocations_apart(-depth);
 	if (top.id == entry.id)
 		return is_on_fiber && luge_is_pages_apart(depth);
-	return is_on_fiber ? luge_is_allocations_apart(depth) ||
-				     luge_is_out_of_reach(top.position, entry.position)
-			   : luge_is_pages_apart(depth);
+	if (is_on_fiber)
+		return depth >= LUGE_USUAL_STACK || luge_is_allocations_apart(depth);
+	return top.position - entry.position >= LUGE_USUAL_STACK - 2 * LUGE_NEAR_CALLEE &&
+	       luge_is_stacks_apart(root.position, top.position, entry.position);
 }
 
 #endif

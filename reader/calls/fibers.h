@@ -14,6 +14,7 @@ enum fiber_role {
 	FIBER_SWITCH = 2, /* the innermost call where the thread went to another stack */
 	/* It has several exits with no entry, as when fibers come from other threads. */
 	FIBER_STRAY = 4,
+	FIBER_OUTERMOST = 8, /* a root that has had no traced call under it */
 };
 
 /* All zero is nothing. */

@@ -7,6 +7,7 @@ enum {
 	SIGNAL_FRAME = 512,   /* the least that lies between a handler and anything else */
 	MOST_SEGMENTS = 64,   /* that are searched for a position */
 	LOOK_AHEAD = 4096,    /* records */
+	MOST_HIDDEN = 64,     /* frames that are searched for a fiber's root */
 	CALLER_SEARCH = 1024, /* positions */
 	STACK_ALIGNMENT = 16,
 	WHOLE_STACK = 64 << 20,
@@ -55,7 +56,7 @@ static void learn_root(const struct stack *stack, struct luge_fiber_call root)
 		luge_fiber_spacing_note(&stack->fibers->spacing, root.position);
 }
 
-static void push_frame(struct stack *stack, uint32_t id, uint32_t position, bool starts_fiber)
+static void push_frame(struct stack *stack, uint32_t id, uint32_t position, bool is_root)
 {
 	if (stack->depth + 2 > stack->capacity)
 		stack->frames = pool_reserve(stack->calls.pool, stack->frames, &stack->capacity,
@@ -70,7 +71,7 @@ static void push_frame(struct stack *stack, uint32_t id, uint32_t position, bool
 	};
 
 	frame.reach = frame.is_switched ? 0 : NEAR;
-	frame.base = stack->depth > 1 && !starts_fiber && is_below(frame.position, caller->position, FAR)
+	frame.base = stack->depth > 1 && !is_root && is_below(frame.position, caller->position, FAR)
 			     ? caller->base
 			     : (uint32_t)stack->depth;
 	stack->frames[stack->depth] = frame;
@@ -103,7 +104,7 @@ static enum separation separation_at(const struct stack *stack, size_t depth)
 	if (frame->lacks_position ||
 	    (depth > 1 && is_below(frame->position, frame[-1].position, NEAR)))
 		return SAME_STACK;
-	return (depth > 1 ? frame->base == depth : has_role(stack, frame->id, FIBER_ROOT))
+	return (depth > 1 ? frame->base == depth : has_role(stack, frame->id, FIBER_OUTERMOST))
 		       ? OTHER_STACK
 		       : MAYBE_OTHER_STACK;
 }
@@ -181,12 +182,29 @@ static const struct frame *root_frame(const struct stack *stack)
 static bool is_on_fiber(const struct stack *stack)
 {
 	return stack->depth && (stack->frames[stack->depth].base > 1 ||
-				has_role(stack, stack->frames[1].id, FIBER_ROOT));
+				has_role(stack, stack->frames[1].id, FIBER_OUTERMOST));
+}
+
+/* A fiber whose stack is a local array can begin so near its scheduler that it passed for a callee. */
+static void find_hidden_root(struct stack *stack)
+{
+	struct frame *frames = stack->frames;
+	size_t root = stack->depth;
+
+	if (is_on_fiber(stack) || !has_role(stack, frames[root].id, FIBER_SWITCH))
+		return;
+	while (!has_role(stack, frames[root].id, FIBER_ROOT) ||
+	       !has_role(stack, frames[root - 1].id, FIBER_SWITCH))
+		if (--root < 2 || stack->depth - root > MOST_HIDDEN)
+			return;
+	for (size_t depth = root; depth <= stack->depth; depth++)
+		frames[depth].base = (uint32_t)root;
 }
 
 /* Control has gone to another stack, so a fiber that was running waits now. */
 static void leave_fiber(struct stack *stack)
 {
+	find_hidden_root(stack);
 	while (is_on_fiber(stack))
 		stack_drop(stack, stack->frames[stack->depth].base - 1, OTHER_STACK);
 }
@@ -221,6 +239,9 @@ static bool resume(struct stack *stack, uint32_t slot)
 			learn(stack, frame.id, FIBER_SWITCH);
 		learn(stack, frame.host_id, FIBER_SWITCH);
 		learn_root(stack, frame.root);
+		/* The first of several fibers that are alike passes for the thread's own stack. */
+		if (!frame.host_id || (frame.host_id == frame.id && frame.root.id == stack->frames[1].id))
+			learn(stack, frame.root.id, FIBER_OUTERMOST);
 		leave_fiber(stack);
 		if (!calls_can_resume(&stack->calls, frame.serial))
 			return false;
@@ -347,12 +368,12 @@ static bool place_on_known_stack(struct stack *stack, uint32_t position, size_t 
 	return true;
 }
 
-/* Frames that were unwound below a large frame look much like a fiber. They are taken for one only
- * if their root is like another fiber's. */
+/* Frames that were unwound below a large frame look much like a fiber. They are taken for one only in
+ * a thread that has fibers, and if the innermost frame cannot be the caller. */
 static bool is_waiting_fiber(const struct stack *stack, const struct suspended_frame *frame)
 {
-	return frame->separation == OTHER_STACK || has_role(stack, frame->root.id, FIBER_ROOT) ||
-	       (stack->depth && frame->root.id == root_frame(stack)->id);
+	return frame->separation == OTHER_STACK ||
+	       (stack->fibers->exist && !find_segment(stack, frame->position, FAR, FAR));
 }
 
 /* The waiting frame that has made the call, or 0. One with a large frame counts only if the call is
@@ -381,15 +402,36 @@ static uint32_t find_waiting_caller(struct stack *stack, struct luge_fiber_call 
 		       : 0;
 }
 
-/* Fibers that never go on in this thread show only by being alike. */
-static bool starts_sibling(const struct stack *stack, struct luge_fiber_call entry)
+static bool is_far_from_own_stack(const struct stack *stack)
 {
 	const struct frame *root = root_frame(stack);
 
-	return stack->depth &&
-	       luge_is_sibling_fiber(fiber_call(root), fiber_call(&stack->frames[stack->depth]), entry,
-				     root > &stack->frames[1] &&
-					     luge_is_out_of_reach(root[-1].position, root->position));
+	return root > &stack->frames[1] && luge_is_out_of_reach(root[-1].position, root->position);
+}
+
+/* Notes that the innermost segment is a fiber, and has stopped. */
+static void learn_stop(const struct stack *stack)
+{
+	const struct frame *root = root_frame(stack);
+
+	learn(stack, stack->frames[stack->depth].id, FIBER_SWITCH);
+	learn(stack, root[-1].id, FIBER_SWITCH);
+	learn_root(stack, fiber_call(root));
+	if (root == &stack->frames[1])
+		learn(stack, root->id, FIBER_OUTERMOST);
+}
+
+/* Fibers that never go on in this thread show only by being alike, or by where their stacks lie. */
+static bool starts_sibling(const struct stack *stack, struct luge_fiber_call entry)
+{
+	const struct frame *root = root_frame(stack);
+	const struct frame *top = &stack->frames[stack->depth];
+	const bool is_far = is_far_from_own_stack(stack);
+
+	return stack->depth && entry.id &&
+	       (luge_is_sibling_fiber(fiber_call(root), fiber_call(top), entry, is_far) ||
+		(is_far && root->position - entry.position > root->position - top->position &&
+		 luge_is_pages_apart(root->position - entry.position)));
 }
 
 /* Whether a call that is near no frame shows that the running fiber has stopped. */
@@ -397,14 +439,22 @@ static bool leaves_fiber(const struct stack *stack, struct luge_fiber_call entry
 {
 	const struct frame *top = &stack->frames[stack->depth];
 	const uint32_t root = root_frame(stack)->position;
-	const bool is_root = has_role(stack, entry.id, FIBER_ROOT);
+	const bool is_root = has_role(stack, entry.id, FIBER_ROOT) &&
+			     root - entry.position > root - top->position;
 
 	if (!has_role(stack, top->id, FIBER_SWITCH))
-		return is_root && luge_is_out_of_reach(top->position, entry.position) &&
-		       root - entry.position > root - top->position;
+		return is_root && luge_is_out_of_reach(top->position, entry.position);
 	return luge_is_off_stack(stack->fibers->spacing, root, top->position, entry.position) ||
-	       (is_root && !stack->fibers->spacing.least &&
-		root - entry.position > root - top->position);
+	       (is_root && !stack->fibers->spacing.least);
+}
+
+/* Whether a call that is made while no fiber runs begins one. */
+static bool starts_fiber(const struct stack *stack, struct luge_fiber_call entry)
+{
+	const struct frame *top = &stack->frames[stack->depth];
+
+	return has_role(stack, entry.id, FIBER_ROOT) && has_role(stack, top->id, FIBER_SWITCH) &&
+	       !is_below(entry.position, top->position, NEAR) && !is_on_fiber(stack);
 }
 
 /* Returns whether the call is the first of a fiber. One that is no entry has the id 0. */
@@ -417,9 +467,7 @@ static bool place(struct stack *stack, struct luge_fiber_call entry)
 	if (!position || (!stack->depth && !stack->suspended.count))
 		return false;
 	if (place_on_known_stack(stack, position, open))
-		return has_role(stack, entry.id, FIBER_ROOT) &&
-		       !is_below(position, stack->frames[stack->depth].position, NEAR) &&
-		       !is_on_fiber(stack);
+		return starts_fiber(stack, entry);
 
 	const uint32_t slot = find_waiting_caller(stack, entry);
 
@@ -427,15 +475,16 @@ static bool place(struct stack *stack, struct luge_fiber_call entry)
 		resume(stack, slot);
 		return false;
 	}
+	if (has_role(stack, entry.id, FIBER_ROOT))
+		find_hidden_root(stack);
 	if (starts_sibling(stack, entry)) {
-		learn(stack, stack->frames[stack->depth].id, FIBER_SWITCH);
-		learn_root(stack, fiber_call(root_frame(stack)));
+		learn_stop(stack);
 		learn_root(stack, entry);
 		leave_fiber(stack);
 	} else if (is_on_fiber(stack) && leaves_fiber(stack, entry)) {
 		leave_fiber(stack);
 	}
-	if (has_role(stack, entry.id, FIBER_ROOT) && !is_on_fiber(stack))
+	if (starts_fiber(stack, entry))
 		return true;
 
 	const size_t top = find_segment(stack, position, FAR, FAR);
@@ -584,12 +633,9 @@ bool stack_place_unmatched(struct stack *stack, uint32_t head)
 		return true;
 	if (is_again && stack->depth && !stack->fibers->is_settled)
 		stack->fibers->exist = true;
-	if (stack->depth && stack->frames[stack->depth].id == id &&
-	    has_role(stack, id, FIBER_STRAY)) {
-		learn(stack, id, FIBER_SWITCH);
-		if (luge_is_out_of_reach(root_frame(stack)[-1].position, root_frame(stack)->position))
-			learn(stack, root_frame(stack)->id, FIBER_ROOT);
-	}
+	if (stack->frames[stack->depth].id == id && has_role(stack, id, FIBER_STRAY) &&
+	    (root_frame(stack) == &stack->frames[1] || is_far_from_own_stack(stack)))
+		learn_stop(stack);
 	if (has_role(stack, stack->frames[stack->depth].id, FIBER_SWITCH))
 		leave_fiber(stack);
 	return false;

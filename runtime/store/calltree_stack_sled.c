@@ -118,6 +118,7 @@ static void cut(struct luge_calltree *tree, uint32_t kept)
 /* Switches to the waiting fiber that has this position on its stack. Returns false without room. */
 static bool resume(struct luge_calltree *tree, uint32_t position)
 {
+	tree->fibers.is_certain = true;
 	if (is_on_fiber(tree))
 		list(tree->fibers.switch_ids, top_call(tree).id);
 	leave_fiber(tree);
@@ -192,7 +193,7 @@ static bool leaves_fiber(const struct luge_calltree *tree, uint32_t position)
 	return is_on_fiber(tree) && is_off_running_fiber(tree, position) &&
 	       (is_listed(tree->fibers.switch_ids, top.id) ||
 		luge_is_out_of_reach(top.position, position) ||
-		luge_is_pages_apart(tree->calls[base_of(tree)].position - position));
+		luge_is_stacks_apart(tree->calls[base_of(tree)].position, top.position, position));
 }
 
 static void drop_unwound(struct luge_calltree *tree, uint32_t position)
