@@ -169,7 +169,9 @@ static bool has_waiting_caller(const struct luge_calltree *tree, struct luge_fib
 		return false;
 	if (is_near(fiber->top, entry.position))
 		return true;
-	if (is_on_fiber(tree) && !is_off_running_fiber(tree, entry.position))
+	/* The running fiber may have taken over its stack, unless that lies wholly below. */
+	if (is_on_fiber(tree) && !is_off_running_fiber(tree, entry.position) &&
+	    (int32_t)(top_call(tree).position - fiber->call.position) <= 0)
 		return false;
 	/* It lies among the fiber's calls, some of which were unwound, or below a large frame. */
 	return (int32_t)below <= LUGE_LARGEST_WAITING_FRAME && entry.id != fiber->call.id &&
@@ -223,10 +225,11 @@ void luge_calltree_find_caller(struct luge_calltree *tree, struct luge_fiber_cal
 	}
 	drop_unwound(tree, entry.position);
 
-	const uint32_t caller = top_call(tree).position;
+	const struct luge_fiber_call caller = top_call(tree);
 
-	if (tree->depth && !is_on_fiber(tree) && !is_near(caller, entry.position))
-		mark(tree, entry, luge_is_out_of_reach(caller, entry.position));
+	if (tree->depth && !is_on_fiber(tree) && !is_near(caller.position, entry.position))
+		mark(tree, entry,
+		     caller.id != entry.id && luge_is_out_of_reach(caller.position, entry.position));
 }
 
 static bool find_open(struct luge_calltree *tree, struct luge_fiber_call exit)

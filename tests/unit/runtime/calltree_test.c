@@ -217,6 +217,77 @@ START_TEST(calls_too_deep_for_the_memory_are_lost_until_there_is_more)
 }
 END_TEST
 
+enum { SCHEDULER = 1, FIBER, TASK, YIELD };
+enum { FIBERS = 500, STACKS = 1 << 20, STACK_SIZE = 16 << 10, TASK_TICKS = 100 };
+
+/* Runs a fiber from where it waits to where it waits again. The time up to the next fiber's first
+ * event is still this one's. */
+static void take_turn(uint32_t root, bool has_begun, uint64_t *now)
+{
+	if (has_begun) {
+		luge_calltree_add(&tree, LUGE_KIND_EXIT, YIELD, root - 2 * FRAME, *now);
+		luge_calltree_add(&tree, LUGE_KIND_EXIT, TASK, root - FRAME, *now);
+	} else {
+		luge_calltree_add(&tree, LUGE_KIND_ENTRY, FIBER, root, *now);
+	}
+	luge_calltree_add(&tree, LUGE_KIND_ENTRY, TASK, root - FRAME, *now);
+	luge_calltree_add(&tree, LUGE_KIND_ENTRY, YIELD, root - 2 * FRAME, *now);
+	*now += TASK_TICKS;
+}
+
+/* Some of the stacks lie beyond the point where positions wrap around. */
+START_TEST(fibers_that_run_in_any_order_have_only_their_own_time)
+{
+	enum { TURNS = 20000 };
+	bool has_begun[FIBERS] = { 0 };
+	uint64_t seed = (uint64_t)_i;
+	uint64_t now = 1;
+	uint64_t begun = 0;
+
+	add(LUGE_KIND_ENTRY, SCHEDULER, 0, now);
+	for (int turn = 0; turn < TURNS; turn++) {
+		const uint32_t which = random_below(&seed, FIBERS);
+
+		take_turn(STACKS + FRAME - which * STACK_SIZE, has_begun[which], &now);
+		begun += !has_begun[which];
+		has_begun[which] = true;
+	}
+	add(LUGE_KIND_EXIT, SCHEDULER, 0, now);
+	ck_assert_uint_eq(tree.count, 1 + YIELD);
+	ck_assert_uint_eq(nodes[FIBER].calls, begun);
+	ck_assert_uint_eq(nodes[TASK].exits, TURNS - begun);
+	ck_assert_uint_eq(nodes[TASK].min_ticks, TASK_TICKS);
+	ck_assert_uint_eq(nodes[TASK].max_ticks, TASK_TICKS);
+	ck_assert_uint_eq(tree.waiting.count, 3 * begun);
+}
+END_TEST
+
+START_TEST(fibers_with_no_memory_to_wait_in_stay_apart_and_unfinished)
+{
+	uint64_t now = 1;
+
+	has_memory = false;
+	add(LUGE_KIND_ENTRY, SCHEDULER, 0, now);
+	for (uint32_t turn = 0; turn < 10; turn++)
+		take_turn(STACKS - turn * STACK_SIZE, false, &now);
+	luge_calltree_add(&tree, LUGE_KIND_EXIT, YIELD, STACKS - 2 * FRAME, now);
+	ck_assert_uint_eq(tree.count, 1 + YIELD);
+	ck_assert_uint_eq(tree.depth, 1);
+	ck_assert_uint_eq(nodes[YIELD].exits, 0);
+}
+END_TEST
+
+START_TEST(recursion_with_frames_as_large_as_stacks_nests)
+{
+	enum { LEVELS = 10 };
+	static const uint32_t frames[] = { 4096, 65552, 1 << 20, 5 << 20 };
+
+	for (uint32_t depth = 0; depth < LEVELS; depth++)
+		luge_calltree_add(&tree, LUGE_KIND_ENTRY, 7, TOP - depth * frames[_i], 1);
+	ck_assert_uint_eq(tree.depth, LEVELS);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("calltree");
@@ -231,5 +302,8 @@ int main(void)
 	tcase_add_test(tests, full_tree_counts_new_paths_by_function);
 	tcase_add_test(tests, calls_and_nodes_are_found_again_after_the_arrays_have_grown);
 	tcase_add_test(tests, calls_too_deep_for_the_memory_are_lost_until_there_is_more);
+	tcase_add_loop_test(tests, fibers_that_run_in_any_order_have_only_their_own_time, 0, SEEDS);
+	tcase_add_test(tests, fibers_with_no_memory_to_wait_in_stay_apart_and_unfinished);
+	tcase_add_loop_test(tests, recursion_with_frames_as_large_as_stacks_nests, 0, 4);
 	return run_suite("calltree", tests);
 }
