@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum {
-	LUGE_NEAR_CALLEE = 2048, /* no other stack fits between calls that are so close */
+	LUGE_NEAR_CALLEE = 2048,     /* no other stack fits between calls that are so close */
 	LUGE_USUAL_STACK = 16 << 10, /* few stacks are smaller, and few frames larger */
 	LUGE_LARGEST_FRAME = 4 << 20,
 	LUGE_LARGEST_FIBER_STACK = 16 << 20,
@@ -83,8 +83,8 @@ static inline bool luge_is_off_stack(struct luge_fiber_spacing spacing, uint32_t
 					  : luge_is_allocations_apart(depth);
 }
 
-/* Whether the entry begins another fiber like the one from `root` to `top`, and is no recursion with
- * large frames. It takes more to tell so if `root` may be on the thread's own stack. */
+/* Whether the entry begins another fiber like the one from `root` to `top`, and is no recursion
+ * with large frames. It takes more to tell so if `root` may be on the thread's own stack. */
 static inline bool luge_is_sibling_fiber(struct luge_fiber_call root, struct luge_fiber_call top,
 					 struct luge_fiber_call entry, bool is_on_fiber)
 {

@@ -183,9 +183,8 @@ static bool read_point(struct stack *stack, const uint32_t *record, struct trace
 static void read_pause(struct builder *builder, const uint32_t *record, uint64_t clock_ns)
 {
 	struct stack *stack = &builder->stack;
-	const uint64_t length =
-		least(clock_duration(stack->cursor.clock, record_u64(record + 2)),
-		      clock_ns - stack->before);
+	const uint64_t length = least(clock_duration(stack->cursor.clock, record_u64(record + 2)),
+				      clock_ns - stack->before);
 
 	if (clock_ns - length - stack->before >
 	    OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
@@ -213,8 +212,7 @@ static void read_other(struct builder *builder, const uint32_t *record)
 		read_pause(builder, record, clock_ns);
 	} else if (luge_record_type(*record) == LUGE_RECORD_SLOW &&
 		   luge_record_words(*record) >= 5) {
-		builder->slow_start_ns =
-			clock_instant(stack->cursor.clock, record_u64(record + 2));
+		builder->slow_start_ns = clock_instant(stack->cursor.clock, record_u64(record + 2));
 		builder->slow_id = record[4];
 	} else if (luge_record_type(*record) == LUGE_RECORD_THREAD_END) {
 		stack_drop(stack, 0, SAME_STACK);
@@ -428,8 +426,7 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 			   .search_budget = FIRST_BUDGET },
 	};
 	struct stack *stack = &builder.stack;
-	const uint64_t alive_ns =
-		clock_instant(stack->cursor.clock, walked->stream->alive_ticks);
+	const uint64_t alive_ns = clock_instant(stack->cursor.clock, walked->stream->alive_ticks);
 
 	/* A first walk that failed has left part of a list. */
 	if (!builder.thread->knows_unmatched)

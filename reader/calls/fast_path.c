@@ -27,7 +27,9 @@ struct fast_path {
 
 BATCH_INLINE bool has_record(const struct fast_path *path)
 {
-	return path->at < path->limit && (path->coarse ? path->at[1] == LUGE_TIME_COARSE : path->at[1] - path->line.first <= path->line.span);
+	return path->at < path->limit &&
+	       (path->coarse ? path->at[1] == LUGE_TIME_COARSE
+			     : path->at[1] - path->line.first <= path->line.span);
 }
 
 BATCH_INLINE void pass_event(struct fast_path *path, size_t words)
@@ -96,7 +98,8 @@ BATCH_INLINE bool take_entry(struct fast_path *path, uint32_t id)
 static struct time_line exact_line(const struct cursor *cursor)
 {
 	const uint32_t least_exact = LUGE_TIME_COARSE + 1;
-	struct time_line line = time_line_at(cursor, (uint32_t)greatest(cursor->at[1], least_exact));
+	struct time_line line =
+		time_line_at(cursor, (uint32_t)greatest(cursor->at[1], least_exact));
 	const uint32_t last = line.first + line.span;
 
 	line.first = (uint32_t)greatest(line.first, least_exact);
@@ -104,8 +107,8 @@ static struct time_line exact_line(const struct cursor *cursor)
 	return line;
 }
 
-BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit,
-			      const uint32_t coarse, const bool leaves_many)
+BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, const uint32_t coarse,
+			      const bool leaves_many)
 {
 	struct whole_call left[LEFT_AT_ONCE];
 	struct fast_path path = {

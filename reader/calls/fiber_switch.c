@@ -32,18 +32,21 @@ static bool is_on_fiber(const struct stack *stack)
 				has_role(stack, stack->frames[1].id, FIBER_OUTERMOST));
 }
 
-/* A fiber whose stack is a local array can begin so near its scheduler that it passed for a callee. */
+/* A fiber whose stack is a local array can begin so near its scheduler that it passed for a callee.
+ */
 static void find_hidden_root(struct stack *stack)
 {
 	struct frame *frames = stack->frames;
 	size_t root = stack->depth;
 
-	if (is_on_fiber(stack) || !has_role(stack, frames[root].id, FIBER_SWITCH))
+	if (root < 2 || is_on_fiber(stack) || !has_role(stack, frames[root].id, FIBER_SWITCH))
 		return;
 	while (!has_role(stack, frames[root].id, FIBER_ROOT) ||
-	       !has_role(stack, frames[root - 1].id, FIBER_SWITCH))
-		if (--root < 2 || stack->depth - root > MOST_HIDDEN)
+	       !has_role(stack, frames[root - 1].id, FIBER_SWITCH)) {
+		if (root <= 2 || stack->depth - root >= MOST_HIDDEN)
 			return;
+		root--;
+	}
 	for (size_t depth = root; depth <= stack->depth; depth++)
 		frames[depth].base = (uint32_t)root;
 }
@@ -87,7 +90,8 @@ static bool resume(struct stack *stack, uint32_t slot)
 		learn(stack, frame.host_id, FIBER_SWITCH);
 		learn_root(stack, frame.root);
 		/* The first of several fibers that are alike passes for the thread's own stack. */
-		if (!frame.host_id || (frame.host_id == frame.id && frame.root.id == stack->frames[1].id))
+		if (!frame.host_id ||
+		    (frame.host_id == frame.id && frame.root.id == stack->frames[1].id))
 			learn(stack, frame.root.id, FIBER_OUTERMOST);
 		leave_fiber(stack);
 		if (!calls_can_resume(&stack->calls, frame.serial))
@@ -97,8 +101,8 @@ static bool resume(struct stack *stack, uint32_t slot)
 	return true;
 }
 
-/* Frames that were unwound below a large frame look much like a fiber. They are taken for one only in
- * a thread that has fibers, and if the innermost frame cannot be the caller. */
+/* Frames that were unwound below a large frame look much like a fiber. They are taken for one only
+ * in a thread that has fibers, and if the innermost frame cannot be the caller. */
 static bool is_waiting_fiber(const struct stack *stack, const struct suspended_frame *frame)
 {
 	return frame->separation == OTHER_STACK ||
@@ -124,9 +128,8 @@ static uint32_t find_waiting_caller(struct stack *stack, struct luge_fiber_call 
 
 	const struct suspended_frame *frame = &stack->suspended.slots[slot];
 
-	return is_waiting_fiber(stack, frame) &&
-			       !luge_is_off_stack(spacing, frame->root.position, frame->position,
-						  entry.position)
+	return is_waiting_fiber(stack, frame) && !luge_is_off_stack(spacing, frame->root.position,
+								    frame->position, entry.position)
 		       ? slot
 		       : 0;
 }
@@ -136,7 +139,8 @@ static bool is_far_from_own_stack(const struct stack *stack)
 {
 	const struct frame *root = root_frame(stack);
 
-	return root > &stack->frames[1] && root[-1].id != root->id && luge_is_out_of_reach(root[-1].position, root->position);
+	return root > &stack->frames[1] && root[-1].id != root->id &&
+	       luge_is_out_of_reach(root[-1].position, root->position);
 }
 
 /* Notes that the innermost segment is a fiber, and has stopped. */

@@ -17,8 +17,8 @@ bool fiber_begins(const struct stack *stack, struct luge_fiber_call entry);
 /* Brings back the suspended frame that the exit ends. Returns false if there is none. */
 bool fiber_follow_exit(struct stack *stack, uint32_t head);
 
-/* Notes an exit with no entry. Returns whether it is that of a fiber that began in another thread or
- * before a gap. Unlike those of the thread's own stack, these come again and again. */
+/* Notes an exit with no entry. Returns whether it is that of a fiber that began in another thread
+ * or before a gap. Unlike those of the thread's own stack, these come again and again. */
 bool fiber_is_stray(struct stack *stack, uint32_t id);
 
 /* For such an exit, unless it encloses every frame. */

@@ -1,8 +1,8 @@
 /* What a thread's events have shown about its fibers.
  *
  * A fiber's first call can look just like a callee or a signal handler. Only when a waiting fiber
- * goes on is it certain that stacks were switched. So a walker's first walk of a thread learns which
- * functions take part, and the later ones know that from the start. */
+ * goes on is it certain that stacks were switched. So a walker's first walk of a thread learns
+ * which functions take part, and the later ones know that from the start. */
 #ifndef LUGE_READER_CALLS_FIBERS_H
 #define LUGE_READER_CALLS_FIBERS_H
 

@@ -253,10 +253,10 @@ static struct block_range blocks_in_window(const struct filter *filter, size_t t
 	const size_t begun = blocks_begun_by(stream, clock, filter->from_ns);
 	const uint64_t slack_ns = OVERDUE_PERIODS * (uint64_t)file->resolution_ns;
 
-	return (struct block_range){ begun - least(begun, 2),
-				     blocks_begun_by(stream, clock,
-						     least(filter->to_ns, LATEST_NS) + slack_ns) +
-					     1 };
+	return (struct block_range){
+		begun - least(begun, 2),
+		blocks_begun_by(stream, clock, least(filter->to_ns, LATEST_NS) + slack_ns) + 1
+	};
 }
 
 bool filter_applies(const struct walker *walker, size_t thread)

@@ -93,8 +93,8 @@ static void suspend_above(struct stack *stack, size_t kept, enum separation most
 									.position = frame->position,
 									.id = frame->id,
 									.inner = inner,
-.root = root,
-.host_id = host_id,
+									.root = root,
+									.host_id = host_id,
 									.separation = separation });
 		}
 	}
@@ -122,7 +122,7 @@ void stack_drop_switched(struct stack *stack)
 }
 
 size_t stack_find_segment(const struct stack *stack, uint32_t position, uint32_t above,
-			   uint32_t below)
+			  uint32_t below)
 {
 	size_t top = stack->depth;
 

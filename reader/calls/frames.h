@@ -56,7 +56,8 @@ void stack_push(struct stack *stack, uint32_t id, uint32_t position, bool is_roo
 
 /* The depth of the innermost frame of the segment that holds the position, given some slack above
  * and below it; 0 if none does. */
-size_t stack_find_segment(const struct stack *stack, uint32_t position, uint32_t above, uint32_t below);
+size_t stack_find_segment(const struct stack *stack, uint32_t position, uint32_t above,
+			  uint32_t below);
 
 /* How many frames stay if the segment that ends at `top` is unwound to the position. */
 size_t stack_frames_above(const struct stack *stack, size_t top, uint32_t position);

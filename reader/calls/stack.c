@@ -159,8 +159,7 @@ static size_t find_frame(struct stack *stack, uint32_t head)
 			stack->search_budget += (int64_t)(stack->depth - depth);
 			return depth;
 		}
-		if (--stack->search_budget < -MOST_OVERDRAWN &&
-		    stack->depth - depth > 64)
+		if (--stack->search_budget < -MOST_OVERDRAWN && stack->depth - depth > 64)
 			break;
 		unseen -= call_of(stack, depth)->function == function;
 	}

@@ -22,8 +22,8 @@ void stack_unwind(struct stack *stack, uint32_t position);
  */
 bool stack_exit(struct stack *stack, uint32_t head, uint32_t how);
 
-/* Gets the stack ready for an exit with no entry. Returns whether it ends a call that enclosed every
- * frame so far. */
+/* Gets the stack ready for an exit with no entry. Returns whether it ends a call that enclosed
+ * every frame so far. */
 bool stack_place_unmatched(struct stack *stack, uint32_t head);
 
 #endif

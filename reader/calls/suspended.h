@@ -64,7 +64,8 @@ uint32_t suspended_find_exit(const struct suspended *suspended, uint32_t head);
 enum { CALLER_STEP = 1024 };
 
 /* The nearest innermost frame on another stack that lies above the position, by `reach` at most. */
-uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t position, uint32_t reach);
+uint32_t suspended_find_caller(const struct suspended *suspended, uint32_t position,
+			       uint32_t reach);
 
 /* Abandons all frames. */
 void suspended_clear(struct suspended *suspended);

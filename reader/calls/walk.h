@@ -23,7 +23,8 @@ struct thread_part {
 
 /* A walker's first walk of a thread reads it twice, first to find its fibers and the calls that
  * began before its events. For a whole thread this one may bet that there are none, and read it
- * once. If some turn up it sets `*must_retry`, and what the visitor was told must be thrown away. A second try is right. */
+ * once. If some turn up it sets `*must_retry`, and what the visitor was told must be thrown away. A
+ * second try is right. */
 struct walk_totals walk_speculatively(struct walker *walker, struct thread_part part,
 				      const struct trace_visitor *visitor, bool *must_retry);
 

@@ -24,12 +24,17 @@ struct trace_clock {
 
 static inline uint64_t ticks_to_ns(uint64_t ticks, uint64_t tick_length)
 {
+	return (uint64_t)((unsigned __int128)ticks * tick_length >> 32);
+}
+
+static inline uint64_t capped_ns(uint64_t ticks, uint64_t tick_length)
+{
 	const unsigned __int128 ns = (unsigned __int128)ticks * tick_length >> 32;
 
 	return ns < LATEST_NS ? (uint64_t)ns : LATEST_NS;
 }
 
-/* Gives the same, and needs no pair of registers for a wide product. */
+/* Gives the same as ticks_to_ns(), and needs no pair of registers for a wide product. */
 static inline uint64_t few_ticks_to_ns(uint32_t ticks, uint64_t tick_length)
 {
 	return ticks * (tick_length >> 32) + ((uint64_t)ticks * (uint32_t)tick_length >> 32);
@@ -38,7 +43,7 @@ static inline uint64_t few_ticks_to_ns(uint32_t ticks, uint64_t tick_length)
 /* For ticks whose place in time is unknown, as in a profile. */
 static inline uint64_t clock_duration(const struct trace_clock *clock, uint64_t ticks)
 {
-	return ticks_to_ns(ticks, clock->tick_length);
+	return capped_ns(ticks, clock->tick_length);
 }
 
 static inline const struct clock_piece *clock_piece_at(const struct trace_clock *clock,
@@ -62,8 +67,8 @@ static inline int64_t clock_piece_ns(const struct clock_piece *piece, uint64_t t
 {
 	const int64_t ns =
 		ticks >= piece->ticks
-			? piece->ns + (int64_t)ticks_to_ns(ticks - piece->ticks, piece->tick_length)
-			: piece->ns - (int64_t)ticks_to_ns(piece->ticks - ticks, piece->tick_length);
+			? piece->ns + (int64_t)capped_ns(ticks - piece->ticks, piece->tick_length)
+			: piece->ns - (int64_t)capped_ns(piece->ticks - ticks, piece->tick_length);
 
 	return ns < (int64_t)LATEST_NS ? ns : (int64_t)LATEST_NS;
 }

@@ -221,7 +221,8 @@ struct trace_clock clock_fit(struct pool *pool, struct clock_readings readings, 
 
 	for (size_t at = first; at < readings.count; at++) {
 		if (!count || readings.all[at].ticks <= readings.all[at - 1].ticks) {
-			ascents = pool_reserve(pool, ascents, &capacity, count + 1, sizeof *ascents);
+			ascents =
+				pool_reserve(pool, ascents, &capacity, count + 1, sizeof *ascents);
 			ascents[count++].first = &readings.all[at];
 		}
 		ascents[count - 1].last = &readings.all[at];

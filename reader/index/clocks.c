@@ -112,8 +112,8 @@ static struct trace_clock straight_clock(const struct scan *scan, struct clock_r
 			 &steps_back);
 }
 
-/* In a time namespace the monotonic clock is offset, and only the counter is common. A suspend looks
- * the same as an offset backwards, but cannot put a process before the start. */
+/* In a time namespace the monotonic clock is offset, and only the counter is common. A suspend
+ * looks the same as an offset backwards, but cannot put a process before the start. */
 static void undo_offset(const struct trace_clock *file_clock, struct clock_readings readings)
 {
 	const int64_t by_counter = (int64_t)clock_instant(file_clock, readings.all->ticks);
@@ -167,7 +167,7 @@ static bool fit_counters(struct scan *scan, struct clock_reading start)
 			fit_process(scan, each, rate);
 	}
 	pool_free(all);
-	return rate.baseline_ns;
+	return rate.baseline_ns > 0;
 }
 
 void clocks_finish(struct scan *scan, const struct luge_file_header *header)
@@ -175,7 +175,8 @@ void clocks_finish(struct scan *scan, const struct luge_file_header *header)
 	const struct trace *trace = scan->loader->trace;
 	struct trace_file *file = scan->file;
 	const struct clock_reading start = { .ticks = header->start.ticks };
-	const bool has_counter = header->clock_source != LUGE_CLOCK_MONOTONIC && scan->reading_count;
+	const bool has_counter =
+		header->clock_source != LUGE_CLOCK_MONOTONIC && scan->reading_count;
 
 	if (has_counter)
 		order_readings(scan, header->start.ns);

@@ -152,7 +152,8 @@ bool luge_clock_has_jumped(void)
 	if (luge_clock.source != LUGE_CLOCK_COUNTER || luge_clock.estimate)
 		return false;
 
-	const uint64_t ticks = atomic_load_explicit(&luge_clock.checked_ticks, memory_order_relaxed);
+	const uint64_t ticks =
+		atomic_load_explicit(&luge_clock.checked_ticks, memory_order_relaxed);
 	const uint64_t ns = atomic_load_explicit(&luge_clock.checked_ns, memory_order_relaxed);
 
 	if (luge_cpu_counter() - ticks < FEW_TICKS)

@@ -16,7 +16,7 @@ enum luge_clock_estimate {
 
 struct luge_clock {
 	enum luge_clock_source source;
-	struct luge_clock_pair first; /* taken when the source was settled */
+	struct luge_clock_pair first;       /* taken when the source was settled */
 	_Atomic double steady_ticks_per_ns; /* the last rate that no jump had spoilt, or 0 */
 	_Atomic uint64_t checked_ticks;     /* the pair that luge_clock_has_jumped() goes by */
 	_Atomic uint64_t checked_ns;

@@ -2,8 +2,8 @@
  * caller keeps signal handlers from interrupting it: see base/signal_queue.h.
  *
  * The owner supplies the nodes, which may be blanked under a thread that is still using them. The
- * open and waiting calls and the hash table are in arrays of the tree's own. Those start at a page, never
- * shrink, and stay mapped when they are outgrown. So an event that was interrupted can go on
+ * open and waiting calls and the hash table are in arrays of the tree's own. Those start at a page,
+ * never shrink, and stay mapped when they are outgrown. So an event that was interrupted can go on
  * harmlessly even if the handler has forked, and has begun the tree again. */
 #ifndef LUGE_RUNTIME_STORE_CALLTREE_H
 #define LUGE_RUNTIME_STORE_CALLTREE_H

@@ -1,5 +1,5 @@
-/* Finds a call tree's open calls for an event that does not simply nest: calls have been unwound, or
- * the thread has gone to another stack. Sled code.
+/* Finds a call tree's open calls for an event that does not simply nest: calls have been unwound,
+ * or the thread has gone to another stack. Sled code.
  *
  * One fiber at most stands on the thread's own stack, and the others wait. A signal handler on an
  * alternate stack counts as a fiber. */

@@ -183,8 +183,7 @@ static bool starts_sibling(const struct luge_calltree *tree, struct luge_fiber_c
 {
 	const struct luge_fiber_call root = call_at(tree, base_of(tree));
 
-	return tree->depth &&
-	       luge_is_sibling_fiber(root, top_call(tree), entry, is_on_fiber(tree));
+	return tree->depth && luge_is_sibling_fiber(root, top_call(tree), entry, is_on_fiber(tree));
 }
 
 /* Whether an event that is near no call shows that the running fiber has stopped. */
@@ -229,7 +228,8 @@ void luge_calltree_find_caller(struct luge_calltree *tree, struct luge_fiber_cal
 
 	if (tree->depth && !is_on_fiber(tree) && !is_near(caller.position, entry.position))
 		mark(tree, entry,
-		     caller.id != entry.id && luge_is_out_of_reach(caller.position, entry.position));
+		     caller.id != entry.id &&
+			     luge_is_out_of_reach(caller.position, entry.position));
 }
 
 static bool find_open(struct luge_calltree *tree, struct luge_fiber_call exit)

@@ -29,7 +29,8 @@ struct luge_fiber_state {
 	uint32_t base;
 	bool is_certain;
 	struct luge_fiber_spacing spacing;
-	/* Caches, by id, of the functions that have been roots, and in which fibers have stopped. */
+	/* Caches, by id, of the functions that have been roots, and in which fibers have stopped.
+	 */
 	uint32_t root_ids[LUGE_FIBER_IDS];
 	uint32_t switch_ids[LUGE_FIBER_IDS];
 };

@@ -49,7 +49,8 @@ static void insert(struct luge_waiting_fibers *fibers, uint32_t slot)
 		link = link_towards(&slots[*link], fiber);
 	/* What hangs here is split between the new fiber's two sides. */
 	for (uint32_t rest = *link; rest;) {
-		uint32_t **side = fiber->call.position < slots[rest].call.position ? &higher : &lower;
+		uint32_t **side =
+			fiber->call.position < slots[rest].call.position ? &higher : &lower;
 
 		**side = rest;
 		*side = link_towards(&slots[rest], fiber);

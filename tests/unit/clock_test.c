@@ -111,7 +111,8 @@ static struct walker *finish(void)
 static void check_call(void *checked, const struct trace_call *call, size_t depth)
 {
 	(void)depth;
-	ck_assert_double_eq_tol((double)call->start_ns, (double)starts[(*(size_t *)checked)++], 5000);
+	ck_assert_double_eq_tol((double)call->start_ns, (double)starts[(*(size_t *)checked)++],
+				5000);
 	ck_assert_double_eq_tol((double)call->duration_ns, CALL_NS, 5000);
 }
 
@@ -124,9 +125,10 @@ static size_t check_calls(void)
 	struct read_error error;
 
 	for (size_t thread = 0; thread < walker->trace->thread_count; thread++)
-		ck_assert(trace_walk(walker, thread,
-				     &(struct trace_visitor){ .context = &checked, .leave = check_call },
-				     NULL, &error));
+		ck_assert(trace_walk(
+			walker, thread,
+			&(struct trace_visitor){ .context = &checked, .leave = check_call }, NULL,
+			&error));
 	ck_assert_uint_eq(checked, call_count);
 	for (size_t at = 0; at < walker->trace->warning_count; at++)
 		warnings += strstr(walker->trace->warnings[at], "stepped back") != NULL;

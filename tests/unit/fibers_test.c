@@ -92,8 +92,9 @@ static void play_and_check(const uint32_t *roots, size_t count, bool has_main, b
 	made_close(walker);
 }
 
-static const int32_t SPACINGS[] = { 2560,  -2560,  20000,   -20000,
-				    65552, -65552, 1 << 20, -(1 << 20) };
+static const int32_t SPACINGS[] = {
+	2560, -2560, 20000, -20000, 65552, -65552, 1 << 20, -(1 << 20)
+};
 
 enum { SPACING_COUNT = sizeof SPACINGS / sizeof *SPACINGS };
 

@@ -30,6 +30,8 @@ static struct {
 	size_t current;
 	ucontext_t *fibers;
 	ucontext_t scheduler;
+	char *stacks;
+	pthread_t other;
 	pthread_barrier_t turn;
 	volatile int steps;
 } run;
@@ -126,9 +128,11 @@ TRACED void *schedule(void *parity)
 	return NULL;
 }
 
-UNTRACED static void make_fiber(size_t at, char *stack, size_t size)
+UNTRACED static void make_fiber(size_t at, size_t size)
 {
-	void (*const odd)(void) = has("brief") ? brief_fiber : has("mixed") ? other_fiber : fiber;
+	void (*const unlike)(void) = has("mixed") ? other_fiber : fiber;
+	void (*const odd)(void) = has("brief") ? brief_fiber : unlike;
+	char *stack = run.stacks + size * (has("descending") ? run.count - 1 - at : at);
 	ucontext_t *context = &run.fibers[at];
 
 	getcontext(context);
@@ -151,19 +155,18 @@ TRACED int main(int argc, char **argv)
 	run.fibers = calloc(run.count, sizeof *run.fibers);
 
 	const size_t size = strtoul(argv[2], NULL, 10);
-	char *stacks = has("local") ? alloca(run.count * size) : malloc(run.count * size);
-	pthread_t other;
 
+	run.stacks = has("local") ? alloca(run.count * size) : malloc(run.count * size);
 	pthread_barrier_init(&run.turn, NULL, 2);
 	if (run.migrates)
-		pthread_create(&other, NULL, schedule, &other);
+		pthread_create(&run.other, NULL, schedule, &run);
 	for (int again = has("reuse"); again >= 0; again--) {
 		for (size_t at = 0; at < run.count; at++)
-			make_fiber(at, stacks + size * (has("descending") ? run.count - 1 - at : at),
-				   size);
+			make_fiber(at, size);
 		schedule(NULL);
 	}
 	if (run.migrates)
-		pthread_join(other, NULL);
+		pthread_join(run.other, NULL);
+	run.stacks = NULL;
 	return 0;
 }

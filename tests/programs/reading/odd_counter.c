@@ -1,6 +1,6 @@
-/* Gives the runtime a counter that is slow or jumps, by trapping RDTSC. The vDSO's own readings stay
- * true, and so does the monotonic clock. Each timed function prints its name and how long it took by
- * that clock, from inside and from outside, in nanoseconds.
+/* Gives the runtime a counter that is slow or jumps, by trapping RDTSC. The vDSO's own readings
+ * stay true, and so does the monotonic clock. Each timed function prints its name and how long it
+ * took by that clock, from inside and from outside, in nanoseconds.
  *
  * Usage: odd_counter slow_child | suspend | step_back */
 #include <luge.h>
@@ -49,7 +49,8 @@ UNTRACED static void answer(int signal, siginfo_t *info, void *context)
 
 UNTRACED static void trap_counter(void)
 {
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = answer, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = answer, .sa_flags = SA_SIGINFO },
+		  NULL);
 	prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
 }
 
