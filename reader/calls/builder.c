@@ -428,7 +428,11 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 	struct stack *stack = &builder.stack;
 	const uint64_t alive_ns = clock_instant(stack->cursor.clock, walked->stream->alive_ticks);
 
-	/* A first walk that failed has left part of a list. */
+	/* A first walk that failed has left part of a list, and of what it learnt. */
+	if (!stack->fibers->is_settled) {
+		hash_map_free(&stack->fibers->roles);
+		*stack->fibers = (struct fibers){ 0 };
+	}
 	if (!builder.thread->knows_unmatched)
 		builder.thread->unmatched_count = 0;
 	calls_start(&stack->calls, &walker->pool, &(struct trace_visitor){ 0 },

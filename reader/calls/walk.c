@@ -63,7 +63,7 @@ struct walk_totals walk_speculatively(struct walker *walker, struct thread_part 
 {
 	const struct walked_thread *walked = &walker->threads[part.thread];
 
-	if (!has_selected_events(walker, part.thread) || walked->knows_unmatched ||
+	if (!has_selected_events(walker, part.thread) || walked->fibers.is_settled ||
 	    !is_worth_a_bet(walker->trace, part))
 		return walk_part(walker, part, visitor);
 
