@@ -12,6 +12,7 @@ enum {
 	LUGE_USUAL_STACK = 16 << 10, /* few stacks are smaller, and few frames larger */
 	LUGE_LARGEST_FRAME = 4 << 20,
 	LUGE_LARGEST_FIBER_STACK = 16 << 20,
+	LUGE_MOST_STACKS_BETWEEN = 4,
 	/* How far below a waiting call its callee is looked for. */
 	LUGE_LARGEST_WAITING_FRAME = 64 << 10,
 };
@@ -24,15 +25,18 @@ struct luge_fiber_call {
 /* What the fibers of a thread have shown so far. All zero is nothing. */
 struct luge_fiber_spacing {
 	uint32_t least; /* between two roots */
-	uint32_t last_root;
+	struct luge_fiber_call last_root;
 };
 
-static inline void luge_fiber_spacing_note(struct luge_fiber_spacing *spacing, uint32_t root)
+/* Only roots of one function count. Else a single callee that was taken for a root would make every
+ * stack seem as small as its caller's frame. */
+static inline void luge_fiber_spacing_note(struct luge_fiber_spacing *spacing,
+					   struct luge_fiber_call root)
 {
-	const uint32_t below = spacing->last_root - root;
+	const uint32_t below = spacing->last_root.position - root.position;
 	const uint32_t apart = below < -below ? below : -below;
 
-	if (spacing->last_root && apart > LUGE_NEAR_CALLEE &&
+	if (spacing->last_root.id == root.id && apart > LUGE_NEAR_CALLEE &&
 	    (!spacing->least || apart < spacing->least))
 		spacing->least = apart;
 	spacing->last_root = root;
@@ -65,8 +69,8 @@ static inline bool luge_is_stacks_apart(uint32_t root, uint32_t top, uint32_t po
 
 	if ((int32_t)depth < 0)
 		return luge_is_allocations_apart(-depth) && -depth > LUGE_NEAR_CALLEE;
-	return luge_is_pages_apart(depth) ||
-	       (top != root && depth >= LUGE_USUAL_STACK && luge_is_allocations_apart(depth));
+	return depth >= LUGE_USUAL_STACK &&
+	       (luge_is_pages_apart(depth) || (top != root && luge_is_allocations_apart(depth)));
 }
 
 /* Whether `position` is likely to be off the stack that is in use from `root` down to `top`. */
@@ -77,10 +81,13 @@ static inline bool luge_is_off_stack(struct luge_fiber_spacing spacing, uint32_t
 
 	if (depth <= root - top + LUGE_NEAR_CALLEE)
 		return false;
-	if (luge_is_out_of_reach(top, position) || luge_is_stacks_apart(root, top, position))
+	if (luge_is_out_of_reach(top, position))
 		return true;
-	return spacing.least > root - top ? depth + LUGE_NEAR_CALLEE / 4 >= spacing.least
-					  : luge_is_allocations_apart(depth);
+	if (spacing.least <= root - top)
+		return luge_is_allocations_apart(depth);
+	/* Fibers of other functions may lie between those that gave the spacing. */
+	return depth + LUGE_NEAR_CALLEE / 4 >= spacing.least ||
+	       (spacing.least % depth == 0 && spacing.least / depth <= LUGE_MOST_STACKS_BETWEEN);
 }
 
 /* Whether the entry begins another fiber like the one from `root` to `top`, and is no recursion

@@ -17,7 +17,7 @@ static void learn_root(const struct stack *stack, struct luge_fiber_call root)
 {
 	learn(stack, root.id, FIBER_ROOT);
 	if (!stack->fibers->is_settled)
-		luge_fiber_spacing_note(&stack->fibers->spacing, root.position);
+		luge_fiber_spacing_note(&stack->fibers->spacing, root);
 }
 
 /* The outermost frame of the innermost segment. */
@@ -164,8 +164,10 @@ static bool starts_sibling(const struct stack *stack, struct luge_fiber_call ent
 
 	return stack->depth && entry.id &&
 	       (luge_is_sibling_fiber(fiber_call(root), fiber_call(top), entry, is_far) ||
-		(is_far && root->position - entry.position > root->position - top->position &&
-		 luge_is_pages_apart(root->position - entry.position)));
+		(is_far && root->position - entry.position >= LUGE_USUAL_STACK &&
+		 luge_is_pages_apart(root->position - entry.position) &&
+		 luge_is_off_stack(stack->fibers->spacing, root->position, top->position,
+				   entry.position)));
 }
 
 /* Whether a call that is near no frame shows that the running fiber has stopped. */

@@ -81,7 +81,16 @@ static int compare_rates(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* Of two medians it takes the longer tick, since a suspend only adds ticks. */
+/* Of two medians it takes the one measured over less time, which is the less likely to hold a jump.
+ */
+static double median_tick_ns(const struct clock_rate *rates, size_t count)
+{
+	const struct clock_rate *lower = &rates[(count - 1) / 2];
+	const struct clock_rate *upper = &rates[count / 2];
+
+	return (lower->baseline_ns < upper->baseline_ns ? lower : upper)->tick_ns;
+}
+
 struct clock_rate clock_rate_of(struct pool *pool, struct clock_readings readings)
 {
 	struct clock_rate *rates = pool_allocate(pool, readings.count, sizeof *rates);
@@ -95,7 +104,7 @@ struct clock_rate clock_rate_of(struct pool *pool, struct clock_readings reading
 	}
 	qsort(rates, count, sizeof *rates, compare_rates);
 	for (size_t at = 0; at < count; at++) {
-		const double median = rates[count / 2].tick_ns;
+		const double median = median_tick_ns(rates, count);
 
 		if (is_within(rates[at].tick_ns, median, median * MOST_SLEW)) {
 			ns += rates[at].baseline_ns;

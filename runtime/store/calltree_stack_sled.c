@@ -40,7 +40,7 @@ static void list(uint32_t *ids, uint32_t id)
 static void learn_root(struct luge_fiber_state *fibers, struct luge_fiber_call root)
 {
 	list(fibers->root_ids, root.id);
-	luge_fiber_spacing_note(&fibers->spacing, root.position);
+	luge_fiber_spacing_note(&fibers->spacing, root);
 }
 
 /* The usual exit does not take the mark away, so it holds only while its call is there. */

@@ -228,13 +228,10 @@ END_TEST
 START_TEST(a_counter_that_steps_back_between_readings_draws_a_warning)
 {
 	call();
-	note_reading();
-	call();
 	pass(SECOND);
 	jump(-0.5 * SECOND);
 	begin_block();
 	call();
-	note_reading();
 	ck_assert_uint_eq(check_calls(), 1);
 }
 END_TEST

@@ -69,6 +69,12 @@ def test_the_scheduler_may_be_untraced(order, options):
     check(20, 65536, order, [*options, "--skip", "main", "--skip", "schedule"])
 
 
+@both_modes
+@pytest.mark.parametrize("words", ["", "descending", "hidden", "hidden descending"])
+def test_frames_of_every_size_stay_in_their_fibers(words, options):
+    check(500, 65552, f"buffer varying {words}", options)
+
+
 @pytest.mark.parametrize("words", ["", "descending", "traced", "traced descending"])
 def test_stacks_may_lie_within_the_threads_own(words):
     check(20, 65536, f"local {words}", [])

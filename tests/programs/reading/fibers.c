@@ -7,6 +7,7 @@
  *   direct      fibers switch to one another
  *   hidden      they wait in untraced code
  *   buffer      a task has a large frame
+ *   varying     and another size of it each time
  *   brief       every other fiber ends without waiting
  *   reuse       all of it happens twice, on the same stacks
  *   local       the stacks lie within the thread's own
@@ -14,18 +15,20 @@
 #include <alloca.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #define TRACED __attribute__((noinline, disable_tail_calls))
 #define UNTRACED __attribute__((noinline, disable_tail_calls, xray_never_instrument))
 
-enum { ROUNDS = 3, BUFFER_SIZE = 9000 };
+enum { ROUNDS = 3, BUFFER_SIZE = 9000, LARGEST_PAGE = 64 << 10, THREAD_STACK = 1 << 20 };
 
 static struct {
 	char **words;
-	bool is_direct, is_hidden, has_buffer, is_traced, migrates;
+	bool is_direct, is_hidden, has_buffer, varies, is_traced, migrates;
 	size_t count;
 	size_t current;
 	ucontext_t *fibers;
@@ -72,7 +75,7 @@ TRACED void task(void)
 
 TRACED void buffered_task(void)
 {
-	char buffer[BUFFER_SIZE];
+	char *buffer = alloca(run.varies ? (size_t)run.steps * 16 % BUFFER_SIZE : BUFFER_SIZE);
 
 	__asm__ volatile("" : : "r"(buffer) : "memory");
 	work();
@@ -141,6 +144,30 @@ UNTRACED static void make_fiber(size_t at, size_t size)
 	makecontext(context, at % 2 ? odd : fiber, 0);
 }
 
+/* Positions keep 32 bits of an address. This memory is at a known distance from the caller's stack
+ * in those, wherever the system puts either. */
+UNTRACED static char *map_below_stack(uint32_t distance, size_t size)
+{
+	char *room = mmap(NULL, (UINT64_C(1) << 32) + size, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	char *start = room + ((uint32_t)((char *)__builtin_frame_address(0) - room - distance) &
+			      ~(uint32_t)(LARGEST_PAGE - 1));
+
+	if (room == MAP_FAILED || mprotect(start, size, PROT_READ | PROT_WRITE))
+		abort();
+	return start;
+}
+
+UNTRACED static void start_other_thread(void)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, map_below_stack(2U << 30, THREAD_STACK), THREAD_STACK);
+	pthread_barrier_init(&run.turn, NULL, 2);
+	pthread_create(&run.other, &attributes, schedule, &run);
+}
+
 TRACED int main(int argc, char **argv)
 {
 	if (argc < 3)
@@ -150,16 +177,17 @@ TRACED int main(int argc, char **argv)
 	run.is_direct = has("direct");
 	run.is_hidden = has("hidden");
 	run.has_buffer = has("buffer");
+	run.varies = has("varying");
 	run.is_traced = has("traced");
 	run.migrates = has("migrate");
 	run.fibers = calloc(run.count, sizeof *run.fibers);
 
 	const size_t size = strtoul(argv[2], NULL, 10);
 
-	run.stacks = has("local") ? alloca(run.count * size) : malloc(run.count * size);
-	pthread_barrier_init(&run.turn, NULL, 2);
+	run.stacks = has("local") ? alloca(run.count * size)
+				  : map_below_stack(1U << 30, run.count * size);
 	if (run.migrates)
-		pthread_create(&run.other, NULL, schedule, &run);
+		start_other_thread();
 	for (int again = has("reuse"); again >= 0; again--) {
 		for (size_t at = 0; at < run.count; at++)
 			make_fiber(at, size);
