@@ -116,6 +116,8 @@ lower_sled_sources = files(
   'base/side_stack_sled.c',
   'base/signal_queue_sled.c',
   'store/calltree_sled.c',
+  'store/calltree_stack_sled.c',
+  'store/waiting_fibers_sled.c',
 )
 upper_sled_sources = files(
   'record/append_sled.c',

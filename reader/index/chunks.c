@@ -3,6 +3,7 @@
 #include "common/pack/unpack.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
+#include "reader/index/clocks.h"
 #include "reader/index/functions.h"
 #include "reader/index/ids.h"
 #include "reader/index/processes.h"
@@ -215,8 +216,7 @@ bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset
 	if (head->chunk.size < sizeof head->chunk ||
 	    (head->chunk.type == LUGE_CHUNK_PACKED && !luge_packed_head_is_sound(&head->packed)))
 		return false;
-	if (head->chunk.time.ticks > scan->latest.ticks)
-		scan->latest = head->chunk.time;
+	clocks_take(scan, head);
 	switch (head->chunk.type) {
 	case LUGE_CHUNK_PROCESS:
 		return take_whole(scan, head, offset, sizeof head->process, process_take);
@@ -276,13 +276,14 @@ static int compare_threads(const void *left, const void *right)
 					: order_of(a->stream->number, b->stream->number);
 }
 
-void chunks_finish(struct scan *scan)
+void chunks_finish(struct scan *scan, const struct luge_file_header *header)
 {
 	struct trace *trace = scan->loader->trace;
 
 	fragments_join(scan->loader->pool, &scan->fragments, take_joined, scan);
 	if (scan->is_segmented)
 		processes_drop_leftovers(scan);
+	clocks_finish(scan, header);
 	for (size_t at = scan->first_thread; at < trace->thread_count; at++)
 		scan->has_vfork_child |=
 			trace->threads[at].pid != trace->processes[trace->threads[at].process].pid;
@@ -316,5 +317,5 @@ void chunks_forget(struct scan *scan)
 	scan->fragments.count = 0;
 	scan->slow_count = 0;
 	scan->directory = (struct luge_directory_chunk){ 0 };
-	scan->latest = (struct luge_clock_pair){ 0 };
+	scan->reading_count = 0;
 }

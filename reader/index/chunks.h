@@ -10,7 +10,7 @@ bool chunk_take(struct scan *scan, const union chunk_head *head, uint64_t offset
 		const struct luge_segment_chunk *segment);
 
 /* Puts in order what was taken. The file's clock must be set. */
-void chunks_finish(struct scan *scan);
+void chunks_finish(struct scan *scan, const struct luge_file_header *header);
 
 /* Forgets the file's processes, threads and tables, for a scan that starts again. */
 void chunks_forget(struct scan *scan);

@@ -28,6 +28,7 @@ struct process_ids {
 	bool is_described; /* the file has its process chunk */
 	bool has_ended;    /* and after that, a note of its end */
 	uint64_t begun_ticks;
+	struct trace_clock clock;
 	const struct process_ids *forked_from; /* or NULL */
 	uint32_t inherited_ids;
 	struct id_range *ranges;
@@ -37,6 +38,11 @@ struct process_ids {
 	size_t switch_count;
 	size_t switch_capacity;
 };
+
+static inline const struct trace_clock *thread_clock(const struct trace *trace, size_t thread)
+{
+	return &trace->processes[trace->threads[thread].process].ids->clock;
+}
 
 /* Set beside the function of an id that was switched on or off at some time. */
 #define ID_SWITCHED 0x80000000U

@@ -107,28 +107,6 @@ static bool scan_chunks(struct scan *scan, uint64_t offset, uint64_t size)
 	return is_cut;
 }
 
-static void set_clock(struct scan *scan, const struct luge_file_header *header)
-{
-	struct trace_file *file = scan->file;
-	const struct luge_clock_pair *start = &header->start;
-	double length = 1;
-
-	if (header->clock_source != LUGE_CLOCK_MONOTONIC && scan->latest.ticks > start->ticks) {
-		length = (double)(scan->latest.ns - start->ns) /
-			 (double)(scan->latest.ticks - start->ticks);
-		if (length < 1e-3 || length > 1e4) {
-			loader_warn(scan->loader,
-				    "%s has impossible clock readings: times are in ticks",
-				    file->path);
-			length = 1;
-		}
-	}
-	file->clock.start_ticks = start->ticks;
-	file->clock.tick_length = (uint64_t)(length * 0x1p32);
-	file->clock.most_ticks = (uint64_t)((double)LATEST_NS / (length > 1 ? length : 1));
-	file->since_ns = clock_instant(&file->clock, header->since_ticks);
-}
-
 static void scan_live(struct scan *scan, struct luge_file_header *header)
 {
 	const uint64_t size = live_capture(scan, header);
@@ -184,8 +162,7 @@ void scan_file(struct loader *loader, uint32_t index, struct luge_file_header he
 	file->event_cost_ps = header.event_cost_ps;
 	file->resolution_ns = header.resolution_ns;
 	file->lacks_switches = scan.directory.dropped_switches;
-	set_clock(&scan, &header);
-	chunks_finish(&scan);
+	chunks_finish(&scan, &header);
 	if (is_cut)
 		loader_warn(loader, "%s is cut short at %s; reading what is there", file->path,
 			    show_size(file->size).text);

@@ -42,7 +42,9 @@ struct scan {
 	size_t slow_count;
 	size_t slow_capacity;
 	struct luge_directory_chunk directory; /* the sum of them all */
-	struct luge_clock_pair latest;
+	struct clock_reading *readings;
+	size_t reading_count;
+	size_t reading_capacity;
 	uint64_t damaged; /* bytes */
 };
 

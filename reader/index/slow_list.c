@@ -133,6 +133,15 @@ static void measure(const struct runs *runs, struct run *run)
 		run->end_ticks = greatest(run->end_ticks, stream->alive_ticks);
 }
 
+/* The process that gives a call its name runs the same program, and so has the same counter. */
+static const struct trace_clock *clock_of(const struct scan *scan, const struct luge_slow_call *row)
+{
+	const struct trace_process *own = process_find(scan, row->process);
+	const struct trace_process *process = own ? own : process_find(scan, row->names);
+
+	return process ? &process->ids->clock : &scan->file->clock;
+}
+
 static void find_history(const struct runs *runs, const struct luge_slow_call *row,
 			 struct listed_call *call)
 {
@@ -148,7 +157,7 @@ static void find_history(const struct runs *runs, const struct luge_slow_call *r
 		call->history = HISTORY_PARTIAL;
 		if (run->begun_ticks <= row->start_ticks)
 			call->unbroken_since_ns =
-				clock_instant(&runs->scan->file->clock, run->begun_ticks);
+				clock_instant(clock_of(runs->scan, row), run->begun_ticks);
 		/* An exit may begin a block, so the one before it can be left after the call's end.
 		 * One that is missing from the thread's present block is about to be stored. */
 		if (run->begun_ticks <= row->start_ticks && !(row->flags & LUGE_SLOW_SUSPENDED) &&
@@ -219,8 +228,8 @@ void slow_list_finish(struct scan *scan)
 		struct listed_call *call = &trace->listed_calls[trace->listed_count++];
 
 		*call = (struct listed_call){
-			.start_ns = clock_instant(&scan->file->clock, row->start_ticks),
-			.end_ns = clock_instant(&scan->file->clock,
+			.start_ns = clock_instant(clock_of(scan, row), row->start_ticks),
+			.end_ns = clock_instant(clock_of(scan, row),
 						greatest(row->start_ticks, row->end_ticks)),
 			.file = scan->file_index,
 			.thread = thread ? thread - 1 : NO_THREAD,

@@ -74,11 +74,11 @@ struct trace_file {
 	uint64_t lost_records;
 	uint64_t slow_calls;
 	uint64_t slow_skipped;
-	uint32_t event_cost_ps; /* 0 if unknown */
-	uint32_t resolution_ns; /* of its coarse times; 0 if it can have none */
-	uint64_t ticker_ns;     /* the CPU time that keeping those took */
-	uint64_t since_ns;      /* in a snapshot: earlier events are there for context only */
-	struct file_clock clock;
+	uint32_t event_cost_ps;   /* 0 if unknown */
+	uint32_t resolution_ns;   /* of its coarse times; 0 if it can have none */
+	uint64_t ticker_ns;       /* the CPU time that keeping those took */
+	uint64_t since_ns;        /* in a snapshot: earlier events are there for context only */
+	struct trace_clock clock; /* for ticks whose process is unknown: see thread_clock() */
 	/* Of the trace itself, or of the copy made of a pipe or an XRay log. Among many files it is
 	 * -1, and whoever reads opens `path` again: see file_access.h. */
 	int descriptor;

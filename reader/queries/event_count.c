@@ -29,7 +29,7 @@ static struct sums count_block(struct walker *walker, size_t thread, size_t inde
 			sums.events++;
 		else if (luge_record_type(*record) == LUGE_RECORD_PAUSE)
 			sums.paused_ns +=
-				(double)clock_duration(&cursor.file->clock, record_u64(record + 2));
+				(double)clock_duration(cursor.clock, record_u64(record + 2));
 	}
 	if (cursor.block->packed_size)
 		sums.events = cursor.block->events;

@@ -199,6 +199,8 @@ static bool refill(struct luge_recording *recording, const struct luge_refill *r
 		luge_blocks_pad(&writer->blocks, request->refused, request->words);
 	if (!make_room(writer, recording, request->words))
 		return false;
+	if (luge_clock_has_jumped())
+		luge_recording_note(recording, LUGE_NOTE_CLOCK, "");
 	if (request->fills_ring)
 		fill_ring(writer, recording);
 	arm(writer, generation, request->since, guard);

@@ -16,6 +16,8 @@ endforeach
 
 # The reader's tests link nothing of the command. Each has its arguments for the linker.
 reader_tests = {
+  'clock': [],
+  'fibers': [],
   'index_property': [],
   'segments': [],
   'slow_calls': [],

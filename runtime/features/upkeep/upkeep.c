@@ -24,9 +24,16 @@ static void set_ended(bool has_ended)
 
 	if (is_own && has_ended)
 		LUGE_TELL_FEATURES(leaving);
-	for (size_t slot = 0; is_own && slot < LUGE_SLOTS; slot++)
-		if (luge_recordings.slots[slot].is_open)
-			luge_session_set_ended(&luge_recordings.slots[slot], has_ended);
+	for (size_t slot = 0; is_own && slot < LUGE_SLOTS; slot++) {
+		struct luge_recording *recording = &luge_recordings.slots[slot];
+
+		if (!recording->is_open)
+			continue;
+		/* With its first reading, this gives the rate of the process's counter. */
+		if (has_ended && !recording->has_ended && recording->description.is_stored)
+			luge_recording_note(recording, LUGE_NOTE_CLOCK, "");
+		luge_session_set_ended(recording, has_ended);
+	}
 	luge_recording_release();
 	luge_guard_leave(&guard);
 }
