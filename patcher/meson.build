@@ -20,9 +20,7 @@ patcher_sources = files(
   'write' / host_os / 'code.c',
 )
 if host_os == 'linux'
-  patcher_sources += files('image/linux/mapping.c')
+  patcher_sources += files('image/linux/mapping.c', 'write/linux/guarded_pages.c')
 else
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
-else
-  patcher_sources += files('write/linux/guarded_pages.c')
 endif
