@@ -18,7 +18,9 @@ static struct luge_span map_by_file(const struct luge_image *image,
 static bool find_map(const struct luge_image *image, const struct luge_binary *binary,
 		     struct luge_sites *sites)
 {
-	struct luge_span map = binary ? map_by_file(image, binary) : (struct luge_span){ 0 };
+	/* Mach-O's map needs sifting, and its headers in memory always lead to it. */
+	const bool is_elf = binary && binary->format == LUGE_BINARY_ELF;
+	struct luge_span map = is_elf ? map_by_file(image, binary) : (struct luge_span){ 0 };
 
 	if (!map.size)
 		map = luge_image_sled_map(image);
