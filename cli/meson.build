@@ -10,17 +10,27 @@ cli_sources = files(
 cli_dependencies = [reader_dependency]
 cli_arguments = []
 
-# Recording.
+# Recording. The preloaded library looks for the runtime in the folder above its own.
+subdir('preload')
+runtime_file = host_os == 'darwin' ? 'libluge.0.dylib' : 'libluge.so.0'
+custom_target(
+  output: runtime_file,
+  command: ['ln', '-sf', '../runtime' / runtime_file, '@OUTPUT@'],
+  depends: libluge.get_shared_lib(),
+  build_by_default: true,
+)
 cli_sources += files(
   'commands/record.c',
   'commands/snap.c',
   'record/flags.c',
   'record/path.c',
   'record' / host_os / 'process_state.c',
+  'record/preload.c',
   'record/remote.c',
   'record/run.c',
   'record/summary.c',
   'record/supervise.c',
+  'record' / host_os / 'terminal_signals.c',
 )
 
 # Compiling programs, and looking at them as files.
@@ -32,11 +42,14 @@ cli_sources += files(
   'commands/doctor.c',
   'commands/list.c',
   'compile/clang.c',
+  'compile/kcfi.c',
   'compile/link.c',
+  'core/alias.c',
   'core/locate.c',
   'core' / host_os / 'locate.c',
   'core/program.c',
   'core/words.c',
+  'inspect' / host_os / 'clock_source.c',
   'inspect/diagnose.c',
   'inspect' / host_cpu / 'probe.c',
   'inspect/self_test.c',
@@ -59,6 +72,8 @@ endif
 cli_arguments += [
   '-DLUGE_HOST_OS="@0@"'.format(host_os),
   '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),
+  '-DLUGE_PRELOAD_LIBRARY="@0@"'.format(preload_library),
+  '-DLUGE_HOST_IS_MUSL=@0@'.format((host_os == 'linux' and not is_glibc).to_int()),
   '-DLUGE_PROBE_SECTIONS="cli/inspect/@0@/sections.h"'.format(host_os),
   '-DLUGE_PREFIX="@0@"'.format(get_option('prefix')),
   '-DLUGE_BIN_FOLDER="@0@"'.format(get_option('bindir')),

@@ -1,5 +1,6 @@
 /* luge cc and luge c++: clang, with sleds and the runtime. */
 #include "cli/commands/commands.h"
+#include "cli/compile/kcfi.h"
 #include "cli/compile/link.h"
 #include "cli/core/locate.h"
 #include "cli/core/message.h"
@@ -81,6 +82,7 @@ static int compile(enum language language, struct args *args)
 	if (!surely_links_nothing(&flags))
 		plan_link(&command, args->rest, &before, &after);
 	add_quietly(&command, &before);
+	kcfi_avoid_tail_calls(&command, args->rest, &after);
 	words_add_list(&command, flags.items);
 	add_quietly(&command, &after);
 	words_add_list(&command, files);

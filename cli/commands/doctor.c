@@ -7,6 +7,7 @@
 #include "cli/core/program.h"
 #include "cli/core/terminal.h"
 #include "cli/core/text.h"
+#include "cli/inspect/clock_source.h"
 #include "cli/inspect/diagnose.h"
 #include "cli/inspect/self_test.h"
 #include "reader/base/quantity.h"
@@ -59,11 +60,14 @@ static void check_machine(struct checkup *checkup)
 	report(checkup, FINDING_NONE, "patching",
 	       "traced %d calls and read them back; patched %d times beneath a running thread",
 	       SELF_TEST_CALLS, SELF_TEST_SWITCHES);
+
+	const char *obstacle = clock_source_obstacle();
+
 	if (clock == LUGE_CLOCK_COUNTER)
 		report(checkup, FINDING_NONE, "clock", "the CPU's counter");
 	else
 		report(checkup, FINDING_DOUBT, "clock",
-		       "the monotonic clock, which makes events cost more than the CPU's counter");
+		       "the monotonic clock, which makes events cost more than the CPU's counter%s%s", obstacle ? ": " : "", obstacle ? obstacle : "");
 }
 
 /* Only `luge cc` needs clang, so its absence is no fault. */
@@ -84,7 +88,7 @@ static void check_compiler(struct checkup *checkup)
 		       OLDEST_CLANG);
 	else
 		report(checkup, FINDING_NONE, "compiler", "%s, %s", plan.version, command.items[0]);
-	free(plan.text);
+	clang_plan_free(&plan);
 	free(command.items);
 }
 

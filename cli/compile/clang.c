@@ -149,6 +149,7 @@ static void read_heading(struct clang_plan *plan, const char *line)
 bool clang_plan(const struct words *compiler, char *const *arguments, struct clang_plan *plan)
 {
 	struct words question = { 0 };
+	size_t capacity = 0;
 	int status;
 
 	words_add_list(&question, compiler->items);
@@ -161,11 +162,21 @@ bool clang_plan(const struct words *compiler, char *const *arguments, struct cla
 
 		rest = read_job(rest, &job);
 		read_heading(plan, strsep(&rest, "\n"));
+		if (!job.count)
+			continue;
 		if (!plan->link.count && words_contain(&job, LINK_MARKER))
 			plan->link = job;
-		else
-			free(job.items);
+		plan->jobs = reserve(plan->jobs, &capacity, plan->job_count + 1, sizeof job);
+		plan->jobs[plan->job_count++] = job;
 	}
 	free(question.items);
 	return plan->text;
+}
+
+void clang_plan_free(struct clang_plan *plan)
+{
+	for (size_t i = 0; i < plan->job_count; i++)
+		free(plan->jobs[i].items);
+	free(plan->jobs);
+	free(plan->text);
 }

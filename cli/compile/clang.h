@@ -20,11 +20,14 @@ struct clang_plan {
 	const char *target;  /* the triple */
 	bool lacks_value;    /* the last flag does, and would take any word added after it */
 	struct words link;   /* the linker's command line; empty if nothing would be linked */
+	struct words *jobs; /* every command line, that one included */
+	size_t job_count;
 };
 
 /* Has clang read `arguments` without carrying them out. Only clang knows every spelling of every
  * flag, and what its response and configuration files add. Returns false, with errno set, if it
  * cannot be run. */
 bool clang_plan(const struct words *compiler, char *const *arguments, struct clang_plan *plan);
+void clang_plan_free(struct clang_plan *plan);
 
 #endif

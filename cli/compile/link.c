@@ -1,5 +1,6 @@
 #include "cli/compile/link.h"
 
+#include "cli/core/alias.h"
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
@@ -70,6 +71,21 @@ static void pull_in_demangler(const struct clang_plan *plan, struct words *befor
 	}
 }
 
+/* In ELF a colon would split the path, and leave a part that is relative. */
+static void add_rpath(const struct clang_plan *plan, const char *folder, struct words *flags)
+{
+	const char *alias = alias_without(folder, is_darwin(plan) ? "" : ":", ALIAS_LASTING);
+
+	if (!alias) {
+		remark("adding no rpath for %s, as it has a colon and there is no safe folder for a "
+		       "link to it: name one in XDG_CACHE_HOME",
+		       folder);
+		return;
+	}
+	for_linker(flags, "-rpath");
+	for_linker(flags, alias);
+}
+
 /* The user's rpath goes first, so that their libraries are found as they were. */
 static void link_library(const struct clang_plan *plan, struct words *after)
 {
@@ -82,13 +98,10 @@ static void link_library(const struct clang_plan *plan, struct words *after)
 	for_linker(after, library);
 	if (!is_darwin(plan))
 		words_add(after, "-Wl,--pop-state");
-	if (WORD_MATCHES(folder, "/lib", "/lib64", "/lib/*-linux-gnu", "/usr/lib", "/usr/lib64",
-			 "/usr/lib/*-linux-gnu")) {
-		free(folder);
-		return;
-	}
-	for_linker(after, "-rpath");
-	for_linker(after, folder);
+	if (!WORD_MATCHES(folder, "/lib", "/lib64", "/lib/*-linux-gnu", "/usr/lib", "/usr/lib64",
+			 "/usr/lib/*-linux-gnu"))
+		add_rpath(plan, folder, after);
+	free(folder);
 }
 
 /* Taking the whole archive twice would define everything twice. */

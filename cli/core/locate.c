@@ -87,6 +87,11 @@ const char *locate_module(const char *file_name)
 	return locate_file("cli", LUGE_LIB_FOLDER "/luge", file_name);
 }
 
+const char *locate_preload_folder(void)
+{
+	return locate_folder("cli/preload", LUGE_LIB_FOLDER "/luge", LUGE_PRELOAD_LIBRARY);
+}
+
 const char *locate_headers(void)
 {
 	return locate_folder("include", LUGE_INCLUDE_FOLDER, "luge.h");

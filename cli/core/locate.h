@@ -12,6 +12,9 @@ const char *locate_library(const char *file_name);
 /* A part of the command that it loads when needed. */
 const char *locate_module(const char *file_name);
 
+/* The folder that holds LUGE_PRELOAD_LIBRARY. */
+const char *locate_preload_folder(void);
+
 /* The folder that holds <luge.h>. */
 const char *locate_headers(void);
 

@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
+#include "reader/base/order.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -171,6 +172,28 @@ static void check_threshold(struct diagnosis *diagnosis)
 	free(has_sleds);
 }
 
+/* A tail call's sled stands before its jump, so it cannot end a function: see compile/kcfi.h. */
+static void check_tail_calls(struct diagnosis *diagnosis)
+{
+	enum { SLED_SIZE = 11 };
+	const struct luge_sled_map *map = &diagnosis->binary->sleds;
+
+	for (size_t i = 0; i < map->count && diagnosis->binary->cpu == LUGE_CPU_X86_64; i++) {
+		const struct luge_sled sled = luge_sled_at(map, i);
+		const struct luge_symbol *function = binary_file_function(diagnosis->file, sled.function);
+
+		if (sled.kind == LUGE_SLED_TAIL && function &&
+		    sled.address + SLED_SIZE == function->address + function->size) {
+			note(diagnosis, FINDING_FAULT,
+			     "is miscompiled: %s lacks the jump of its tail call, which clang drops "
+			     "under -fsanitize=kcfi. Build it with 'luge cc', or add "
+			     "-fno-optimize-sibling-calls",
+			     function->name);
+			return;
+		}
+	}
+}
+
 static void check_sleds(struct diagnosis *diagnosis)
 {
 	struct read_error error;
@@ -185,6 +208,7 @@ static void check_sleds(struct diagnosis *diagnosis)
 		     "--strip-sections");
 	} else if (diagnosis->binary->sleds.count) {
 		check_threshold(diagnosis);
+		check_tail_calls(diagnosis);
 	} else {
 		explain_missing_sleds(diagnosis);
 	}
@@ -226,6 +250,16 @@ static void check_variant(struct diagnosis *diagnosis)
 		     "is built for arm64e, which luge cannot trace: build it with -arch arm64");
 }
 
+static void check_c_library(struct diagnosis *diagnosis)
+{
+	const struct luge_binary *binary = diagnosis->binary;
+
+	if (binary->is_for_musl && !binary->has_runtime && !LUGE_HOST_IS_MUSL)
+		note(diagnosis, FINDING_FAULT,
+		     "is built for musl, which cannot load this luge's runtime: link it with a "
+		     "libluge.a that was built for musl");
+}
+
 static void check_loading(struct diagnosis *diagnosis)
 {
 	const struct luge_binary *binary = diagnosis->binary;
@@ -255,6 +289,7 @@ enum finding diagnose_file(const struct binary_file *file, finding_printer *prin
 	}
 	check_sleds(&diagnosis);
 	check_variant(&diagnosis);
+	check_c_library(&diagnosis);
 	if (file->binary.kind == LUGE_BINARY_EXECUTABLE)
 		check_loading(&diagnosis);
 	return diagnosis.worst;
@@ -267,18 +302,57 @@ void remark_finding(void *context, enum finding finding, const char *text)
 	remark("%s", text);
 }
 
+/* What follows "#!", allocated, or NULL if this is no script. */
+static char *interpreter_of(struct luge_span file)
+{
+	enum { LONGEST_LINE = 256 };
+
+	if (file.size < 2 || memcmp(file.bytes, "#!", 2) != 0)
+		return NULL;
+
+	char *line = format_text("%.*s", (int)least(file.size - 2, LONGEST_LINE), file.bytes + 2);
+	const char *start = line + strspn(line, " \t");
+	char *path = format_text("%.*s", (int)strcspn(start, " \t\n"), start);
+
+	free(line);
+	return path;
+}
+
+/* An interpreter is not expected to have sleds, so only its loading is judged. */
+static bool diagnose_interpreter(const char *path)
+{
+	struct binary_file file;
+	struct diagnosis diagnosis = { &file, &file.binary, remark_finding, NULL, FINDING_NONE };
+
+	if (!binary_file_open(&file, path)) {
+		check_variant(&diagnosis);
+		check_c_library(&diagnosis);
+		check_loading(&diagnosis);
+	}
+	binary_file_close(&file);
+	return diagnosis.worst;
+}
+
 bool diagnose_program(const char *path_or_name)
 {
 	char *path = program_find(path_or_name);
 	struct binary_file file;
+	bool found = true;
 
 	if (!path)
 		return false;
 
-	const bool found =
-		!binary_file_open(&file, path) && diagnose_file(&file, remark_finding, NULL);
+	const char *problem = binary_file_open(&file, path);
+	char *interpreter = interpreter_of(file.mapping);
 
+	if (interpreter)
+		found = diagnose_interpreter(interpreter);
+	else if (problem)
+		remark("%s was not traced, and luge cannot read it: %s", path, problem);
+	else
+		found = diagnose_file(&file, remark_finding, NULL) == FINDING_FAULT;
 	binary_file_close(&file);
+	free(interpreter);
 	free(path);
 	return found;
 }

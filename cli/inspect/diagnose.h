@@ -18,7 +18,7 @@ finding_printer remark_finding;
 enum finding diagnose_file(const struct binary_file *file, finding_printer *print, void *context);
 
 /* Prints as remarks the findings about the program that a command with this first word runs, and
- * returns whether there were any. It has none about a script, nor a file that it cannot read. */
+ * returns whether they explain an empty trace. Of a script it judges the interpreter. */
 bool diagnose_program(const char *path_or_name);
 
 /* Remarks on what macOS bars, for which it may kill a program without a word. Returns false if the

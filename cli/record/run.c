@@ -1,13 +1,14 @@
 /* Starts the command, supervises it, and prints the summary. */
-#include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
 #include "cli/inspect/diagnose.h"
 #include "cli/record/path.h"
+#include "cli/record/preload.h"
 #include "cli/record/record.h"
 #include "cli/record/summary.h"
 #include "cli/record/supervise.h"
+#include "cli/record/terminal_signals.h"
 #include "common/channel.h"
 #include "common/clock.h"
 #include "common/format.h"
@@ -23,28 +24,6 @@
 #include <unistd.h>
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
-
-/* The user's own libraries stay first: a sanitizer's has to be. */
-static void preload_runtime(void)
-{
-	const char *variable =
-		strcmp(LUGE_HOST_OS, "darwin") ? "LD_PRELOAD" : "DYLD_INSERT_LIBRARIES";
-	const char *library = locate_library(LUGE_SHARED_LIBRARY);
-	const char *others = getenv(variable);
-
-	if (strpbrk(library, " :")) {
-		remark("cannot preload %s, as its path has a space or a colon; only programs "
-		       "linked "
-		       "with the runtime are traced",
-		       library);
-	} else if (!others || !strstr(others, library)) {
-		char *list =
-			format_text("%s%s%s", others ? others : "", others ? ":" : "", library);
-
-		setenv(variable, list, 1);
-		free(list);
-	}
-}
 
 /* The file is named after the child's pid, so the child exists first, and waits to be told the
  * options. It leaves if the file could not be made. */
@@ -128,8 +107,18 @@ static void withdraw(const struct luge_new_trace *trace)
 	remark("no trace was written: nothing with sleds ran");
 }
 
+static void explain_absence(const char *program, bool is_preloaded)
+{
+	if (!is_preloaded)
+		remark("the trace is empty: the runtime was not preloaded");
+	else if (!diagnose_program(program))
+		remark("the trace is empty: the runtime never started. Either %s ended while it was "
+		       "being loaded, or it ignores preloading, as one with file capabilities does",
+		       program);
+}
+
 /* The first release moves a file to FILE.old even while it is being written. */
-static void sum_up(const struct luge_new_trace *trace, const char *program, struct run_time time)
+static void sum_up(const struct luge_new_trace *trace, const char *program, bool is_preloaded, struct run_time time)
 {
 	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
 	const char *path = path_from_here(is_same_file(old, trace->fd) ? old : trace->path);
@@ -140,8 +129,10 @@ static void sum_up(const struct luge_new_trace *trace, const char *program, stru
 	close(trace->fd);
 	if (!is_there)
 		remark("%s was moved or replaced while the program ran", path);
-	else if (was_joined || !diagnose_program(program))
+	else if (was_joined)
 		summary_print(path, time);
+	else
+		explain_absence(program, is_preloaded);
 	free(old);
 }
 
@@ -163,7 +154,10 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 
 	if (refusal)
 		return refusal;
-	preload_runtime();
+
+	const bool is_preloaded = preload_runtime();
+
+	terminal_signals_prepare();
 	if (pipe(gate))
 		fail("cannot start the program: %s", strerror(errno));
 
@@ -191,7 +185,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start;
 
 	if (began)
-		sum_up(&trace, command[0],
+		sum_up(&trace, command[0], is_preloaded,
 		       (struct run_time){ luge_monotonic_ns() - began,
 					  is_builder ? 0 : children_cpu_ns() - cpu_before });
 	else

@@ -3,9 +3,11 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/input/empty.h"
+#include "cli/inspect/clock_source.h"
 #include "common/format.h"
 #include "reader/base/order.h"
 #include "reader/base/quantity.h"
+#include "reader/queries/empty.h"
 #include "reader/queries/event_count.h"
 
 #include <stdio.h>
@@ -60,6 +62,24 @@ static char *describe_cost(const struct trace_file *file, const struct event_cou
 			   is_noticeable && (slower >= HIGH_SLOWDOWN || *cpu) ? advice : "");
 }
 
+/* Coarse times hardly read a clock. Nothing is said of a clock that the user chose. */
+static char *describe_clock(const struct trace_file *file)
+{
+	struct luge_file_header header;
+
+	if (getenv("LUGE_CLOCK") || file->flags & LUGE_FILE_COARSE ||
+	    pread(file->descriptor, &header, sizeof header, 0) != sizeof header ||
+	    header.clock_source != LUGE_CLOCK_MONOTONIC)
+		return NULL;
+
+	const char *obstacle = clock_source_obstacle();
+
+	if (!obstacle)
+		return NULL;
+	return format_text("; an event costs about four times what it would with the CPU's counter: %s",
+			   obstacle);
+}
+
 static void print_line(const struct trace *trace, const struct event_count *count,
 		       struct run_time time)
 {
@@ -67,16 +87,33 @@ static void print_line(const struct trace *trace, const struct event_count *coun
 	const bool knows_cost =
 		time.wall_ns && file->event_cost_ps && !(file->flags & LUGE_FILE_BUDGET);
 	char *cost = knows_cost ? describe_cost(file, count, time) : NULL;
+	char *clock = count->kept ? describe_clock(file) : NULL;
 	char slow[64] = "";
 
 	if (file->slow_calls)
 		snprintf(slow, sizeof slow, ", %s slow call%s", show_count(file->slow_calls).text,
 			 plural(file->slow_calls));
-	remark("%s%s event%s from %s thread%s%s in %s (%s)%s", count->is_estimate ? "about " : "",
+	remark("%s%s event%s from %s thread%s%s in %s (%s)%s%s", count->is_estimate ? "about " : "",
 	       show_rough_count(count->kept).text, plural(count->kept),
 	       show_count(count->threads).text, plural(count->threads), slow, file->path,
-	       show_size(file->size).text, cost ? cost : "");
+	       show_size(file->size).text, cost ? cost : "", clock ? clock : "");
+	free(clock);
 	free(cost);
+}
+
+/* The program that was meant may be one that a shell started, and that never joined the trace. */
+static void explain_no_events(const struct input *input)
+{
+	const struct trace *trace = input->trace;
+
+	if (trace_why_empty(trace, &input->selection) != EMPTY_NO_SLEDS || !trace->process_count) {
+		explain_empty(input);
+		return;
+	}
+	remark("the trace is empty: there are no sleds in %s, nor in any other program that loaded "
+	       "the runtime. Build with 'luge cc', or with clang -fxray-instrument "
+	       "-fxray-instruction-threshold=1. 'luge doctor PROGRAM' says if one cannot load it",
+	       trace->processes[0].name);
 }
 
 static bool sum_up(struct input *input, struct run_time time)
@@ -89,7 +126,7 @@ static bool sum_up(struct input *input, struct run_time time)
 	if (!events_count(input->walker, &count, &input->error))
 		return false;
 	if (!count.kept)
-		explain_empty(input);
+		explain_no_events(input);
 	print_line(input->trace, &count, time);
 	return true;
 }

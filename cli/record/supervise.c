@@ -1,6 +1,7 @@
 #include "cli/record/supervise.h"
 
 #include "cli/core/message.h"
+#include "cli/record/terminal_signals.h"
 #include "common/channel.h"
 
 #include <errno.h>
@@ -26,11 +27,9 @@ static struct {
 static void pass_on(int signal, siginfo_t *info, void *context)
 {
 	const int saved_errno = errno;
-	const bool from_terminal =
-		!info->si_pid && (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH);
 
 	(void)context;
-	if (signal != SIGCHLD && info->si_pid != supervisor.child && !from_terminal)
+	if (signal != SIGCHLD && !terminal_sent(signal, info) && info->si_pid != supervisor.child)
 		kill(supervisor.child, signal);
 	errno = saved_errno;
 }

@@ -245,6 +245,38 @@ static const char *read_sections(struct luge_binary *binary, const struct file_h
 								    : header->names_section);
 }
 
+static void each_library(const struct luge_binary *binary, luge_library_visitor *visit,
+			 void *context)
+{
+	struct luge_span table = dynamic_table(binary);
+	const struct luge_span strings =
+		luge_span_strings(luge_span_part(from(binary, dynamic_value(table, TAG_STRINGS)), 0,
+						 dynamic_value(table, TAG_STRINGS_SIZE)));
+	uint64_t name;
+
+	while (next_dynamic(&table, TAG_NEEDED, &name))
+		if (*luge_span_string(strings, name))
+			visit(luge_span_string(strings, name), context);
+}
+
+/* glibc's is libc.so.6. */
+static void note_musl(const char *library, void *found)
+{
+	*(bool *)found |= !strcmp(library, "libc.so") || !strncmp(library, "libc.musl-", 10);
+}
+
+static bool is_for_musl(const struct luge_binary *binary)
+{
+	struct segment segment;
+	bool found = false;
+
+	if (find_segment(binary, SEGMENT_INTERPRETER, &segment))
+		return strstr(luge_span_string(luge_span_strings(segment_bytes(binary, &segment)), 0),
+			      "ld-musl-");
+	each_library(binary, note_musl, &found);
+	return found;
+}
+
 static const char *parse(struct luge_binary *binary)
 {
 	struct file_header header;
@@ -268,6 +300,7 @@ static const char *parse(struct luge_binary *binary)
 	if (!binary->commands.bytes)
 		return "its program headers lie beyond the end of the file";
 	classify(binary, header.type);
+	binary->is_for_musl = is_for_musl(binary);
 	if (header.sections_offset)
 		return read_sections(binary, &header);
 	binary->lacks_sections = binary->is_stripped = true;
@@ -295,20 +328,6 @@ static void each_function(const struct luge_binary *binary, luge_symbol_visitor 
 		if (*symbol.name)
 			visit(&symbol, context);
 	}
-}
-
-static void each_library(const struct luge_binary *binary, luge_library_visitor *visit,
-			 void *context)
-{
-	struct luge_span table = dynamic_table(binary);
-	const struct luge_span strings =
-		luge_span_strings(luge_span_part(from(binary, dynamic_value(table, TAG_STRINGS)), 0,
-						 dynamic_value(table, TAG_STRINGS_SIZE)));
-	uint64_t name;
-
-	while (next_dynamic(&table, TAG_NEEDED, &name))
-		if (*luge_span_string(strings, name))
-			visit(luge_span_string(strings, name), context);
 }
 
 const struct luge_binary_parser luge_elf_parser = {

@@ -14,6 +14,7 @@ TSAN_OPTIONS=halt_on_error=1 run_unit_tests build/tsan reader_sharing
 # The command finds the runtime beside itself, and traced programs need the ordinary one.
 mkdir -p build/sanitize-mixed/cli
 cp build/sanitize/cli/{luge,luge-decoder.so} build/sanitize-mixed/cli/
+ln -sfn ../../cli/preload build/sanitize-mixed/cli/preload
 for folder in runtime reader include meson-private meson-uninstalled; do
 	ln -sfn "../$folder" "build/sanitize-mixed/$folder"
 done

@@ -74,13 +74,13 @@ def test_installed_command_needs_no_source(prefix):
     run("luge", "doctor", "bare")
 
 
-def test_installed_tree_can_be_moved(prefix):
-    shutil.copytree(prefix, "another prefix", symlinks=True)
-    command = Path("another prefix/bin/luge").resolve()
-    assert "another prefix/lib" in run(command, "cc", "-###", "app.c").stderr
-    run(command, "cc", "app.c", "-o", "app")
-    run(command, "record", "--", "./app")
-    assert calls(command=command) == 10
+@pytest.mark.parametrize("name", ["another prefix", "another:prefix"])
+def test_installed_tree_can_be_moved(prefix, name, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", os.getcwd())
+    shutil.copytree(prefix, name, symlinks=True)
+    command = Path(name, "bin/luge").resolve()
+    assert f"{name}/lib" in run(command, "cc", "-###", "app.c").stderr
+    assert_traces(command)
 
 
 def test_debian_package():
@@ -130,15 +130,17 @@ def test_cmake_find_package(prefix, target, api):
 
 
 def test_meson_subproject_from_a_git_url_needs_no_dependency(prefix):
+    """Even where CMake, which meson also asks, would find an installed luge."""
     Path("subprojects").mkdir()
     Path("subprojects/luge.wrap").write_text(
         f"[wrap-git]\nurl = {ROOT.as_uri()}\nrevision = HEAD\n[provide]\ndependency_names = luge\n")
     Path("meson.build").write_text(
         f"project('app', 'c')\n"
         f"executable('app', 'app.c', c_args: {SLEDS}, dependencies: dependency('luge'))\n")
-    setup = run("meson", "setup", "build",
+    setup = run("meson", "setup", "build", "--force-fallback-for=luge",
                 env={"CC": "clang-22", "PKG_CONFIG_PATH": None, "PKG_CONFIG_LIBDIR": "/nonexistent",
-                     "PATH": os.environ["PATH"].split(":", 1)[1]})
+                     "CMAKE_PREFIX_PATH": prefix})
+    assert Path("subprojects/luge/meson.build").exists()
     assert not re.search("capstone|libdw|iberty|zlib|check", setup.stdout.replace(os.getcwd(), ""))
     run("ninja", "-C", "build", **SLOW)
     run("build/app", env=TRACING)

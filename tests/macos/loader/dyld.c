@@ -73,14 +73,19 @@ static struct image *load(const char *path);
 static struct image *load_needed(const struct image *image, const char *name)
 {
 	static const char marker[] = "@rpath";
+	static const char beside[] = "@loader_path";
 	char path[PATH_MAX];
 
 	if (!strncmp(name, "/usr/lib/libSystem.", strlen("/usr/lib/libSystem.")))
 		return NULL;
-	if (!strncmp(name, marker, strlen(marker)) && image->run_path)
-		snprintf(path, sizeof path, "%s%s", image->run_path, name + strlen(marker));
-	else
-		snprintf(path, sizeof path, "%s", name);
+	if (strncmp(name, marker, strlen(marker)) != 0 || !image->run_path)
+		return load(name);
+
+	const bool is_beside = !strncmp(image->run_path, beside, strlen(beside));
+
+	snprintf(path, sizeof path, "%.*s%s%s",
+		 is_beside ? (int)(strrchr(image->path, '/') - image->path) : 0, image->path,
+		 image->run_path + (is_beside ? strlen(beside) : 0), name + strlen(marker));
 	return load(path);
 }
 

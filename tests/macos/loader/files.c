@@ -38,10 +38,13 @@ static const struct pair open_flags[] = {
 
 FORWARD(access);
 FORWARD(chdir);
+FORWARD(chmod);
 FORWARD(close);
 FORWARD(flock);
 FORWARD(getcwd);
 FORWARD(link);
+FORWARD(lseek);
+FORWARD(mkdir);
 FORWARD(mkdtemp);
 FORWARD(opendir);
 FORWARD(pipe);
@@ -54,6 +57,7 @@ FORWARD(readlink);
 FORWARD(realpath);
 FORWARD(rename);
 FORWARD(rmdir);
+FORWARD(symlink);
 FORWARD(unlink);
 FORWARD(write);
 FORWARD(writev);

@@ -1,6 +1,7 @@
 #include "image.h"
 #include "cpu.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -35,7 +36,23 @@ enum {
 	S_THREAD_LOCAL_VARIABLES = 0x13,
 };
 
-enum { EXPORTED_FROM_A_SECTION = 0x0f };
+enum { EXPORTED_FROM_A_SECTION = 0x0f, VARIANT_ARM64E = 2 };
+
+/* A universal file lists its parts in five big-endian words each: CPU, variant, offset and so on. */
+static void choose_part(struct image *image)
+{
+	const uint32_t *words = (const void *)image->file.start;
+
+	if (ntohl(words[0]) != 0xcafebabe)
+		return;
+	for (const uint32_t *part = words + 2; part < words + 2 + 5UL * ntohl(words[1]); part += 5) {
+		if (ntohl(part[0]) == cpu_macho_type && (ntohl(part[1]) & 0xff) != VARIANT_ARM64E) {
+			image->file.start += ntohl(part[2]);
+			image->file.size = ntohl(part[3]);
+			return;
+		}
+	}
+}
 
 static void read_file(struct image *image)
 {
@@ -46,10 +63,13 @@ static void read_file(struct image *image)
 	image->file.size = (size_t)lseek(fd, 0, SEEK_END);
 	image->file.start = mmap(NULL, image->file.size, PROT_READ, MAP_PRIVATE, fd, 0);
 	close(fd);
+	if (image->file.start == MAP_FAILED)
+		die("cannot map %s", image->path);
+	choose_part(image);
 
 	const struct header *header = (const void *)image->file.start;
 
-	if (header == MAP_FAILED || header->magic != 0xfeedfacf || header->cpu != cpu_macho_type)
+	if (header->magic != 0xfeedfacf || header->cpu != cpu_macho_type)
 		die("%s is not a Mach-O file for this CPU", image->path);
 }
 

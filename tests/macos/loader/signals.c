@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/select.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { DARWIN_SIGNALS = 32, DARWIN_SA_SIGINFO = 0x40 };
 
@@ -67,6 +68,9 @@ static void deliver(int native, siginfo_t *info, void *context)
 	const int saved_errno = errno;
 
 	(void)context;
+	/* xnu names the writer of the pty as the sender, for which the parent stands in. */
+	if (info->si_code == SI_KERNEL)
+		darwin.pid = getppid();
 	actions[darwin.signal].handler(darwin.signal, &darwin, NULL);
 	errno = saved_errno;
 }

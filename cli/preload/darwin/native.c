@@ -1,0 +1,5 @@
+/* The part of the inserted library for luge's own architecture, which only links the runtime. */
+#include <luge.h>
+
+/* A linker may leave out a library that nothing refers to. */
+__attribute__((used)) static __typeof__(luge_start) *const runtime = luge_start;
