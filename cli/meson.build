@@ -73,7 +73,7 @@ cli_arguments += [
   '-DLUGE_HOST_OS="@0@"'.format(host_os),
   '-DLUGE_SHARED_LIBRARY="libluge.@0@"'.format(host_os == 'darwin' ? 'dylib' : 'so'),
   '-DLUGE_PRELOAD_LIBRARY="@0@"'.format(preload_library),
-  '-DLUGE_HOST_IS_MUSL=@0@'.format((host_os == 'linux' and not is_glibc).to_int()),
+  libc_argument,
   '-DLUGE_PROBE_SECTIONS="cli/inspect/@0@/sections.h"'.format(host_os),
   '-DLUGE_PREFIX="@0@"'.format(get_option('prefix')),
   '-DLUGE_BIN_FOLDER="@0@"'.format(get_option('bindir')),

@@ -254,10 +254,17 @@ static void check_c_library(struct diagnosis *diagnosis)
 {
 	const struct luge_binary *binary = diagnosis->binary;
 
-	if (binary->is_for_musl && !binary->has_runtime && !LUGE_HOST_IS_MUSL)
+	if (binary->has_runtime || binary->format != LUGE_BINARY_ELF)
+		return;
+	if (binary->is_for_musl && !LUGE_HOST_IS_MUSL)
 		note(diagnosis, FINDING_FAULT,
 		     "is built for musl, which cannot load this luge's runtime: link it with a "
 		     "libluge.a that was built for musl");
+	else if (LUGE_HOST_IS_MUSL && !binary->is_for_musl && !binary->is_static &&
+		 binary->kind == LUGE_BINARY_EXECUTABLE)
+		note(diagnosis, FINDING_FAULT,
+		     "is built for glibc, which cannot load this luge's runtime: record it with a "
+		     "luge that was built for glibc");
 }
 
 static void check_loading(struct diagnosis *diagnosis)

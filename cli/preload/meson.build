@@ -1,5 +1,7 @@
 # What `luge record` preloads into every program of a run, whatever that was built for. It brings
 # in the runtime where that can be loaded, and is harmless elsewhere.
+is_musl = host_os == 'linux' and cc.get_define('__GLIBC__', prefix: '#include <features.h>') == ''
+libc_argument = '-DLUGE_HOST_IS_MUSL=@0@'.format(is_musl.to_int())
 preload_folder = get_option('libdir') / 'luge'
 preload_sources = [files('notice.c'), patcher_pure_sources]
 preload_settings = {
@@ -42,26 +44,30 @@ if host_os == 'darwin'
   )
 else
   # glibc loads an auxiliary library, and musl takes no notice of one. So only a runtime that was
-  # itself built for musl is named as needed.
-  is_glibc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != ''
+  # itself built for musl is named as needed. glibc then finds that need met by the soname below.
   preload_library = 'libluge-preload.so'
   shared_module(
     'luge-preload',
     preload_sources + files('linux/preload.c'),
-    # These would have it call functions that only glibc has.
-    c_args: runtime_arguments + ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-fno-stack-protector'],
-    link_with: is_glibc ? [] : libluge.get_shared_lib(),
+    c_args: runtime_arguments + [
+      libc_argument,
+      # These would have it call functions that only glibc has.
+      '-U_FORTIFY_SOURCE',
+      '-U_FILE_OFFSET_BITS',
+      '-fno-stack-protector',
+    ],
+    link_with: is_musl ? libluge.get_shared_lib() : [],
     link_args: [
       '-nostdlib',
       # It stands for the runtime in a program that is linked with that.
       '-Wl,-soname,libluge.so.0',
-      is_glibc ? '-Wl,--auxiliary=$ORIGIN/before-libasan.so/../../libluge.so.0' : '-Wl,--no-as-needed',
-    ],
+    ] + (is_musl ? [] : ['-Wl,--auxiliary=$ORIGIN/before-libasan.so/../../libluge.so.0']),
     install: true,
     install_dir: preload_folder,
-    install_rpath: is_glibc ? '' : '$ORIGIN/..',
+    install_rpath: is_musl ? '$ORIGIN/..' : '',
     kwargs: preload_settings,
   )
+  # The README in it says why the path leads through this folder.
   install_subdir('linux/before-libasan.so', install_dir: preload_folder)
   custom_target(
     output: 'before-libasan.so',
