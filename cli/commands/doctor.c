@@ -67,7 +67,9 @@ static void check_machine(struct checkup *checkup)
 		report(checkup, FINDING_NONE, "clock", "the CPU's counter");
 	else
 		report(checkup, FINDING_DOUBT, "clock",
-		       "the monotonic clock, which makes events cost more than the CPU's counter%s%s", obstacle ? ": " : "", obstacle ? obstacle : "");
+		       "the monotonic clock, which makes events cost more than the CPU's "
+		       "counter%s%s",
+		       obstacle ? ": " : "", obstacle ? obstacle : "");
 }
 
 /* Only `luge cc` needs clang, so its absence is no fault. */

@@ -20,7 +20,7 @@ struct clang_plan {
 	const char *target;  /* the triple */
 	bool lacks_value;    /* the last flag does, and would take any word added after it */
 	struct words link;   /* the linker's command line; empty if nothing would be linked */
-	struct words *jobs; /* every command line, that one included */
+	struct words *jobs;  /* every command line, that one included */
 	size_t job_count;
 };
 

@@ -45,7 +45,8 @@ static void refuse_musttail(const struct words *job)
 		char *text = program_capture(command.items, CAPTURE_OUTPUT_AND_ERRORS, &status);
 
 		if (text && !status && strstr(text, "musttail"))
-			fail("%s has a musttail call, which clang miscompiles when it has both a sled "
+			fail("%s has a musttail call, which clang miscompiles when it has both a "
+			     "sled "
 			     "and -fsanitize=kcfi: give this file -fno-xray-instrument or "
 			     "-fno-sanitize=kcfi",
 			     source);

@@ -5,8 +5,10 @@
 
 #include "cli/core/words.h"
 
-/* `command` is clang with the flags for sleds. If it would do that with `arguments`, adds to `after`
- * the flag that prevents it. Ends with a message if a source file insists on a tail call. */
-void kcfi_avoid_tail_calls(const struct words *command, char *const *arguments, struct words *after);
+/* `command` is clang with the flags for sleds. If it would do that with `arguments`, adds to
+ * `after` the flag that prevents it. Ends with a message if a source file insists on a tail call.
+ */
+void kcfi_avoid_tail_calls(const struct words *command, char *const *arguments,
+			   struct words *after);
 
 #endif

@@ -77,7 +77,8 @@ static void add_rpath(const struct clang_plan *plan, const char *folder, struct 
 	const char *alias = alias_without(folder, is_darwin(plan) ? "" : ":", ALIAS_LASTING);
 
 	if (!alias) {
-		remark("adding no rpath for %s, as it has a colon and there is no safe folder for a "
+		remark("adding no rpath for %s, as it has a colon and there is no safe folder for "
+		       "a "
 		       "link to it: name one in XDG_CACHE_HOME",
 		       folder);
 		return;
@@ -99,7 +100,7 @@ static void link_library(const struct clang_plan *plan, struct words *after)
 	if (!is_darwin(plan))
 		words_add(after, "-Wl,--pop-state");
 	if (!WORD_MATCHES(folder, "/lib", "/lib64", "/lib/*-linux-gnu", "/usr/lib", "/usr/lib64",
-			 "/usr/lib/*-linux-gnu"))
+			  "/usr/lib/*-linux-gnu"))
 		add_rpath(plan, folder, after);
 	free(folder);
 }

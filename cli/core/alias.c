@@ -2,9 +2,9 @@
 
 #include "cli/core/memory.h"
 
-#include <stdint.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

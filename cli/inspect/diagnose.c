@@ -180,12 +180,14 @@ static void check_tail_calls(struct diagnosis *diagnosis)
 
 	for (size_t i = 0; i < map->count && diagnosis->binary->cpu == LUGE_CPU_X86_64; i++) {
 		const struct luge_sled sled = luge_sled_at(map, i);
-		const struct luge_symbol *function = binary_file_function(diagnosis->file, sled.function);
+		const struct luge_symbol *function =
+			binary_file_function(diagnosis->file, sled.function);
 
 		if (sled.kind == LUGE_SLED_TAIL && function &&
 		    sled.address + SLED_SIZE == function->address + function->size) {
 			note(diagnosis, FINDING_FAULT,
-			     "is miscompiled: %s lacks the jump of its tail call, which clang drops "
+			     "is miscompiled: %s lacks the jump of its tail call, which clang "
+			     "drops "
 			     "under -fsanitize=kcfi. Build it with 'luge cc', or add "
 			     "-fno-optimize-sibling-calls",
 			     function->name);

@@ -30,7 +30,8 @@ bool preload_runtime(void)
 	char *alias = alias_without(folder, on_darwin ? ":" : ": $", ALIAS_UNTIL_REBOOT);
 
 	if (!alias) {
-		remark("cannot preload from %s, as its path has a space, a colon or a $ and there is "
+		remark("cannot preload from %s, as its path has a space, a colon or a $ and there "
+		       "is "
 		       "no safe folder for a link to it: name one in XDG_CACHE_HOME. Only programs "
 		       "linked with the runtime are traced",
 		       folder);

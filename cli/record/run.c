@@ -112,13 +112,15 @@ static void explain_absence(const char *program, bool is_preloaded)
 	if (!is_preloaded)
 		remark("the trace is empty: the runtime was not preloaded");
 	else if (!diagnose_program(program))
-		remark("the trace is empty: the runtime never started. Either %s ended while it was "
+		remark("the trace is empty: the runtime never started. Either %s ended while it "
+		       "was "
 		       "being loaded, or it ignores preloading, as one with file capabilities does",
 		       program);
 }
 
 /* The first release moves a file to FILE.old even while it is being written. */
-static void sum_up(const struct luge_new_trace *trace, const char *program, bool is_preloaded, struct run_time time)
+static void sum_up(const struct luge_new_trace *trace, const char *program, bool is_preloaded,
+		   struct run_time time)
 {
 	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
 	const char *path = path_from_here(is_same_file(old, trace->fd) ? old : trace->path);

@@ -76,8 +76,9 @@ static char *describe_clock(const struct trace_file *file)
 
 	if (!obstacle)
 		return NULL;
-	return format_text("; an event costs about four times what it would with the CPU's counter: %s",
-			   obstacle);
+	return format_text(
+		"; an event costs about four times what it would with the CPU's counter: %s",
+		obstacle);
 }
 
 static void print_line(const struct trace *trace, const struct event_count *count,

@@ -71,12 +71,12 @@ int luge_channel_listen(enum luge_channel_kind kind, uint64_t number)
 	unlink(address.sun_path);
 	if (bind(fd, (const struct sockaddr *)&address, sizeof address))
 		return close_for_error(fd);
-	/* Connecting takes the right to write. A process that has changed its user is admitted to its
-	 * run by the key. */
-	if (kind == LUGE_CHANNEL_RUN)
-		chmod(address.sun_path, 0666);
 	served[kind].address = address;
 	served[kind].pid = getpid();
+	/* Connecting takes the right to write. A process that has changed its user is admitted to
+	 * its run by the key. */
+	if (kind == LUGE_CHANNEL_RUN)
+		chmod(address.sun_path, 0666);
 	return listen(fd, BACKLOG) ? close_for_error(fd) : fd;
 }
 

@@ -53,8 +53,8 @@ static int by_function(const void *left, const void *right)
 /* Judged by its first bytes. An event's sled is not judged, as it has several forms. */
 static bool is_sled(const struct luge_code_source *code, struct luge_sled sled)
 {
-	static const uint8_t arm64[] = { 0x08, 0x00, 0x00, 0x14 };      /* b +32 */
-	static const uint8_t x86_64[] = { 0xeb, 0x09 }; /* jmp +9 */
+	static const uint8_t arm64[] = { 0x08, 0x00, 0x00, 0x14 }; /* b +32 */
+	static const uint8_t x86_64[] = { 0xeb, 0x09 };            /* jmp +9 */
 	const uint8_t *bytes = code->at(code->context, sled.address, sizeof arm64);
 
 	if (!bytes || sled.kind >= LUGE_SLED_CUSTOM_EVENT)
@@ -95,7 +95,8 @@ static size_t keep_best(const struct luge_sled_map *map, const struct luge_code_
 		size_t best = first;
 
 		for (size_t i = first + 1; i < end; i++)
-			if (score(map, code, &copies[i], limit) > score(map, code, &copies[best], limit))
+			if (score(map, code, &copies[i], limit) >
+			    score(map, code, &copies[best], limit))
 				best = i;
 		copies[kept++] = copies[best];
 	}

@@ -25,7 +25,7 @@ struct luge_binary {
 	enum luge_binary_kind kind;
 	enum luge_cpu cpu;
 	bool is_static;      /* an executable that no dynamic linker loads, static-pie included */
-	bool is_for_musl; /* by its dynamic linker, or by the C library that it needs */
+	bool is_for_musl;    /* by its dynamic linker, or by the C library that it needs */
 	bool has_runtime;    /* luge is linked into this very file */
 	bool is_stripped;    /* no local symbols are left */
 	bool lacks_sections; /* ELF without section headers, where no map can be found */

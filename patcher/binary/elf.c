@@ -271,8 +271,9 @@ static bool is_for_musl(const struct luge_binary *binary)
 	bool found = false;
 
 	if (find_segment(binary, SEGMENT_INTERPRETER, &segment))
-		return strstr(luge_span_string(luge_span_strings(segment_bytes(binary, &segment)), 0),
-			      "ld-musl-");
+		return strstr(
+			luge_span_string(luge_span_strings(segment_bytes(binary, &segment)), 0),
+			"ld-musl-");
 	each_library(binary, note_musl, &found);
 	return found;
 }

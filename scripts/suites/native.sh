@@ -7,10 +7,11 @@ if ((EUID != 0)); then
 	return
 fi
 
-# The checkout may lie where only root can enter, so nobody gets a copy, which it cannot write to.
+# The checkout may lie where only root can enter, so the user nobody gets a read-only copy. The
+# object files of the other builds stay behind.
 copy=$(mktemp -d -p /tmp)
 trap 'rm -rf "$copy"' EXIT
-tar -c --exclude=./.git --exclude='./build/*.p' . | tar -x --no-same-owner -C "$copy"
+tar -c --exclude=./.git --exclude='./build/*/*/*.p' . | tar -x --no-same-owner -C "$copy"
 chmod -R a+rX,go-w "$copy"
 install -d -o nobody "$copy/work"
 as_nobody=("$PWD/scripts/as_nobody" "$(pwd -P)" "$copy")

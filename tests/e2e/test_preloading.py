@@ -117,7 +117,8 @@ def test_script_is_explained_by_its_interpreter():
 
 def moved_command(name):
     """A copy of what the command needs from the build folder."""
-    for part in "cli/luge", "cli/preload/libluge-preload.so", "runtime/libluge.so", "include/luge.h":
+    for part in ["cli/luge", "cli/preload/libluge-preload.so", "runtime/libluge.so",
+                 "include/luge.h"]:
         Path(name, part).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BUILD / part, Path(name, part))
     shutil.copy(SHARED_RUNTIME, Path(name, "cli/libluge.so.0"))

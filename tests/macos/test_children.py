@@ -41,6 +41,7 @@ def test_process_that_changed_its_user_borrows_the_file():
         loader, program = (shutil.copy(file, folder) for file in (mac.loader(),
                                                                   mac.build("calls.c")))
         Path().chmod(0o700)
-        done = run(loader, mac.luge, "record", "--", "env", "-u", "DYLD_INSERT_LIBRARIES", "setpriv",
-                   "--reuid=65534", loader, program, "plain", env=mac.environment(), umask=0o22)
+        done = run(loader, mac.luge, "record", "--", "env", "-u", "DYLD_INSERT_LIBRARIES",
+                   "setpriv", "--reuid=65534", loader, program, "plain", env=mac.environment(),
+                   umask=0o22)
     assert_complete(Trace(done=done))

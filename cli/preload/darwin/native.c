@@ -2,4 +2,4 @@
 #include <luge.h>
 
 /* A linker may leave out a library that nothing refers to. */
-__attribute__((used)) static __typeof__(luge_start) *const runtime = luge_start;
+__attribute__((used)) static int (*const runtime)(const char *options) = luge_start;

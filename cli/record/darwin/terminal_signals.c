@@ -96,5 +96,6 @@ bool terminal_sent(int signal, const siginfo_t *info)
 
 	(void)info;
 	return terminal_can_send(signal) && observer.questions >= 0 &&
-	       write(observer.questions, &byte, 1) == 1 && read_byte(observer.answers, &byte) && byte;
+	       write(observer.questions, &byte, 1) == 1 && read_byte(observer.answers, &byte) &&
+	       byte;
 }

@@ -189,7 +189,8 @@ static const uint8_t *code_at(const void *context, uint64_t address, size_t size
 	const struct luge_image *image = context;
 
 	for (size_t i = 0; i < LUGE_IMAGE_CODE_RANGES; i++)
-		if (luge_range_holds(image->code[i], address) && size <= image->code[i].end - address)
+		if (luge_range_holds(image->code[i], address) &&
+		    size <= image->code[i].end - address)
 			return (const uint8_t *)address;
 	return NULL;
 }
@@ -200,15 +201,20 @@ static struct luge_span map_without_copies(struct entry *entry, struct luge_span
 	if (entry->sled_map.bytes)
 		return entry->sled_map;
 
-	void *room = mmap(NULL, section.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+	void *room =
+		mmap(NULL, section.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
 
 	if (room == MAP_FAILED)
 		return section;
 
 	const struct luge_sled_map whole = { section.bytes, (uintptr_t)section.bytes,
 					     section.size / LUGE_SLED_MAP_ROW };
-	const struct luge_code_source code = { LUGE_HOST_CPU, code_at, &entry->image };
-	const size_t count = luge_sled_map_without_copies(&whole, &code, room, (uintptr_t)room).count;
+	const struct mach_header_64 *header = entry->image.headers;
+	const enum luge_cpu cpu =
+		header->cputype == CPU_TYPE_ARM64 ? LUGE_CPU_ARM64 : LUGE_CPU_X86_64;
+	const struct luge_code_source code = { cpu, code_at, &entry->image };
+	const size_t count =
+		luge_sled_map_without_copies(&whole, &code, room, (uintptr_t)room).count;
 
 	entry->sled_map = (struct luge_span){ room, count * LUGE_SLED_MAP_ROW };
 	entry->sled_map_room = section.size;

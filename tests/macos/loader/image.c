@@ -38,14 +38,16 @@ enum {
 
 enum { EXPORTED_FROM_A_SECTION = 0x0f, VARIANT_ARM64E = 2 };
 
-/* A universal file lists its parts in five big-endian words each: CPU, variant, offset and so on. */
+/* A universal file lists its parts in five big-endian words each: CPU, variant, offset and so on.
+ */
 static void choose_part(struct image *image)
 {
 	const uint32_t *words = (const void *)image->file.start;
 
 	if (ntohl(words[0]) != 0xcafebabe)
 		return;
-	for (const uint32_t *part = words + 2; part < words + 2 + 5UL * ntohl(words[1]); part += 5) {
+	for (const uint32_t *part = words + 2; part < words + 2 + 5UL * ntohl(words[1]);
+	     part += 5) {
 		if (ntohl(part[0]) == cpu_macho_type && (ntohl(part[1]) & 0xff) != VARIANT_ARM64E) {
 			image->file.start += ntohl(part[2]);
 			image->file.size = ntohl(part[3]);

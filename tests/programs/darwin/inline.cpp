@@ -15,8 +15,10 @@ int PART(int x)
 int first(int x);
 int second(int x);
 
-int main(int argc, char **)
+int main()
 {
-	return twice(argc) + first(argc) + second(argc) != 8;
+	const volatile int one = 1;
+
+	return twice<int>(one) + first(one) + second(one) != 8;
 }
 #endif
