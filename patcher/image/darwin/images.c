@@ -3,7 +3,6 @@
  * calls us under its own. */
 #include "patcher/image/darwin/images.h"
 
-#include "patcher/binary/coalesced.h"
 #include "patcher/image/hash.h"
 
 #include <dlfcn.h>
@@ -17,8 +16,6 @@
 struct entry {
 	struct entry *next;
 	struct luge_image image;
-	struct luge_span sled_map; /* made on demand, in a mapping of `sled_map_room` bytes */
-	size_t sled_map_room;
 	char path[PATH_MAX];
 };
 
@@ -139,8 +136,6 @@ static void image_removed(const struct mach_header *header, intptr_t slide)
 
 		if (entry->image.headers == header) {
 			*link = entry->next;
-			if (entry->sled_map.bytes)
-				munmap((void *)entry->sled_map.bytes, entry->sled_map_room);
 			munmap(entry, sizeof *entry);
 			list.unloads++;
 			break;
@@ -182,53 +177,4 @@ void luge_images_each(void (*visit)(const struct luge_image *image, void *contex
 	for (const struct entry *entry = list.entries; entry; entry = entry->next)
 		visit(&entry->image, context);
 	pthread_mutex_unlock(&list.lock);
-}
-
-static const uint8_t *code_at(const void *context, uint64_t address, size_t size)
-{
-	const struct luge_image *image = context;
-
-	for (size_t i = 0; i < LUGE_IMAGE_CODE_RANGES; i++)
-		if (luge_range_holds(image->code[i], address) &&
-		    size <= image->code[i].end - address)
-			return (const uint8_t *)address;
-	return NULL;
-}
-
-/* Without memory the section itself has to do. */
-static struct luge_span map_without_copies(struct entry *entry, struct luge_span section)
-{
-	if (entry->sled_map.bytes)
-		return entry->sled_map;
-
-	void *room =
-		mmap(NULL, section.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-
-	if (room == MAP_FAILED)
-		return section;
-
-	const struct luge_sled_map whole = { section.bytes, (uintptr_t)section.bytes,
-					     section.size / LUGE_SLED_MAP_ROW };
-	const struct mach_header_64 *header = entry->image.headers;
-	const enum luge_cpu cpu =
-		header->cputype == CPU_TYPE_ARM64 ? LUGE_CPU_ARM64 : LUGE_CPU_X86_64;
-	const struct luge_code_source code = { cpu, code_at, &entry->image };
-	const size_t count =
-		luge_sled_map_without_copies(&whole, &code, room, (uintptr_t)room).count;
-
-	entry->sled_map = (struct luge_span){ room, count * LUGE_SLED_MAP_ROW };
-	entry->sled_map_room = section.size;
-	return entry->sled_map;
-}
-
-struct luge_span luge_image_sled_map(const struct luge_image *image)
-{
-	struct luge_span map = luge_image_section(image, LUGE_SLED_MAP_SECTION);
-
-	lock_list();
-	for (struct entry *entry = list.entries; entry && map.size; entry = entry->next)
-		if (entry->image.headers == image->headers)
-			map = map_without_copies(entry, map);
-	pthread_mutex_unlock(&list.lock);
-	return map;
 }
