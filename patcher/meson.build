@@ -1,6 +1,7 @@
 # Built on every host, for the command as well as the runtime.
 patcher_pure_sources = files(
   'binary/binary.c',
+  'binary/coalesced.c',
   'binary/elf.c',
   'binary/macho.c',
   'binary/parser.c',
@@ -20,5 +21,6 @@ patcher_sources = files(
   'write' / host_os / 'code.c',
 )
 if host_os == 'darwin'
+  patcher_sources += files('image/darwin/sled_map.c')
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
 endif

@@ -54,7 +54,7 @@ need_build_tools() {
 need_test_tools() {
 	need_build_tools
 	need check python3-pytest python3-pytest-xdist python3-dev clang-14 clang-16 clang-19 \
-		lld-22 llvm-22 libclang-rt-22-dev duktape-dev strace libseccomp2 btrfs-progs
+		lld-22 llvm-22 libclang-rt-22-dev duktape-dev strace libseccomp2 btrfs-progs musl-tools
 }
 
 # A toolchain on PATH will do if it is recent; else Debian's backport of one.

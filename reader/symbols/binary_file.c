@@ -1,5 +1,7 @@
 #include "reader/symbols/binary_file.h"
 
+#include "patcher/binary/coalesced.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -82,6 +84,26 @@ static void index_functions(struct binary_file *file)
 	file->function_count = kept;
 }
 
+static const uint8_t *code_at(const void *binary, uint64_t address, size_t size)
+{
+	return luge_binary_at(binary, address, size);
+}
+
+/* As the runtime does, so that both give a function the same number. */
+static void drop_coalesced_copies(struct binary_file *file)
+{
+	struct luge_sled_map *map = &file->binary.sleds;
+	const struct luge_code_source code = { file->binary.cpu, code_at, &file->binary };
+
+	if (file->binary.format != LUGE_BINARY_MACHO || !map->count)
+		return;
+	file->sled_rows = malloc(map->count * LUGE_SLED_MAP_ROW);
+	if (file->sled_rows)
+		*map = luge_sled_map_without_copies(map, &code, file->sled_rows, map->address);
+	else
+		file->lacks_memory = true;
+}
+
 const char *binary_file_open(struct binary_file *file, const char *path)
 {
 	*file = (struct binary_file){ .path = path };
@@ -94,8 +116,10 @@ const char *binary_file_open(struct binary_file *file, const char *path)
 		close(fd);
 	if (!problem)
 		problem = luge_binary_parse(&file->binary, file->mapping.bytes, file->mapping.size);
-	if (!problem)
+	if (!problem) {
+		drop_coalesced_copies(file);
 		index_functions(file);
+	}
 	return file->lacks_memory ? OUT_OF_MEMORY : problem;
 }
 
@@ -104,6 +128,7 @@ void binary_file_close(struct binary_file *file)
 	if (file->mapping.bytes)
 		munmap((void *)file->mapping.bytes, file->mapping.size);
 	free(file->functions);
+	free(file->sled_rows);
 }
 
 const struct luge_symbol *binary_file_function(const struct binary_file *file, uint64_t address)

@@ -12,6 +12,7 @@ struct binary_file {
 	struct luge_symbol *functions; /* by address, one for each: a global name before a local */
 	size_t function_count;
 	size_t capacity;
+	void *sled_rows;   /* of a map that had to be rewritten */
 	bool lacks_memory; /* that is why it could not be opened */
 };
 
