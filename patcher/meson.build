@@ -1,6 +1,7 @@
 # Built on every host, for the command as well as the runtime.
 patcher_pure_sources = files(
   'binary/binary.c',
+  'binary/coalesced.c',
   'binary/elf.c',
   'binary/macho.c',
   'binary/parser.c',
@@ -22,5 +23,6 @@ patcher_sources = files(
 if host_os == 'linux'
   patcher_sources += files('image/linux/mapping.c', 'write/linux/guarded_pages.c')
 else
+  patcher_sources += files('image/darwin/sled_map.c')
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
 endif

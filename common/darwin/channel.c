@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -72,6 +73,10 @@ int luge_channel_listen(enum luge_channel_kind kind, uint64_t number)
 		return close_for_error(fd);
 	served[kind].address = address;
 	served[kind].pid = getpid();
+	/* Connecting takes the right to write. A process that has changed its user is admitted to
+	 * its run by the key. */
+	if (kind == LUGE_CHANNEL_RUN)
+		chmod(address.sun_path, 0666);
 	return listen(fd, BACKLOG) ? close_for_error(fd) : fd;
 }
 

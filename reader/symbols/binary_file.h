@@ -13,6 +13,7 @@ struct binary_file {
 	size_t function_count;
 	size_t capacity;
 	struct mini_debug *mini_debug; /* holds the names that came from .gnu_debugdata */
+	void *sled_rows;               /* of a map that had to be rewritten */
 	bool lacks_memory;             /* that is why it could not be opened */
 };
 

@@ -187,8 +187,3 @@ void luge_images_each_since(struct luge_image_mark *mark,
 	(void)mark;
 	luge_images_each(visit, context);
 }
-
-struct luge_span luge_image_sled_map(const struct luge_image *image)
-{
-	return luge_image_section(image, LUGE_SLED_MAP_SECTION);
-}
