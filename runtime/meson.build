@@ -139,12 +139,17 @@ runtime_dependencies = [dependency('threads'), cc.find_library('dl', required: f
 
 # Whatever flags the builder gives, the runtime has no sleds, and is not checked by a sanitizer or
 # merged with the program by LTO.
-runtime_arguments = cc.get_supported_arguments('-fno-xray-instrument')
+runtime_arguments = cc.get_supported_arguments('-fno-xray-instrument', '-fno-lto')
 runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
+
+# Keeps the compiler from turning a loop into a call of the C library.
+no_builtins = ['-fno-builtin'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 
 # Of the flags for programs that link the runtime, -u is for one that names nothing of ours and still
 # wants LUGE_OPTIONS to work.
 static_user_link_arguments = []
+direct_arguments = []
+direct_objects = []
 if host_os == 'linux'
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
   port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
@@ -158,6 +163,20 @@ if host_os == 'linux'
 
   # Bound at load time: the lazy binder takes much stack, and a lock.
   runtime_arguments += ['-fno-plt', '-ftls-model=initial-exec']
+
+  # What the runtime calls in place of the C library: see port/linux/direct.h.
+  direct_arguments = ['-include', meson.current_source_dir() / 'port/linux/direct.h']
+  direct_objects = static_library(
+    'luge-direct',
+    'port/linux/direct_calls.c',
+    'port/linux/direct_strings.c',
+    c_args: runtime_arguments + no_builtins,
+    include_directories: runtime_includes,
+    gnu_symbol_visibility: 'hidden',
+    override_options: runtime_options + ['optimization=2'],
+    pic: true,
+  ).extract_all_objects(recursive: false)
+
   runtime_link_depends = files('api/linux/libluge.map')
   shared_link_arguments = [
     '-Wl,--version-script=' + meson.current_source_dir() / 'api/linux/libluge.map',
@@ -190,7 +209,8 @@ lower_sources += [port_sources, base_sources, store_sources]
 contract_sources = files('base/contract.c')
 
 contracts = get_option('contracts')
-library_arguments = runtime_arguments + ['-DLUGE_CONTRACTS=@0@'.format(contracts.to_int())]
+library_arguments = runtime_arguments + direct_arguments
+library_arguments += '-DLUGE_CONTRACTS=@0@'.format(contracts.to_int())
 
 # Intel's Skylake family decodes a jump slowly if it touches a 32-byte boundary, so without this an
 # event's cost shifts by several percent with where the linker puts the code.
@@ -202,11 +222,10 @@ aligned_jumps = host_cpu != 'x86_64' ? [] : cc.first_supported_argument(
 sled_library = static_library(
   'luge-sled',
   lower_sled_sources + upper_sled_sources,
-  c_args: library_arguments + aligned_jumps + [
+  c_args: library_arguments + aligned_jumps + no_builtins + [
     '-mgeneral-regs-only',
-    '-fno-builtin',
     '-fno-stack-protector',
-  ] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+  ],
   include_directories: runtime_includes,
   gnu_symbol_visibility: 'hidden',
   override_options: runtime_options + ['optimization=2'],
@@ -216,7 +235,7 @@ sled_library = static_library(
 libluge = both_libraries(
   'luge',
   lower_sources + upper_sources + (contracts ? contract_sources : []),
-  objects: sled_library.extract_all_objects(recursive: false),
+  objects: [sled_library.extract_all_objects(recursive: false), direct_objects],
   c_args: library_arguments,
   include_directories: runtime_includes,
   dependencies: runtime_dependencies,

@@ -4,6 +4,7 @@
 
 #include "abi_port.h"
 #include "runtime/port/hot.h"
+#include "runtime/port/linux/libc.h"
 #include "runtime/port/linux/permits.h"
 
 #include <signal.h>
@@ -35,10 +36,11 @@ typedef struct {
 
 static inline void luge_os_block_signals(luge_signals *before)
 {
-	/* A blocked fault kills. Signal 33 is how the C library changes every thread's user. */
+	/* A blocked fault kills. setuid() in another thread would wait for its signal. */
 	static const uint64_t blocked =
 		~(1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1) | 1ULL << (SIGILL - 1) |
-		  1ULL << (SIGFPE - 1) | 1ULL << (SIGTRAP - 1) | 1ULL << (SIGSYS - 1) | 1ULL << 32);
+		  1ULL << (SIGFPE - 1) | 1ULL << (SIGTRAP - 1) | 1ULL << (SIGSYS - 1) |
+		  1ULL << (LUGE_LIBC_SET_ID_SIGNAL - 1));
 
 	*before = (luge_signals){ 0 };
 	if (!luge_os_may(LUGE_CALLS_SIGNALS))

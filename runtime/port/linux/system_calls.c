@@ -2,6 +2,7 @@
 
 #include "calls_port.h"
 #include "runtime/port/linux/filter.h"
+#include "runtime/port/linux/libc.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -28,7 +29,9 @@ enum {
 	READ_WRITE = PROT_READ | PROT_WRITE,
 	BLANK = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 	NEW_THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-		     CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
+		     CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID |
+		     (LUGE_LIBC_IS_MUSL ? CLONE_DETACHED : 0),
+	NEW_STACK = MAP_PRIVATE | MAP_ANONYMOUS | (LUGE_LIBC_IS_MUSL ? 0 : MAP_STACK),
 	POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
 };
 
@@ -121,7 +124,7 @@ static const struct row rows[] = {
 
 	CALL(clone3, THREADS | MAY_FAIL),
 	WITH(clone, THREADS, 0, NEW_THREAD),
-	MMAP(THREADS, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK),
+	MMAP(THREADS, PROT_NONE, NEW_STACK),
 	WITH(madvise, THREADS | MAY_FAIL, 2, MADV_DONTNEED),
 	CALL(rt_sigaction, THREADS),
 	CALL(set_robust_list, THREADS | MAY_FAIL),

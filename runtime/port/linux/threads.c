@@ -10,8 +10,15 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-/* glibc keeps this many keys' values in the thread itself, and callocs room for the rest. */
+/* glibc keeps this many keys' values in the thread itself, and callocs room for the rest. musl keeps
+ * them all. */
 enum { KEYS_IN_THREAD = 32 };
+
+/* prctl() itself is hooked, so direct.h has no version of it. */
+static long control_thread(int option, long argument)
+{
+	return luge_system_call(SYS_prctl, option, argument, 0, 0, 0, 0);
+}
 
 uint32_t luge_os_thread_id(void)
 {
@@ -84,8 +91,8 @@ void luge_os_wait_precisely(void)
 		uint64_t period;
 	} attributes = { 0 };
 
-	prctl(PR_SET_TIMERSLACK, 1);
-	if (expects_filter || prctl(PR_GET_SECCOMP) ||
+	control_thread(PR_SET_TIMERSLACK, 1);
+	if (expects_filter || control_thread(PR_GET_SECCOMP, 0) ||
 	    syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) ||
 	    attributes.policy != SCHED_OTHER)
 		return;
@@ -101,7 +108,7 @@ void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
 	if (!luge_os_may(LUGE_CALLS_STORE))
 		return;
 	if (tid == luge_os_thread_id()) {
-		prctl(PR_GET_NAME, found);
+		control_thread(PR_GET_NAME, (long)found);
 	} else {
 		snprintf(path, sizeof path, "/proc/self/task/%u/comm", tid);
 
@@ -116,10 +123,10 @@ void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
 
 void luge_os_name_this_thread(const char *name)
 {
-	prctl(PR_SET_NAME, name);
+	control_thread(PR_SET_NAME, (long)name);
 }
 
 bool luge_os_key_is_preallocated(pthread_key_t key)
 {
-	return key < KEYS_IN_THREAD;
+	return LUGE_LIBC_IS_MUSL || key < KEYS_IN_THREAD;
 }

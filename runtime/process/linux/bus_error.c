@@ -25,9 +25,10 @@ struct action {
 	uint64_t mask;
 };
 
-/* The C library's own, beneath any sanitizer's. It knows how a handler returns. */
+/* The C library's own, beneath any sanitizer's. It knows how a handler returns. musl's shared
+ * library does not export it. */
 int plain_sigaction(int signal, const struct sigaction *action,
-		    struct sigaction *old) __asm__("__sigaction");
+		    struct sigaction *old) __asm__("__sigaction") __attribute__((weak));
 
 /* The handler reads the atomic fields with no lock. They are set before it is installed. */
 static struct {
@@ -125,10 +126,10 @@ static void install(void)
 	bus.handler = bus.action.handler;
 	bus.is_installed = bus.action.handler != IGNORE;
 	if (bus.action.handler == DEFAULT) {
-		plain_sigaction(SIGBUS,
-				&(struct sigaction){ .sa_sigaction = handle,
-						     .sa_flags = SA_SIGINFO | SA_RESTART },
-				NULL);
+		const struct sigaction own = { .sa_sigaction = handle,
+					       .sa_flags = SA_SIGINFO | SA_RESTART };
+
+		(plain_sigaction ? plain_sigaction : sigaction)(SIGBUS, &own, NULL);
 	} else if (bus.is_installed) {
 		struct action action = bus.action;
 

@@ -1,10 +1,10 @@
-/* Where glibc keeps the stack pointer in a jmp_buf on arm64. */
+/* Where the C library keeps the stack pointer in a jmp_buf on arm64. */
 #ifndef LUGE_RUNTIME_PORT_LINUX_ARM64_JUMP_PORT_H
 #define LUGE_RUNTIME_PORT_LINUX_ARM64_JUMP_PORT_H
 
 #include <stdint.h>
 
-/* Still xored with a key of the process's. */
+/* glibc's is still xored with a key of the process's. */
 static inline uintptr_t luge_jump_stack_word(const void *buffer)
 {
 	return ((const uint64_t *)buffer)[13];

@@ -1,15 +1,17 @@
-/* Where glibc keeps the stack pointer in a jmp_buf on x86_64. */
+/* Where the C library keeps the stack pointer in a jmp_buf on x86_64. */
 #ifndef LUGE_RUNTIME_PORT_LINUX_X86_64_JUMP_PORT_H
 #define LUGE_RUNTIME_PORT_LINUX_X86_64_JUMP_PORT_H
 
+#include "runtime/port/linux/libc.h"
+
 #include <stdint.h>
 
-/* Still xored with a key of the process's. */
+/* glibc's is still xored with a key of the process's. */
 static inline uintptr_t luge_jump_stack_word(const void *buffer)
 {
 	const uint64_t word = ((const uint64_t *)buffer)[6];
 
-	return word >> 17 | word << 47;
+	return LUGE_LIBC_IS_MUSL ? word : word >> 17 | word << 47;
 }
 
 #endif
