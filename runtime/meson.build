@@ -151,6 +151,7 @@ static_user_link_arguments = []
 direct_arguments = []
 direct_objects = []
 if host_os == 'linux'
+  port_sources += files('port/linux/libc.c')
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
   port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
   lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
@@ -162,7 +163,14 @@ if host_os == 'linux'
   )
 
   # Bound at load time: the lazy binder takes much stack, and a lock.
-  runtime_arguments += ['-fno-plt', '-ftls-model=initial-exec']
+  runtime_arguments += '-fno-plt'
+  # musl would refuse to dlopen any library that needs a runtime with initial-exec variables. There
+  # they are reached through descriptors, which the linker takes out again in a program.
+  if cc.get_define('__GLIBC__', prefix: '#include <features.h>') != ''
+    runtime_arguments += '-ftls-model=initial-exec'
+  else
+    runtime_arguments += cc.get_supported_arguments('-mtls-dialect=gnu2')
+  endif
 
   # What the runtime calls in place of the C library: see port/linux/direct.h.
   direct_arguments = ['-include', meson.current_source_dir() / 'port/linux/direct.h']

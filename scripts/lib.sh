@@ -54,7 +54,8 @@ need_build_tools() {
 need_test_tools() {
 	need_build_tools
 	need check python3-pytest python3-pytest-xdist python3-dev clang-14 clang-16 clang-19 \
-		lld-22 llvm-22 libclang-rt-22-dev duktape-dev strace libseccomp2 btrfs-progs
+		lld-22 llvm-22 libclang-rt-22-dev duktape-dev strace libseccomp2 btrfs-progs \
+		fakeroot faketime
 }
 
 # A toolchain on PATH will do if it is recent; else Debian's backport of one.
@@ -211,6 +212,60 @@ build_arm64() {
 	cmp -s build/arm64.new build/arm64.ini || cp build/arm64.new build/arm64.ini
 	build build/arm64 --cross-file=build/arm64.ini -Dtests=enabled -Dlibdw=disabled
 	export LUGE_TEST_EMULATOR=$qemu LUGE_TEST_CROSS_BUILD=$PWD/build/arm64
+}
+
+# make_musl_root FAMILY ARCHITECTURE: Debian's musl, laid out as clang expects a system to be.
+make_musl_root() {
+	local root=$cache/musl-$1 part
+	unpack_debs "$root/debian" "$2" musl musl-dev linux-libc-dev
+	mkdir -p "$root"/{bin,lib,usr/include}
+	cp -rL "$root/debian/usr/include"/{linux,asm-generic,"$1"-linux-{gnu,musl}/*} "$root/usr/include"
+	cp "$root/debian/usr/lib/$1-linux-musl"/*.[ao] "$root/debian/lib/$1-linux-musl/libc.so" "$root/lib"
+	ln -s libc.so "$root/lib/ld-musl-$1.so.1"
+	for part in crt{begin{,S,T},end{,S}}.o libgcc.a; do
+		cp "$("$1-linux-gnu-gcc" -print-file-name="$part")" "$root/lib"
+	done
+	rm -r "${root:?}/debian"
+	# The last --target wins over one that a test gives.
+	cat >"$root/bin/clang-22" <<-END
+		#!/bin/sh
+		exec /usr/bin/clang-22 "\$@" --target=$1-linux-musl '--sysroot=$root' \\
+		--start-no-unused-arguments --unwindlib=none -fuse-ld=lld \\
+		\${LUGE_TEST_HEADER:+-include "\$LUGE_TEST_HEADER"} --end-no-unused-arguments
+	END
+	chmod +x "$root/bin/clang-22"
+}
+
+# build_musl FAMILY: builds for musl in build/musl-FAMILY, for x86_64 or aarch64, and exports what
+# makes tests/harness.py use that build and compile for musl.
+build_musl() {
+	local folder=build/musl-$1 root=$cache/musl-$1 architecture=${1/x86_64/amd64}
+	local options=(-Dauto_features=disabled -Dcommand=enabled -Dwerror=true)
+	need musl-tools
+	[[ $1 == "$(uname -m)" ]] || need_arm64
+	once "musl-$1" make_musl_root "$1" "${architecture/aarch64/arm64}"
+	if [[ $1 == "$(uname -m)" ]]; then
+		# As docs/platforms.md has it.
+		CC=musl-gcc CFLAGS="-idirafter /usr/include -idirafter /usr/include/$1-linux-gnu" \
+			build "$folder" "${options[@]}"
+	else
+		mkdir -p build
+		cat >"$folder.ini" <<-END
+			[binaries]
+			c = '$root/bin/clang-22'
+			ar = 'llvm-ar-22'
+			strip = 'llvm-strip-22'
+			[host_machine]
+			system = 'linux'
+			cpu_family = '$1'
+			cpu = '$1'
+			endian = 'little'
+		END
+		build "$folder" --cross-file="$folder.ini" "${options[@]}"
+		export LUGE_TEST_EMULATOR=$qemu QEMU_LD_PREFIX=$root
+	fi
+	export LUGE_TEST_CROSS_BUILD=$PWD/$folder PATH=$root/bin:$PATH
+	export LUGE_TEST_HEADER=$PWD/tests/musl/glibc_names.h
 }
 
 make_macos_sdk() {

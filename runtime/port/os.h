@@ -24,7 +24,7 @@
 enum { LUGE_THREAD_NAME_SIZE = 32 };
 
 /* Once, before anything in os_port.h is used. Gives the distance of struct luge_local from the
- * thread pointer. */
+ * thread pointer. -ENOEXEC if the runtime was loaded too late to have one. */
 int luge_os_init(intptr_t *local_offset);
 
 /* Whether the program runs with more rights than whoever set its environment. */

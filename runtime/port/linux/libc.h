@@ -1,17 +1,25 @@
-/* Where glibc and musl differ in what the runtime relies on. musl has no macro of its own. */
+/* Tells glibc from musl. The build alone cannot, since a libluge.a that was built for glibc may
+ * link with either. */
 #ifndef LUGE_RUNTIME_PORT_LINUX_LIBC_H
 #define LUGE_RUNTIME_PORT_LINUX_LIBC_H
 
 #include <features.h>
 #include <stdbool.h>
 
-#ifdef __GLIBC__
-#define LUGE_LIBC_IS_MUSL false
-#else
-#define LUGE_LIBC_IS_MUSL true
-#endif
+/* glibc's pthread_atfork() calls it, so even a static program with the runtime has it. */
+extern void luge_glibc_function(void) __asm__("__register_atfork") __attribute__((weak));
 
-/* setuid() and its kin send this to every thread, and wait until each has handled it. */
-#define LUGE_LIBC_SET_ID_SIGNAL (LUGE_LIBC_IS_MUSL ? 34 : 33)
+static inline bool luge_libc_is_musl(void)
+{
+#ifdef __GLIBC__
+	return !luge_glibc_function;
+#else
+	return true;
+#endif
+}
+
+/* Whether the runtime's thread-local variables lie at one distance from every thread's pointer.
+ * musl keeps no such room for a library that dlopen() loads. */
+bool luge_libc_gave_static_tls(void);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "abi_port.h"
 #include "runtime/port/hot.h"
-#include "runtime/port/linux/libc.h"
 #include "runtime/port/linux/permits.h"
 
 #include <signal.h>
@@ -12,11 +11,12 @@
 #include <sys/syscall.h>
 
 /* In static TLS, which every thread has from its start: nothing is allocated on first use. */
-extern _Thread_local struct luge_local luge_thread_local
-	__attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern _Thread_local struct luge_local luge_thread_local __attribute__((visibility("hidden")));
 
 /* errno is in static TLS too, this far from ours. */
 extern intptr_t luge_errno_distance __attribute__((visibility("hidden")));
+
+extern uint64_t luge_signals_to_block __attribute__((visibility("hidden")));
 
 static inline struct luge_local *luge_os_local(void)
 {
@@ -36,20 +36,14 @@ typedef struct {
 
 static inline void luge_os_block_signals(luge_signals *before)
 {
-	/* A blocked fault kills. setuid() in another thread would wait for its signal. */
-	static const uint64_t blocked =
-		~(1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1) | 1ULL << (SIGILL - 1) |
-		  1ULL << (SIGFPE - 1) | 1ULL << (SIGTRAP - 1) | 1ULL << (SIGSYS - 1) |
-		  1ULL << (LUGE_LIBC_SET_ID_SIGNAL - 1));
-
 	*before = (luge_signals){ 0 };
 	if (!luge_os_may(LUGE_CALLS_SIGNALS))
 		return;
 	before->ticket = luge_permits_enter();
 	before->are_blocked = luge_os_may(LUGE_CALLS_SIGNALS);
 	if (before->are_blocked)
-		luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&blocked, (long)&before->mask,
-				 sizeof blocked, 0, 0);
+		luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&luge_signals_to_block, (long)&before->mask,
+				 sizeof before->mask, 0, 0);
 	else
 		luge_permits_leave(before->ticket);
 }

@@ -70,7 +70,6 @@ struct luge_thread_permits {
 };
 
 extern struct luge_permits luge_permits __attribute__((visibility("hidden")));
-extern _Thread_local struct luge_thread_permits luge_thread_permits
-	__attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern _Thread_local struct luge_thread_permits luge_thread_permits __attribute__((visibility("hidden")));
 
 #endif

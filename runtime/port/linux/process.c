@@ -1,6 +1,7 @@
 /* os.h for Linux: the process, its clock and its files. */
 #include "common/clock.h"
 #include "runtime/port/cpu.h"
+#include "runtime/port/linux/libc.h"
 #include "runtime/port/linux/proc_file.h"
 #include "runtime/port/linux/vdso.h"
 #include "runtime/port/os.h"
@@ -15,8 +16,23 @@
 _Thread_local struct luge_local luge_thread_local;
 intptr_t luge_errno_distance;
 
+/* A blocked fault kills. setuid() sends the C library's signal to every thread, and waits until each
+ * has handled it. */
+#define BIT(signal) (1ULL << ((signal) - 1))
+#define ALL_SIGNALS_BUT(set_id_signal)                                                         \
+	~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) | BIT(SIGTRAP) | BIT(SIGSYS) | \
+	  BIT(set_id_signal))
+
+enum { GLIBC_SET_ID_SIGNAL = 33, MUSL_SET_ID_SIGNAL = 34 };
+
+uint64_t luge_signals_to_block = ALL_SIGNALS_BUT(GLIBC_SET_ID_SIGNAL);
+
 int luge_os_init(intptr_t *local_offset)
 {
+	if (luge_libc_is_musl())
+		luge_signals_to_block = ALL_SIGNALS_BUT(MUSL_SET_ID_SIGNAL);
+	if (!luge_libc_gave_static_tls())
+		return -ENOEXEC;
 	luge_vdso_init();
 	luge_errno_distance = (intptr_t)&errno - (intptr_t)&luge_thread_local;
 	*local_offset = (intptr_t)&luge_thread_local - (intptr_t)__builtin_thread_pointer();

@@ -29,9 +29,7 @@ enum {
 	READ_WRITE = PROT_READ | PROT_WRITE,
 	BLANK = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
 	NEW_THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
-		     CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID |
-		     (LUGE_LIBC_IS_MUSL ? CLONE_DETACHED : 0),
-	NEW_STACK = MAP_PRIVATE | MAP_ANONYMOUS | (LUGE_LIBC_IS_MUSL ? 0 : MAP_STACK),
+		     CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
 	POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
 };
 
@@ -122,13 +120,6 @@ static const struct row rows[] = {
 	CALL(membarrier, SET_UP | MAY_FAIL),
 	CALL(brk, SET_UP | MAY_FAIL),
 
-	CALL(clone3, THREADS | MAY_FAIL),
-	WITH(clone, THREADS, 0, NEW_THREAD),
-	MMAP(THREADS, PROT_NONE, NEW_STACK),
-	WITH(madvise, THREADS | MAY_FAIL, 2, MADV_DONTNEED),
-	CALL(rt_sigaction, THREADS),
-	CALL(set_robust_list, THREADS | MAY_FAIL),
-	CALL(rseq, THREADS),
 	CALL(futex, THREADS),
 	CALL(exit, THREADS),
 	CALL(sched_yield, THREADS | MAY_FAIL),
@@ -149,6 +140,22 @@ static const struct row rows[] = {
 	LUGE_POLL_CALL(CALL, THREADS),
 };
 
+/* What each C library does to start and end a thread. */
+static const struct row glibc_rows[] = {
+	CALL(clone3, THREADS | MAY_FAIL),
+	WITH(clone, THREADS, 0, NEW_THREAD),
+	MMAP(THREADS, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK),
+	WITH(madvise, THREADS | MAY_FAIL, 2, MADV_DONTNEED),
+	CALL(rt_sigaction, THREADS),
+	CALL(set_robust_list, THREADS | MAY_FAIL),
+	CALL(rseq, THREADS),
+};
+static const struct row musl_rows[] = {
+	WITH(clone, THREADS, 0, NEW_THREAD | CLONE_DETACHED),
+	MMAP(THREADS, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS),
+	WITH(rt_sigprocmask, THREADS | MAY_FAIL, 0, SIG_UNBLOCK),
+};
+
 static unsigned with_dependants(unsigned groups)
 {
 	if (groups & (SIGNALS | IDS))
@@ -167,20 +174,30 @@ static enum luge_verdict judge(const struct sock_fprog *filter, const struct row
 	return luge_filter_judge(filter, &call);
 }
 
-struct luge_refused_calls luge_system_calls_refused(const struct sock_fprog *filter,
-						    unsigned wanted)
+static void add_refused(struct luge_refused_calls *refused, const struct sock_fprog *filter,
+			unsigned wanted, const struct row *table, size_t size)
 {
-	struct luge_refused_calls refused = { 0 };
-
-	for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
-		const unsigned groups = row->groups & wanted & LUGE_CALLS_ALL & ~refused.groups;
+	for (const struct row *row = table; row < table + size / sizeof *table; row++) {
+		const unsigned groups = row->groups & wanted & LUGE_CALLS_ALL & ~refused->groups;
 
 		if (!groups ||
 		    judge(filter, row) <=
 			    (row->groups & MAY_FAIL ? LUGE_VERDICT_FAILS : LUGE_VERDICT_ALLOWED))
 			continue;
-		refused.groups = with_dependants(refused.groups | groups);
-		refused.first = refused.first ? refused.first : row->name;
+		refused->groups = with_dependants(refused->groups | groups);
+		refused->first = refused->first ? refused->first : row->name;
 	}
+}
+
+struct luge_refused_calls luge_system_calls_refused(const struct sock_fprog *filter,
+						    unsigned wanted)
+{
+	struct luge_refused_calls refused = { 0 };
+
+	add_refused(&refused, filter, wanted, rows, sizeof rows);
+	if (luge_libc_is_musl())
+		add_refused(&refused, filter, wanted, musl_rows, sizeof musl_rows);
+	else
+		add_refused(&refused, filter, wanted, glibc_rows, sizeof glibc_rows);
 	return refused;
 }

@@ -1,4 +1,5 @@
 /* os.h for Linux: threads. */
+#include "runtime/port/linux/libc.h"
 #include "runtime/port/linux/proc_file.h"
 #include "runtime/port/linux/system_calls.h"
 #include "runtime/port/os.h"
@@ -128,5 +129,5 @@ void luge_os_name_this_thread(const char *name)
 
 bool luge_os_key_is_preallocated(pthread_key_t key)
 {
-	return LUGE_LIBC_IS_MUSL || key < KEYS_IN_THREAD;
+	return luge_libc_is_musl() || key < KEYS_IN_THREAD;
 }

@@ -11,7 +11,7 @@ static inline uintptr_t luge_jump_stack_word(const void *buffer)
 {
 	const uint64_t word = ((const uint64_t *)buffer)[6];
 
-	return LUGE_LIBC_IS_MUSL ? word : word >> 17 | word << 47;
+	return luge_libc_is_musl() ? word : word >> 17 | word << 47;
 }
 
 #endif
