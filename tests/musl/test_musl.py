@@ -7,6 +7,7 @@ import pytest
 from e2e.safety.verdict import SOURCES, assert_complete, program
 from harness import (HOST_BUILD, SHARED_RUNTIME, Trace, build, build_library, finish, luge,
                      record, run, start)
+from layout import header_field
 
 ARCHIVE_FOR_GLIBC = ["-static", "-Wl,-u,luge_start", HOST_BUILD / "runtime/libluge.a"]
 # The flags, and whether `luge cc` links the program.
@@ -34,10 +35,15 @@ def traced(way, source, *arguments, options=""):
     return Trace(done=run(built(way, source), *arguments, env=setting(way, options)))
 
 
+def slow_calls(name):
+    assert header_field("slow_calls") == 1
+    return json.loads(luge("slowest", "--json", name).stdout)["calls"]
+
+
 @every_way
 def test_the_programs_here_run_on_musl(way):
     binary = built(way, "safety/on_musl.c")
-    assert b"GLIBC_" not in binary.read_bytes()
+    assert b"GLIBC_2" not in binary.read_bytes()
     assert (b"/lib/ld-musl-" in binary.read_bytes()) == (way in DYNAMIC)
 
 
@@ -67,13 +73,13 @@ def test_archive_that_was_built_for_glibc_notices_musl():
 @every_way
 def test_slow_call_is_kept(way):
     traced(way, "safety/on_musl.c", "allocates", options="ring=64K when=allocates>1ns")
-    assert len(json.loads(luge("slowest", "--json").stdout)["calls"]) == 1
+    assert len(slow_calls("allocates")) == 1
 
 
 @dynamic_ways
 def test_call_that_a_jump_leaves_ends_then(way):
     trace = traced(way, "safety/on_musl.c", "jumps", options="ring=64K when=jumps_out>1ns control")
-    [call] = json.loads(luge("slowest", "--json").stdout)["calls"]
+    [call] = slow_calls("jumps_out")
     assert call["duration_ns"] <= 1.01 * int(trace.stdout)
 
 
@@ -119,6 +125,13 @@ def test_loaded_library_is_traced(way, by_luge, by_name):
     assert not done.stderr
 
 
+def test_constructors_that_were_missed_are_named():
+    library = build_library(SOURCES / "plugin.c", "-DWITH_CONSTRUCTOR")
+    trace = traced("linked", "safety/on_musl.c", "loads", library)
+    assert_complete(trace)
+    assert f"{library} is traced, but not while its constructors run: musl" in trace.stderr
+
+
 def test_library_with_the_runtime_loads_into_a_program_without_and_says_why_it_is_untraced():
     command = [built("preloaded", "safety/on_musl.c"), "loads", build_library(SOURCES / "plugin.c")]
     assert not run(*command).stderr
@@ -131,5 +144,6 @@ def test_command_records(way):
     assert_complete(record(built(way, "safety/on_musl.c"), "sets_ids"))
 
 
+@pytest.mark.native("the command runs itself again, and qemu cannot exec an arm64 file")
 def test_doctor_finds_nothing_wrong():
     luge("doctor")

@@ -21,9 +21,10 @@
 __asm__(".irp name, "
 	/* direct_calls.c */
 	"accept4, bind, clock_gettime, close, connect, flock, getcwd, getentropy, geteuid, "
-	"gethostname, getpid, getppid, getsockopt, kill, link, listen, madvise, mprotect, munlock, "
-	"munmap, nanosleep, poll, pthread_sigmask, read, readlink, recvmsg, rename, sched_yield, "
-	"sendmsg, shutdown, sigaltstack, sigpending, sigwait, socket, unlink, usleep, write, "
+	"gethostname, getpid, getppid, getsockopt, kill, link, listen, madvise, mprotect, mremap, "
+	"munlock, munmap, nanosleep, poll, pthread_sigmask, read, readlink, recvmsg, rename, "
+	"sched_yield, sendmsg, shutdown, sigaltstack, sigpending, sigwait, socket, unlink, "
+	"usleep, write, "
 	/* direct_strings.c */
 	"memchr, memcmp, memcpy, memmove, memset, stpcpy, strchr, strcmp, strcspn, strlen, "
 	"strncmp, strnlen, strpbrk, strrchr, strspn, strstr\n"

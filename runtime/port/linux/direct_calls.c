@@ -158,6 +158,19 @@ DIRECT(int, open, (const char *path, int flags, ...))
 	return (int)CALL(openat, AT_FDCWD, path, flags, mode);
 }
 
+DIRECT(void *, mremap, (void *pages, size_t size, size_t new_size, int flags, ...))
+{
+	enum { WITH_ADDRESS = 2 | 4 }; /* MREMAP_FIXED and MREMAP_DONTUNMAP */
+	va_list rest;
+
+	va_start(rest, flags);
+
+	const void *target = flags & WITH_ADDRESS ? va_arg(rest, void *) : NULL;
+
+	va_end(rest);
+	return (void *)CALL(mremap, pages, size, new_size, flags, target);
+}
+
 /* Here and in the next, the kernel ignores the words that the caller did not pass. */
 DIRECT(int, fcntl, (int fd, int command, ...))
 {

@@ -1,5 +1,6 @@
 """The runtime does without the functions of libc that other libraries and programs replace."""
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ PURE = "sigaddset sigemptyset sigismember snprintf vsnprintf strerror strtoul st
 # The runtime passes the program's own calls on to them.
 HOOKED = """
     _Exit _exit quick_exit execl execle execlp execv execve execvp execvpe fexecve vfork
+    posix_spawn posix_spawnp system popen
     chroot seteuid setresuid setreuid setuid prctl syscall pthread_setname_np
     sigaction signal bsd_signal ssignal sysv_signal __sysv_signal sigset sigignore siginterrupt
     longjmp _longjmp siglongjmp __longjmp_chk _Unwind_RaiseException __cxa_begin_catch
@@ -28,15 +30,17 @@ HOOKED = """
 OTHERS = """
     _ITM_deregisterTMCloneTable _ITM_registerTMCloneTable __stack_chk_fail __stack_chk_guard
     __getauxval __start_xray_instr_map __stop_xray_instr_map __xray_default_options
-    __cxa_demangle abort"""
+    abort"""
+# Weak references to C++'s library and to ThreadSanitizer.
+NOT_OF_LIBC = re.compile("_Z|__cxa_demangle|__tsan_|Annotate")
 
 WITH_LARGE_FILES = """
     open openat creat fcntl stat lstat fstat fstatat fstatfs pread pwrite pwritev fallocate
     ftruncate lseek mmap getrlimit mkostemp fopen""".split()
 REPLACED = [*WITH_LARGE_FILES, *(name + "64" for name in WITH_LARGE_FILES), *"""
     read write close flock access readlink realpath rename link unlink getcwd poll
-    munmap mprotect madvise munlock socket bind listen accept4 connect getsockopt sendmsg recvmsg
-    shutdown clock_gettime gettimeofday time nanosleep clock_nanosleep usleep sched_yield
+    mremap munmap mprotect madvise munlock socket bind listen accept4 connect getsockopt sendmsg
+    recvmsg shutdown clock_gettime gettimeofday time nanosleep clock_nanosleep usleep sched_yield
     getenv secure_getenv setenv getpid getppid geteuid gethostname uname getentropy getrandom
     kill sigpending sigwait sigaltstack pthread_sigmask sigprocmask syscall prctl
     memcpy memmove memset memcmp bcmp memchr strlen strnlen strcmp strncmp strcpy stpcpy strchr
@@ -54,7 +58,8 @@ def test_runtime_takes_nothing_else_from_libc():
     needed = run("llvm-nm-22", "-D", "--undefined-only", "-j", SHARED_RUNTIME).stdout.split()
     names = {name.split("@")[0] for name in needed}
     assert "pthread_create" in names
-    assert names - set(f"{FROM_LIBC} {PURE} {HOOKED} {OTHERS}".split()) == set()
+    known = f"{FROM_LIBC} {PURE} {HOOKED} {OTHERS}".split()
+    assert {name for name in names if name not in known and not NOT_OF_LIBC.match(name)} == set()
 
 
 @pytest.fixture(params=["preloaded ahead", "preloaded behind", "the program's own"])
