@@ -1,12 +1,12 @@
 """Programs on musl, in each way of giving them the runtime. `scripts/test musl` has the harness
-compile for musl, and runs the end-to-end tests that are in C on it too."""
+compile for musl, and runs some of the end-to-end tests on it too."""
 import json
 from pathlib import Path
 
 import pytest
 from e2e.safety.verdict import SOURCES, assert_complete, program
-from harness import (HOST_BUILD, SHARED_RUNTIME, Trace, build, build_library, finish, luge,
-                     record, run, start)
+from harness import (HOST_BUILD, SHARED_RUNTIME, STATIC_RUNTIME, Trace, build, build_library,
+                     finish, luge, record, run, start)
 from layout import header_field
 
 ARCHIVE_FOR_GLIBC = ["-static", "-Wl,-u,luge_start", HOST_BUILD / "runtime/libluge.a"]
@@ -53,6 +53,11 @@ def test_threads_lose_nothing(way, options):
     assert_complete(traced(way, "safety/threads.c", "key_destructors", options=options))
 
 
+@pytest.mark.parametrize("way", ["linked", "static"])
+def test_thread_can_be_cancelled_at_any_instruction(way):
+    assert_complete(traced(way, "safety/threads.c", "cancelled_anywhere"))
+
+
 @every_way
 def test_children_have_their_own_events(way):
     assert_complete(traced(way, "safety/processes.c", "fork_tree"))
@@ -62,6 +67,13 @@ def test_children_have_their_own_events(way):
 def test_change_of_user_does_not_wait_for_the_runtimes_threads(way):
     assert_complete(traced(way, "safety/on_musl.c", "sets_ids",
                            options="control budget=5% only=work"))
+
+
+@pytest.mark.native("musl-gcc is for this machine")
+def test_static_link_by_musl_gcc():
+    source = program("on_musl.c", "-c", runtime=False, name="on_musl.o")
+    run("musl-gcc", "-static", source, "-Wl,-u,luge_start", STATIC_RUNTIME, "-o", "app")
+    assert_complete(Trace(done=luge("record", "--", "./app", "sets_ids")))
 
 
 @pytest.mark.native("the build for glibc is this machine's")
@@ -123,6 +135,14 @@ def test_loaded_library_is_traced(way, by_luge, by_name):
                env={**setting(way, ""), "LD_LIBRARY_PATH": library.parent})
     assert_complete(Trace(done=done))
     assert not done.stderr
+
+
+@dynamic_ways
+def test_constructors_of_a_linked_library_are_traced_if_the_runtime_is_preloaded(way):
+    library = build_library(SOURCES / "plugin.c", "-DWITH_CONSTRUCTOR", runtime=False)
+    binary = built(way, "safety/on_musl.c", "-Wl,--no-as-needed", library)
+    trace = Trace(done=run(binary, "sets_ids", env=setting(way, "")))
+    assert trace.calls("while_loading") == (way == "preloaded")
 
 
 def test_constructors_that_were_missed_are_named():

@@ -11,11 +11,11 @@ from .verdict import SOURCES, assert_complete, program
 
 # Only the C library can do these.
 FROM_LIBC = """
-    __cxa_finalize __environ environ __errno_location getauxval getpagesize
-    dl_iterate_phdr _dl_find_object dlsym __register_atfork __sigaction __sigsetjmp
+    __cxa_finalize environ _environ __environ ___environ __errno_location getauxval getpagesize
+    dl_iterate_phdr _dl_find_object dlsym __register_atfork __sigaction __sigsetjmp sigsetjmp
     pthread_create pthread_getcpuclockid pthread_join pthread_key_create pthread_key_delete
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_once pthread_self
-    pthread_setcancelstate pthread_setspecific"""
+    pthread_setcancelstate pthread_setspecific pthread_atfork __tls_get_addr"""
 # They compute, and touch nothing but their arguments.
 PURE = "sigaddset sigemptyset sigismember snprintf vsnprintf strerror strtoul strtoull wmemchr"
 # The runtime passes the program's own calls on to them.
@@ -48,7 +48,8 @@ REPLACED = [*WITH_LARGE_FILES, *(name + "64" for name in WITH_LARGE_FILES), *"""
 
 # As with a shim whose constructor has yet to look up the real functions, any call is fatal.
 FATAL = "int dprintf(int, const char *, ...); void _exit(int);\n" + "".join(
-    f'void {name}(void) {{ dprintf(2, "{name} was called\\n"); _exit(99); }}\n'
+    f'void fatal_{name}(void) __asm__("{name}");\n'
+    f'void fatal_{name}(void) {{ dprintf(2, "{name} was called\\n"); _exit(99); }}\n'
     for name in REPLACED)
 PRODUCTION = "ring=16M when=last>1ns budget=50% only=in_* only=last control"
 
