@@ -240,14 +240,14 @@ make_musl_root() {
 # makes tests/harness.py use that build and compile for musl.
 build_musl() {
 	local folder=build/musl-$1 root=$cache/musl-$1 architecture=${1/x86_64/amd64}
-	local options=(-Dauto_features=disabled -Dcommand=enabled -Dwerror=true)
+	local options=(-Dauto_features=disabled -Dcommand=enabled)
 	need musl-tools
 	[[ $1 == "$(uname -m)" ]] || need_arm64
 	once "musl-$1" make_musl_root "$1" "${architecture/aarch64/arm64}"
 	if [[ $1 == "$(uname -m)" ]]; then
 		# As docs/platforms.md has it.
 		CC=musl-gcc CFLAGS="-idirafter /usr/include -idirafter /usr/include/$1-linux-gnu" \
-			build "$folder" "${options[@]}"
+			build "$folder" "${options[@]}" -Dwerror=true
 	else
 		mkdir -p build
 		cat >"$folder.ini" <<-END
