@@ -4,6 +4,7 @@
 #ifndef __ASSEMBLER__
 
 #include <limits.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 /* The scenarios that switch stacks are not run. */

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from e2e.safety.calls import sandboxed
 from e2e.safety.verdict import SOURCES, assert_complete, program
 from harness import (HOST_BUILD, SHARED_RUNTIME, STATIC_RUNTIME, Trace, build, build_library,
                      finish, luge, record, run, start)
@@ -13,7 +14,8 @@ ARCHIVE_FOR_GLIBC = ["-static", "-Wl,-u,luge_start", HOST_BUILD / "runtime/liblu
 # The flags, and whether `luge cc` links the program.
 DYNAMIC = {
     "linked": ([], True),
-    "shared": (["-Wl,--no-as-needed", SHARED_RUNTIME, f"-Wl,-rpath,{SHARED_RUNTIME.parent}"], False),
+    "shared": (["-Wl,--no-as-needed", SHARED_RUNTIME, f"-Wl,-rpath,{SHARED_RUNTIME.parent}"],
+               False),
     "preloaded": ([], False),
 }
 WAYS = {**DYNAMIC, "static": (["-static"], True), "static pie": (["-static-pie"], True)}
@@ -71,8 +73,8 @@ def test_change_of_user_does_not_wait_for_the_runtimes_threads(way):
 
 @pytest.mark.native("musl-gcc is for this machine")
 def test_static_link_by_musl_gcc():
-    source = program("on_musl.c", "-c", runtime=False, name="on_musl.o")
-    run("musl-gcc", "-static", source, "-Wl,-u,luge_start", STATIC_RUNTIME, "-o", "app")
+    code = program("on_musl.c", "-c", runtime=False)
+    run("musl-gcc", "-static", code, "-Wl,-u,luge_start", STATIC_RUNTIME, "-o", "app")
     assert_complete(Trace(done=luge("record", "--", "./app", "sets_ids")))
 
 
@@ -111,6 +113,15 @@ def test_control_serves_a_snapshot_and_a_live_recording(way):
         luge("record", "-o", "live", "--for", "10ms", "-p", child.pid)
         assert not finish(child, input="\n").stderr
     assert Trace("asked").counts() == {"work": 7}
+
+
+@pytest.mark.native("qemu-user has no seccomp")
+def test_filter_may_refuse_what_only_glibc_needs_for_a_thread():
+    command = sandboxed("threads_later", ["clone3", "rseq", "set_robust_list"], "tsync",
+                        kind="deny")
+    done = run(*command, env=setting("linked", "control"))
+    assert not done.stderr
+    assert_complete(Trace(done=done))
 
 
 @dynamic_ways

@@ -1,6 +1,6 @@
 /* Binds the runtime's calls for files, memory, sockets, time and strings to versions of its own.
- * The C library's can be replaced: by a preloaded library, which may lie to us or not be initialised
- * yet, by a sanitizer, and by the program itself.
+ * The C library's can be replaced: by a preloaded library, which may lie to us or not be
+ * initialised yet, by a sanitizer, and by the program itself.
  *
  * The build includes this file ahead of every other in libluge. It makes each name below, in that
  * object file only, an alias of the hidden luge_direct_NAME. That is done in the assembler, so it

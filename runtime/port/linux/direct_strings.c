@@ -70,7 +70,8 @@ int luge_direct_memcmp(const void *one, const void *other, size_t size)
 	const uint8_t *right = other;
 	size_t at = 0;
 
-	while (size - at >= sizeof(word) && *(const word *)(left + at) == *(const word *)(right + at))
+	while (size - at >= sizeof(word) &&
+	       *(const word *)(left + at) == *(const word *)(right + at))
 		at += sizeof(word);
 	while (at < size && left[at] == right[at])
 		at++;

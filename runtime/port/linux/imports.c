@@ -1,6 +1,7 @@
 #include "runtime/port/linux/imports.h"
 
 #include "runtime/port/linux/dynamic.h"
+#include "runtime/port/linux/libc.h"
 
 #include <elf.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static void write_slot(const struct luge_dynamic *tables, uintptr_t slot, luge_c
 		return;
 	/* Release: a thread that takes the new target sees what was set up for it. */
 	__atomic_store_n((luge_callee **)slot, target, __ATOMIC_RELEASE);
-	if (protected)
+	if (protected && !luge_libc_may_write_relro(tables->image->span))
 		mprotect(page, size, PROT_READ);
 }
 
@@ -92,7 +93,7 @@ static void redirect_in(const struct luge_dynamic *tables, int tag, size_t first
 		for (size_t j = 0; j < redirection->count; j++) {
 			const struct luge_import *import = &redirection->imports[j];
 
-			if (*name == *import->name && !strcmp(name, import->name))
+			if (*name == *import->name && !strcmp(name, import->name) && *import->real)
 				redirection->found |= redirect_slot(tables, &relocations[i], symbol,
 								    import, redirection);
 		}

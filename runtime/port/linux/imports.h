@@ -12,7 +12,7 @@ struct luge_import {
 	/* What the wrapper calls: the function's address, taken before anything was redirected. A
 	 * program that is not position-independent may make that the address of a stub of its own.
 	 * If the stub has been bound, this is changed to what it leads to. If not, that program's
-	 * calls are not redirected. */
+	 * calls are not redirected. NULL if the process has no such function. */
 	luge_callee *volatile *real;
 };
 

@@ -1,5 +1,7 @@
 #include "runtime/port/linux/libc.h"
 
+#include "abi_port.h"
+
 #include <link.h>
 #include <stdint.h>
 #include <sys/auxv.h>
@@ -45,4 +47,10 @@ bool luge_libc_gave_static_tls(void)
 	if (luge_libc_is_musl())
 		dl_iterate_phdr(note_if_late, &order);
 	return !order.is_late;
+}
+
+bool luge_libc_may_write_relro(struct luge_range image)
+{
+	return LUGE_OS_PAGE_SIZE_VARIES && luge_libc_is_musl() &&
+	       luge_range_holds(image, (uintptr_t)dl_iterate_phdr);
 }

@@ -42,8 +42,8 @@ static inline void luge_os_block_signals(luge_signals *before)
 	before->ticket = luge_permits_enter();
 	before->are_blocked = luge_os_may(LUGE_CALLS_SIGNALS);
 	if (before->are_blocked)
-		luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&luge_signals_to_block, (long)&before->mask,
-				 sizeof before->mask, 0, 0);
+		luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&luge_signals_to_block,
+				 (long)&before->mask, sizeof before->mask, 0, 0);
 	else
 		luge_permits_leave(before->ticket);
 }

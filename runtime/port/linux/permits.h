@@ -70,6 +70,7 @@ struct luge_thread_permits {
 };
 
 extern struct luge_permits luge_permits __attribute__((visibility("hidden")));
-extern _Thread_local struct luge_thread_permits luge_thread_permits __attribute__((visibility("hidden")));
+extern _Thread_local struct luge_thread_permits luge_thread_permits
+	__attribute__((visibility("hidden")));
 
 #endif

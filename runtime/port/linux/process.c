@@ -16,10 +16,10 @@
 _Thread_local struct luge_local luge_thread_local;
 intptr_t luge_errno_distance;
 
-/* A blocked fault kills. setuid() sends the C library's signal to every thread, and waits until each
- * has handled it. */
+/* A blocked fault kills. setuid() sends the C library's signal to every thread, and waits until
+ * each has handled it. */
 #define BIT(signal) (1ULL << ((signal) - 1))
-#define ALL_SIGNALS_BUT(set_id_signal)                                                         \
+#define ALL_SIGNALS_BUT(set_id_signal)                                                          \
 	~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) | BIT(SIGTRAP) | BIT(SIGSYS) | \
 	  BIT(set_id_signal))
 

@@ -178,10 +178,12 @@ static enum luge_verdict judge(const struct sock_fprog *filter, const struct row
 	return luge_filter_judge(filter, &call);
 }
 
+#define COUNT(table) (sizeof(table) / sizeof *(table))
+
 static void add_refused(struct luge_refused_calls *refused, const struct sock_fprog *filter,
-			unsigned wanted, const struct row *table, size_t size)
+			unsigned wanted, const struct row *table, size_t count)
 {
-	for (const struct row *row = table; row < table + size / sizeof *table; row++) {
+	for (const struct row *row = table; row < table + count; row++) {
 		const unsigned groups = row->groups & wanted & LUGE_CALLS_ALL & ~refused->groups;
 
 		if (!groups ||
@@ -198,10 +200,10 @@ struct luge_refused_calls luge_system_calls_refused(const struct sock_fprog *fil
 {
 	struct luge_refused_calls refused = { 0 };
 
-	add_refused(&refused, filter, wanted, rows, sizeof rows);
+	add_refused(&refused, filter, wanted, rows, COUNT(rows));
 	if (luge_libc_is_musl())
-		add_refused(&refused, filter, wanted, musl_rows, sizeof musl_rows);
+		add_refused(&refused, filter, wanted, musl_rows, COUNT(musl_rows));
 	else
-		add_refused(&refused, filter, wanted, glibc_rows, sizeof glibc_rows);
+		add_refused(&refused, filter, wanted, glibc_rows, COUNT(glibc_rows));
 	return refused;
 }

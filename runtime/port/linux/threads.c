@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-/* glibc keeps this many keys' values in the thread itself, and callocs room for the rest. musl keeps
- * them all. */
+/* glibc keeps this many keys' values in the thread itself, and callocs room for the rest. musl
+ * keeps them all. */
 enum { KEYS_IN_THREAD = 32 };
 
 /* prctl() itself is hooked, so direct.h has no version of it. */

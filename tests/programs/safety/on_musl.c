@@ -20,7 +20,7 @@ SCENARIO(sets_ids)
 /* Several of these call one another through the C library's address table. */
 TRACED void allocates(void)
 {
-	void *blocks[] = { malloc(1),         calloc(2, 5),  realloc(NULL, 100),
+	void *blocks[] = { malloc(1),          calloc(2, 5),  realloc(NULL, 100),
 			   memalign(64, 1000), valloc(10000), aligned_alloc(32, 100000),
 			   strdup("123"),      NULL };
 

@@ -58,7 +58,8 @@ static bool agree_on_reading(size_t size)
 		fill(other);
 		other[at] ^= 0x80;
 		other[at + 1] ^= 0x40;
-		agree &= sign(luge_direct_memcmp(one, other, size)) == sign(memcmp(one, other, size));
+		agree &= sign(luge_direct_memcmp(one, other, size)) ==
+			 sign(memcmp(one, other, size));
 		agree &= luge_direct_memchr(one, (int)at, size) == memchr(one, (int)at, size);
 	}
 	return agree;
@@ -90,7 +91,8 @@ static bool agree_on(const char *a, const char *b, size_t most)
 	       sign(luge_direct_strncmp(a, b, most)) == sign(strncmp(a, b, most)) &&
 	       luge_direct_strchr(a, (uint8_t)*b) == strchr(a, (uint8_t)*b) &&
 	       luge_direct_strrchr(a, (uint8_t)*b) == strrchr(a, (uint8_t)*b) &&
-	       luge_direct_strstr(a, b) == strstr(a, b) && luge_direct_strspn(a, b) == strspn(a, b) &&
+	       luge_direct_strstr(a, b) == strstr(a, b) &&
+	       luge_direct_strspn(a, b) == strspn(a, b) &&
 	       luge_direct_strcspn(a, b) == strcspn(a, b) &&
 	       luge_direct_strpbrk(a, b) == strpbrk(a, b) &&
 	       luge_direct_stpcpy(copy, a) == copy + strlen(a) && !strcmp(copy, a);

@@ -13,6 +13,8 @@ static inline bool luge_os_has_sve(void)
 /* The kernel discards SVE state at each call. */
 #define LUGE_OS_CALLS_KEEP_VECTORS false
 
+#define LUGE_OS_PAGE_SIZE_VARIES true
+
 /* Without the C library, so that it does not touch errno. */
 static inline long luge_system_call(long number, long a, long b, long c, long d, long e, long f)
 {

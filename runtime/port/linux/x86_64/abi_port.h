@@ -4,6 +4,8 @@
 
 #define LUGE_OS_CALLS_KEEP_VECTORS true
 
+#define LUGE_OS_PAGE_SIZE_VARIES false
+
 /* Without the C library, so that it touches neither errno nor a vector register. */
 static inline long luge_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
