@@ -1,6 +1,7 @@
 /* The system calls of direct.h. Each does what the C library's function of that name does, but is
  * no cancellation point. On 64-bit Linux the library's structures are the kernel's. */
 #include "abi_port.h"
+#include "runtime/port/linux/direct_strings.h"
 #include "runtime/port/linux/vdso.h"
 
 #include <errno.h>
@@ -205,8 +206,10 @@ DIRECT(char *, getcwd, (char *path, size_t size))
 
 DIRECT(int, gethostname, (char *name, size_t size))
 {
-	struct utsname system = { 0 };
+	struct utsname system;
 
+	/* For an initialiser, the compiler would call the C library's. */
+	luge_direct_memset(&system, 0, sizeof system);
 	if (CALL(uname, &system))
 		return -1;
 	for (size_t i = 0; i < size; i++)
@@ -237,10 +240,8 @@ DIRECT(int, mkostemp, (char *pattern, int flags))
 	static const char letters[] =
 		"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 	enum { LETTERS = sizeof letters - 1, PLACES = 6, MOST_TRIES = 100 };
-	char *end = pattern;
+	char *end = pattern + luge_direct_strlen(pattern);
 
-	while (*end)
-		end++;
 	if (end - pattern < PLACES)
 		return (int)fail(EINVAL);
 	for (int tries = 1;; tries++) {
