@@ -17,7 +17,9 @@ FROM_LIBC = """
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_once pthread_self
     pthread_setcancelstate pthread_setspecific pthread_atfork __tls_get_addr"""
 # They compute, and touch nothing but their arguments.
-PURE = "sigaddset sigemptyset sigismember snprintf vsnprintf strerror strtoul strtoull wmemchr"
+PURE = """
+    sigaddset sigemptyset sigismember snprintf vsnprintf strerror strtoul strtoull wmemchr
+    __isoc23_strtoul __isoc23_strtoull __cmsg_nxthdr pthread_equal"""
 # The runtime passes the program's own calls on to them.
 HOOKED = """
     _Exit _exit quick_exit execl execle execlp execv execve execvp execvpe fexecve vfork
@@ -30,7 +32,7 @@ HOOKED = """
 OTHERS = """
     _ITM_deregisterTMCloneTable _ITM_registerTMCloneTable __stack_chk_fail __stack_chk_guard
     __getauxval __start_xray_instr_map __stop_xray_instr_map __xray_default_options
-    abort"""
+    abort dprintf"""
 # Weak references to C++'s library and to ThreadSanitizer.
 NOT_OF_LIBC = re.compile("_Z|__cxa_demangle|__tsan_|Annotate")
 
