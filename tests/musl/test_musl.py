@@ -19,6 +19,8 @@ DYNAMIC = {
     "preloaded": ([], False),
 }
 WAYS = {**DYNAMIC, "static": (["-static"], True), "static pie": (["-static-pie"], True)}
+# musl unblocks its signals as the first thread starts, so only a second one can have them blocked.
+TWO_THREADS = "control budget=5% only=work"
 every_way = pytest.mark.parametrize("way", WAYS)
 dynamic_ways = pytest.mark.parametrize("way", DYNAMIC)
 
@@ -67,8 +69,7 @@ def test_children_have_their_own_events(way):
 
 @every_way
 def test_change_of_user_does_not_wait_for_the_runtimes_threads(way):
-    assert_complete(traced(way, "safety/on_musl.c", "sets_ids",
-                           options="control budget=5% only=work"))
+    assert_complete(traced(way, "safety/on_musl.c", "sets_ids", options=TWO_THREADS))
 
 
 @pytest.mark.native("musl-gcc is for this machine")
@@ -81,7 +82,7 @@ def test_static_link_by_musl_gcc():
 @pytest.mark.native("the build for glibc is this machine's")
 def test_archive_that_was_built_for_glibc_notices_musl():
     binary = program("on_musl.c", *ARCHIVE_FOR_GLIBC, runtime=False)
-    assert_complete(Trace(done=run(binary, "sets_ids", env=setting("static", "control"))))
+    assert_complete(Trace(done=run(binary, "sets_ids", env=setting("static", TWO_THREADS))))
 
 
 @every_way
