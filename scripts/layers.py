@@ -19,6 +19,8 @@ from pathlib import Path
 
 PLATFORMS = ("linux", "darwin", "x86_64", "arm64")
 WITHOUT_LAYERS = ("bench", "bindings", "build", "debian", "include", "tests")
+# Any layer may call libc, and the build binds some of those calls to these.
+IN_PLACE_OF_LIBC = "luge_direct_"
 Stack = list[Path]
 
 
@@ -71,6 +73,8 @@ def symbol_uses(files: list[Path], build: Path) -> Iterator[Use]:
             continue
         for line in subprocess.check_output(["nm", "-gP", built], text=True).splitlines():
             name, kind = line.split()[:2]
+            if name.startswith(IN_PLACE_OF_LIBC) and kind == "U":
+                continue
             if kind in "Uwv":
                 needed.add((source, name))
             else:

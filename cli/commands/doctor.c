@@ -12,6 +12,7 @@
 #include "reader/base/quantity.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +140,26 @@ static void check_binary(struct checkup *checkup, const char *name)
 	free(on_path);
 }
 
+/* On musl the runtime works only in a process that started with it. It is preloaded by descriptor,
+ * since its path may hold a space. */
+static void restart_with_runtime(const char *binary)
+{
+	const char *runtime = locate_library(LUGE_SHARED_LIBRARY);
+	const char *preloaded = getenv("LD_PRELOAD");
+	const char *const by_descriptor = "/proc/self/fd/";
+
+	if (!preloaded || strncmp(preloaded, by_descriptor, strlen(by_descriptor)) != 0) {
+		char *path = format_text("%s%d", by_descriptor, open(runtime, O_RDONLY));
+
+		setenv("LD_PRELOAD", path, true);
+		free(path);
+		unsetenv("LUGE_OPTIONS");
+		unsetenv("XRAY_OPTIONS");
+		execl("/proc/self/exe", "luge", "doctor", "--", binary, NULL);
+	}
+	unsetenv("LD_PRELOAD");
+}
+
 static int run_doctor(struct args *args)
 {
 	struct checkup checkup = { 0 };
@@ -147,6 +168,8 @@ static int run_doctor(struct args *args)
 	for (const char *value; args_next(args, &value); binary = value)
 		if (binary)
 			fail_usage("doctor takes one binary, and '%s' is a second", value);
+	if (LUGE_HOST_IS_MUSL)
+		restart_with_runtime(binary);
 	check_machine(&checkup);
 	check_compiler(&checkup);
 	if (binary)

@@ -51,6 +51,7 @@ static struct {
 	pthread_once_t preparation;
 	_Atomic bool is_prepared;
 	bool is_second_copy;
+	int os_error;
 	bool has_booted;
 	struct luge_lock_hold across_fork;
 } process = { .preparation = PTHREAD_ONCE_INIT };
@@ -146,7 +147,7 @@ static void prepare(void)
 
 	luge_note_standard_error();
 	process.is_second_copy = luge_is_second_copy();
-	if (!process.is_second_copy && !luge_os_init(&local_offset)) {
+	if (!process.is_second_copy && !(process.os_error = luge_os_init(&local_offset))) {
 		init_layers(local_offset);
 		wake_allocator();
 		pthread_atfork(before_fork, unlock_after_fork, after_fork_in_child);
@@ -162,6 +163,10 @@ int luge_prepare(void)
 		pthread_once(&process.preparation, prepare);
 	if (process.is_prepared)
 		return 0;
+	if (process.os_error == -ENOEXEC)
+		return luge_fail(-ENOTSUP,
+				 "on musl the runtime cannot come in through dlopen(): link "
+				 "it into the program, or preload it");
 	if (!process.is_second_copy)
 		return luge_fail(
 			-ENOTSUP,

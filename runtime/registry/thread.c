@@ -39,7 +39,9 @@ uint32_t luge_process_id(void)
 /* `is_ending` is only a hint: the record is taken over once the thread is seen to have gone. */
 static void note_ending(void *argument)
 {
-	struct luge_thread *thread = argument;
+	/* musl 1.2.3 calls this with whatever stack pointer a cancellation interrupted. A
+	 * variable that needs more than the usual alignment has the compiler put that right. */
+	_Alignas(32) struct luge_thread *volatile thread = argument;
 
 	threads.listener.ending(thread);
 	thread->is_ending = true;

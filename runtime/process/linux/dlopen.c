@@ -6,6 +6,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/port/linux/dynamic.h"
 #include "runtime/port/linux/imports.h"
+#include "runtime/port/linux/libc.h"
 #include "runtime/process/loading.h"
 #include "runtime/record/recording.h"
 
@@ -77,12 +78,13 @@ static void *watched_dlopen(const char *path, int flags)
 	return handle;
 }
 
-/* The caller makes no difference to a path with a slash and no variable. */
+/* The caller makes no difference to a path with a slash and no variable, and none at all to
+ * musl. */
 luge_callee *luge_before_dlopen(const char *path, int flags)
 {
 	if (!may_load(path, flags))
 		return real.dlopen;
-	if (strchr(path, '/') && !strchr(path, '$'))
+	if (luge_libc_is_musl() || (strchr(path, '/') && !strchr(path, '$')))
 		return (luge_callee *)watched_dlopen;
 	note_unwatched();
 	return real.dlopen;
@@ -194,6 +196,8 @@ static const char *why_unannounced(const struct luge_dynamic *dynamic)
 {
 	void *const *slot = luge_dynamic_slot(dynamic, "__gmon_start__");
 
+	if (luge_libc_is_musl())
+		return "musl runs them before it tells of a library";
 	if (!slot || !dynamic->values[DT_INIT])
 		return "it was linked without glibc's start files";
 	if (luge_modules_program_holds((uintptr_t)*slot) && *slot != (void *)loads.announcer)

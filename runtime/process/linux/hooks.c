@@ -25,7 +25,8 @@ typedef long disposer(long signal, long a, long b);
 	X(sigset) X(sigignore) X(siginterrupt)
 /* clang-format on */
 
-#define DECLARE(name) disposer libc_##name __asm__(#name);
+/* Weak, since musl lacks some. */
+#define DECLARE(name) disposer libc_##name __asm__(#name) __attribute__((weak));
 #define FIELD(name) disposer *name;
 
 DISPOSERS(DECLARE)

@@ -107,8 +107,9 @@ def test_events_that_are_lost_still_cost(whole_run):
 
 
 def test_setting_the_calendar_clock_back_stops_nothing():
-    trace = record(build("recording/whole_run.c", "-DCLOCK_IS_SET_BACK"), "cools_down",
-                   options=BUDGET)
+    program = build("recording/whole_run.c", "-DCLOCK_IS_SET_BACK",
+                    "-Wl,--wrap=luge_direct_clock_gettime")
+    trace = record(program, "cools_down", options=BUDGET)
     assert throttled(trace) == {"parse"}
 
 

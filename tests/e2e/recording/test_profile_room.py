@@ -12,7 +12,7 @@ THREADS, DEEP, REFUSED_CALLS = 200, 3000, 100000
 
 
 def program():
-    return build("recording/profile_room.c")
+    return build("recording/profile_room.c", "-Wl,--wrap=luge_direct_getrlimit")
 
 
 @pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["as", "data"])

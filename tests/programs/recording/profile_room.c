@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <semaphore.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 enum { THREADS = 200, STACK_SIZE = 256 << 10, DEEP = 3000, REFUSED_CALLS = 100000 };
 
@@ -70,11 +69,12 @@ HELPER void set_limit(int resource, rlim_t value)
 
 static long limits_read;
 
-/* The runtime asks for the limit whenever it tries to add to the file. */
-UNTRACED int getrlimit64(__rlimit_resource_t resource, struct rlimit64 *limit)
+/* The runtime asks for the limit whenever it tries to add to the file. The linker's --wrap sends it
+ * here. */
+UNTRACED int __wrap_luge_direct_getrlimit(int resource, struct rlimit *limit)
 {
 	limits_read++;
-	return (int)syscall(SYS_prlimit64, 0, resource, NULL, limit);
+	return getrlimit(resource, limit);
 }
 
 /* Under the limit the stack cannot grow. */

@@ -2,18 +2,17 @@
 #include "recording/load.h"
 
 #include <dlfcn.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 /* A verdict may run out before the next process has met it. It lasts twice as long each time. */
 enum { TRIES = 7 };
 
 #ifdef CLOCK_IS_SET_BACK
-/* The runtime calls this one too. A deadline that is reckoned from it lies a day ahead, just as if
- * the clock had since been set back. */
-UNTRACED int clock_gettime(clockid_t clock, struct timespec *now)
+/* The linker's --wrap has the runtime call this. A deadline that is reckoned from it lies a day
+ * ahead, just as if the clock had since been set back. */
+UNTRACED int __wrap_luge_direct_clock_gettime(clockid_t clock, struct timespec *now)
 {
-	const int result = (int)syscall(SYS_clock_gettime, clock, now);
+	const int result = clock_gettime(clock, now);
 
 	if (clock == CLOCK_REALTIME)
 		now->tv_sec += 24L * 60 * 60;

@@ -11,6 +11,15 @@ lower_layers = static_library(
 names = ['blocks', 'calltree', 'contract', 'file', 'instruction', 'room', 'signal_queue', 'sites']
 if host_os == 'linux'
   names += 'filter'
+  direct_strings_test = executable(
+    'direct_strings_test',
+    'direct_strings_test.c',
+    objects: direct_objects,
+    include_directories: runtime_includes,
+    dependencies: check,
+    link_with: lower_layers,
+  )
+  test('direct_strings', direct_strings_test)
 endif
 foreach name : names
   program = executable(

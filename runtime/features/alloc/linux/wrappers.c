@@ -21,6 +21,10 @@ static struct {
 	void *(*pvalloc)(size_t size);
 } volatile real;
 
+static _Thread_local struct {
+	uintptr_t start; /* of the block that was recorded last */
+} latest;
+
 /* An allocation is stamped after it is made and a free before, so that two threads that use one
  * address in turn show in that order. */
 __attribute__((always_inline)) static inline void *allocated(void *block, uint64_t size)
@@ -31,6 +35,7 @@ __attribute__((always_inline)) static inline void *allocated(void *block, uint64
 				   (uint32_t)((uintptr_t)__builtin_frame_address(0) -
 					      LUGE_POSITION_BIAS) };
 
+	latest.start = address;
 	if (block)
 		luge_append_record(LUGE_RECORD_ALLOC, words, 5, NULL, 0);
 	return block;
@@ -45,6 +50,13 @@ static struct luge_reservation begin_free(const void *block)
 		     : (struct luge_reservation){ 0 };
 }
 
+/* musl's calloc() calls malloc(), and its memalign() aligned_alloc(), through the wrappers. So
+ * these callers clear `latest.start` first. */
+__attribute__((always_inline)) static inline void *allocated_once(void *block, uint64_t size)
+{
+	return latest.start == (uintptr_t)block ? block : allocated(block, size);
+}
+
 static void *traced_malloc(size_t size)
 {
 	return allocated(real.malloc(size), size);
@@ -52,7 +64,8 @@ static void *traced_malloc(size_t size)
 
 static void *traced_calloc(size_t count, size_t size)
 {
-	return allocated(real.calloc(count, size), count * size);
+	latest.start = 0;
+	return allocated_once(real.calloc(count, size), count * size);
 }
 
 static void *traced_realloc(void *block, size_t size)
@@ -75,26 +88,31 @@ static void traced_free(void *block)
 
 static int traced_posix_memalign(void **block, size_t alignment, size_t size)
 {
+	latest.start = 0;
+
 	const int error = real.posix_memalign(block, alignment, size);
 
 	if (!error)
-		allocated(*block, size);
+		allocated_once(*block, size);
 	return error;
 }
 
 static void *traced_aligned_alloc(size_t alignment, size_t size)
 {
-	return allocated(real.aligned_alloc(alignment, size), size);
+	latest.start = 0;
+	return allocated_once(real.aligned_alloc(alignment, size), size);
 }
 
 static void *traced_memalign(size_t alignment, size_t size)
 {
-	return allocated(real.memalign(alignment, size), size);
+	latest.start = 0;
+	return allocated_once(real.memalign(alignment, size), size);
 }
 
 static void *traced_valloc(size_t size)
 {
-	return allocated(real.valloc(size), size);
+	latest.start = 0;
+	return allocated_once(real.valloc(size), size);
 }
 
 static void *traced_pvalloc(size_t size)
@@ -107,7 +125,8 @@ static void *traced_pvalloc(size_t size)
 #pragma weak aligned_alloc
 #pragma weak memalign
 #pragma weak valloc
-#pragma weak pvalloc
+/* NOLINTNEXTLINE(readability-redundant-declaration): musl has none */
+void *pvalloc(size_t size) __attribute__((weak));
 
 /* The common ones are called once, which binds any stub that stands for them: see imports.h. */
 static void find_real_functions(void)
