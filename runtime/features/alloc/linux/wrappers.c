@@ -103,6 +103,13 @@ static struct luge_reservation begin_free(const void *block)
 	return luge_append_begin(LUGE_RECORD_FREE, words, 2, NULL, 0);
 }
 
+/* musl's calloc() calls malloc(), and its memalign() aligned_alloc(), through the wrappers. So
+ * these callers clear `latest.start` first. */
+__attribute__((always_inline)) static inline void *allocated_once(void *block, uint64_t size)
+{
+	return latest.start == (uintptr_t)block ? block : allocated(block, size);
+}
+
 static void *traced_malloc(size_t size)
 {
 	return allocated(real.malloc(size), size);
@@ -110,7 +117,8 @@ static void *traced_malloc(size_t size)
 
 static void *traced_calloc(size_t count, size_t size)
 {
-	return allocated(real.calloc(count, size), count * size);
+	latest.start = 0;
+	return allocated_once(real.calloc(count, size), count * size);
 }
 
 static void *traced_realloc(void *block, size_t size)
@@ -133,26 +141,31 @@ static void traced_free(void *block)
 
 static int traced_posix_memalign(void **block, size_t alignment, size_t size)
 {
+	latest.start = 0;
+
 	const int error = real.posix_memalign(block, alignment, size);
 
 	if (!error)
-		allocated(*block, size);
+		allocated_once(*block, size);
 	return error;
 }
 
 static void *traced_aligned_alloc(size_t alignment, size_t size)
 {
-	return allocated(real.aligned_alloc(alignment, size), size);
+	latest.start = 0;
+	return allocated_once(real.aligned_alloc(alignment, size), size);
 }
 
 static void *traced_memalign(size_t alignment, size_t size)
 {
-	return allocated(real.memalign(alignment, size), size);
+	latest.start = 0;
+	return allocated_once(real.memalign(alignment, size), size);
 }
 
 static void *traced_valloc(size_t size)
 {
-	return allocated(real.valloc(size), size);
+	latest.start = 0;
+	return allocated_once(real.valloc(size), size);
 }
 
 static void *traced_pvalloc(size_t size)
@@ -191,7 +204,8 @@ EACH_DELETE(DEFINE_DELETE)
 #pragma weak aligned_alloc
 #pragma weak memalign
 #pragma weak valloc
-#pragma weak pvalloc
+/* NOLINTNEXTLINE(readability-redundant-declaration): musl has none */
+void *pvalloc(size_t size) __attribute__((weak));
 
 #define FIND(symbol, parameters, ...) real.operator##symbol = operator##symbol;
 
