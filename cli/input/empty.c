@@ -20,6 +20,15 @@ static void list_few_sleds(const struct trace *trace)
 	}
 }
 
+/* The program that was meant may be one that a shell started, and that never joined the trace. */
+static void blame_lack_of_sleds(const struct trace *trace)
+{
+	remark("the trace is empty: there are no sleds in %s, nor in any other program that loaded "
+	       "the runtime. Build with 'luge cc', or with clang -fxray-instrument "
+	       "-fxray-instruction-threshold=1. 'luge doctor PROGRAM' says if one cannot load it",
+	       trace->process_count ? trace->processes[0].name : "the program");
+}
+
 /* Adds one selector after another, and names the first that leaves nothing. */
 static void blame_selector(const struct input *input, struct survey whole)
 {
@@ -74,12 +83,10 @@ void explain_empty(const struct input *input)
 		remark("the trace is empty, since no event could be stored");
 		break;
 	case EMPTY_NO_RUNTIME:
-		remark("the trace is empty: the runtime never started. A static program must be "
-		       "linked with 'luge cc'; 'luge doctor PROGRAM' says more");
+		remark("the trace is empty: the runtime never started. 'luge doctor PROGRAM' says why");
 		break;
 	case EMPTY_NO_SLEDS:
-		remark("the trace is empty: the program has no sleds. Build it with 'luge cc', or "
-		       "with clang -fxray-instrument -fxray-instruction-threshold=1");
+		blame_lack_of_sleds(input->trace);
 		break;
 	case EMPTY_NO_SLOW_CALL:
 		remark("no call was slow enough for 'when' to keep any history");

@@ -7,7 +7,6 @@
 #include "common/format.h"
 #include "reader/base/order.h"
 #include "reader/base/quantity.h"
-#include "reader/queries/empty.h"
 #include "reader/queries/event_count.h"
 
 #include <stdio.h>
@@ -102,21 +101,6 @@ static void print_line(const struct trace *trace, const struct event_count *coun
 	free(cost);
 }
 
-/* The program that was meant may be one that a shell started, and that never joined the trace. */
-static void explain_no_events(const struct input *input)
-{
-	const struct trace *trace = input->trace;
-
-	if (trace_why_empty(trace, &input->selection) != EMPTY_NO_SLEDS || !trace->process_count) {
-		explain_empty(input);
-		return;
-	}
-	remark("the trace is empty: there are no sleds in %s, nor in any other program that loaded "
-	       "the runtime. Build with 'luge cc', or with clang -fxray-instrument "
-	       "-fxray-instruction-threshold=1. 'luge doctor PROGRAM' says if one cannot load it",
-	       trace->processes[0].name);
-}
-
 static bool sum_up(struct input *input, struct run_time time)
 {
 	struct event_count count;
@@ -127,7 +111,7 @@ static bool sum_up(struct input *input, struct run_time time)
 	if (!events_count(input->walker, &count, &input->error))
 		return false;
 	if (!count.kept)
-		explain_no_events(input);
+		explain_empty(input);
 	print_line(input->trace, &count, time);
 	return true;
 }

@@ -10,13 +10,11 @@ static bool is_below_mark(uint32_t position, uint32_t farthest)
 	return depth && depth < farthest;
 }
 
-/* A thread in a tight sandbox does not ask. */
 static bool is_on_signal_stack(uint32_t position)
 {
 	struct luge_stack_query query = { position, false };
 
-	if (luge_os_may(LUGE_CALLS_SET_UP))
-		luge_on_side_stack(luge_query_signal_stack, &query);
+	luge_on_side_stack(luge_query_signal_stack, &query);
 	return query.is_on_signal_stack;
 }
 

@@ -103,7 +103,7 @@ struct luge_segment_request {
 /* Takes a struct luge_segment_request. */
 luge_side_work luge_signal_queue_map;
 
-/* For luge_signal_queue_interrupts(), which asks the kernel from the side stack. */
+/* Asks the kernel, from the side stack. In a sandbox that forbids it the answer is no. */
 struct luge_stack_query {
 	uint32_t position;
 	bool is_on_signal_stack;

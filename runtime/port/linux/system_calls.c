@@ -115,6 +115,8 @@ static const struct row rows[] = {
 	MMAP(SET_UP, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
 	WITH(mprotect, SET_UP, 2, READ_WRITE | PROT_EXEC),
 	WITH(mprotect, SET_UP, 2, PROT_READ | PROT_EXEC),
+	WITH(mprotect, SET_UP, 2, READ_WRITE | PROT_EXEC | LUGE_PROT_GUARDED),
+	WITH(mprotect, SET_UP, 2, PROT_READ | PROT_EXEC | LUGE_PROT_GUARDED),
 	WITH(mprotect, SET_UP, 2, READ_WRITE),
 	WITH(mprotect, SET_UP, 2, PROT_READ),
 	WITH(madvise, SET_UP | MAY_FAIL, 2, MADV_WIPEONFORK),
@@ -122,6 +124,7 @@ static const struct row rows[] = {
 	WITH(madvise, SET_UP | MAY_FAIL, 2, POPULATE_READ),
 	CALL(mremap, SET_UP | MAY_FAIL),
 	CALL(membarrier, SET_UP | MAY_FAIL),
+	CALL(sigaltstack, SET_UP | MAY_FAIL),
 	CALL(brk, SET_UP | MAY_FAIL),
 
 	CALL(futex, THREADS),

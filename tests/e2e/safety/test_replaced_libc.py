@@ -34,7 +34,7 @@ OTHERS = """
     __getauxval __start_xray_instr_map __stop_xray_instr_map __xray_default_options
     abort dprintf"""
 # Weak references to C++'s library and to ThreadSanitizer.
-NOT_OF_LIBC = re.compile("_Z|__cxa_demangle|__tsan_|Annotate")
+NOT_OF_LIBC = re.compile("_Z|__tsan_|Annotate")
 
 WITH_LARGE_FILES = """
     open openat creat fcntl stat lstat fstat fstatat fstatfs pread pwrite pwritev fallocate

@@ -10,6 +10,7 @@ TSAN = ["-g", "-fsanitize=thread"]
 TSAN_FOUND_A_RACE = 66
 VALGRIND = ["valgrind", "-q", "--error-exitcode=99"]
 NO_THREAD = "ThreadSanitizer may kill a forked child that starts a thread"
+OWN_ALLOCATOR = "luge: a sanitizer's allocator is linked into the program"
 in_every_mode = pytest.mark.parametrize("options", [
     "", "ring=64M", "profile", "control", "resolution=1ms", "alloc", "ring=64M when=work>1s"])
 
@@ -21,7 +22,8 @@ def traced(options):
 @in_every_mode
 def test_thread_sanitizer_finds_nothing_in_the_runtime(options):
     done = run(program("tools.c", *TSAN), "threads_and_child", env=traced(options))
-    assert [line for line in done.stderr.splitlines() if NO_THREAD not in line] == []
+    lines = [line for line in done.stderr.splitlines() if NO_THREAD not in line]
+    assert [line[:len(OWN_ALLOCATOR)] for line in lines] == [OWN_ALLOCATOR] * (options == "alloc")
     assert_complete(Trace(done=done))
 
 

@@ -10,6 +10,9 @@
 /* Whether reading the CPU's counter faults in strict mode. */
 #define LUGE_STRICT_MODE_STOPS_COUNTER false
 
+/* PROT_BTI, which code keeps while it is patched. */
+#define LUGE_PROT_GUARDED 0x10
+
 /* Rows of system_calls.c. */
 #define LUGE_PATH_CALLS(CALL, groups)                                           \
 	CALL(readlinkat, groups), CALL(renameat, groups), CALL(linkat, groups), \

@@ -10,6 +10,9 @@
 /* Whether reading the CPU's counter faults in strict mode. */
 #define LUGE_STRICT_MODE_STOPS_COUNTER true
 
+/* No flag of mprotect guards code here. */
+#define LUGE_PROT_GUARDED 0
+
 /* Rows of system_calls.c. */
 #define LUGE_PATH_CALLS(CALL, groups)                                                           \
 	CALL(readlink, groups), CALL(rename, groups), CALL(link, groups), CALL(unlink, groups), \
