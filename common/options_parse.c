@@ -137,7 +137,8 @@ static enum likeness likeness_of(const char *text, const char *end)
 		return LIKE_NOTHING;
 
 	const struct meaning meaning = meaning_of(text, (size_t)(after - text));
-	const bool is_ours = meaning.id != NO_OPTION && meaning.id < LUGE_OPTION_PUBLIC_COUNT;
+	const bool is_ours = meaning.id != NO_OPTION &&
+			     (meaning.id < LUGE_OPTION_PUBLIC_COUNT || meaning.is_exact);
 
 	if (*luge_skip_spaces(after) == '=')
 		return is_ours && (takes_text(meaning.id) || !ends_a_path(after, end))

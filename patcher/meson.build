@@ -1,12 +1,14 @@
 # Built on every host, for the command as well as the runtime.
 patcher_pure_sources = files(
   'binary/binary.c',
-  'binary/coalesced.c',
   'binary/elf.c',
   'binary/macho.c',
   'binary/parser.c',
   'binary/sled_map.c',
 )
+
+# Mach-O alone has coalesced rows, so of the runtimes only Darwin's takes this.
+coalesced_sources = files('binary/coalesced.c')
 
 # For the process that they run in.
 patcher_includes = [common_includes, include_directories('encode' / host_cpu)]
@@ -23,6 +25,6 @@ patcher_sources = files(
 if host_os == 'linux'
   patcher_sources += files('image/linux/mapping.c', 'write/linux/guarded_pages.c')
 else
-  patcher_sources += files('image/darwin/sled_map.c')
+  patcher_sources += coalesced_sources + files('image/darwin/sled_map.c')
   patcher_sources += files('write/darwin/in_place.c', 'write/darwin/other_threads.c')
 endif

@@ -88,7 +88,7 @@ endif
 # What the reader and the command take from below, compiled apart from the runtime's copy.
 support_library = static_library(
   'luge-support',
-  common_sources + patcher_pure_sources,
+  common_sources + patcher_pure_sources + coalesced_sources,
   include_directories: includes,
 )
 reader_dependencies = [dependency('threads'), libdw]

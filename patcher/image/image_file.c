@@ -34,6 +34,7 @@ bool luge_image_file_try(const struct luge_image *image, const char *path,
 
 bool luge_image_file_check(const struct luge_image *image, struct luge_image_file *file)
 {
+	file->image = image;
 	if (!luge_binary_parse(&file->binary, file->mapping.bytes, file->mapping.size) &&
 	    luge_image_is_from(image, &file->binary))
 		return true;
@@ -43,20 +44,16 @@ bool luge_image_file_check(const struct luge_image *image, struct luge_image_fil
 
 void luge_image_file_close(struct luge_image_file *file)
 {
-	const struct luge_span whole = file->mapping;
-	const size_t kept = file->keeper ? luge_image_file_kept_size(file) : 0;
-
-	if (kept < whole.size)
-		munmap((void *)(whole.bytes + kept), whole.size - kept);
 	if (file->keeper)
-		*file->keeper = (struct luge_kept_file){ { whole.bytes, kept },
-							 whole.size,
-							 file->identity };
+		*file->keeper = (struct luge_kept_file){ luge_image_file_shrink(file),
+							 file->mapping.size, file->identity };
+	else
+		munmap((void *)file->mapping.bytes, file->mapping.size);
 }
 
 void luge_kept_file_drop(struct luge_kept_file *kept)
 {
-	if (kept->size)
+	if (kept->part.size)
 		munmap((void *)kept->part.bytes, kept->part.size);
 	*kept = (struct luge_kept_file){ 0 };
 }

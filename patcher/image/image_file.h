@@ -7,15 +7,15 @@
 
 #include <limits.h>
 
-/* A mapping that keeps a file within reach after it has been deleted or replaced. All zero is none.
- */
+/* What keeps a file within reach after it has been deleted or replaced. All zero is nothing. */
 struct luge_kept_file {
-	struct luge_span part; /* its start */
+	struct luge_span part; /* a mapping of its start; empty where the image itself will do */
 	size_t size;           /* of the whole file */
 	uint64_t identity;
 };
 
 struct luge_image_file {
+	const struct luge_image *image;
 	struct luge_binary binary;
 	struct luge_span mapping;      /* the whole file, of which `binary` may be one part */
 	struct luge_kept_file *keeper; /* takes over the mapping when it is closed; may be NULL */
@@ -38,8 +38,9 @@ bool luge_image_file_try(const struct luge_image *image, const char *path,
 			 struct luge_image_file *file);
 bool luge_image_file_check(const struct luge_image *image, struct luge_image_file *file);
 
-/* How many bytes of the mapping its keeper must hold on to. Implemented for each OS. */
-size_t luge_image_file_kept_size(const struct luge_image_file *file);
+/* Unmaps all of the file that is not needed to reach it again, and returns the rest. Implemented for
+ * each OS. */
+struct luge_span luge_image_file_shrink(const struct luge_image_file *file);
 
 /* Whether the image was loaded from this file. Implemented for each OS. */
 bool luge_image_is_from(const struct luge_image *image, const struct luge_binary *binary);

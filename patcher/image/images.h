@@ -30,10 +30,11 @@ void luge_images_each(void (*visit)(const struct luge_image *image, void *contex
 struct luge_image_mark {
 	uint64_t unloads;
 	size_t count;
+	bool is_exact; /* `unloads` counts them, and does not merely change with them */
 };
 
-/* The same for the images that were loaded after `*mark`, and perhaps for some before it. Then
- * moves the mark to the end. */
+/* The same for the images that were loaded after `*mark`, and perhaps for others, or twice.
+ * Then moves the mark to the end. */
 void luge_images_each_since(struct luge_image_mark *mark,
 			    void (*visit)(const struct luge_image *image, void *context),
 			    void *context);

@@ -8,6 +8,7 @@
 #include "runtime/registry/module.h"
 
 #include <luge.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define VARIABLE "LUGE_OPTIONS="
@@ -29,7 +30,7 @@ static void keep_room_for_title(char *former, char *setting)
 
 	while (given[count])
 		count++;
-	if (count > MOST_VARIABLES || !luge_os_is_initial_variable(former))
+	if (count > MOST_VARIABLES)
 		return;
 	memcpy((void *)variables, (void *)given, count * sizeof *given);
 	variables[count - 1] = setting;
@@ -43,6 +44,14 @@ static void replace_variable(char **slot, char *setting)
 {
 	char **first = luge_os_environment();
 
+	/* A program that has copied its variables, as Perl does, may also free them. */
+	if (!luge_os_is_initial_variable(*slot)) {
+		char *copy = malloc(strlen(setting) + 1);
+
+		if (copy)
+			*slot = memcpy(copy, setting, strlen(setting) + 1);
+		return;
+	}
 	keep_room_for_title(*slot, setting);
 	if (!slot[1] && slot != first) {
 		*slot = slot[-1];

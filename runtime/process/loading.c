@@ -5,8 +5,6 @@
 #include "runtime/record/append.h"
 #include "runtime/record/feature.h"
 
-static _Thread_local unsigned announcements;
-
 void luge_loading_catch_up(const void *initialising)
 {
 	struct luge_lock_hold hold;
@@ -17,14 +15,8 @@ void luge_loading_catch_up(const void *initialising)
 	const uint64_t since = luge_clock_ticks();
 
 	luge_lock(&hold);
-	announcements += initialising != NULL;
 	luge_modules_hold(initialising, NULL, NULL);
 	LUGE_TELL_FEATURES(image_loaded, initialising);
 	luge_unlock(&hold);
 	luge_append_pause(since);
-}
-
-unsigned luge_loading_announcements(void)
-{
-	return announcements;
 }

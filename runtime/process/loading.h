@@ -7,7 +7,4 @@
  * to run its constructors. */
 void luge_loading_catch_up(const void *initialising);
 
-/* How many images have announced themselves on the calling thread. */
-unsigned luge_loading_announcements(void);
-
 #endif

@@ -278,6 +278,29 @@ static void scan_and_work(uint64_t unloads, void *context)
 		scan->work(scan->context);
 }
 
+static void note_image(const struct luge_image *image, void *has_image)
+{
+	(void)image;
+	*(bool *)has_image = true;
+}
+
+/* The mark changes only while the images are held. */
+static void look_past_mark(uint64_t unloads, void *has_image)
+{
+	struct luge_image_mark mark = modules.scanned;
+
+	(void)unloads;
+	luge_images_each_since(&mark, note_image, has_image);
+}
+
+bool luge_modules_may_lack_images(void)
+{
+	bool has_image = false;
+
+	luge_images_hold(look_past_mark, &has_image);
+	return has_image;
+}
+
 void luge_modules_hold(const void *initialising, void (*work)(void *context), void *context)
 {
 	struct scan scan = { .initialising = (uintptr_t)initialising,

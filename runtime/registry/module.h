@@ -69,6 +69,9 @@ void luge_modules_init(void (*added)(struct luge_module *module));
  * the loader is about to run the constructors of. */
 void luge_modules_hold(const void *initialising, void (*work)(void *context), void *context);
 
+/* False if no image has been loaded since then. Needs no lock, and takes only the loader's. */
+bool luge_modules_may_lack_images(void);
+
 /* For LUGE_ASSERT. */
 bool luge_modules_are_held(void);
 

@@ -233,6 +233,13 @@ START_TEST(any_value_survives_being_passed_on)
 }
 END_TEST
 
+START_TEST(a_private_switch_is_no_unit)
+{
+	ck_assert(parse("max_size=1000000 sleds_only"));
+	ck_assert(options.max_size == 1000000 && options.sleds_only);
+}
+END_TEST
+
 START_TEST(globs_agree_with_the_c_library)
 {
 	static const char *const pieces[] = { "a", "b", "*", "?", "[ab]", "[!a]", "[a-b]", "\\*" };
@@ -287,6 +294,7 @@ int main(void)
 	tcase_add_test(tests, separators_and_quotes_within_a_path_or_a_glob_stay);
 	tcase_add_test(tests, slips_that_do_not_fit_in_full_are_listed);
 	tcase_add_test(tests, any_value_survives_being_passed_on);
+	tcase_add_test(tests, a_private_switch_is_no_unit);
 	tcase_add_test(tests, globs_agree_with_the_c_library);
 	tcase_add_test(tests, a_name_matches_without_its_trimmings);
 	return run_suite("options", tests);

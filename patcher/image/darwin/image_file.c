@@ -12,9 +12,9 @@ bool luge_image_is_from(const struct luge_image *image, const struct luge_binary
 }
 
 /* A mapping cannot grow here. */
-size_t luge_image_file_kept_size(const struct luge_image_file *file)
+struct luge_span luge_image_file_shrink(const struct luge_image_file *file)
 {
-	return file->mapping.size;
+	return file->mapping;
 }
 
 /* The path goes first: a file that has been written over may no longer fill its old mapping. */
@@ -27,5 +27,5 @@ bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file 
 	file->mapping = kept->part;
 	file->keeper = kept;
 	file->identity = kept->identity;
-	return kept->size && luge_image_file_check(image, file);
+	return kept->part.size && luge_image_file_check(image, file);
 }

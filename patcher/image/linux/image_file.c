@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,10 +33,12 @@ bool luge_image_is_from(const struct luge_image *image, const struct luge_binary
 	return true;
 }
 
-size_t luge_image_file_kept_size(const struct luge_image_file *file)
+struct luge_span luge_image_file_shrink(const struct luge_image_file *file)
 {
-	(void)file;
-	return (size_t)getpagesize();
+	if (!luge_mapping_can_come_from(file->image))
+		return luge_mapping_keep_first_page(file->mapping);
+	munmap((void *)file->mapping.bytes, file->mapping.size);
+	return (struct luge_span){ 0 };
 }
 
 static bool is_same_file(const char *path, const char *other_path)
@@ -84,13 +87,18 @@ static bool try_program(const struct luge_image *image, struct luge_image_file *
 	return luge_image_file_try(image, "/proc/self/exe", file);
 }
 
-static bool try_mappings(const struct luge_image *image, struct luge_kept_file *kept,
+/* An image that the kernel has no path for may be no mapping of a file, as when it was unpacked. */
+static bool try_mappings(const struct luge_image *image, bool has_path, struct luge_kept_file *kept,
 			 struct luge_image_file *file)
 {
-	file->keeper = kept->size ? kept : NULL;
+	file->keeper = kept->part.size ? kept : NULL;
 	file->identity = kept->identity;
-	file->mapping = kept->size ? luge_mapping_grow(&kept->part, kept->size)
-				   : luge_mapping_from_image(image);
+	if (kept->part.size)
+		file->mapping = luge_mapping_grow(&kept->part, kept->size);
+	else if (has_path && luge_mapping_can_come_from(image))
+		file->mapping = luge_mapping_from_image(image);
+	else
+		return false;
 	return file->mapping.size && luge_image_file_check(image, file);
 }
 
@@ -111,6 +119,6 @@ bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file 
 
 	const bool is_deleted = has_path && strip_deleted(file->path);
 
-	return try_mappings(image, kept, file) ||
+	return try_mappings(image, has_path, kept, file) ||
 	       (name && !is_deleted && luge_image_file_try(image, name, file));
 }

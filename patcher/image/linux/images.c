@@ -87,9 +87,12 @@ static int visit_if_new(struct dl_phdr_info *info, size_t size, void *context)
 	struct walk *walk = context;
 
 	(void)size;
-	if (walk->reached.count + (info->dlpi_subs - walk->since.unloads) >= walk->since.count)
+	if (!walk->since.count ||
+	    walk->reached.count + (info->dlpi_subs - walk->since.unloads) >= walk->since.count)
 		visit_image(info, walk);
-	walk->reached = (struct luge_image_mark){ info->dlpi_subs, walk->reached.count + 1 };
+	walk->reached.unloads = info->dlpi_subs;
+	walk->reached.count++;
+	walk->reached.is_exact = walk->reached.count == info->dlpi_adds - info->dlpi_subs;
 	return 0;
 }
 
@@ -100,6 +103,12 @@ void luge_images_each_since(struct luge_image_mark *mark,
 	struct walk walk = { .visit = visit, .context = context, .since = *mark };
 
 	dl_iterate_phdr(visit_if_new, &walk);
+	/* glibc's count of unloads means nothing once dlmopen has made other namespaces. */
+	if (mark->count && walk.reached.unloads != mark->unloads &&
+	    !(mark->is_exact && walk.reached.is_exact)) {
+		walk = (struct walk){ .visit = visit, .context = context };
+		dl_iterate_phdr(visit_if_new, &walk);
+	}
 	*mark = walk.reached;
 }
 

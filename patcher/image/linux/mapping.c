@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -117,6 +118,32 @@ struct luge_span luge_mapping_grow(struct luge_span *part, size_t size)
 	return (struct luge_span){ 0 };
 }
 
+/* Programs that symbolise their own stacks take a file's first line in /proc/self/maps for its base.
+ * So the page goes above the main stack, where a randomised layout leaves room and no library lies.
+ * The address is only a wish, so nothing that is mapped can be replaced. */
+struct luge_span luge_mapping_keep_first_page(struct luge_span mapping)
+{
+	enum { PLACES = 4096 };
+	static size_t turn;
+	const size_t page = (size_t)getpagesize();
+	const uintptr_t stack_top = page_up(getauxval(AT_EXECFN) + PATH_MAX);
+	void *first = (void *)mapping.bytes;
+
+	if (mapping.size > page)
+		munmap((char *)first + page, mapping.size - page);
+
+	void *place = mmap((void *)(stack_top + turn++ % PLACES * page), page,
+			   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (place == MAP_FAILED)
+		return (struct luge_span){ first, page };
+	if (place > first &&
+	    mremap(first, page, page, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place)
+		return (struct luge_span){ place, page };
+	munmap(place, page);
+	return (struct luge_span){ first, page };
+}
+
 /* On failure all of it is unmapped. */
 static bool grow_in_place(struct luge_span *mapping, size_t size)
 {
@@ -150,17 +177,19 @@ static bool can_probe_pages(void)
 	return madvise(NULL, 1, POPULATE_READ) && errno == ENOMEM;
 }
 
+bool luge_mapping_can_come_from(const struct luge_image *image)
+{
+	const Elf64_Phdr first = first_segment(image);
+
+	return !first.p_offset && first.p_flags == PF_R && can_probe_pages();
+}
+
 /* DONT_UNMAP moves the page to a new mapping of the same file and leaves the old one, which reads
  * it from the file again. Only code and writable data can differ from the file, and would lose by
  * it. */
 struct luge_span luge_mapping_from_image(const struct luge_image *image)
 {
-	const Elf64_Phdr first = first_segment(image);
 	const size_t page = (size_t)getpagesize();
-
-	if (first.p_offset || first.p_flags != PF_R || !can_probe_pages())
-		return (struct luge_span){ 0 };
-
 	const Elf64_Ehdr header = *(const Elf64_Ehdr *)image->span.start;
 	const size_t table_end = header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr);
 	struct luge_span file = { mremap((void *)image->span.start, page, page,

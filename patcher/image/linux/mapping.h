@@ -14,8 +14,13 @@ bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX]);
  * file is seen to be shorter, the result is empty and `*part` still has its size. */
 struct luge_span luge_mapping_grow(struct luge_span *part, size_t size);
 
-/* A new mapping of the image's whole file, made from the loader's. It is empty before Linux 5.14,
- * and if the image's first page may have been changed in memory. */
+/* Unmaps all but the first page, and moves that out of the way if it can. */
+struct luge_span luge_mapping_keep_first_page(struct luge_span mapping);
+
+/* False before Linux 5.14, and if the image's first page may have been changed in memory. */
+bool luge_mapping_can_come_from(const struct luge_image *image);
+
+/* If so, a new mapping of the image's whole file, made from the loader's. Empty on failure. */
 struct luge_span luge_mapping_from_image(const struct luge_image *image);
 
 #endif

@@ -3,7 +3,18 @@
 #include <string.h>
 #include <unistd.h>
 
-static void read_entries(struct luge_dynamic *dynamic, const Elf64_Dyn *entry)
+/* From glibc 2.35 on. It knows an image once the image has been relocated. */
+extern int find_object(void *address, void *result) __asm__("_dl_find_object")
+	__attribute__((weak));
+
+bool luge_dynamic_is_relocated(const struct luge_image *image)
+{
+	uint64_t result[16];
+
+	return !find_object || !find_object((void *)image->span.start, result);
+}
+
+void luge_dynamic_read(struct luge_dynamic *dynamic, const Elf64_Dyn *entry)
 {
 	for (; entry->d_tag; entry++) {
 		if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
@@ -12,6 +23,10 @@ static void read_entries(struct luge_dynamic *dynamic, const Elf64_Dyn *entry)
 			dynamic->relative_count = entry->d_un.d_val;
 		else if (entry->d_tag == DT_GNU_HASH)
 			dynamic->gnu_hash = entry->d_un.d_val;
+		else if (entry->d_tag == DT_VERSYM)
+			dynamic->version_numbers = entry->d_un.d_val;
+		else if (entry->d_tag == DT_VERNEED)
+			dynamic->needed_versions = entry->d_un.d_val;
 	}
 }
 
@@ -32,7 +47,7 @@ struct luge_dynamic luge_dynamic_of(const struct luge_image *image)
 				dynamic.writable.start ? dynamic.writable.start : start, end
 			};
 		if (segments[i].p_type == PT_DYNAMIC)
-			read_entries(&dynamic, (const void *)start);
+			luge_dynamic_read(&dynamic, (const void *)start);
 	}
 	return dynamic;
 }
@@ -46,6 +61,29 @@ static uintptr_t with_bias(const struct luge_dynamic *dynamic, uintptr_t value)
 uintptr_t luge_dynamic_address(const struct luge_dynamic *dynamic, int tag)
 {
 	return with_bias(dynamic, dynamic->values[tag]);
+}
+
+/* Each needed file has a list of versions. The links of both lists are distances, and 0 ends one. */
+const char *luge_dynamic_version(const struct luge_dynamic *dynamic, size_t symbol)
+{
+	if (!dynamic->version_numbers || !dynamic->needed_versions)
+		return "";
+
+	const Elf64_Half *numbers = (const void *)with_bias(dynamic, dynamic->version_numbers);
+
+	for (uintptr_t at = with_bias(dynamic, dynamic->needed_versions);;) {
+		const Elf64_Verneed *file = (const void *)at;
+		const Elf64_Vernaux *version = (const void *)(at + file->vn_aux);
+
+		while (version->vna_other != numbers[symbol] && version->vna_next)
+			version = (const void *)((uintptr_t)version + version->vna_next);
+		if (version->vna_other == numbers[symbol])
+			return (const char *)luge_dynamic_address(dynamic, DT_STRTAB) +
+			       version->vna_name;
+		if (!file->vn_next)
+			return "";
+		at += file->vn_next;
+	}
 }
 
 /* The symbol at that index, if it has that name. */

@@ -15,9 +15,20 @@ struct luge_dynamic {
 	uint64_t values[DT_NUM];     /* by tag; 0 for one that is not there */
 	uint64_t relative_count;
 	uint64_t gnu_hash;
+	uint64_t version_numbers;
+	uint64_t needed_versions;
 };
 
 struct luge_dynamic luge_dynamic_of(const struct luge_image *image);
+
+/* For an image of which only the bias is known: fills in all but the two ranges. */
+void luge_dynamic_read(struct luge_dynamic *dynamic, const Elf64_Dyn *entry);
+
+/* False while another thread is loading the image. Only glibc, from 2.35 on, can tell. */
+bool luge_dynamic_is_relocated(const struct luge_image *image);
+
+/* The version in which the image asks for the symbol at this index, or "". */
+const char *luge_dynamic_version(const struct luge_dynamic *dynamic, size_t symbol);
 
 /* Where the table with this tag is. */
 uintptr_t luge_dynamic_address(const struct luge_dynamic *dynamic, int tag);

@@ -8,10 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* From glibc 2.35 on. It knows an image once the image has been relocated. */
-extern int find_object(void *address, void *result) __asm__("_dl_find_object")
-	__attribute__((weak));
-
 struct redirection {
 	const struct luge_import *imports;
 	size_t count;
@@ -19,14 +15,6 @@ struct redirection {
 	bool found;
 	bool is_early; /* an image has yet to be relocated */
 };
-
-/* Another thread may be in the middle of loading it; it is then seen again before it runs. */
-static bool is_relocated(const struct luge_image *image)
-{
-	uint64_t result[16];
-
-	return !find_object || !find_object((void *)image->span.start, result);
-}
 
 static void write_slot(const struct luge_dynamic *tables, uintptr_t slot, luge_callee *target)
 {
@@ -40,6 +28,18 @@ static void write_slot(const struct luge_dynamic *tables, uintptr_t slot, luge_c
 	__atomic_store_n((luge_callee **)slot, target, __ATOMIC_RELEASE);
 	if (protected && !luge_libc_may_write_relro(tables->image->span))
 		mprotect(page, size, PROT_READ);
+}
+
+/* glibc keeps older versions of these, which behave otherwise than those that the wrappers call. */
+static bool wants_old_version(const struct luge_dynamic *tables, const Elf64_Rela *relocation,
+			      const struct luge_import *import)
+{
+	const char *version = luge_dynamic_version(tables, ELF64_R_SYM(relocation->r_info));
+
+	if (!strncmp(import->name, "posix_spawn", strlen("posix_spawn")))
+		return !strcmp(version, "GLIBC_2.2.5");
+	return !strcmp(import->name, "quick_exit") &&
+	       (!strcmp(version, "GLIBC_2.10") || !strcmp(version, "GLIBC_2.17"));
 }
 
 static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *relocation,
@@ -58,8 +58,8 @@ static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *r
 
 	luge_callee *now = *(luge_callee **)slot;
 
-	/* With no find_object(), the sign is a slot that is still as it was linked. */
-	if (!find_object && *import->real && tables->image->bias &&
+	/* Where the loader cannot say, the sign is a slot that is still as it was linked. */
+	if (tables->image->bias &&
 	    (uintptr_t)now < tables->image->span.end - tables->image->bias)
 		redirection->is_early = true;
 	if (now == import->wrapper) {
@@ -73,7 +73,8 @@ static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *r
 
 	if (is_stub && !is_unbound)
 		*import->real = now;
-	if (!to_wrapper || (is_unbound ? is_stub : now != *import->real))
+	if (!to_wrapper || (is_unbound ? is_stub || wants_old_version(tables, relocation, import)
+				       : now != *import->real))
 		return false;
 	write_slot(tables, slot, import->wrapper);
 	return true;
@@ -104,7 +105,7 @@ static void redirect_image(const struct luge_image *image, void *context)
 {
 	struct redirection *redirection = context;
 
-	if (!is_relocated(image)) {
+	if (!luge_dynamic_is_relocated(image)) {
 		redirection->is_early = true;
 		return;
 	}

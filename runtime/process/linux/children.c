@@ -7,6 +7,7 @@
 #include "runtime/registry/thread.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define LEFT_RUN "%s is not traced%s: it was given an environment without %s"
 
@@ -51,6 +52,14 @@ static void report(struct luge_recording *recording, const char *program, bool h
 		luge_warn(LEFT_RUN, name, unless, lacking);
 }
 
+/* As are the first few that a shell tries along its PATH. */
+static bool is_missing(const char *program)
+{
+	struct stat status;
+
+	return *program == '/' && luge_os_may(LUGE_CALLS_STORE) && stat(program, &status);
+}
+
 /* An empty or different LUGE_OPTIONS is a choice, and draws no warning. */
 static void check_environment(const char *program, char *const *environment)
 {
@@ -62,7 +71,7 @@ static void check_environment(const char *program, char *const *environment)
 		return;
 	luge_guard_enter(&guard);
 	if (luge_recording_acquire() && own->is_open && own->options.run_id &&
-	    is_first_to_leave(own))
+	    !is_missing(program) && is_first_to_leave(own))
 		report(own, program, options);
 	luge_recording_release();
 	luge_guard_leave(&guard);

@@ -16,6 +16,5 @@ void luge_dlopen_hook(void);
 void luge_dlopen_init(void);
 void luge_dlopen_check_module(struct luge_module *module);
 void luge_dlopen_exiting(void);
-void luge_dlopen_forked(void);
 
 #endif

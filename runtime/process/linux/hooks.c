@@ -252,7 +252,6 @@ static void forked(void)
 {
 	luge_mappings_forked();
 	luge_bus_errors_forked();
-	luge_dlopen_forked();
 }
 
 const struct luge_feature luge_hooks_feature = {

@@ -11,6 +11,7 @@ from .verdict import linked_and_preloaded, printed, program
 KERNEL = tuple(int(part) for part in platform.release().split("-")[0].split(".")[:2])
 NO_BUILD_ID = "-Wl,--build-id=none"
 HEADERS_APART = "-Wl,-z,separate-code"
+HEADERS_WITH_CODE = "-Wl,-z,noseparate-code"
 
 # The flags of the host and of the library, and the cause that a warning gives.
 unannounced = pytest.mark.parametrize("host_flags, flags, cause", [
@@ -67,8 +68,31 @@ def test_ordinary_library_that_registers_itself_draws_no_warning():
 
 def test_library_in_another_namespace_is_named():
     library = plugin(runtime=False)
-    assert f"other namespaces, such as {library}" in record(
-        host(), "in_new_namespace", library).stderr
+    trace = record(host(), "in_new_namespace", library, plugin("next", runtime=False))
+    assert f"other namespaces, such as {library}" in trace.stderr
+    assert trace.counts() == {"next": 300}
+
+
+def test_library_that_another_thread_looks_up():
+    place(plugin("in_plugin", "-nostartfiles"), "libp.so")
+    assert record(host(), "used_by_another_thread", "libp.so").counts() == {"in_plugin": 300}
+
+
+def test_threads_that_open_ordinary_libraries_by_name_draw_no_warning():
+    names = [place(plugin(name), f"lib{name}.so").name for name in ("one", "two")]
+    assert "not traced" not in record(host(), "opened_by_threads", *names).stderr
+
+
+@pytest.mark.parametrize("name", ["./libp.so", "libp.so"])
+def test_opening_a_loaded_library_takes_no_lock(name):
+    place(plugin(), "libp.so")
+    assert record(host(), "reopened_while_list_is_locked", name).counts() == {"in_plugin": 300}
+
+
+@pytest.mark.native("qemu lays out memory in its own way")
+@pytest.mark.parametrize("layout", [HEADERS_APART, HEADERS_WITH_CODE])
+def test_first_mapping_of_a_library_is_its_base(layout):
+    record(host(), "finds_base_in_maps", plugin("in_plugin", layout))
 
 
 @linked_and_preloaded
@@ -89,8 +113,9 @@ deploys = pytest.mark.parametrize("way, flags", [
 
 
 @deploys
-def test_library_keeps_its_sleds_and_names_through_a_deploy(way, flags):
-    trace = deploy("deployed_between_recordings", way, *flags)
+@pytest.mark.parametrize("layout", [HEADERS_APART, HEADERS_WITH_CODE])
+def test_library_keeps_its_sleds_and_names_through_a_deploy(way, flags, layout):
+    trace = deploy("deployed_between_recordings", way, layout, *flags)
     assert trace.counts() == Trace("between.trace").counts() == {"in_first": 300}
     assert trace.row("in_first")["module"] == "libp.so"
     assert not trace.stderr
@@ -107,7 +132,7 @@ def test_deploy_before_the_runtime_has_seen_the_library(way, flags):
 
 
 def test_library_whose_file_is_out_of_reach_is_named():
-    trace = deploy("deployed_before_recording", "replaced", "-Wl,-z,noseparate-code")
+    trace = deploy("deployed_before_recording", "replaced", HEADERS_WITH_CODE)
     assert f"any sleds in {Path('libp.so').resolve()} are not traced" in trace.stderr
     assert "in_other" not in luge("dump", trace.path).stdout
 

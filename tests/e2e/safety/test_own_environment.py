@@ -1,6 +1,8 @@
 """A child gets exactly the environment that it is given. If that hides the run, luge says so."""
+from pathlib import Path
+
 import pytest
-from harness import Trace, luge, record, run
+from harness import Trace, build_text, luge, record, run
 
 from .verdict import printed, program
 
@@ -8,6 +10,15 @@ pytestmark = pytest.mark.native("the child would be qemu, with an environment of
 
 GENERAL = "lacks the programs that were run with an environment of their own"
 NAMED = "own_environment is not traced: it was given an environment without LUGE_OPTIONS"
+OLD_SPAWN = """
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+__asm__(".symver posix_spawn, posix_spawn@GLIBC_2.2.5");
+int main(void) {
+    return posix_spawn(0, "./script", 0, 0, (char *[]){"script", 0}, environ) || wait(0) < 0;
+}
+"""
 every_way = pytest.mark.parametrize("way", ["spawn", "fork", "vfork"])
 
 
@@ -39,6 +50,17 @@ def test_child_that_is_given_the_variables_joins_without_a_word(way):
     trace = record(program("own_environment.c", runtime=False), way, "LUGE_OPTIONS", "LD_PRELOAD")
     assert trace.counts() == {"in_child": 2}
     assert "environment" not in trace.stderr
+
+
+def test_program_that_is_not_there_is_not_missed():
+    assert "an environment" not in record(program("own_environment.c"), "missing").stderr
+
+
+@pytest.mark.cpu("x86_64")
+def test_old_posix_spawn_still_runs_a_script_with_no_interpreter_line():
+    Path("script").write_text("echo ran\n")
+    Path("script").chmod(0o700)
+    assert record(build_text(OLD_SPAWN, "-Wl,-z,lazy")).stdout == "ran\n"
 
 
 def test_empty_options_are_a_choice():

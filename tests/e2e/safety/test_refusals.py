@@ -13,7 +13,8 @@ needs_strace = pytest.mark.native("strace would see qemu's own calls")
 @X86_64
 @pytest.mark.parametrize("writes", ["kept", "discarded"])
 def test_failed_link_of_the_trampolines_is_made_again(writes):
-    assert_complete(Trace(done=run(program("x86_64/failed_link.c"), writes)))
+    binary = program("x86_64/failed_link.c", "-Wl,--wrap=luge_direct_mprotect")
+    assert_complete(Trace(done=run(binary, writes)))
 
 
 def start_with_barriers_refused(which):

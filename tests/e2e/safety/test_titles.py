@@ -49,6 +49,13 @@ def test_perl_keeps_a_long_title():
     assert "t" * 900 in done.stdout and os.path.exists("luge.trace")
 
 
+@pytest.mark.native("perl cannot load an arm64 runtime")
+def test_perl_may_free_the_variable_of_a_runtime_that_it_loaded():
+    script = f'require DynaLoader; DynaLoader::dl_load_file("{SHARED_RUNTIME}") or die'
+    run("/usr/bin/perl", "-e", script, env={"LUGE_OPTIONS": "output=luge.trace"})
+    assert os.path.exists("luge.trace")
+
+
 def test_a_variable_in_read_only_memory_is_not_written_to():
     done = run(build_text(LATE, "-ldl", runtime=False), SHARED_RUNTIME)
     assert " run=" in done.stdout

@@ -77,6 +77,11 @@ SCENARIO(vfork)
 	twice(by_vfork);
 }
 
+SCENARIO(missing)
+{
+	CHECK(execve("/missing/program", arguments, arguments) == -1);
+}
+
 SCENARIO(shell)
 {
 	CHECK(!clearenv());

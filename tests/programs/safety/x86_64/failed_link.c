@@ -11,7 +11,8 @@ LEAF(work)
 static bool discards;
 static bool has_failed;
 
-UNTRACED int mprotect(void *pages, size_t size, int protection)
+/* The linker's --wrap sends the runtime's calls here. */
+UNTRACED int __wrap_luge_direct_mprotect(void *pages, size_t size, int protection)
 {
 	static char before[2 * 4096];
 
