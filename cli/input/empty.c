@@ -83,7 +83,8 @@ void explain_empty(const struct input *input)
 		remark("the trace is empty, since no event could be stored");
 		break;
 	case EMPTY_NO_RUNTIME:
-		remark("the trace is empty: the runtime never started. 'luge doctor PROGRAM' says why");
+		remark("the trace is empty: the runtime never started. 'luge doctor PROGRAM' says "
+		       "why");
 		break;
 	case EMPTY_NO_SLEDS:
 		blame_lack_of_sleds(input->trace);

@@ -38,8 +38,8 @@ bool luge_image_file_try(const struct luge_image *image, const char *path,
 			 struct luge_image_file *file);
 bool luge_image_file_check(const struct luge_image *image, struct luge_image_file *file);
 
-/* Unmaps all of the file that is not needed to reach it again, and returns the rest. Implemented for
- * each OS. */
+/* Unmaps all of the file that is not needed to reach it again, and returns the rest. Implemented
+ * for each OS. */
 struct luge_span luge_image_file_shrink(const struct luge_image_file *file);
 
 /* Whether the image was loaded from this file. Implemented for each OS. */

@@ -118,9 +118,9 @@ struct luge_span luge_mapping_grow(struct luge_span *part, size_t size)
 	return (struct luge_span){ 0 };
 }
 
-/* Programs that symbolise their own stacks take a file's first line in /proc/self/maps for its base.
- * So the page goes above the main stack, where a randomised layout leaves room and no library lies.
- * The address is only a wish, so nothing that is mapped can be replaced. */
+/* Programs that symbolise their own stacks take a file's first line in /proc/self/maps for its
+ * base. So the page goes above the main stack, where a randomised layout leaves room and no library
+ * lies. The address is only a wish, so nothing that is mapped can be replaced. */
 struct luge_span luge_mapping_keep_first_page(struct luge_span mapping)
 {
 	enum { PLACES = 4096 };

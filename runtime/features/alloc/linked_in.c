@@ -42,7 +42,8 @@ static void check_image(const struct luge_image *image, void *first)
 {
 	static struct luge_image_file file; /* too large for a small stack; the lock covers it */
 
-	if (!image->is_program || !luge_image_file_open(image, &(struct luge_kept_file){ 0 }, &file))
+	if (!image->is_program ||
+	    !luge_image_file_open(image, &(struct luge_kept_file){ 0 }, &file))
 		return;
 	if (!file.binary.is_static)
 		luge_binary_each_function(&file.binary, check_symbol, first);

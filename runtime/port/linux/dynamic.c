@@ -63,7 +63,8 @@ uintptr_t luge_dynamic_address(const struct luge_dynamic *dynamic, int tag)
 	return with_bias(dynamic, dynamic->values[tag]);
 }
 
-/* Each needed file has a list of versions. The links of both lists are distances, and 0 ends one. */
+/* Each needed file has a list of versions. The links of both lists are distances, and 0 ends one.
+ */
 const char *luge_dynamic_version(const struct luge_dynamic *dynamic, size_t symbol)
 {
 	if (!dynamic->version_numbers || !dynamic->needed_versions)

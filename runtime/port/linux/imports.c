@@ -59,8 +59,7 @@ static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *r
 	luge_callee *now = *(luge_callee **)slot;
 
 	/* Where the loader cannot say, the sign is a slot that is still as it was linked. */
-	if (tables->image->bias &&
-	    (uintptr_t)now < tables->image->span.end - tables->image->bias)
+	if (tables->image->bias && (uintptr_t)now < tables->image->span.end - tables->image->bias)
 		redirection->is_early = true;
 	if (now == import->wrapper) {
 		if (!to_wrapper)

@@ -110,7 +110,8 @@ SCENARIO(reopened_while_list_is_locked)
 	char turn = 0;
 
 	load(arguments[0]);
-	CHECK(!pipe(turns[0]) && !pipe(turns[1]) && !pthread_create(&thread, NULL, walk_list, NULL));
+	CHECK(!pipe(turns[0]) && !pipe(turns[1]) &&
+	      !pthread_create(&thread, NULL, walk_list, NULL));
 	CHECK(read(turns[0][0], &turn, 1) == 1);
 	call(entry_of(load(arguments[0])), 300);
 	CHECK(dlsym(load("libc.so.6"), "puts"));
