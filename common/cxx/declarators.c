@@ -1,5 +1,7 @@
 /* Types that C++ writes around what they declare. Each is printed in two halves: "int (*" and
  * ")[3]" for a pointer to an array. */
+#include "common/cxx/declarators.h"
+
 #include "common/cxx/printer.h"
 
 /* A pointer, a reference or a qualifier, with the type that it applies to. */
@@ -161,13 +163,13 @@ static void print_right(struct luge_cxx_printer *printer, const struct luge_cxx_
 	printer->bindings = bindings;
 }
 
-void luge_cxx_print_type(struct luge_cxx_printer *printer, const struct luge_cxx_node *type)
+static void print_type(struct luge_cxx_printer *printer, const struct luge_cxx_node *type)
 {
 	print_left(printer, type, 0);
 	print_right(printer, type);
 }
 
-void luge_cxx_print_function(struct luge_cxx_printer *printer, const struct luge_cxx_node *function)
+static void print_function(struct luge_cxx_printer *printer, const struct luge_cxx_node *function)
 {
 	const struct luge_cxx_bindings own = { function->c, printer->bindings, false };
 	const struct luge_cxx_bindings *in_type = function->c ? &own : own.outer;
@@ -183,4 +185,23 @@ void luge_cxx_print_function(struct luge_cxx_printer *printer, const struct luge
 	printer->bindings = in_type;
 	print_right(printer, &type);
 	printer->bindings = own.outer;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is written through the printer */
+bool luge_cxx_print_tree(const struct luge_cxx_node *tree, unsigned levels, char *buffer,
+			 size_t size)
+{
+	struct luge_cxx_printer printer = {
+		.print_type = print_type,
+		.print_function = print_function,
+		.out = buffer,
+		.room = size - 1,
+		.hides_parameters = !levels,
+		.levels = levels,
+		.pack_index = UINT32_MAX,
+	};
+
+	luge_cxx_print(&printer, tree);
+	*printer.out = '\0';
+	return !printer.stopped;
 }

@@ -1,10 +1,18 @@
 #include "common/cxx/demangle.h"
 
+#include "common/cxx/declarators.h"
 #include "common/cxx/parser.h"
-#include "common/cxx/printer.h"
 
 #include <limits.h>
 #include <string.h>
+
+static const struct luge_cxx_grammar grammar = {
+	.name = luge_cxx_read_name,
+	.type = luge_cxx_read_type,
+	.parameters = luge_cxx_read_parameters,
+	.expression = luge_cxx_read_expression,
+	.encoding = luge_cxx_read_encoding,
+};
 
 /* The optimiser marks its copies of a function with suffixes such as .cold and .part.0. */
 static struct luge_cxx_node *read_clones(struct luge_cxx_parser *parser, struct luge_cxx_node *name)
@@ -44,7 +52,9 @@ bool luge_demangle_cxx(const char *symbol, struct luge_cxx_memory *memory, char 
 	if (!size || strncmp(symbol, "_Z", 2) != 0)
 		return false;
 
-	const struct luge_cxx_parser start = { .at = symbol + 2, .memory = memory };
+	const struct luge_cxx_parser start = { .at = symbol + 2,
+					       .grammar = &grammar,
+					       .memory = memory };
 	struct luge_cxx_parser parser = start;
 	const struct luge_cxx_node *tree = read_symbol(&parser);
 

@@ -56,7 +56,7 @@ struct luge_cxx_node *luge_cxx_read_literal(struct luge_cxx_parser *parser)
 	else if (luge_cxx_accept(parser, "b1"))
 		literal = luge_cxx_text(parser, "true");
 	else if (luge_cxx_accept(parser, "_Z") || luge_cxx_accept(parser, "Z"))
-		literal = luge_cxx_read_encoding(parser);
+		literal = parser->grammar->encoding(parser);
 	else
 		literal = read_value(parser);
 	luge_cxx_expect(parser, "E");

@@ -3,20 +3,6 @@
 
 #include <string.h>
 
-struct luge_cxx_node *luge_cxx_read_source_name(struct luge_cxx_parser *parser)
-{
-	const uint32_t size = luge_cxx_read_number(parser);
-	const char *start = parser->at;
-
-	if (!size || strnlen(start, size) < size)
-		return luge_cxx_fail(parser);
-	parser->at += size;
-	parser->class_name = size >= 10 && !memcmp(start, "_GLOBAL__N", 10)
-				     ? luge_cxx_text(parser, "(anonymous namespace)")
-				     : luge_cxx_bytes(parser, start, size);
-	return luge_cxx_flag(parser->class_name, LUGE_CXX_IS_PRIMARY);
-}
-
 uint32_t luge_cxx_read_sequence_id(struct luge_cxx_parser *parser)
 {
 	uint32_t id = 0;
@@ -145,7 +131,7 @@ static struct luge_cxx_node *read_constructor_or_destructor(struct luge_cxx_pars
 		return luge_cxx_fail(parser);
 	parser->at++;
 	if (is_inherited)
-		luge_cxx_read_type(parser);
+		parser->grammar->type(parser);
 	return luge_cxx_flag(luge_cxx_format(parser, format, parser->class_name, NULL),
 			     LUGE_CXX_HAS_NO_RETURN);
 }
@@ -199,7 +185,7 @@ static struct luge_cxx_node *extend_prefix(struct luge_cxx_parser *parser,
 		return luge_cxx_read_template_param(parser);
 	if (!prefix && *parser->at == 'D' && (parser->at[1] == 't' || parser->at[1] == 'T')) {
 		*is_new = false;
-		return luge_cxx_read_type(parser);
+		return parser->grammar->type(parser);
 	}
 	if (*parser->at == 'S') {
 		module = luge_cxx_read_substitution(parser);
@@ -243,7 +229,7 @@ static struct luge_cxx_node *read_local_name(struct luge_cxx_parser *parser)
 	if (parser->depth + ++parser->open_locals > LUGE_CXX_DEEPEST)
 		luge_cxx_fail(parser);
 
-	struct luge_cxx_node *scope = luge_cxx_read_encoding(parser);
+	struct luge_cxx_node *scope = parser->grammar->encoding(parser);
 	struct luge_cxx_node *entity;
 
 	parser->open_locals--;

@@ -59,7 +59,7 @@ struct luge_cxx_node *luge_cxx_read_operator_name(struct luge_cxx_parser *parser
 
 	parser->in_conversion = true;
 
-	struct luge_cxx_node *type = luge_cxx_read_type(parser);
+	struct luge_cxx_node *type = parser->grammar->type(parser);
 
 	parser->in_conversion = in_conversion;
 	return luge_cxx_flag(luge_cxx_make(parser, LUGE_CXX_CONVERSION, type, NULL),
@@ -83,11 +83,11 @@ struct luge_cxx_node *luge_cxx_read_operation(struct luge_cxx_parser *parser)
 	if (!code->operands)
 		return luge_cxx_fail(parser);
 	operation->c = luge_cxx_text(parser, code->sign);
-	operation->a = luge_cxx_read_expression(parser);
+	operation->a = parser->grammar->expression(parser);
 	if (code->operands == 2) {
 		/* A bare > would seem to close a list of template arguments. */
 		operation->text = *code->sign == '>' && !code->sign[1] ? "(%A%c%B)" : "%A%c%B";
-		operation->b = luge_cxx_read_expression(parser);
+		operation->b = parser->grammar->expression(parser);
 	} else if (*code->sign == '&') {
 		operation->a = addressed(operation->a);
 	}

@@ -171,3 +171,25 @@ void luge_cxx_note_progress(struct luge_cxx_parser *parser, struct luge_cxx_node
 			.a = name,
 		};
 }
+
+struct luge_cxx_node *luge_cxx_read_source_name(struct luge_cxx_parser *parser)
+{
+	const uint32_t size = luge_cxx_read_number(parser);
+	const char *start = parser->at;
+
+	if (!size || strnlen(start, size) < size)
+		return luge_cxx_fail(parser);
+	parser->at += size;
+	parser->class_name = size >= 10 && !memcmp(start, "_GLOBAL__N", 10)
+				     ? luge_cxx_text(parser, "(anonymous namespace)")
+				     : luge_cxx_bytes(parser, start, size);
+	return luge_cxx_flag(parser->class_name, LUGE_CXX_IS_PRIMARY);
+}
+
+unsigned luge_cxx_read_qualifiers(struct luge_cxx_parser *parser)
+{
+	unsigned qualifiers = luge_cxx_accept(parser, "r") ? LUGE_CXX_RESTRICT : 0;
+
+	qualifiers |= luge_cxx_accept(parser, "V") ? LUGE_CXX_VOLATILE : 0;
+	return qualifiers | (luge_cxx_accept(parser, "K") ? LUGE_CXX_CONST : 0);
+}

@@ -15,6 +15,7 @@ enum { LUGE_CXX_DEEPEST = 128 };
  * that callers need not check each step. */
 struct luge_cxx_parser {
 	const char *at;
+	const struct luge_cxx_grammar *grammar;
 	struct luge_cxx_memory *memory;
 	uint32_t node_count;
 	uint32_t substitution_count;
@@ -32,6 +33,16 @@ struct luge_cxx_parser {
 };
 
 typedef struct luge_cxx_node *luge_cxx_rule(struct luge_cxx_parser *parser);
+
+/* The grammar is recursive. A file uses the rules of those listed before it below by name, and
+ * reaches later ones through this. */
+struct luge_cxx_grammar {
+	luge_cxx_rule *name;
+	luge_cxx_rule *type;
+	luge_cxx_rule *parameters;
+	luge_cxx_rule *expression;
+	luge_cxx_rule *encoding;
+};
 
 static inline bool luge_cxx_is_digit(char c)
 {
@@ -66,6 +77,9 @@ uint32_t luge_cxx_read_index(struct luge_cxx_parser *parser);
 /* Digits as text, however many. */
 struct luge_cxx_node *luge_cxx_read_digits(struct luge_cxx_parser *parser);
 
+luge_cxx_rule luge_cxx_read_source_name;
+unsigned luge_cxx_read_qualifiers(struct luge_cxx_parser *parser);
+
 /* Applies a rule one level deeper. Every cycle of the grammar but <local-name> goes through here.
  */
 struct luge_cxx_node *luge_cxx_descend(struct luge_cxx_parser *parser, luge_cxx_rule *rule);
@@ -98,12 +112,16 @@ struct luge_cxx_node *luge_cxx_remember(struct luge_cxx_parser *parser, struct l
 void luge_cxx_note_progress(struct luge_cxx_parser *parser, struct luge_cxx_node *name,
 			    bool before_arguments);
 
-/* encodings.c */
-luge_cxx_rule luge_cxx_read_encoding;
+/* operators.c. An operation is a unary or a binary operator with its operands. */
+luge_cxx_rule luge_cxx_read_operator_name, luge_cxx_read_operation, luge_cxx_read_operator_sign;
+
+/* templates.c. The last returns `name` itself if no <template-args> come next. */
+luge_cxx_rule luge_cxx_read_template_param, luge_cxx_read_template_arg, luge_cxx_read_lambda;
+struct luge_cxx_node *luge_cxx_read_template_args(struct luge_cxx_parser *parser,
+						  struct luge_cxx_node *name);
 
 /* names.c */
-luge_cxx_rule luge_cxx_read_name, luge_cxx_read_source_name, luge_cxx_read_substitution,
-	luge_cxx_read_module;
+luge_cxx_rule luge_cxx_read_name, luge_cxx_read_substitution, luge_cxx_read_module;
 
 /* As luge_cxx_read_index(), in base 36. */
 uint32_t luge_cxx_read_sequence_id(struct luge_cxx_parser *parser);
@@ -115,19 +133,13 @@ struct luge_cxx_node *luge_cxx_read_unscoped_name(struct luge_cxx_parser *parser
 struct luge_cxx_node *luge_cxx_read_unqualified_name(struct luge_cxx_parser *parser,
 						     struct luge_cxx_node *module);
 
-/* operators.c. An operation is a unary or a binary operator with its operands. */
-luge_cxx_rule luge_cxx_read_operator_name, luge_cxx_read_operation, luge_cxx_read_operator_sign;
-
-/* templates.c. The last returns `name` itself if no <template-args> come next. */
-luge_cxx_rule luge_cxx_read_template_param, luge_cxx_read_template_arg, luge_cxx_read_lambda;
-struct luge_cxx_node *luge_cxx_read_template_args(struct luge_cxx_parser *parser,
-						  struct luge_cxx_node *name);
-
 /* types.c. A lone void is no parameter. */
 luge_cxx_rule luge_cxx_read_type, luge_cxx_read_parameters;
-unsigned luge_cxx_read_qualifiers(struct luge_cxx_parser *parser);
 
-/* expressions.c and literals.c */
+/* literals.c and expressions.c */
 luge_cxx_rule luge_cxx_read_expression, luge_cxx_read_literal;
+
+/* encodings.c */
+luge_cxx_rule luge_cxx_read_encoding;
 
 #endif

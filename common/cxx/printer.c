@@ -269,7 +269,7 @@ void luge_cxx_print(struct luge_cxx_printer *printer, const struct luge_cxx_node
 		print_lambda(printer, node);
 		break;
 	case LUGE_CXX_ENCODING:
-		luge_cxx_print_function(printer, node);
+		printer->print_function(printer, node);
 		break;
 	case LUGE_CXX_PACK:
 		luge_cxx_print(printer, node->a);
@@ -281,24 +281,7 @@ void luge_cxx_print(struct luge_cxx_printer *printer, const struct luge_cxx_node
 		print_pack_size(printer, node->a);
 		break;
 	default:
-		luge_cxx_print_type(printer, node);
+		printer->print_type(printer, node);
 	}
 	printer->depth--;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): it is written through the printer */
-bool luge_cxx_print_tree(const struct luge_cxx_node *tree, unsigned levels, char *buffer,
-			 size_t size)
-{
-	struct luge_cxx_printer printer = {
-		.out = buffer,
-		.room = size - 1,
-		.hides_parameters = !levels,
-		.levels = levels,
-		.pack_index = UINT32_MAX,
-	};
-
-	luge_cxx_print(&printer, tree);
-	*printer.out = '\0';
-	return !printer.stopped;
 }

@@ -1,4 +1,4 @@
-/* Spells a tree out. */
+/* Spells out the nodes of a tree, but for types and functions. */
 #ifndef LUGE_COMMON_CXX_PRINTER_H
 #define LUGE_COMMON_CXX_PRINTER_H
 
@@ -6,13 +6,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/* Template arguments that lie within `levels` others become "...", and with 0 so do parameters.
- * Returns false if it ran out of room, steps or depth. The text is NUL-ended either way. */
-bool luge_cxx_print_tree(const struct luge_cxx_node *tree, unsigned levels, char *buffer,
-			 size_t size);
-
-/* The rest is shared by printer.c and declarators.c. */
 
 /* What template parameters stand for. It depends on where they are printed, since a substitution
  * can carry one from one function's signature into another's. */
@@ -24,6 +17,11 @@ struct luge_cxx_bindings {
 
 /* Once `stopped`, nothing more is printed. */
 struct luge_cxx_printer {
+	/* From declarators.c: for a type of any kind from LUGE_CXX_PARAMETER on, and for a
+	 * LUGE_CXX_ENCODING. */
+	void (*print_type)(struct luge_cxx_printer *printer, const struct luge_cxx_node *type);
+	void (*print_function)(struct luge_cxx_printer *printer,
+			       const struct luge_cxx_node *function);
 	char *out;
 	size_t room;
 	char last; /* written, even if it was then taken back */
@@ -52,11 +50,6 @@ bool luge_cxx_enter(struct luge_cxx_printer *printer);
  * there. Returns a parameter only if it stands for nothing, as a lambda's `auto` does. */
 const struct luge_cxx_node *luge_cxx_resolve(struct luge_cxx_printer *printer,
 					     const struct luge_cxx_node *node);
-
-/* A type of any kind from LUGE_CXX_PARAMETER on, and a LUGE_CXX_ENCODING. */
-void luge_cxx_print_type(struct luge_cxx_printer *printer, const struct luge_cxx_node *type);
-void luge_cxx_print_function(struct luge_cxx_printer *printer,
-			     const struct luge_cxx_node *function);
 
 void luge_cxx_put_number(struct luge_cxx_printer *printer, uint32_t number);
 

@@ -23,7 +23,7 @@ static bool is_at_declaration(const struct luge_cxx_parser *parser)
 static void skip_constraint(struct luge_cxx_parser *parser)
 {
 	if (luge_cxx_accept(parser, "Q"))
-		luge_cxx_read_expression(parser);
+		parser->grammar->expression(parser);
 }
 
 static luge_cxx_rule read_declaration;
@@ -47,10 +47,10 @@ static struct luge_cxx_node *read_declaration(struct luge_cxx_parser *parser)
 		return declared;
 	}
 	if (luge_cxx_accept(parser, "Tk")) {
-		declared->a = luge_cxx_read_name(parser);
+		declared->a = parser->grammar->name(parser);
 	} else if (luge_cxx_accept(parser, "Tn")) {
 		name = "$N%n";
-		declared->a = luge_cxx_read_type(parser);
+		declared->a = parser->grammar->type(parser);
 	} else if (luge_cxx_accept(parser, "Tt")) {
 		name = "$TT%n";
 		declared->text = "template<%a> class";
@@ -81,7 +81,7 @@ struct luge_cxx_node *luge_cxx_read_lambda(struct luge_cxx_parser *parser)
 		end = &(*end)->b;
 	}
 	skip_constraint(parser);
-	lambda->a = luge_cxx_read_parameters(parser);
+	lambda->a = parser->grammar->parameters(parser);
 	skip_constraint(parser);
 	luge_cxx_expect(parser, "E");
 	lambda->number = luge_cxx_read_index(parser) + 1;
@@ -103,11 +103,11 @@ struct luge_cxx_node *luge_cxx_read_template_arg(struct luge_cxx_parser *parser)
 	if (luge_cxx_is_at(parser, "JI"))
 		return luge_cxx_descend(parser, read_pack);
 	if (*parser->at == 'L')
-		return luge_cxx_read_expression(parser);
+		return parser->grammar->expression(parser);
 	if (!luge_cxx_accept(parser, "X"))
-		return luge_cxx_read_type(parser);
+		return parser->grammar->type(parser);
 
-	struct luge_cxx_node *value = luge_cxx_read_expression(parser);
+	struct luge_cxx_node *value = parser->grammar->expression(parser);
 
 	luge_cxx_expect(parser, "E");
 	return value;

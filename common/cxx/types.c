@@ -55,14 +55,6 @@ static struct luge_cxx_node *read_builtin(struct luge_cxx_parser *parser)
 	return luge_cxx_format(parser, "_Float%a", bits, NULL);
 }
 
-unsigned luge_cxx_read_qualifiers(struct luge_cxx_parser *parser)
-{
-	unsigned qualifiers = luge_cxx_accept(parser, "r") ? LUGE_CXX_RESTRICT : 0;
-
-	qualifiers |= luge_cxx_accept(parser, "V") ? LUGE_CXX_VOLATILE : 0;
-	return qualifiers | (luge_cxx_accept(parser, "K") ? LUGE_CXX_CONST : 0);
-}
-
 static bool ends_parameters(const char *at)
 {
 	return !*at || strchr("E.Q", *at) || ((*at == 'R' || *at == 'O') && at[1] == 'E');
@@ -97,7 +89,8 @@ static struct luge_cxx_node *read_exception_spec(struct luge_cxx_parser *parser)
 		return luge_cxx_text(parser, " noexcept");
 	if (luge_cxx_accept(parser, "DO"))
 		return luge_cxx_format(parser, " noexcept(%a)",
-				       luge_cxx_read_list(parser, luge_cxx_read_expression), NULL);
+				       luge_cxx_read_list(parser, parser->grammar->expression),
+				       NULL);
 	if (luge_cxx_accept(parser, "Dw"))
 		return luge_cxx_format(parser, " throw(%a)",
 				       luge_cxx_read_list(parser, luge_cxx_read_type), NULL);
@@ -143,7 +136,7 @@ static struct luge_cxx_node *read_dimension(struct luge_cxx_parser *parser)
 {
 	struct luge_cxx_node *size = luge_cxx_is_at(parser, "0123456789_")
 					     ? luge_cxx_read_digits(parser)
-					     : luge_cxx_read_expression(parser);
+					     : parser->grammar->expression(parser);
 
 	luge_cxx_expect(parser, "_");
 	return size;
@@ -157,7 +150,8 @@ static struct luge_cxx_node *read_newer_type(struct luge_cxx_parser *parser)
 	if (luge_cxx_accept(parser, "Dt") || luge_cxx_accept(parser, "DT"))
 		return luge_cxx_flag(
 			luge_cxx_format(parser, "decltype (%a)",
-					luge_cxx_read_list(parser, luge_cxx_read_expression), NULL),
+					luge_cxx_read_list(parser, parser->grammar->expression),
+					NULL),
 			LUGE_CXX_IS_DECLTYPE);
 	if (luge_cxx_accept(parser, "DB"))
 		return luge_cxx_format(parser, "_BitInt(%a)", read_dimension(parser), NULL);
