@@ -8,9 +8,9 @@
 #include <stdint.h>
 
 enum {
-	LUGE_NEAR_CALLEE = 2048,     /* no other stack fits between calls that are so close */
-	LUGE_USUAL_STACK = 16 << 10, /* few stacks are smaller, and few frames larger */
-	LUGE_LARGEST_FRAME = 4 << 20,
+	LUGE_NEAR_CALLEE = 2048,      /* no other stack fits between calls that are so close */
+	LUGE_USUAL_STACK = 16 << 10,  /* few stacks are smaller, and few frames larger */
+	LUGE_LARGEST_FRAME = 7 << 20, /* a usual stack has 8 MiB */
 	LUGE_LARGEST_FIBER_STACK = 16 << 20,
 	LUGE_MOST_STACKS_BETWEEN = 4,
 	/* How far below a waiting call its callee is looked for. */
@@ -102,7 +102,8 @@ static inline bool luge_is_sibling_fiber(struct luge_fiber_call root, struct lug
 	if (!is_on_fiber && depth + LUGE_LARGEST_FIBER_STACK > 2 * LUGE_LARGEST_FIBER_STACK)
 		return false;
 	if ((int32_t)depth < 0)
-		return is_on_fiber || luge_is_allocations_apart(-depth);
+		return is_on_fiber ||
+		       (-depth >= LUGE_USUAL_STACK && luge_is_allocations_apart(-depth));
 	if (top.id == entry.id)
 		return is_on_fiber && luge_is_pages_apart(depth);
 	if (is_on_fiber)

@@ -367,6 +367,8 @@ static void end_run(struct builder *builder, uint64_t ns)
 	stack->before = stack->now;
 	stack->now = greatest(stack->now, ns);
 	stack_drop_switched(stack);
+	stack_check_revived(stack);
+	stack->revived.depth = 0;
 	while (stack->calls.depth)
 		calls_leave(&stack->calls, CALL_OPEN, stack->now);
 	stack->depth = 0;
@@ -398,6 +400,10 @@ static bool read_runs(struct builder *builder, uint64_t alive_ns)
 
 static void settle(struct walked_thread *thread)
 {
+	if (thread->fibers.exist && !thread->fibers.were_expected) {
+		thread->fibers.were_expected = true;
+		return;
+	}
 	thread->knows_unmatched =
 		thread->fibers.is_settled || !thread->fibers.exist || !thread->unmatched_count;
 	thread->fibers.is_settled = true;
@@ -428,10 +434,12 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 	struct stack *stack = &builder.stack;
 	const uint64_t alive_ns = clock_instant(stack->cursor.clock, walked->stream->alive_ticks);
 
-	/* A first walk that failed has left part of a list, and of what it learnt. */
+	/* An earlier walk may have left part of a list, and guesses that it made too soon. */
 	if (!stack->fibers->is_settled) {
+		const bool known = stack->fibers->were_expected;
+
 		hash_map_free(&stack->fibers->roles);
-		*stack->fibers = (struct fibers){ 0 };
+		*stack->fibers = (struct fibers){ .exist = known, .were_expected = known };
 	}
 	if (!builder.thread->knows_unmatched)
 		builder.thread->unmatched_count = 0;

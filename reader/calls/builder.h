@@ -15,7 +15,8 @@ struct walk_plan {
 /* An unmatched exit belongs to a call that began before the events, and all calls before the exit
  * belong inside that one. A walker's first walk of a thread meets these exits too late to nest
  * anything in them, and lists them; its later walks enter their calls at the start. If the first
- * walk finds fibers too, its list may be wrong, and it takes a second to set `knows_unmatched`. */
+ * walk finds fibers too, its list may be wrong, and it takes up to two more to set
+ * `knows_unmatched`. */
 struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *plan,
 				const struct trace_visitor *visitor);
 

@@ -55,7 +55,7 @@ static void find_hidden_root(struct stack *stack)
 static void leave_fiber(struct stack *stack)
 {
 	find_hidden_root(stack);
-	while (is_on_fiber(stack))
+	while (stack->fibers->exist && is_on_fiber(stack))
 		stack_drop(stack, stack->frames[stack->depth].base - 1, OTHER_STACK);
 }
 
@@ -194,12 +194,19 @@ bool fiber_begins(const struct stack *stack, struct luge_fiber_call entry)
 
 bool fiber_follow_call(struct stack *stack, struct luge_fiber_call entry)
 {
+	stack_check_revived(stack);
+
 	const uint32_t slot = find_waiting_caller(stack, entry);
 
 	if (slot) {
-		resume(stack, slot);
+		if (resume(stack, slot) && !stack->fibers->exist) {
+			stack->revived.depth = stack->depth;
+			stack->revived.serial = call_of(stack, stack->depth)->serial;
+		}
 		return true;
 	}
+	if (!stack->fibers->exist)
+		return false;
 	if (has_role(stack, entry.id, FIBER_ROOT))
 		find_hidden_root(stack);
 	if (starts_sibling(stack, entry)) {
@@ -254,7 +261,14 @@ bool fiber_follow_exit(struct stack *stack, uint32_t head)
 {
 	const uint32_t latest = suspended_find_exit(stack_suspended(stack), head);
 
-	return latest && resume(stack, choose_lookalike(stack, latest));
+	if (!latest)
+		return false;
+
+	const uint32_t slot = choose_lookalike(stack, latest);
+
+	if (stack->suspended.slots[slot].separation != SAME_STACK)
+		fibers_learn_existence(stack->fibers);
+	return resume(stack, slot);
 }
 
 bool fiber_is_stray(struct stack *stack, uint32_t id)
@@ -267,9 +281,8 @@ bool fiber_is_stray(struct stack *stack, uint32_t id)
 /* Recursion that was under way as the events began has such exits too, but no call is open then. */
 void fiber_follow_stray(struct stack *stack, uint32_t id)
 {
-	if (stack->depth && !stack->fibers->is_settled &&
-	    hash_map_get(&stack->fibers->roles, id) & FIBER_STRAY)
-		stack->fibers->exist = true;
+	if (stack->depth && hash_map_get(&stack->fibers->roles, id) & FIBER_STRAY)
+		fibers_learn_existence(stack->fibers);
 	if (stack->frames[stack->depth].id == id && has_role(stack, id, FIBER_STRAY) &&
 	    (root_frame(stack) == &stack->frames[1] || is_far_from_own_stack(stack)))
 		learn_stop(stack);

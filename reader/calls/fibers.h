@@ -1,8 +1,9 @@
 /* What a thread's events have shown about its fibers.
  *
- * A fiber's first call can look just like a callee or a signal handler. Only when a waiting fiber
- * goes on is it certain that stacks were switched. So a walker's first walk of a thread learns
- * which functions take part, and the later ones know that from the start. */
+ * A fiber's first call can look just like a callee or a signal handler. Only when a call that has
+ * left the stack returns is it certain that stacks were switched, and until then nothing is
+ * guessed. So a walker's first walk of a thread learns whether there are fibers. If so, a second
+ * learns which functions take part, and the later ones know that from the start. */
 #ifndef LUGE_READER_CALLS_FIBERS_H
 #define LUGE_READER_CALLS_FIBERS_H
 
@@ -22,7 +23,8 @@ struct fibers {
 	struct hash_map roles; /* by id */
 	struct luge_fiber_spacing spacing;
 	bool exist;
-	bool is_settled; /* a walk has reached the end, and nothing more is learnt */
+	bool were_expected; /* an earlier walk has shown that they exist */
+	bool is_settled;    /* a walk has reached the end, and nothing more is learnt */
 };
 
 static inline bool fibers_give_role(const struct fibers *fibers, uint32_t id, enum fiber_role role)
@@ -36,7 +38,11 @@ static inline void fibers_learn_role(struct pool *pool, struct fibers *fibers, u
 	if (fibers->is_settled)
 		return;
 	hash_map_set(pool, &fibers->roles, id, hash_map_get(&fibers->roles, id) | role);
-	fibers->exist |= role != FIBER_STRAY;
+}
+
+static inline void fibers_learn_existence(struct fibers *fibers)
+{
+	fibers->exist |= !fibers->is_settled;
 }
 
 #endif

@@ -68,10 +68,24 @@ struct suspended *stack_suspended(struct stack *stack)
 	return &stack->suspended;
 }
 
+void stack_check_revived(struct stack *stack)
+{
+	const size_t depth = stack->revived.depth;
+
+	if (depth &&
+	    (depth > stack->depth || call_of(stack, depth)->serial != stack->revived.serial)) {
+		fibers_learn_existence(stack->fibers);
+		stack->revived.depth = 0;
+	}
+}
+
 static void suspend_above(struct stack *stack, size_t kept, enum separation most, uint64_t ns)
 {
 	const uint32_t yield_id = stack->frames[stack->depth].id;
 
+	stack_check_revived(stack);
+	if (stack->revived.depth > kept)
+		stack->revived.depth = 0;
 	while (stack->depth > kept) {
 		const size_t start = stack_start(stack, kept, yield_id);
 		const enum separation separation = (enum separation)least(

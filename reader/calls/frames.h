@@ -45,6 +45,12 @@ struct stack {
 	bool has_ended; /* the thread was gone before its process */
 	struct suspended suspended;
 	struct fibers *fibers;
+	/* The latest frame that a callee's entry has brought back, until it is suspended again. If
+	 * it goes otherwise, it has returned, and so was alive. A depth of 0 is none. */
+	struct {
+		size_t depth;
+		uint64_t serial;
+	} revived;
 	struct pool *lasting;      /* holds what they learn */
 	struct hash_map stray_ids; /* that have had an exit with no entry since the last gap */
 	/* Steps left for searches. Each event adds some, so that reading takes linear time. */
@@ -61,6 +67,9 @@ size_t stack_find_segment(const struct stack *stack, uint32_t position, uint32_t
 
 /* How many frames stay if the segment that ends at `top` is unwound to the position. */
 size_t stack_frames_above(const struct stack *stack, size_t top, uint32_t position);
+
+/* Learns that there are fibers if the `revived` frame has returned. */
+void stack_check_revived(struct stack *stack);
 
 /* Its suspended frames, made ready for a search by exit. */
 struct suspended *stack_suspended(struct stack *stack);

@@ -30,7 +30,7 @@ static struct walk_totals walk_part(struct walker *walker, struct thread_part pa
 {
 	if (!has_selected_events(walker, part.thread))
 		return (struct walk_totals){ 0 };
-	/* Twice at most: see builder_walk(). */
+	/* Three times at most: see builder_walk(). */
 	while (!walker->threads[part.thread].knows_unmatched) {
 		const uint64_t bytes_read = walker->buffers.bytes_read;
 
@@ -64,7 +64,7 @@ struct walk_totals walk_speculatively(struct walker *walker, struct thread_part 
 	const struct walked_thread *walked = &walker->threads[part.thread];
 
 	if (!has_selected_events(walker, part.thread) || walked->fibers.is_settled ||
-	    !is_worth_a_bet(walker->trace, part))
+	    walked->fibers.were_expected || !is_worth_a_bet(walker->trace, part))
 		return walk_part(walker, part, visitor);
 
 	const struct walk_totals totals = filter_walk(walker, plan_for(part), visitor);

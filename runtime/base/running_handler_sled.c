@@ -10,14 +10,6 @@ static bool is_below_mark(uint32_t position, uint32_t farthest)
 	return depth && depth < farthest;
 }
 
-static bool is_on_signal_stack(uint32_t position)
-{
-	struct luge_stack_query query = { position, false };
-
-	luge_on_side_stack(luge_query_signal_stack, &query);
-	return query.is_on_signal_stack;
-}
-
 /* The signal stack may lie on either side of the thread's own, at any distance. A thread goes onto
  * it to interrupt a handler, and comes off it only when a handler that ran there is over. */
 void luge_handler_unwound(uint32_t position)
@@ -27,8 +19,8 @@ void luge_handler_unwound(uint32_t position)
 	if (!mark)
 		return;
 
-	const bool is_in_signal = is_on_signal_stack(position);
-	const bool is_inside = is_in_signal == is_on_signal_stack(mark)
+	const bool is_in_signal = luge_is_on_signal_stack(position);
+	const bool is_inside = is_in_signal == luge_is_on_signal_stack(mark)
 				       ? is_below_mark(position, LUGE_LARGEST_STACK)
 				       : is_in_signal;
 

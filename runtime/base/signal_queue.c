@@ -61,7 +61,6 @@ void luge_query_signal_stack(void *context, struct luge_guard *guard)
 
 	(void)guard;
 	query->is_on_signal_stack =
-		luge_os_may(LUGE_CALLS_SET_UP) && !sigaltstack(NULL, &stack) &&
-		!(stack.ss_flags & SS_DISABLE) &&
+		!sigaltstack(NULL, &stack) && !(stack.ss_flags & SS_DISABLE) &&
 		query->position - (uint32_t)(uintptr_t)stack.ss_sp < stack.ss_size;
 }

@@ -103,7 +103,10 @@ struct luge_segment_request {
 /* Takes a struct luge_segment_request. */
 luge_side_work luge_signal_queue_map;
 
-/* Asks the kernel, from the side stack. In a sandbox that forbids it the answer is no. */
+/* Sled code, which asks the kernel. In a sandbox that forbids that, the answer is no. */
+bool luge_is_on_signal_stack(uint32_t position);
+
+/* Its work on the side stack. */
 struct luge_stack_query {
 	uint32_t position;
 	bool is_on_signal_stack;

@@ -11,15 +11,22 @@ static uint32_t height_above(uint32_t mark, uint32_t position)
 	return position - (mark & ~1U);
 }
 
+bool luge_is_on_signal_stack(uint32_t position)
+{
+	struct luge_stack_query query = { position, false };
+
+	if (luge_os_may(LUGE_CALLS_SET_UP))
+		luge_on_side_stack(luge_query_signal_stack, &query);
+	return query.is_on_signal_stack;
+}
+
 bool luge_signal_queue_interrupts(const struct luge_signal_queue *queue, uint32_t position)
 {
 	const uint32_t mark = queue->busy;
-	struct luge_stack_query query = { position, false };
 
 	if (!mark || height_above(mark, position) >= LUGE_LARGEST_STACK)
 		return mark;
-	luge_on_side_stack(luge_query_signal_stack, &query);
-	return query.is_on_signal_stack;
+	return luge_is_on_signal_stack(position);
 }
 
 bool luge_signal_queue_may_interrupt(const struct luge_signal_queue *queue, uint32_t position)

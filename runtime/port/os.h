@@ -77,6 +77,9 @@ void luge_os_expect_writes(int fd, uint64_t offset, uint64_t size);
 uint32_t luge_os_process_id(void);
 uint32_t luge_os_thread_id(void);
 
+/* About where the stack that the calling thread was born with begins. */
+uintptr_t luge_os_stack_top(void);
+
 /* True if that cannot be told. */
 bool luge_os_thread_is_alive(uint32_t tid);
 

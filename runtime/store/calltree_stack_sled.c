@@ -1,6 +1,7 @@
 #include "runtime/store/calltree_stack.h"
 
 #include "runtime/base/position.h"
+#include "runtime/base/signal_queue.h"
 
 #include <stdatomic.h>
 
@@ -179,11 +180,18 @@ static bool has_waiting_caller(const struct luge_calltree *tree, struct luge_fib
 	       ((int32_t)below <= 0 || below < top_call(tree).position - entry.position);
 }
 
+static bool is_on_own_stack(const struct luge_calltree *tree)
+{
+	return tree->stack_top - (uintptr_t)__builtin_frame_address(0) < LUGE_LARGEST_FRAME;
+}
+
+/* On the thread's own stack, a call that is far from the last more likely follows a longjmp. */
 static bool starts_sibling(const struct luge_calltree *tree, struct luge_fiber_call entry)
 {
 	const struct luge_fiber_call root = call_at(tree, base_of(tree));
 
-	return tree->depth && luge_is_sibling_fiber(root, top_call(tree), entry, is_on_fiber(tree));
+	return tree->depth && (is_on_fiber(tree) || !is_on_own_stack(tree)) &&
+	       luge_is_sibling_fiber(root, top_call(tree), entry, is_on_fiber(tree));
 }
 
 /* Whether an event that is near no call shows that the running fiber has stopped. */
@@ -208,6 +216,18 @@ static void drop_unwound(struct luge_calltree *tree, uint32_t position)
 		cut(tree, calls.depth);
 }
 
+/* Whether a longjmp has left every open call, however far it went. */
+static bool is_above_all(const struct luge_calltree *tree, uint32_t position)
+{
+	if (!tree->depth || is_on_fiber(tree) || !is_on_own_stack(tree))
+		return false;
+
+	const uint32_t height = position - tree->calls[0].position;
+
+	return height > LUGE_SMALL_FRAME && height < LUGE_LARGEST_FRAME &&
+	       !luge_is_on_signal_stack(position);
+}
+
 void luge_calltree_find_caller(struct luge_calltree *tree, struct luge_fiber_call entry)
 {
 	if (tree->depth && is_near(top_call(tree).position, entry.position))
@@ -221,15 +241,20 @@ void luge_calltree_find_caller(struct luge_calltree *tree, struct luge_fiber_cal
 		leave_fiber(tree);
 	} else if (leaves_fiber(tree, entry.position)) {
 		leave_fiber(tree);
+	} else if (is_above_all(tree, entry.position)) {
+		cut(tree, 0);
 	}
 	drop_unwound(tree, entry.position);
 
 	const struct luge_fiber_call caller = top_call(tree);
 
-	if (tree->depth && !is_on_fiber(tree) && !is_near(caller.position, entry.position))
-		mark(tree, entry,
-		     caller.id != entry.id &&
-			     luge_is_out_of_reach(caller.position, entry.position));
+	if (!tree->depth || is_on_fiber(tree) || is_near(caller.position, entry.position))
+		return;
+
+	const bool is_far = luge_is_out_of_reach(caller.position, entry.position);
+
+	if (!is_far || !luge_is_on_signal_stack(entry.position))
+		mark(tree, entry, is_far && caller.id != entry.id);
 }
 
 static bool find_open(struct luge_calltree *tree, struct luge_fiber_call exit)

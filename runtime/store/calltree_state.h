@@ -46,7 +46,7 @@ struct luge_calltree {
 	uint64_t last_ticks;
 	uint64_t paused; /* ticks that are charged to nobody */
 
-	/* The owner sets these four. The functions are sled code. */
+	/* The owner sets these five. The functions are sled code. */
 
 	/* If set, called for each call that ends with an exit. */
 	void (*ended)(struct luge_calltree *tree, uint32_t id, uint64_t ticks);
@@ -56,6 +56,8 @@ struct luge_calltree {
 	uint32_t *part_count;
 	/* Meets the need if it can, by luge_calltree_give() or luge_calltree_enlarge(). */
 	void (*grow)(struct luge_calltree *tree, enum luge_calltree_need need);
+	/* luge_os_stack_top() of the thread, or 0. */
+	uintptr_t stack_top;
 
 	struct luge_profile_node *root;
 	/* The nodes that were given last, and the first of them that is free. */

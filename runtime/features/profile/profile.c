@@ -139,6 +139,7 @@ static void reset(struct luge_profile *profile, struct luge_writer *writer,
 	profile->spare_size = profile->mapped = 0;
 	profile->tree.count = 0;
 	profile->tree.grow = luge_profile_grow;
+	profile->tree.stack_top = luge_os_stack_top();
 	profile->tree.ended = recording->options.budget ? luge_profile_count_call : NULL;
 	profile->queue.capacity = QUEUE_WORDS;
 	luge_signal_queue_drain(&profile->queue, NULL, NULL);

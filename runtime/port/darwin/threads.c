@@ -26,6 +26,11 @@ uint32_t luge_os_thread_id(void)
 	return (uint32_t)own_id();
 }
 
+uintptr_t luge_os_stack_top(void)
+{
+	return (uintptr_t)pthread_get_stackaddr_np(pthread_self());
+}
+
 /* Ids are counted in 64 bits from boot. `tid` is the low half of one, taken to be the nearest
  * to our own. */
 static bool describe(uint32_t tid, struct proc_threadinfo *info)

@@ -94,7 +94,7 @@ static const Elf64_Sym *symbol_if_named(const struct luge_dynamic *dynamic, size
 	const Elf64_Sym *symbols = (const void *)luge_dynamic_address(dynamic, DT_SYMTAB);
 	const char *names = (const char *)luge_dynamic_address(dynamic, DT_STRTAB);
 
-	return strcmp(names + symbols[index].st_name, name) ? NULL : &symbols[index];
+	return symbols && !strcmp(names + symbols[index].st_name, name) ? &symbols[index] : NULL;
 }
 
 void *const *luge_dynamic_slot(const struct luge_dynamic *dynamic, const char *name)

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 
 /* glibc keeps this many keys' values in the thread itself, and callocs room for the rest. musl
@@ -25,6 +26,14 @@ uint32_t luge_os_thread_id(void)
 {
 	return luge_os_may(LUGE_CALLS_IDS) ? (uint32_t)syscall(SYS_gettid)
 					   : luge_permits_known_thread_id();
+}
+
+/* The kernel puts the program's path above the main stack, and the C library a thread's descriptor
+ * above its own. */
+uintptr_t luge_os_stack_top(void)
+{
+	return luge_os_thread_id() == luge_os_process_id() ? getauxval(AT_EXECFN)
+							   : (uintptr_t)pthread_self();
 }
 
 bool luge_os_thread_is_alive(uint32_t tid)

@@ -179,6 +179,7 @@ static bool begin(struct luge_thread_log *log)
 
 	free_tree(own);
 	own->tree.grow = luge_profiling_grow;
+	own->tree.stack_top = luge_os_stack_top();
 	if (!luge_calltree_clear(&own->tree) || !add_part(own))
 		return false;
 	luge_calltree_begin(&own->tree);

@@ -89,6 +89,22 @@ def test_no_task_is_charged_the_time_of_others(options):
 
 
 @both_modes
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("way", ["signals", "huge"])
+def test_large_frames_alone_are_no_fibers(way, seed, options):
+    trace = record(build("reading/large_frames.c"), way, seed, options=options)
+    assert set(paths()) == set(trace.stdout.split())
+
+
+@both_modes
+def test_longjmp_out_of_large_frames_is_no_switch(options):
+    record(build("reading/large_frames.c"), "jump", 1,
+           options=[*options, "--only", "evaluate", "--only", "leaf"])
+    assert {path: calls for path, calls in paths().items() if "leaf" in path} == {
+        "evaluate;leaf": 10}
+
+
+@both_modes
 @pytest.mark.parametrize("order", ["", "descending"])
 def test_fibers_that_change_threads_do_not_nest(order, options):
     trace = play(200, 65536, f"migrate {order}", options)
