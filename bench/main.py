@@ -17,8 +17,8 @@ from programs import FOLDER
 
 WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.duktape,
              recording.budget, recording.json, production.servers, production.sqlite,
-             recording.patch, recording.startup, reading.reader, reading.linearity,
-             accuracy.summary, accuracy.distortion]
+             recording.patch, recording.startup, recording.libraries, reading.reader,
+             reading.linearity, accuracy.summary, accuracy.distortion]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 

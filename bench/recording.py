@@ -1,14 +1,15 @@
 """What tracing costs the program."""
 import os
+import shutil
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import (FOR_SMALL_DIFFERENCES, Figure, Word, clear_outputs, heading, interleave,
-                     report, run, show, show_all, show_ratio, show_value, wall_ms)
+from measure import (FOR_SMALL_DIFFERENCES, Figure, Word, clear_outputs, cpu_ms, heading,
+                     interleave, report, run, show, show_all, show_ratio, show_value, wall_ms)
 from pauses import refill_pauses_us
-from programs import HERE, LUGE, calls_for_uftrace, program
+from programs import HERE, LUGE, SLEDS, calls_for_uftrace, make, program
 
 EVENTS_PER_ROUND = 8
 FAST_EVENTS = 20_000_000
@@ -207,3 +208,20 @@ def startup() -> None:
     heading("Record a program that returns at once")
     show_all(figures, "ms")
     show_ratio(figures, "luge", "uftrace", "at most 0.5, aim 0.1")
+
+
+def libraries() -> None:
+    """loading many libraries, one by one"""
+    few, many = 200, 2000
+    library = make("library.so", "clang-22", "-O2", *SLEDS, "-shared", "-fPIC",
+                   "-fno-xray-link-deps", HERE / "libraries.c")
+    for number in range(many):
+        shutil.copy(library, f"kept-{number}.so")
+    host = program("libraries", "luge")
+    figures = interleave({
+        f"{count}, {name}": partial(cpu_ms, host, count, LUGE_OPTIONS=options)
+        for count in (few, many) for name, options in (("untraced", ""), ("traced", TO_FILE))})
+    heading("CPU time of loading libraries")
+    show_all(figures, "ms")
+    for count in (few, many):
+        show_ratio(figures, f"{count}, traced", f"{count}, untraced")
