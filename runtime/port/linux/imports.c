@@ -36,10 +36,15 @@ static bool wants_old_version(const struct luge_dynamic *tables, const Elf64_Rel
 {
 	const char *version = luge_dynamic_version(tables, ELF64_R_SYM(relocation->r_info));
 
+	if (strncmp(version, "GLIBC_", strlen("GLIBC_")) != 0)
+		return false;
+
+	const char *release = version + strlen("GLIBC_");
+
 	if (!strncmp(import->name, "posix_spawn", strlen("posix_spawn")))
-		return !strcmp(version, "GLIBC_2.2.5");
+		return !strcmp(release, "2.2.5");
 	return !strcmp(import->name, "quick_exit") &&
-	       (!strcmp(version, "GLIBC_2.10") || !strcmp(version, "GLIBC_2.17"));
+	       (!strcmp(release, "2.10") || !strcmp(release, "2.17"));
 }
 
 static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *relocation,

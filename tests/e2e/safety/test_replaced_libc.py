@@ -15,11 +15,12 @@ FROM_LIBC = """
     dl_iterate_phdr _dl_find_object dlsym __register_atfork __sigaction __sigsetjmp sigsetjmp
     pthread_create pthread_getcpuclockid pthread_join pthread_key_create pthread_key_delete
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_once pthread_self
-    pthread_setcancelstate pthread_setspecific pthread_atfork __tls_get_addr"""
+    pthread_setcancelstate pthread_setspecific pthread_atfork __tls_get_addr
+    gnu_get_libc_version"""
 # They compute, and touch nothing but their arguments.
 PURE = """
     sigaddset sigemptyset sigismember snprintf vsnprintf strerror strtoul strtoull wmemchr
-    __isoc23_strtoul __isoc23_strtoull __cmsg_nxthdr pthread_equal"""
+    __isoc23_strtoul __isoc23_strtoull __cmsg_nxthdr pthread_equal strverscmp"""
 # The runtime passes the program's own calls on to them.
 HOOKED = """
     _Exit _exit quick_exit execl execle execlp execv execve execvp execvpe fexecve vfork
