@@ -1,13 +1,12 @@
 #include "reader/queries/uncalled.h"
 
+#include "common/demangle.h"
 #include "common/glob.h"
 #include "reader/base/hash_map.h"
 #include "reader/base/order.h"
 #include "reader/index/debug_file.h"
-#include "reader/symbols/demangle.h"
 #include "reader/symbols/inlining.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct request {
@@ -21,44 +20,17 @@ struct inspection {
 	const struct trace_module *module;
 	const char *glob;
 	const char *last_part; /* of the glob, after its scopes, if that has no wildcard */
+	struct luge_demangler *demangler;
 	struct uncalled *result;
 	struct hash_map with_sleds; /* the addresses of the module's functions that have them */
 	bool has_dwarf;             /* for some of those */
 };
 
-static void free_text(void *memory)
-{
-	free(*(char **)memory);
-}
-
-/* In the pool. */
-static char *readable_name(struct pool *pool, const char *symbol)
-{
-	char **demangled = (char **)pool_allocate(pool, 1, sizeof *demangled);
-
-	pool_set_cleanup((void *)demangled, free_text);
-	if (!demangle(symbol, demangled))
-		pool_fail_no_memory(pool);
-
-	char *name = pool_format(pool, "%s", *demangled ? *demangled : symbol);
-
-	pool_free((void *)demangled);
-	return name;
-}
-
 static bool symbol_matches(const struct inspection *inspection, const char *symbol)
 {
-	char *demangled;
-
-	if (!demangle(symbol, &demangled))
-		pool_fail_no_memory(inspection->pool);
-
-	const bool matches =
-		!strcmp(inspection->glob, symbol) ||
-		luge_glob_matches_name(inspection->glob, demangled ? demangled : symbol);
-
-	free(demangled);
-	return matches;
+	return !strcmp(inspection->glob, symbol) ||
+	       luge_glob_matches_name(inspection->glob,
+				      luge_demangle(inspection->demangler, symbol));
 }
 
 static bool inlined_name_matches(void *context, const char *name)
@@ -108,7 +80,8 @@ static bool inspect_file(const struct binary_file *file, void *context)
 		&(struct inlining_query){ inspection, is_host, inlined_name_matches });
 
 	if (host)
-		result->inlined_into = readable_name(inspection->pool, host);
+		result->inlined_into = pool_format(inspection->pool, "%s",
+						   luge_demangle(inspection->demangler, host));
 	pool_free(host);
 	if (!result->sledless_in && has_sledless_match(inspection, file))
 		result->sledless_in = pool_format(inspection->pool, "%s", inspection->module->name);
@@ -138,12 +111,14 @@ static void *inspect_task(struct walker *walker, const void *arguments)
 		.trace = trace,
 		.glob = request->glob,
 		.last_part = colon && !strpbrk(colon, "*?[") ? colon + 1 : NULL,
+		.demangler = pool_allocate(&walker->pool, 1, sizeof *inspection.demangler),
 		.result = pool_allocate(&walker->pool, 1, sizeof *inspection.result),
 	};
 
 	/* Module 0 is no file. */
 	for (size_t at = 1; at < trace->module_count && !inspection.result->inlined_into; at++)
 		inspect_module(&inspection, &trace->modules[at], request->binary);
+	pool_free(inspection.demangler);
 	return inspection.result;
 }
 
