@@ -31,9 +31,8 @@ bool preload_runtime(void)
 
 	if (!alias) {
 		remark("cannot preload from %s, as its path has a space, a colon or a $ and there "
-		       "is "
-		       "no safe folder for a link to it: name one in XDG_CACHE_HOME. Only programs "
-		       "linked with the runtime are traced",
+		       "is no safe folder for a link to it: name one in XDG_CACHE_HOME. Only "
+		       "programs linked with the runtime are traced",
 		       folder);
 		return false;
 	}
