@@ -46,8 +46,7 @@ static void refuse_musttail(const struct words *job)
 
 		if (text && !status && strstr(text, "musttail"))
 			fail("%s has a musttail call, which clang miscompiles when it has both a "
-			     "sled "
-			     "and -fsanitize=kcfi: give this file -fno-xray-instrument or "
+			     "sled and -fsanitize=kcfi: give this file -fno-xray-instrument or "
 			     "-fno-sanitize=kcfi",
 			     source);
 		free(text);

@@ -187,8 +187,7 @@ static void check_tail_calls(struct diagnosis *diagnosis)
 		    sled.address + SLED_SIZE == function->address + function->size) {
 			note(diagnosis, FINDING_FAULT,
 			     "is miscompiled: %s lacks the jump of its tail call, which clang "
-			     "drops "
-			     "under -fsanitize=kcfi. Build it with 'luge cc', or add "
+			     "drops under -fsanitize=kcfi. Build it with 'luge cc', or add "
 			     "-fno-optimize-sibling-calls",
 			     function->name);
 			return;

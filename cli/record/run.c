@@ -113,8 +113,8 @@ static void explain_absence(const char *program, bool is_preloaded)
 		remark("the trace is empty: the runtime was not preloaded");
 	else if (!diagnose_program(program))
 		remark("the trace is empty: the runtime never started. Either %s ended while it "
-		       "was "
-		       "being loaded, or it ignores preloading, as one with file capabilities does",
+		       "was being loaded, or it ignores preloading, as one with file capabilities "
+		       "does",
 		       program);
 }
 
