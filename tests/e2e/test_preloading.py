@@ -57,7 +57,7 @@ def test_asan_keeps_its_options_and_finds_its_bug(compiler, setting, seen, statu
     Path("bug.c").write_text(OVERFLOW)
     run(compiler, *(["-fsanitize=address"] if compiler == "gcc" else shared_asan()), "bug.c")
     done = luge("record", "sh", "-c", f"{setting} ./a.out", status=status,
-                env={"ASAN_OPTIONS": None, "LSAN_OPTIONS": "detect_leaks=0"})
+                env={"ASAN_OPTIONS": None, "UBSAN_OPTIONS": None, "LSAN_OPTIONS": "detect_leaks=0"})
     assert done.stdout == seen + "\n" and "heap-buffer-overflow" in done.stderr
 
 
