@@ -92,8 +92,11 @@ def test_slow_call_is_kept(way):
 
 
 @dynamic_ways
-def test_call_that_a_jump_leaves_ends_then(way):
-    trace = traced(way, "safety/on_musl.c", "jumps", options="ring=64K when=jumps_out>1ns control")
+@pytest.mark.parametrize("padding", [0, 16])
+def test_call_that_a_jump_leaves_ends_then(way, padding):
+    """The size of the environment decides where the stack begins."""
+    options = "ring=64K when=jumps_out>1ns " + " " * padding + "control"
+    trace = traced(way, "safety/on_musl.c", "jumps", options=options)
     [call] = slow_calls("jumps_out")
     assert call["duration_ns"] <= 1.01 * int(trace.stdout)
 

@@ -52,7 +52,7 @@ static int hooked_raise_exception(void *exception)
 /* It is called from the frame that catches. */
 static void *hooked_begin_catch(void *exception)
 {
-	note_unwound((uintptr_t)__builtin_dwarf_cfa(), false);
+	note_unwound(LUGE_CALLERS_STACK_POINTER(), false);
 	return real.begin_catch(exception);
 }
 
@@ -80,7 +80,7 @@ DEFINE_JUMP(checked_jump)
 __attribute__((noinline)) static uintptr_t callers_stack_pointer(void)
 {
 	__asm__ volatile("");
-	return (uintptr_t)__builtin_dwarf_cfa();
+	return LUGE_CALLERS_STACK_POINTER();
 }
 
 __attribute__((noinline)) static uintptr_t measure_key(void)

@@ -4,6 +4,14 @@
 
 #include <stdint.h>
 
+/* The stack pointer of the function's caller. Here clang's __builtin_dwarf_cfa gives the frame
+ * pointer, which is lower. */
+#ifdef __clang__
+#define LUGE_CALLERS_STACK_POINTER() ((uintptr_t)__builtin_sponentry())
+#else
+#define LUGE_CALLERS_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
+#endif
+
 /* glibc's is still xored with a key of the process's. */
 static inline uintptr_t luge_jump_stack_word(const void *buffer)
 {

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define LUGE_CALLERS_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
+
 /* glibc's is still xored with a key of the process's. */
 static inline uintptr_t luge_jump_stack_word(const void *buffer)
 {
