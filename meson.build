@@ -9,6 +9,7 @@ project(
 
 cc = meson.get_compiler('c')
 host_os = host_machine.system()
+is_musl = host_os == 'linux' and cc.get_define('__GLIBC__', prefix: '#include <features.h>') == ''
 host_cpu = {'x86_64': 'x86_64', 'aarch64': 'arm64'}.get(host_machine.cpu_family(), '')
 if host_cpu == '' or host_os not in ['linux', 'darwin']
   error('luge runs on x86_64 and arm64, under Linux and macOS')

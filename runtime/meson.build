@@ -179,7 +179,7 @@ if host_os == 'linux'
   )
   # musl would refuse to dlopen any library that needs a runtime with initial-exec variables. There
   # they are reached through descriptors, which the linker takes out again in a program.
-  if cc.get_define('__GLIBC__', prefix: '#include <features.h>') != ''
+  if not is_musl
     runtime_arguments += '-ftls-model=initial-exec'
   else
     runtime_arguments += cc.get_supported_arguments('-mtls-dialect=gnu2')

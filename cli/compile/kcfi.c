@@ -10,18 +10,7 @@
 /* Saves most compilations from running clang to ask. A file of flags may hold anything. */
 static bool may_ask_for_kcfi(char *const *words)
 {
-	for (; *words; words++)
-		if (WORD_MATCHES(*words, "-fsanitize=*kcfi*", "@*", "--config*"))
-			return true;
-	return false;
-}
-
-static bool job_has(const struct words *job, const char *glob)
-{
-	for (size_t i = 0; i < job->count; i++)
-		if (WORD_MATCHES(job->items[i], glob))
-			return true;
-	return false;
+	return ANY_WORD_MATCHES(words, "-fsanitize=*kcfi*", "@*", "--config*");
 }
 
 static bool is_code_action(const char *word)
@@ -66,7 +55,8 @@ void kcfi_avoid_tail_calls(const struct words *command, char *const *arguments, 
 		const struct words *job = &plan.jobs[i];
 
 		if (WORD_MATCHES(plan.target, "x86_64*") && words_contain(job, "-cc1") &&
-		    words_contain(job, "-fxray-instrument") && job_has(job, "-fsanitize=*kcfi*")) {
+		    words_contain(job, "-fxray-instrument") &&
+		    ANY_WORD_MATCHES(job->items, "-fsanitize=*kcfi*")) {
 			refuse_musttail(job);
 			is_at_risk = true;
 		}

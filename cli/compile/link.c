@@ -15,15 +15,7 @@
 static const char *const exported[] = { "luge_*", "__xray_*", "_ZN6__xray*", "__gmon_start__",
 					NULL };
 
-static bool link_has(const struct clang_plan *plan, const char *const *globs)
-{
-	for (char **word = plan->link.items; *word; word++)
-		if (word_matches(*word, globs))
-			return true;
-	return false;
-}
-
-#define LINK_HAS(plan, ...) link_has(plan, (const char *const[]){ __VA_ARGS__, NULL })
+#define LINK_HAS(plan, ...) ANY_WORD_MATCHES((plan)->link.items, __VA_ARGS__)
 
 /* Unlike -Wl, this keeps a comma in a path. */
 static void for_linker(struct words *flags, const char *word)

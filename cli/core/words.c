@@ -39,3 +39,11 @@ bool word_matches(const char *word, const char *const *globs)
 			return true;
 	return false;
 }
+
+bool any_word_matches(char *const *list, const char *const *globs)
+{
+	for (; *list; list++)
+		if (word_matches(*list, globs))
+			return true;
+	return false;
+}

@@ -29,4 +29,10 @@ bool word_matches(const char *word, const char *const *globs);
 
 #define WORD_MATCHES(word, ...) word_matches(word, (const char *const[]){ __VA_ARGS__, NULL })
 
+/* The same for any word of `list`, which is NULL-ended. */
+bool any_word_matches(char *const *list, const char *const *globs);
+
+#define ANY_WORD_MATCHES(list, ...) \
+	any_word_matches(list, (const char *const[]){ __VA_ARGS__, NULL })
+
 #endif

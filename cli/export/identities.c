@@ -90,7 +90,7 @@ static struct span measure(struct input *input, struct walker *walker, const str
 			continue;
 		if (!trace_walk(walker, thread, &(struct trace_visitor){ 0 }, &totals,
 				&input->error))
-			fail("%s", input->error.text);
+			fail_with_error(&input->error);
 		if (totals.last_ns && (!span.last_ns || totals.first_ns < span.first_ns))
 			span.first_ns = totals.first_ns;
 		span.last_ns = greatest(span.last_ns, totals.last_ns);

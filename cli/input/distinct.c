@@ -1,8 +1,8 @@
 #include "cli/input/distinct.h"
 
 #include "cli/core/memory.h"
-#include "cli/core/message.h"
 #include "cli/core/text.h"
+#include "cli/input/input.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
 
@@ -18,12 +18,6 @@ struct named_thing {
 	enum tag tag;
 	uint32_t number;
 };
-
-__attribute__((noreturn)) static void give_up(const struct read_error *error)
-{
-
-	fail("%s", error->text);
-}
 
 static uint64_t hash_text(uint64_t seed, const char *text)
 {
@@ -101,7 +95,7 @@ static char *spell(struct distinct_names *names, struct named_thing *thing,
 
 char *distinct_name(struct distinct_names *names, struct name_request request)
 {
-	static struct trap trap = { .handler = give_up };
+	static struct trap trap = { .handler = fail_with_error };
 
 	if (!names->count)
 		pool_init(&names->pool, &trap);

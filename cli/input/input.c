@@ -77,7 +77,7 @@ void input_print_warnings(const struct input *input)
 const struct trace *input_open(struct input *input)
 {
 	if (!input_try_open(input))
-		fail("%s", input->error.text);
+		fail_with_error(&input->error);
 	input_print_warnings(input);
 	return input->trace;
 }
@@ -154,14 +154,14 @@ struct survey input_survey(const struct input *input, const struct selection *se
 void *input_check(const struct input *input, void *result)
 {
 	if (!result)
-		fail("%s", input->error.text);
+		fail_with_error(&input->error);
 	return result;
 }
 
 void input_walk(struct input *input, size_t thread, const struct trace_visitor *visitor)
 {
 	if (!trace_walk(input->walker, thread, visitor, NULL, &input->error))
-		fail("%s", input->error.text);
+		fail_with_error(&input->error);
 }
 
 const char *profile_kind(const struct trace *trace)

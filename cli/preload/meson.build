@@ -1,6 +1,5 @@
 # What `luge record` preloads into every program of a run, whatever that was built for. It brings
 # in the runtime where that can be loaded, and is harmless elsewhere.
-is_musl = host_os == 'linux' and cc.get_define('__GLIBC__', prefix: '#include <features.h>') == ''
 libc_argument = '-DLUGE_HOST_IS_MUSL=@0@'.format(is_musl.to_int())
 preload_folder = get_option('libdir') / 'luge'
 preload_sources = [files('notice.c'), patcher_pure_sources]

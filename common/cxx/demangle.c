@@ -21,7 +21,7 @@ static struct luge_cxx_node *read_clones(struct luge_cxx_parser *parser, struct 
 		const char *start = parser->at;
 		const char *end = start + 1 + strcspn(start + 1, ".");
 
-		while (*end == '.' && luge_cxx_is_digit(end[1]))
+		while (*end == '.' && luge_is_digit(end[1]))
 			end += 1 + strcspn(end + 1, ".");
 		parser->at = end;
 		name = luge_cxx_format(parser, "%a [clone %b]", name,

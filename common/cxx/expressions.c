@@ -107,8 +107,8 @@ static struct luge_cxx_node *read_simple_id(struct luge_cxx_parser *parser,
 	struct luge_cxx_node *name;
 
 	if (luge_cxx_accept(parser, "dn")) {
-		name = luge_cxx_is_digit(*parser->at) ? luge_cxx_read_source_name(parser)
-						      : luge_cxx_read_type(parser);
+		name = luge_is_digit(*parser->at) ? luge_cxx_read_source_name(parser)
+						  : luge_cxx_read_type(parser);
 		name = luge_cxx_format(parser, "~%a", name, NULL);
 	} else {
 		luge_cxx_accept(parser, "on");
@@ -138,8 +138,8 @@ static bool is_at_unresolved_type(struct luge_cxx_parser *parser)
 /* What follows "sr". The scopes that clang lists do not become substitutions. */
 static struct luge_cxx_node *read_unresolved_name(struct luge_cxx_parser *parser)
 {
-	const bool may_be_list = luge_cxx_is_digit(*parser->at) ||
-				 (*parser->at == 'N' && is_at_unresolved_type(parser));
+	const bool may_be_list =
+		luge_is_digit(*parser->at) || (*parser->at == 'N' && is_at_unresolved_type(parser));
 	struct luge_cxx_node *scope = NULL;
 
 	parser->met_ambiguity |= may_be_list;
@@ -212,7 +212,7 @@ static struct luge_cxx_node *read_offset_value(struct luge_cxx_parser *parser)
 	struct luge_cxx_node *value = read_cast(parser);
 	const char *format = luge_cxx_accept(parser, "n") ? "%a-%b" : "%a+%b";
 
-	if (luge_cxx_is_digit(*parser->at))
+	if (luge_is_digit(*parser->at))
 		value = luge_cxx_format(parser, format, value, luge_cxx_read_digits(parser));
 	while (luge_cxx_is_at(parser, "_0123456789p"))
 		parser->at++;
@@ -262,9 +262,9 @@ static struct luge_cxx_node *read_expression(struct luge_cxx_parser *parser)
 
 	if (*at == 'T')
 		return luge_cxx_read_template_args(parser, luge_cxx_read_template_param(parser));
-	if (*at == 'f' && (at[1] == 'p' || (at[1] == 'L' && luge_cxx_is_digit(at[2]))))
+	if (*at == 'f' && (at[1] == 'p' || (at[1] == 'L' && luge_is_digit(at[2]))))
 		return read_function_param(parser);
-	if (luge_cxx_is_digit(*at) || ((*at == 'o' || *at == 'd') && at[1] == 'n'))
+	if (luge_is_digit(*at) || ((*at == 'o' || *at == 'd') && at[1] == 'n'))
 		return read_simple_id(parser, NULL);
 	for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
 		if (luge_cxx_accept(parser, rules[i].code))

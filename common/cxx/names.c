@@ -12,9 +12,9 @@ uint32_t luge_cxx_read_sequence_id(struct luge_cxx_parser *parser)
 	for (; id < LUGE_CXX_MOST_SUBSTITUTIONS; parser->at++) {
 		const char c = *parser->at;
 
-		if (!luge_cxx_is_digit(c) && (c < 'A' || c > 'Z'))
+		if (!luge_is_digit(c) && (c < 'A' || c > 'Z'))
 			break;
-		id = id * 36 + (luge_cxx_is_digit(c) ? c - '0' : c - 'A' + 10);
+		id = id * 36 + (luge_is_digit(c) ? c - '0' : c - 'A' + 10);
 	}
 	luge_cxx_expect(parser, "_");
 	return id + 1;
@@ -56,8 +56,7 @@ static struct luge_cxx_node *read_abbreviation(struct luge_cxx_parser *parser)
 		if (!luge_cxx_accept(parser, abbreviations[i].code))
 			continue;
 
-		const bool is_whole =
-			luge_cxx_is_at(parser, "CD") && luge_cxx_is_digit(parser->at[1]);
+		const bool is_whole = luge_cxx_is_at(parser, "CD") && luge_is_digit(parser->at[1]);
 
 		parser->class_name = luge_cxx_text(parser, abbreviations[i].class_name);
 
@@ -114,9 +113,9 @@ static void skip_discriminator(struct luge_cxx_parser *parser)
 
 	if (at[0] != '_')
 		return;
-	if (luge_cxx_is_digit(at[1])) {
+	if (luge_is_digit(at[1])) {
 		parser->at += 2;
-	} else if (at[1] == '_' && luge_cxx_is_digit(at[2])) {
+	} else if (at[1] == '_' && luge_is_digit(at[2])) {
 		parser->at += 2;
 		luge_cxx_read_index(parser);
 	}
@@ -138,7 +137,7 @@ static struct luge_cxx_node *read_constructor_or_destructor(struct luge_cxx_pars
 
 static struct luge_cxx_node *read_untagged_name(struct luge_cxx_parser *parser)
 {
-	if (luge_cxx_is_digit(*parser->at))
+	if (luge_is_digit(*parser->at))
 		return luge_cxx_read_source_name(parser);
 	if (luge_cxx_accept(parser, "DC"))
 		return luge_cxx_format(parser, "[%a]",

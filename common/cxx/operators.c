@@ -46,7 +46,7 @@ struct luge_cxx_node *luge_cxx_read_operator_name(struct luge_cxx_parser *parser
 	if (luge_cxx_accept(parser, "li"))
 		return luge_cxx_format(parser, "operator\"\" %a", luge_cxx_read_source_name(parser),
 				       NULL);
-	if (parser->at[0] == 'v' && luge_cxx_is_digit(parser->at[1])) {
+	if (parser->at[0] == 'v' && luge_is_digit(parser->at[1])) {
 		parser->at += 2;
 		return luge_cxx_format(parser, "operator %a", luge_cxx_read_source_name(parser),
 				       NULL);

@@ -25,9 +25,9 @@ uint32_t luge_cxx_read_number(struct luge_cxx_parser *parser)
 {
 	uint32_t number = 0;
 
-	while (luge_cxx_is_digit(*parser->at)) {
+	while (luge_is_digit(*parser->at)) {
 		number = number * 10 + (*parser->at++ - '0');
-		if (number > INT32_MAX / 10 && luge_cxx_is_digit(*parser->at))
+		if (number > INT32_MAX / 10 && luge_is_digit(*parser->at))
 			luge_cxx_fail(parser);
 	}
 	return number;
@@ -45,7 +45,7 @@ struct luge_cxx_node *luge_cxx_read_digits(struct luge_cxx_parser *parser)
 {
 	const char *start = parser->at;
 
-	while (luge_cxx_is_digit(*parser->at))
+	while (luge_is_digit(*parser->at))
 		parser->at++;
 	return luge_cxx_bytes(parser, start, parser->at - start);
 }

@@ -4,6 +4,7 @@
 #define LUGE_COMMON_CXX_PARSER_H
 
 #include "common/cxx/tree.h"
+#include "common/typography.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,11 +44,6 @@ struct luge_cxx_grammar {
 	luge_cxx_rule *expression;
 	luge_cxx_rule *encoding;
 };
-
-static inline bool luge_cxx_is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
 
 struct luge_cxx_node *luge_cxx_fail(struct luge_cxx_parser *parser);
 

@@ -241,7 +241,7 @@ static struct luge_cxx_node *read_type(struct luge_cxx_parser *parser)
 		return apply_arguments(
 			parser, luge_cxx_remember(parser, luge_cxx_read_template_param(parser)));
 	if (!luge_cxx_is_at(parser, "0123456789SWL") &&
-	    (*parser->at != 'U' || luge_cxx_is_digit(parser->at[1])))
+	    (*parser->at != 'U' || luge_is_digit(parser->at[1])))
 		return luge_cxx_remember(parser, read_new_type(parser));
 	type = luge_cxx_read_unscoped_name(parser, &is_new);
 	return apply_arguments(parser, is_new ? luge_cxx_remember(parser, type) : type);

@@ -103,9 +103,10 @@ struct clock_rate clock_rate_of(struct pool *pool, struct clock_readings reading
 		count += rates[count].baseline_ns >= LEAST_BASELINE_NS;
 	}
 	qsort(rates, count, sizeof *rates, compare_rates);
-	for (size_t at = 0; at < count; at++) {
-		const double median = median_tick_ns(rates, count);
 
+	const double median = count ? median_tick_ns(rates, count) : 0;
+
+	for (size_t at = 0; at < count; at++) {
 		if (is_within(rates[at].tick_ns, median, median * MOST_SLEW)) {
 			ns += rates[at].baseline_ns;
 			ticks += rates[at].baseline_ns / rates[at].tick_ns;

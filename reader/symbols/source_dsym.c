@@ -1,5 +1,7 @@
 #include "reader/symbols/source_dsym.h"
 
+#include "patcher/binary/parser.h"
+
 #include <libelf.h>
 
 enum { COMMAND_SEGMENT = 0x19, NAME_SIZE = 16 };
@@ -38,24 +40,17 @@ static const char names[][sizeof ".debug_str_offsets"] = {
 
 enum { NAMES_SECTION = 1, FIRST_DEBUG_SECTION = 2, SECTION_COUNT = sizeof names / sizeof *names };
 
-static bool read_at(struct luge_span span, size_t at, void *value, size_t size)
-{
-	if (at > span.size || size > span.size - at)
-		return false;
-	memcpy(value, span.bytes + at, size);
-	return true;
-}
-
 static void take_section(const struct luge_binary *binary, const struct macho_section *section,
 			 struct luge_span contents[SECTION_COUNT])
 {
-	if (strncmp(section->segment, "__DWARF", NAME_SIZE) != 0 ||
-	    section->offset > binary->size || section->size > binary->size - section->offset)
+	const struct luge_span file = { binary->bytes, binary->size };
+	const struct luge_span part = luge_span_part(file, section->offset, section->size);
+
+	if (strncmp(section->segment, "__DWARF", NAME_SIZE) != 0 || !part.bytes)
 		return;
 	for (size_t at = FIRST_DEBUG_SECTION; at < SECTION_COUNT; at++)
 		if (!strncmp(section->name + 2, names[at] + 1, NAME_SIZE - 2))
-			contents[at] = (struct luge_span){ binary->bytes + section->offset,
-							   section->size };
+			contents[at] = part;
 }
 
 static void find_sections(const struct luge_binary *binary,
@@ -64,12 +59,12 @@ static void find_sections(const struct luge_binary *binary,
 	struct macho_command command;
 	struct macho_section section;
 
-	for (size_t at = 0; read_at(binary->commands, at, &command, sizeof command) &&
+	for (size_t at = 0; luge_span_read(binary->commands, at, &command, sizeof command) &&
 			    command.size >= sizeof command;
 	     at += command.size)
 		for (size_t row = sizeof(struct macho_segment);
 		     command.type == COMMAND_SEGMENT && row + sizeof section <= command.size &&
-		     read_at(binary->commands, at + row, &section, sizeof section);
+		     luge_span_read(binary->commands, at + row, &section, sizeof section);
 		     row += sizeof section)
 			take_section(binary, &section, contents);
 }

@@ -2,7 +2,7 @@
  * or the thread has gone to another stack. Sled code.
  *
  * One fiber at most stands on the thread's own stack, and the others wait. A signal handler on an
- * alternate stack counts as a fiber. */
+ * alternate stack is nested in the call of the thread's own that it interrupts. */
 #ifndef LUGE_RUNTIME_STORE_CALLTREE_STACK_H
 #define LUGE_RUNTIME_STORE_CALLTREE_STACK_H
 

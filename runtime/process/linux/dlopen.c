@@ -207,19 +207,15 @@ void luge_dlopen_exiting(void)
 void luge_dlopen_hook(void)
 {
 	static const struct luge_import all[] = { HOOKED(IMPORT) };
-	static struct luge_import present[sizeof all / sizeof *all];
 	static struct luge_imports_state state;
-	static size_t count;
+	const size_t count = sizeof all / sizeof *all;
 
-	for (size_t i = 0; !state.is_to_wrappers && i < sizeof all / sizeof *all; i++) {
+	for (size_t i = 0; !state.is_to_wrappers && i < count; i++)
 		*all[i].real = luge_dynamic_find_function(all[i].name);
-		if (*all[i].real)
-			present[count++] = all[i];
-	}
 	/* A sanitizer's lies in the program, whose calls to it go through no table. */
 	if (!state.is_to_wrappers && luge_modules_program_holds((uintptr_t)real.dlopen))
 		loads.unwatched++;
-	luge_imports_redirect(&state, present, count, true);
+	luge_imports_redirect(&state, all, count, true);
 }
 
 /* Start files bring one, which registers the image's frames. */

@@ -137,8 +137,8 @@ def split_with_dwz(name, *flags):
 
 
 @pytest.mark.parametrize("name, place", [
-    ("../shared/common.dwz", "shared/common.dwz"),
-    ("{here}/shared/common.dwz", "shared/common.dwz"),
+    ("../dwz/common.dwz", "dwz/common.dwz"),
+    ("{here}/dwz/common.dwz", "dwz/common.dwz"),
     ("/nonexistent/.dwz/common.dwz", "global/.dwz/common.dwz"),
     ("gone", "global/.build-id/{id_path}.debug"),
     ("gone", "home/.cache/debuginfod_client/{id}/debuginfo"),

@@ -114,8 +114,6 @@ void luge_hook_unwinding(void)
 		IMPORT("__longjmp_chk", checked_jump),
 	};
 	static struct luge_imports_state state;
-	struct luge_import present[sizeof all / sizeof *all];
-	size_t count = 0;
 
 	if (!real.plain_jump) {
 		real.raise_exception = raise_exception;
@@ -127,8 +125,5 @@ void luge_hook_unwinding(void)
 		real.key = measure_key();
 		real.knows_key = is_key(real.key);
 	}
-	for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-		if (*all[i].real)
-			present[count++] = all[i];
-	luge_imports_redirect(&state, present, count, true);
+	luge_imports_redirect(&state, all, sizeof all / sizeof *all, true);
 }
