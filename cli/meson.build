@@ -22,12 +22,14 @@ custom_target(
 cli_sources += files(
   'commands/record.c',
   'commands/snap.c',
+  'record/capture.c',
   'record/flags.c',
   'record/path.c',
   'record' / host_os / 'process_state.c',
   'record/preload.c',
   'record/remote.c',
   'record/run.c',
+  'record/sledded.c',
   'record/summary.c',
   'record/supervise.c',
   'record' / host_os / 'terminal_signals.c',
@@ -93,6 +95,7 @@ cli_sources += files(
   'input/flags.c',
   'input/heap.c',
   'input/input.c',
+  'input/values.c',
   'report/allocations.c',
   'report/branches.c',
   'report/call_tree.c',
@@ -102,7 +105,10 @@ cli_sources += files(
   'report/ranking.c',
   'report/relatives.c',
   'report/request.c',
+  'report/slow_json.c',
+  'report/slow_text.c',
   'report/table.c',
+  'report/waiting.c',
 )
 
 # Exports and the page.

@@ -31,6 +31,8 @@ enum luge_file_flag {
 	LUGE_FILE_PACKED = 32,
 	LUGE_FILE_COARSE = 64, /* `resolution` made every function coarse but those of `when` */
 	LUGE_FILE_CHILD_LEFT = 128, /* a program was run with an environment that hid the run */
+	LUGE_FILE_WAITS = 256,
+	LUGE_FILE_LIBC = 512,
 };
 
 /* Why something could not be stored. */
@@ -132,8 +134,13 @@ struct luge_process_chunk {
 struct luge_function_row {
 	uint64_t address; /* as linked: the value of its symbol */
 	uint32_t name;    /* offset of the mangled name among the strings; 0 if it has none */
-	uint32_t reserved;
+	uint32_t size;    /* of its code; 0 if unknown */
 };
+
+/* Ids that are of no function with sleds. In a profile, a child with one of the first two holds
+ * its parent's waiting. The module of the C library's calls has the third, and is no file. */
+enum { LUGE_ID_BLOCKED = 1, LUGE_ID_PREEMPTED = 2, LUGE_ID_FIRST_LIBC = 16 };
+#define LUGE_LIBC_MODULE "libc"
 
 /* An executable or library with sleds. Its functions have the ids from `first_id` on, in the order
  * of its map. Followed by `count` rows, then NUL-ended strings, the first being its path. */
@@ -151,7 +158,9 @@ struct luge_stream_info {
 	uint32_t stream;
 	uint32_t pid; /* differs from its process's for a child of vfork */
 	uint32_t tid;
-	uint32_t reserved;
+	/* How much of the time from its last record to `alive_ticks` it waited, of UINT16_MAX. */
+	uint16_t blocked_share;
+	uint16_t preempted_share;
 	uint64_t alive_ticks; /* if not 0, the thread was still running at this time */
 	char name[32];        /* NUL-padded; the one with the highest sequence counts */
 };
@@ -215,6 +224,51 @@ enum luge_record_type {
 	/* A tick has come since the record before, so the time since the latest reading goes to the
 	 * innermost call. Optionally u32: by how many microseconds it was late, if it was. */
 	LUGE_RECORD_TICK = 13,
+	/* One or two u64, each an enum luge_wait_state << 56 | nanoseconds: how long the thread has
+	 * been off the CPU. What fits was since the record before; the rest was in short pieces. */
+	LUGE_RECORD_WAIT = 14,
+	/* u32 position and u32 id of an open call; u32 kind | label size << 8 | size << 16; the
+	 * label's bytes, then the value's. */
+	LUGE_RECORD_VALUE = 15,
+};
+
+enum luge_wait_state {
+	LUGE_WAIT_BLOCKED = 1,
+	LUGE_WAIT_PREEMPTED = 2,
+	LUGE_WAIT_ESTIMATED = 4, /* with either: only the sum of the two was measured */
+};
+
+enum { LUGE_WAIT_STATE_SHIFT = 56, LUGE_MOST_WAIT_WORDS = 6 };
+
+/* The first six are integers of up to 8 bytes. */
+enum luge_value_kind {
+	LUGE_VALUE_SIGNED = 1,
+	LUGE_VALUE_UNSIGNED = 2,
+	LUGE_VALUE_HEX = 3,
+	LUGE_VALUE_BOOL = 4,
+	LUGE_VALUE_FLOAT = 5,      /* the bits of a float or a double */
+	LUGE_VALUE_UNREADABLE = 6, /* the address that could not be read */
+	LUGE_VALUE_STRING = 7,
+	LUGE_VALUE_CUT_STRING = 8, /* it goes on */
+	LUGE_VALUE_NAME = 9,       /* of an enumerator */
+	/* These three have no bytes. */
+	LUGE_VALUE_NULL = 10,
+	LUGE_VALUE_OPTIMISED_OUT = 11,
+	LUGE_VALUE_TAIL_CALL = 12, /* so there is no result yet */
+	/* Of the C library's calls. */
+	LUGE_VALUE_CALLER = 13,   /* struct luge_call_site */
+	LUGE_VALUE_HOLDER = 14,   /* the tid that had the mutex as the wait began */
+	LUGE_VALUE_AWAITED = 15,  /* the address of a lock */
+	LUGE_VALUE_RELEASED = 16, /* likewise */
+};
+
+enum { LUGE_LONGEST_LABEL = 63, LUGE_LONGEST_VALUE = 255 };
+
+/* Addresses are as linked, in the module that has `first_id`. */
+struct luge_call_site {
+	uint32_t first_id;
+	uint32_t return_address;
+	uint32_t target; /* of the direct call that returns there; 0 if it is none */
 };
 
 #define LUGE_POSITION_HASH 0x1e3779b1u
@@ -260,7 +314,7 @@ static inline bool luge_record_is_reading(uint32_t type)
 {
 	return type == LUGE_RECORD_TICK || type == LUGE_RECORD_MARK || type == LUGE_RECORD_CUSTOM ||
 	       type == LUGE_RECORD_TYPED || type == LUGE_RECORD_THREAD_END ||
-	       type == LUGE_RECORD_UNWIND;
+	       type == LUGE_RECORD_UNWIND || type == LUGE_RECORD_WAIT;
 }
 
 /* Never 0, so that a walk over damaged records ends. */
@@ -295,7 +349,9 @@ struct luge_profile_chunk {
 	uint32_t threads;    /* above 1 if later threads took the tree over; `thread` is the last */
 	uint32_t late_ticks; /* how many ticks the thread found late */
 	uint32_t longest_late_us; /* and by how much at most */
-	uint8_t reserved[16];
+	uint64_t unplaced_ticks;  /* waiting in pieces too short to be given to a node */
+	uint64_t estimated_ticks; /* preemption that was only estimated to be that, and not blocking
+				   */
 };
 
 enum luge_switch_state {

@@ -1,5 +1,6 @@
 # What the runtime and the command share. It needs only libc, and never allocates.
 common_sources = files(
+  'capture.c',
   'channel.c',
   'cxx/declarators.c',
   'cxx/demangle.c',

@@ -1,6 +1,7 @@
 /* The table of options, and what each one's value means. */
 #include "common/options.h"
 
+#include "common/capture.h"
 #include "common/typography.h"
 #include "common/units.h"
 
@@ -35,6 +36,10 @@ const struct luge_option luge_option_table[LUGE_OPTION_COUNT] = {
 	[LUGE_OPTION_CONTROL] = { "control", 0, NULL,
 				  "accept 'luge record -p' and 'luge snap' from this user" },
 	[LUGE_OPTION_ALLOC] = { "alloc", 0, NULL, "record heap allocations too" },
+	[LUGE_OPTION_WAITS] = { "waits", 0, NULL, "tell waiting from running; on unless =0" },
+	[LUGE_OPTION_LIBC] = { "libc", 0, NULL, "trace the C library's calls that can block" },
+	[LUGE_OPTION_CAPTURE] = { "capture", 0, "'FUNC:VALUE,...'",
+				  "keep these arguments, or return; repeatable" },
 	[LUGE_OPTION_RUN] = { "run", 0, "ID.KEY", NULL },
 	[LUGE_OPTION_SLEDS_ONLY] = { "sleds_only", 0, NULL, NULL },
 };
@@ -43,6 +48,7 @@ void luge_options_init(struct luge_options *options)
 {
 	memset(options, 0, offsetof(struct luge_options, patterns));
 	options->max_size = DEFAULT_MAX_SIZE;
+	options->waits = true;
 	options->pool_used = 1;
 }
 
@@ -77,7 +83,8 @@ static const char *add_pattern(struct luge_options *options, enum luge_option_id
 
 	if (!place || options->pattern_count == LUGE_MAX_PATTERNS)
 		return "fewer or shorter globs (512, and 32K in all)";
-	options->patterns[options->pattern_count++] = (struct luge_pattern){ id, place, ns };
+	options->patterns[options->pattern_count++] =
+		(struct luge_pattern){ .option = id, .glob = place, .slower_than_ns = ns };
 	return NULL;
 }
 
@@ -92,6 +99,42 @@ static const char *add_trigger(struct luge_options *options, const char *value)
 	if (luge_options_count(options, LUGE_OPTION_WHEN) == LUGE_MAX_TRIGGERS)
 		return "at most 7 triggers";
 	return add_pattern(options, LUGE_OPTION_WHEN, value, size, ns);
+}
+
+static const char *add_capture(struct luge_options *options, const char *text)
+{
+	struct luge_capture_reader reader = { 0 };
+	struct luge_capture_value value;
+	struct luge_text function;
+	uint64_t address;
+	uint32_t count = options->value_count;
+
+	if (!luge_capture_split(text, &function, &address, &reader.rest))
+		return "a function and its values, such as 'lookup:arg1/s,return'";
+
+	const uint32_t values = keep_text(options, reader.rest, strlen(reader.rest));
+
+	luge_capture_find_floats(&reader);
+	for (struct luge_text each; (each = luge_capture_next(&reader)).size; count++) {
+		const char *advice =
+			luge_capture_advice(luge_capture_parse(each, reader.floats, &value));
+
+		if (advice)
+			return advice;
+	}
+	if (!values || count > LUGE_MAX_VALUES ||
+	    luge_options_count(options, LUGE_OPTION_CAPTURE) == LUGE_MAX_CAPTURES)
+		return "at most 64 captures, with 256 values and 32K in all";
+
+	const char *wanted =
+		add_pattern(options, LUGE_OPTION_CAPTURE, function.start, function.size, 0);
+
+	if (!wanted) {
+		options->patterns[options->pattern_count - 1].address = address;
+		options->patterns[options->pattern_count - 1].values = values;
+		options->value_count = count;
+	}
+	return wanted;
 }
 
 static const char *set_size(uint64_t *size, const char *value, uint64_t largest, const char *wanted)
@@ -165,6 +208,8 @@ static const char *set_value(struct luge_options *options, enum luge_option_id i
 				"a size from 64K to 1G, such as 8M");
 	case LUGE_OPTION_WHEN:
 		return add_trigger(options, value);
+	case LUGE_OPTION_CAPTURE:
+		return add_capture(options, value);
 	case LUGE_OPTION_BUDGET:
 		return set_budget(options, value);
 	case LUGE_OPTION_RESOLUTION:
@@ -176,11 +221,20 @@ static const char *set_value(struct luge_options *options, enum luge_option_id i
 
 static bool *switch_of(struct luge_options *options, enum luge_option_id id)
 {
-	if (id == LUGE_OPTION_SLEDS_ONLY)
-		return &options->sleds_only;
-	if (id == LUGE_OPTION_PROFILE)
+	switch (id) {
+	case LUGE_OPTION_PROFILE:
 		return &options->profile;
-	return id == LUGE_OPTION_CONTROL ? &options->control : &options->alloc;
+	case LUGE_OPTION_CONTROL:
+		return &options->control;
+	case LUGE_OPTION_ALLOC:
+		return &options->alloc;
+	case LUGE_OPTION_WAITS:
+		return &options->waits;
+	case LUGE_OPTION_LIBC:
+		return &options->libc;
+	default:
+		return &options->sleds_only;
+	}
 }
 
 static bool has_comma_in_number(const char *value)
@@ -216,10 +270,13 @@ bool luge_options_finish(struct luge_options *options, char problem[LUGE_PROBLEM
 {
 	if (!options->ring && luge_options_count(options, LUGE_OPTION_WHEN))
 		options->ring = DEFAULT_RING;
-	if (!options->profile || !(options->ring || options->alloc))
+	if (!options->profile || !(options->ring || options->alloc || options->value_count))
 		return true;
+
+	const char *other = options->alloc ? "alloc" : "capture";
+
 	snprintf(problem, LUGE_PROBLEM_SIZE, "profile keeps no events, so it does not go with %s",
-		 options->ring ? "ring or when" : "alloc");
+		 options->ring ? "ring or when" : other);
 	options->profile = false;
 	return false;
 }

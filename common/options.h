@@ -21,6 +21,9 @@ enum luge_option_id {
 	LUGE_OPTION_PROFILE,
 	LUGE_OPTION_CONTROL,
 	LUGE_OPTION_ALLOC,
+	LUGE_OPTION_WAITS,
+	LUGE_OPTION_LIBC,
+	LUGE_OPTION_CAPTURE,
 	/* Not for people: it tells a process that `output` exists, and is its run's to join. */
 	LUGE_OPTION_RUN,
 	/* Nor this: a process that starts without sleds, such as a compiler, stays out of it. */
@@ -48,9 +51,12 @@ enum {
 };
 
 struct luge_pattern {
-	enum luge_option_id option; /* only, skip or when */
+	enum luge_option_id option; /* only, skip, when or capture */
 	uint32_t glob;              /* in the pool */
 	uint64_t slower_than_ns;
+	/* Of a capture. */
+	uint64_t address; /* as linked, of the one function that it is for; 0 for any */
+	uint32_t values;  /* in the pool */
 };
 
 struct luge_options {
@@ -62,6 +68,9 @@ struct luge_options {
 	bool profile;
 	bool control;
 	bool alloc;
+	bool waits;
+	bool libc;
+	uint32_t value_count; /* in all captures */
 	bool sleds_only;
 	uint64_t run_id;
 	uint64_t run_key; /* if not 0, `luge record` lends the open file to whoever shows this */
@@ -109,6 +118,9 @@ bool luge_options_value_holds_option(const char *value);
  * did not fit. */
 bool luge_options_format(const struct luge_options *options, bool with_run, char *text,
 			 size_t size);
+
+/* The same for the captures alone. */
+bool luge_options_format_captures(const struct luge_options *options, char *text, size_t size);
 
 static inline const char *luge_options_output(const struct luge_options *options)
 {

@@ -78,7 +78,14 @@ static bool is_switch(int id)
 static bool takes_text(int id)
 {
 	return id == LUGE_OPTION_OUTPUT || id == LUGE_OPTION_ONLY || id == LUGE_OPTION_SKIP ||
-	       id == LUGE_OPTION_WHEN;
+	       id == LUGE_OPTION_WHEN || id == LUGE_OPTION_CAPTURE;
+}
+
+/* Whether the program could be the worse for the loss of this option. */
+static bool may_be_limit(int id)
+{
+	return id != LUGE_OPTION_OUTPUT && id != LUGE_OPTION_CONTROL && id != LUGE_OPTION_ALLOC &&
+	       id != LUGE_OPTION_WAITS && id != LUGE_OPTION_LIBC && id != LUGE_OPTION_CAPTURE;
 }
 
 static bool takes_quantity(int id)
@@ -287,6 +294,9 @@ static const char *joint(const struct item *item, const char *next, const char *
 		return NULL;
 	if (awaits_value(item))
 		return "";
+	if (id == LUGE_OPTION_CAPTURE &&
+	    (*next == ':' || ends_with(item, ":") || ends_with(item, ",")))
+		return "";
 	if (id == LUGE_OPTION_WHEN && (*next == '>' || ends_with(item, ">")))
 		return " ";
 
@@ -334,8 +344,7 @@ static void apply_item(struct parser *parser)
 	const char *text = parser->item.text;
 	const char *equals = strchr(text, '=');
 	const struct meaning meaning = meaning_of_item(&parser->item);
-	const bool may_limit = meaning.id != LUGE_OPTION_OUTPUT &&
-			       meaning.id != LUGE_OPTION_CONTROL && meaning.id != LUGE_OPTION_ALLOC;
+	const bool may_limit = may_be_limit(meaning.id);
 	const size_t name_size = strcspn(text, "=");
 	const int shown = name_size < LONGEST_NAME ? (int)name_size : LONGEST_NAME;
 	char problem[LUGE_PROBLEM_SIZE];

@@ -40,9 +40,8 @@ static bool needs_quotes(const char *text)
 	return false;
 }
 
-static void put_text(struct line *line, enum luge_option_id id, const char *text)
+static void put_quoted(struct line *line, const char *text)
 {
-	put_name(line, id);
 	if (!needs_quotes(text)) {
 		put(line, "%s", text);
 		return;
@@ -53,6 +52,26 @@ static void put_text(struct line *line, enum luge_option_id id, const char *text
 
 		put(line, "%c%.*s%c", quote, size, text, quote);
 		text += size;
+	}
+}
+
+static void put_text(struct line *line, enum luge_option_id id, const char *text)
+{
+	put_name(line, id);
+	put_quoted(line, text);
+}
+
+static void put_pattern(struct line *line, const struct luge_options *options,
+			const struct luge_pattern *pattern)
+{
+	put_text(line, pattern->option, options->pool + pattern->glob);
+	if (pattern->option == LUGE_OPTION_WHEN)
+		put(line, ">%" PRIu64 "ns", pattern->slower_than_ns);
+	if (pattern->address)
+		put(line, "@0x%" PRIx64, pattern->address);
+	if (pattern->option == LUGE_OPTION_CAPTURE) {
+		put(line, ":");
+		put_quoted(line, options->pool + pattern->values);
 	}
 }
 
@@ -95,13 +114,8 @@ bool luge_options_format(const struct luge_options *options, bool with_run, char
 	if (options->output)
 		put_text(&line, LUGE_OPTION_OUTPUT, luge_options_output(options));
 	put_size(&line, LUGE_OPTION_MAX_SIZE, options->max_size);
-	for (uint32_t i = 0; i < options->pattern_count; i++) {
-		const struct luge_pattern *pattern = &options->patterns[i];
-
-		put_text(&line, pattern->option, options->pool + pattern->glob);
-		if (pattern->option == LUGE_OPTION_WHEN)
-			put(&line, ">%" PRIu64 "ns", pattern->slower_than_ns);
-	}
+	for (uint32_t i = 0; i < options->pattern_count; i++)
+		put_pattern(&line, options, &options->patterns[i]);
 	if (options->ring)
 		put_size(&line, LUGE_OPTION_RING, options->ring);
 	if (options->budget)
@@ -114,11 +128,28 @@ bool luge_options_format(const struct luge_options *options, bool with_run, char
 		put_name(&line, LUGE_OPTION_CONTROL);
 	if (options->alloc)
 		put_name(&line, LUGE_OPTION_ALLOC);
+	if (!options->waits) {
+		put_name(&line, LUGE_OPTION_WAITS);
+		put(&line, "=0");
+	}
+	if (options->libc)
+		put_name(&line, LUGE_OPTION_LIBC);
 	if (with_run && options->sleds_only)
 		put_name(&line, LUGE_OPTION_SLEDS_ONLY);
 	if (with_run && options->run_id) {
 		put_name(&line, LUGE_OPTION_RUN);
 		put(&line, "%" PRIx64 ".%" PRIx64, options->run_id, options->run_key);
 	}
+	return line.used < size;
+}
+
+bool luge_options_format_captures(const struct luge_options *options, char *text, size_t size)
+{
+	struct line line = { text, size, 0 };
+
+	text[0] = '\0';
+	for (uint32_t i = 0; i < options->pattern_count; i++)
+		if (options->patterns[i].option == LUGE_OPTION_CAPTURE)
+			put_pattern(&line, options, &options->patterns[i]);
 	return line.used < size;
 }

@@ -49,6 +49,8 @@ reader_sources = files(
   'calls/profile.c',
   'calls/stack.c',
   'calls/suspended.c',
+  'calls/values.c',
+  'calls/waiting.c',
   'calls/walk.c',
   'calls/walker.c',
   'calls/workers.c',
@@ -56,6 +58,7 @@ reader_sources = files(
   'queries/event_count.c',
   'queries/heap.c',
   'queries/histogram.c',
+  'queries/holders.c',
   'queries/meanwhile.c',
   'queries/relatives.c',
   'queries/slow_call.c',
@@ -71,16 +74,23 @@ reader_sources = files(
 libdw = dependency('libdw', required: get_option('libdw'))
 if libdw.found()
   reader_sources += files(
+    'symbols/convention.c',
     'symbols/debug_info.c',
+    'symbols/dwarf_types.c',
+    'symbols/entry_location.c',
     'symbols/gnu_debug_libdw.c',
     'symbols/inlining_libdw.c',
+    'symbols/parameters_libdw.c',
+    'symbols/signature.c',
     'symbols/source_dsym.c',
     'symbols/source_libdw.c',
+    'symbols/value_path.c',
   )
 else
   reader_sources += files(
     'symbols/gnu_debug_none.c',
     'symbols/inlining_none.c',
+    'symbols/parameters_none.c',
     'symbols/source_none.c',
   )
 endif

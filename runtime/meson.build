@@ -57,6 +57,7 @@ upper_sources = files(
   'record/switching.c',
   'record/thread_info.c',
   'record/ticker.c',
+  'record/waits.c',
   'record/writer.c',
   'features/alloc/alloc.c',
   'features/alloc/linked_in.c',
@@ -69,7 +70,11 @@ upper_sources = files(
   'features/budget/meter.c',
   'features/budget/review.c',
   'features/budget/throttle.c',
+  'features/capture/capture.c',
   'features/control/control.c',
+  'features/libc/calls.c',
+  'features/libc/libc.c',
+  'features/libc' / host_os / 'wrappers.c',
   'features/profile/profile.c',
   'features/snapshot/snapshot.c',
   'features/upkeep/idle_rings.c',
@@ -124,7 +129,9 @@ lower_sled_sources = files(
 )
 upper_sled_sources = files(
   'record/append_sled.c',
+  'record/waits_sled.c',
   'features/budget/budget_sled.c',
+  'features/capture/capture_sled.c',
   'features/profile/profile_sled.c',
   'features/when/timing_sled.c',
   'features/when/watch_sled.c',
@@ -159,9 +166,11 @@ if host_os == 'linux'
   port_sources += files('port/linux/libc.c')
   port_sources += files('port/linux/exits.c', 'port/linux/imports.c', 'port/linux/vdso.c')
   port_sources += files('port/linux/filter.c', 'port/linux/permits.c', 'port/linux/system_calls.c')
-  port_sources += files('port/linux/dynamic.c')
+  port_sources += files('port/linux/dynamic.c', 'port/linux/switches.c')
+  lower_sled_sources += files('port/linux/peek_sled.c', 'port/linux/switches_sled.c')
   lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
   upper_sources += files(
+    'features/libc/linux/traced_call.c',
     'process/linux/bus_error.c',
     'process/linux/children.c',
     'process/linux/dlopen.c',
@@ -214,7 +223,7 @@ if host_os == 'linux'
   endforeach
   pkgconfig_libraries = ['-L${libdir}', '-Wl,--push-state,--no-as-needed,-lluge,--pop-state']
 else
-  port_sources += files('port/darwin/thread_state.c')
+  port_sources += files('port/darwin/peek.c', 'port/darwin/thread_state.c', 'port/darwin/usage.c')
 
   # Visibility alone decides what is exported, and dyld never unloads an image that it calls back.
   runtime_link_depends = []

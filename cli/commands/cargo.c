@@ -41,12 +41,13 @@ static void prepare(const struct cargo_project *project, const char *action, str
 }
 
 /* Reads luge's own flags, and a toolchain such as +nightly, up to cargo's subcommand. */
-static const char *read_action(struct args *args, struct luge_options *options, bool *has_options)
+static const char *read_action(struct args *args, struct luge_options *options,
+			       struct words *captures, bool *has_options)
 {
 	const char *value;
 
 	for (int id; (id = args_next(args, &value));) {
-		if (record_take_flag(options, id, value))
+		if (record_take_flag(options, captures, id, value))
 			*has_options = true;
 		else if (*value == '+')
 			setenv("RUSTUP_TOOLCHAIN", value + 1, 1);
@@ -61,17 +62,25 @@ static const char *read_action(struct args *args, struct luge_options *options, 
 static int run_cargo(struct args *args)
 {
 	static struct luge_options options;
+	static struct words captures;
 	struct cargo_project project;
 	struct words command = { 0 };
 	bool has_options = false;
 
 	luge_options_init(&options);
 
-	const char *action = read_action(args, &options, &has_options);
+	const char *action = read_action(args, &options, &captures, &has_options);
 	const bool only_builds = WORD_MATCHES(action, "build", "b");
 
 	if (only_builds && has_options)
 		fail_usage("'luge cargo build' records nothing, so it takes no options of its own");
+	for (size_t at = 0; at < captures.count; at++) {
+		char problem[LUGE_PROBLEM_SIZE];
+
+		if (!luge_options_set(&options, LUGE_OPTION_CAPTURE, captures.items[at], problem))
+			fail_usage("%s. Or use 'luge cargo build', and then 'luge record'",
+				   problem);
+	}
 	record_finish_flags(&options);
 	if (*args->rest && WORD_MATCHES(*args->rest, "--help", "-h")) {
 		command_print_help(args->command);

@@ -17,19 +17,21 @@
 
 enum { JSON = 1, LIMIT, BY, THRESHOLD };
 enum { OLD, NEW, SIDES };
-enum { SELF, TOTAL, CALLS, MEASURES };
+enum { SELF, TOTAL, CALLS, CPU, MEASURES };
 enum { ROWS = 30 };
 
 static const char *const measures[] = {
-	[SELF] = "self", [TOTAL] = "total", [CALLS] = "calls", NULL
+	[SELF] = "self", [TOTAL] = "total", [CALLS] = "calls", [CPU] = "cpu", NULL
 };
-static const char *const fields[] = { [SELF] = "self_ns", [TOTAL] = "total_ns", [CALLS] = "calls" };
+static const char *const fields[] = {
+	[SELF] = "self_ns", [TOTAL] = "total_ns", [CALLS] = "calls", [CPU] = "cpu_ns"
+};
 
 static const struct flag flags[] = {
 	{ .id = BY,
 	  .name = "by",
 	  .value = "COLUMN",
-	  .help = "compare self (default), total or calls" },
+	  .help = "compare self (default), cpu, total or calls" },
 	{ .id = THRESHOLD,
 	  .name = "threshold",
 	  .value = "LIMIT",
@@ -81,6 +83,8 @@ static void add_side(struct diff *diff, struct input *input, int side)
 	const struct trace *trace = input->trace;
 	struct stats *stats = input_check(input, stats_build(input->walker, &input->error));
 
+	if (diff->measure == CPU)
+		input_expect_waits(input, "--by cpu");
 	if (!stats->function_count) {
 		explain_empty(input);
 		fail("%s has no calls to compare", trace->files->path);
@@ -105,6 +109,9 @@ static void add_side(struct diff *diff, struct input *input, int side)
 						     self_resolution(trace, row->coarseness));
 		change->resolutions[TOTAL] = greatest(change->resolutions[TOTAL],
 						      total_resolution(trace, row->coarseness));
+		change->resolutions[CPU] = change->resolutions[SELF];
+		change->figures[side][CPU] += row->self_ns - waits_ns(row->waits);
+		diff->whole.figures[side][CPU] += row->self_ns - waits_ns(row->waits);
 		change->figures[side][SELF] += row->self_ns;
 		change->figures[side][TOTAL] += row->total_ns;
 		change->figures[side][CALLS] += row->calls;
@@ -137,7 +144,7 @@ static bool exceeds(const struct diff *diff, const struct change *change)
 	if (!diff->threshold || !diff->is_relative)
 		return diff->threshold && growth > diff->allowed;
 	if (change != &diff->whole && diff->measure != CALLS &&
-	    growth < diff->whole.figures[OLD][SELF] / 100)
+	    growth < diff->whole.figures[OLD][diff->measure] / 100)
 		return false;
 	return (double)growth * 1e6 >
 	       (double)diff->allowed * (double)change->figures[OLD][diff->measure];
@@ -187,11 +194,15 @@ static void add_row(struct table *table, const struct diff *diff, const struct c
 
 static void print_table(const struct diff *diff, const struct ranking *ranks, size_t shown)
 {
+	static const char *const titles[MEASURES][SIDES] = { [SELF] = { "Old", "New" },
+							     [TOTAL] = { "Old total", "New total" },
+							     [CALLS] = { "Old", "New" },
+							     [CPU] = { "Old cpu", "New cpu" } };
 	const struct column columns[] = {
 		{ "Change", 0 },
 		{ "%", 0 },
-		{ diff->measure == TOTAL ? "Old total" : "Old", 0 },
-		{ diff->measure == TOTAL ? "New total" : "New", 0 },
+		{ titles[diff->measure][OLD], 0 },
+		{ titles[diff->measure][NEW], 0 },
 		{ diff->measure == CALLS ? NULL : "Old calls", 1 },
 		{ "New calls", 1 },
 		{ 0 },

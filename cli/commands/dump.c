@@ -38,8 +38,8 @@ static void print_field(const char *label, const char *text)
 
 static void print_file(const struct trace_file *file)
 {
-	static const char *const modes[] = { "ring",   "profile", "alloc", "snapshot",
-					     "budget", "packed",  "coarse" };
+	static const char *const modes[] = { "ring",   "profile", "alloc", "snapshot", "budget",
+					     "packed", "coarse",  NULL,    "waits",    "libc" };
 	const time_t seconds = (time_t)(file->start_unix_ns / 1000000000);
 	struct tm parts;
 	char started[64] = "";
@@ -48,7 +48,7 @@ static void print_file(const struct trace_file *file)
 	text_print(stdout, file->path);
 	printf(", %s", show_size(file->size).text);
 	for (size_t bit = 0; bit < sizeof modes / sizeof *modes; bit++)
-		if (file->flags >> bit & 1)
+		if (file->flags >> bit & 1 && modes[bit])
 			printf(", %s", modes[bit]);
 	printf(", %" PRIu64 " events lost\n", file->lost);
 	if (seconds && gmtime_r(&seconds, &parts))
@@ -150,7 +150,7 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 
 	start_line(dump, point->ns, point->ns == point->clock_ns ? 0 : dump->resolution_ns, depth);
 	fputs("* ", stdout);
-	point_print(point);
+	point_print(dump->trace, point);
 	putchar('\n');
 }
 

@@ -7,6 +7,7 @@
 #include "cli/core/text.h"
 #include "cli/inspect/decoder.h"
 #include "cli/inspect/diagnose.h"
+#include "cli/record/capture.h"
 #include "reader/base/quantity.h"
 #include "reader/symbols/demangle.h"
 
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLAG_DISASM = 1 };
+enum { FLAG_DISASM = 1, FLAG_CAPTURE };
 enum { BYTES_COLUMN = 33, LONGEST_INSTRUCTION = 15, NARROWEST_NAME = 20 };
 
 /* One function's rows in the map. */
@@ -194,8 +195,24 @@ static int list_file(const struct binary_file *file, bool disassemble)
 	return EXIT_DONE;
 }
 
+static int list_captures(const struct words *captures, char *path)
+{
+	static struct luge_options options;
+	bool has_changed;
+
+	luge_options_init(&options);
+
+	char *text = capture_resolve(&options, captures,
+				     &(struct words){ .items = &path, .count = 1 }, &has_changed);
+
+	puts(text);
+	free(text);
+	return EXIT_DONE;
+}
+
 static int run_list(struct args *args)
 {
+	static struct words captures;
 	const char *path = NULL;
 	const char *value;
 	bool disassemble = false;
@@ -204,6 +221,8 @@ static int run_list(struct args *args)
 	for (int id; (id = args_next(args, &value));) {
 		if (id == FLAG_DISASM)
 			disassemble = true;
+		else if (id == FLAG_CAPTURE)
+			words_add(&captures, (char *)value);
 		else if (path)
 			fail_usage("list takes one binary, and '%s' is a second", value);
 		else
@@ -217,7 +236,8 @@ static int run_list(struct args *args)
 	if (problem)
 		fail("cannot read %s: %s", path, problem);
 
-	const int status = list_file(&file, disassemble);
+	const int status = captures.count ? list_captures(&captures, (char *)path)
+					  : list_file(&file, disassemble);
 
 	binary_file_close(&file);
 	return status;
@@ -225,12 +245,16 @@ static int run_list(struct args *args)
 
 static const struct flag flags[] = {
 	{ .id = FLAG_DISASM, .name = "disasm", .help = "show each function's code, sleds marked" },
+	{ .id = FLAG_CAPTURE,
+	  .name = "capture",
+	  .value = "'FUNC:VALUE,...'",
+	  .help = "print this capture as LUGE_OPTIONS takes it" },
 	{ 0 },
 };
 
 const struct command list_command = {
 	.name = "list",
-	.usage = "[--disasm] BINARY",
+	.usage = "[--disasm] BINARY\n--capture 'FUNC:VALUE,...' BINARY",
 	.summary = "List the functions of a binary that can be traced",
 	.details =
 		"BINARY is an executable or library, ELF or Mach-O, for x86_64 or arm64. Each row\n"

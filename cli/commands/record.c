@@ -2,20 +2,29 @@
 
 #include "cli/commands/commands.h"
 #include "cli/core/message.h"
+#include "cli/record/capture.h"
 #include "cli/record/remote.h"
 #include "common/units.h"
 
-enum { FLAG_PID = 1, FLAG_FOR };
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FLAG_PID = 1, FLAG_FOR, FLAG_BINARY };
 
 static const struct flag flags[] = {
 	{ FLAG_PID, "pid", 'p', "PID", "trace this running process, which has control on", false },
 	{ FLAG_FOR, "for", 0, "TIME", "with -p: for this long, or else until Ctrl-C", false },
+	{ FLAG_BINARY, "binary", 0, "FILE", "with --capture: look for names here too; repeatable",
+	  false },
 	{ 0 },
 };
 
 static int run(struct args *args)
 {
 	static struct luge_options options;
+	static struct words captures;
+	static struct words binaries;
 	uint64_t duration_ns = 0;
 	char **command = NULL;
 	const char *value;
@@ -27,12 +36,17 @@ static int run(struct args *args)
 			command = args->rest - 1;
 		else if (id == FLAG_PID)
 			pid = remote_parse_pid(value);
+		else if (id == FLAG_BINARY && access(value, R_OK))
+			fail("cannot read %s: %s", value, strerror(errno));
+		else if (id == FLAG_BINARY)
+			words_add(&binaries, (char *)value);
 		else if (id != FLAG_FOR)
-			record_take_flag(&options, id, value);
+			record_take_flag(&options, &captures, id, value);
 		else if (!luge_parse_time(value, &duration_ns) || !duration_ns)
 			fail_usage("bad value '%s' for --for: expected a time such as 500ms or 2s",
 				   value);
 	}
+	capture_prepare(&options, &captures, &binaries, command ? *command : NULL, pid);
 	record_finish_flags(&options);
 	if (pid && command)
 		fail_usage("give either a command or -p PID, not both");

@@ -19,7 +19,7 @@ static const struct flag flags[] = {
 	  .name = "sort",
 	  .letter = 's',
 	  .value = "COLUMN",
-	  .help = "self, total, calls, p50, p99, max or name" },
+	  .help = "self, cpu, total, calls, p50, p99, max or name" },
 	{ .id = LIMIT,
 	  .name = "limit",
 	  .letter = 'n',
@@ -101,6 +101,8 @@ static int run(struct args *args)
 	report.trace = input_open(input);
 	if (request.alloc && !report.trace->has_allocations)
 		fail("the trace has no allocations; record it with --alloc");
+	if (report_is_by_cpu(&report))
+		input_expect_waits(input, "--sort cpu");
 	if (request.callers)
 		request_function(input, request.callers);
 	if (request.callees)

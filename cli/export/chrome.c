@@ -4,6 +4,7 @@
 #include "cli/export/export.h"
 #include "cli/export/identities.h"
 #include "cli/export/slices.h"
+#include "cli/input/values.h"
 
 #include <inttypes.h>
 
@@ -56,18 +57,29 @@ static void begin_slice(void *context, const struct trace_call *call, size_t dep
 	putc('}', chrome->out);
 }
 
-static void end_slice(void *context, const struct trace_call *call, size_t depth)
+static void add_flag(struct chrome *chrome, const char *name, bool is_set, bool *has_arguments)
+{
+	if (is_set)
+		fprintf(chrome->out, "%s\"%s\":true", *has_arguments ? "," : ",\"args\":{", name);
+	*has_arguments |= is_set;
+}
+
+static void end_slice(void *context, const struct trace_call *call, size_t depth,
+		      const struct call_values *values)
 {
 	struct chrome *chrome = context;
 
+	bool has_arguments = values->count;
+
 	(void)depth;
 	open_event(chrome, 'E', call->end_ns);
-	if (call->flags & CALL_COARSE)
-		fprintf(chrome->out, ",\"args\":{\"coarse\":true%s}",
-			call_is_unfinished(call) ? ",\"unfinished\":true" : "");
-	else if (call_is_unfinished(call))
-		fputs(",\"args\":{\"unfinished\":true}", chrome->out);
-	putc('}', chrome->out);
+	if (has_arguments) {
+		fputs(",\"args\":{", chrome->out);
+		json_print_values(chrome->out, chrome->labels.trace, values, true);
+	}
+	add_flag(chrome, "coarse", call->flags & CALL_COARSE, &has_arguments);
+	add_flag(chrome, "unfinished", call_is_unfinished(call), &has_arguments);
+	fputs(has_arguments ? "}}" : "}", chrome->out);
 }
 
 static void add_instant(void *context, const struct trace_point *point)
@@ -86,7 +98,8 @@ bool export_chrome(FILE *out, struct input *input)
 {
 	const struct trace *trace = input->trace;
 	struct chrome chrome = { .out = out, .labels = { .trace = trace } };
-	const struct slice_visitor visitor = { &chrome, out, begin_slice, end_slice, add_instant };
+	const struct slice_visitor visitor = { &chrome,   out,         begin_slice,
+					       end_slice, add_instant, NULL };
 	struct identity *identities = identities_assign(input);
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {

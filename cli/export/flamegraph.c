@@ -48,8 +48,8 @@ static void write_xml(FILE *out, const char *text)
 
 static struct shown show_weight(const struct picture *picture, uint64_t value)
 {
-	return picture->weight == WEIGHT_TIME ? show_coarse_duration(value, picture->resolution_ns)
-					      : show_size(value);
+	return weight_is_time(picture->weight) ? show_coarse_duration(value, picture->resolution_ns)
+					       : show_size(value);
 }
 
 static const char *frame_class(double width)
@@ -122,7 +122,7 @@ void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight)
 	struct labels labels = { .trace = paths->trace };
 	const struct picture picture = {
 		out, &labels, flame_lay_out(paths, weight, MOST_FRAMES), weight,
-		paths->tree.has_coarse && weight == WEIGHT_TIME ? paths->trace->resolution_ns : 0
+		paths->tree.has_coarse && weight_is_time(weight) ? paths->trace->resolution_ns : 0
 	};
 	const struct flame *flame = &picture.flame;
 	uint64_t calls = 0;

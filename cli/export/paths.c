@@ -8,6 +8,7 @@
 
 const struct weight_kind weight_kinds[WEIGHT_COUNT] = {
 	[WEIGHT_TIME] = { "Time", "wall", "nanoseconds" },
+	[WEIGHT_CPU] = { "CPU time", "cpu", "nanoseconds" },
 	[WEIGHT_ALLOCATED_BYTES] = { "Bytes allocated", "alloc_space", "bytes" },
 	[WEIGHT_ALLOCATIONS] = { "Allocations", "alloc_objects", "count" },
 	[WEIGHT_PEAK_BYTES] = { "Bytes held at the peak", "peak_space", "bytes" },
@@ -68,6 +69,8 @@ uint64_t path_weight(const struct paths *paths, uint32_t node, enum weight weigh
 	const struct tree *tree = &paths->tree;
 
 	switch (weight) {
+	case WEIGHT_CPU:
+		return tree->nodes[node].self_ns - waits_ns(tree->nodes[node].waits);
 	case WEIGHT_ALLOCATED_BYTES:
 		return tree->heap[node].bytes;
 	case WEIGHT_ALLOCATIONS:

@@ -7,6 +7,7 @@
 
 enum weight {
 	WEIGHT_TIME,
+	WEIGHT_CPU,
 	WEIGHT_ALLOCATED_BYTES,
 	WEIGHT_ALLOCATIONS,
 	WEIGHT_PEAK_BYTES,
@@ -14,6 +15,11 @@ enum weight {
 	WEIGHT_LIVE_COUNT,
 	WEIGHT_COUNT,
 };
+
+static inline bool weight_is_time(enum weight weight)
+{
+	return weight <= WEIGHT_CPU;
+}
 
 struct weight_kind {
 	const char *title;
@@ -30,7 +36,7 @@ struct paths {
 	struct tree *source; /* the query result that `tree` points into; NULL if it is a copy */
 };
 
-/* Without `with_heap`, only WEIGHT_TIME may be asked for. */
+/* Without `with_heap`, only the first two weights may be asked for. */
 struct paths paths_build(struct input *input, bool with_heap);
 
 void paths_free(struct paths *paths);

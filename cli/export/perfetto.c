@@ -6,9 +6,12 @@
 #include "cli/export/export.h"
 #include "cli/export/identities.h"
 #include "cli/export/slices.h"
+#include "cli/input/values.h"
+#include "common/format.h"
 #include "reader/queries/heap.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Field numbers, by message. */
 enum { TRACE_PACKET = 1 };
@@ -46,7 +49,14 @@ enum {
 	EVENT_NAME = 23,
 	EVENT_COUNTER_VALUE = 30,
 };
-enum { ANNOTATION_BOOL = 2, ANNOTATION_UINT = 3, ANNOTATION_NAME = 10 };
+enum {
+	ANNOTATION_BOOL = 2,
+	ANNOTATION_UINT = 3,
+	ANNOTATION_INT = 4,
+	ANNOTATION_DOUBLE = 5,
+	ANNOTATION_TEXT = 6,
+	ANNOTATION_NAME = 10
+};
 enum { INTERNED_EVENT_NAME = 2 };
 enum { NAME_ID = 1, NAME_TEXT = 2 };
 
@@ -75,6 +85,10 @@ struct perfetto {
 	uint64_t now;
 	struct identity *identities;
 	const struct identity *unannounced; /* the current thread, until its first event */
+	const struct identity *thread;
+	bool has_waits;                 /* its file has */
+	bool has_states;                /* it has a track for them */
+	bool is_running;                /* a slice there says so, and is open */
 	const struct identity *counted; /* a thread of the process whose heap is being written */
 };
 
@@ -97,6 +111,11 @@ static uint64_t heap_track(uint32_t pid)
 static uint64_t thread_track(const struct identity *thread)
 {
 	return ((uint64_t)thread->pid << 32 | thread->tid) << 2 | 3;
+}
+
+static uint64_t state_track(const struct identity *thread)
+{
+	return thread_track(thread) - 3;
 }
 
 static void flush(struct perfetto *perfetto)
@@ -249,10 +268,82 @@ static void annotate(struct buffer *out, const char *name, unsigned field, uint6
 	close_field(out, annotation);
 }
 
+static void annotate_value(struct perfetto *perfetto, const struct trace_point *value)
+{
+	struct buffer *out = &perfetto->packets;
+	const size_t annotation = open_field(out, EVENT_ANNOTATION);
+
+	put_visible(out, ANNOTATION_NAME, value->bytes, value->label_size);
+	if (value->value_kind == LUGE_VALUE_SIGNED) {
+		put_number(out, ANNOTATION_INT, value->value);
+	} else if (value->value_kind == LUGE_VALUE_UNSIGNED) {
+		put_number(out, ANNOTATION_UINT, value->value);
+	} else if (value->value_kind == LUGE_VALUE_FLOAT) {
+		put_fixed(out, ANNOTATION_DOUBLE, value->value);
+	} else {
+		char *text = value_text(perfetto->labels.trace, value);
+
+		put_bytes(out, ANNOTATION_TEXT, text, strlen(text));
+		free(text);
+	}
+	close_field(out, annotation);
+}
+
+/* Perfetto's own table of states wants to know the CPU, so they are slices on a track of their own,
+ * under the thread's. A NULL name ends one. */
+static void put_state(struct perfetto *perfetto, const char *name, uint64_t ns)
+{
+	struct buffer *out = &perfetto->packets;
+
+	if (perfetto->unannounced)
+		announce_thread(perfetto);
+	if (!perfetto->has_states) {
+		const size_t packet = open_packet(perfetto);
+		const size_t track = open_field(out, PACKET_TRACK);
+
+		put_number(out, TRACK_UUID, state_track(perfetto->thread));
+		put_number(out, TRACK_PARENT, thread_track(perfetto->thread));
+		put_text(out, TRACK_NAME, "state");
+		close_field(out, track);
+		close_field(out, packet);
+		perfetto->has_states = true;
+	}
+
+	const struct open_event opened = open_event(perfetto, name ? SLICE_BEGIN : SLICE_END, ns);
+
+	put_number(out, EVENT_TRACK, state_track(perfetto->thread));
+	if (name) {
+		put_text(out, EVENT_CATEGORY, "state");
+		put_text(out, EVENT_NAME, name);
+	}
+	close_event(out, opened);
+}
+
+static void set_running(struct perfetto *perfetto, bool is_running, uint64_t ns)
+{
+	if (perfetto->has_waits && perfetto->is_running != is_running)
+		put_state(perfetto, is_running ? "Running" : NULL, ns);
+	perfetto->is_running = is_running;
+}
+
+static void add_wait(void *context, const struct trace_point *point)
+{
+	struct perfetto *perfetto = context;
+	const bool was_running = perfetto->is_running;
+
+	set_running(perfetto, false, point->ns);
+	put_state(perfetto, point->kind == POINT_BLOCKED ? "Blocked" : "Preempted", point->ns);
+	put_state(perfetto, NULL, point->ns + point->value);
+	set_running(perfetto, was_running, point->ns + point->value);
+}
+
 static void begin_slice(void *context, const struct trace_call *call, size_t depth)
 {
 	struct perfetto *perfetto = context;
 	struct buffer *out = &perfetto->packets;
+
+	set_running(perfetto, true, call->start_ns);
+
 	const struct open_event opened = open_event(perfetto, SLICE_BEGIN, call->start_ns);
 	struct interned *name = &perfetto->names[call->function];
 	const bool is_new = name->sequence != perfetto->sequence;
@@ -278,12 +369,15 @@ static void begin_slice(void *context, const struct trace_call *call, size_t dep
 	close_field(out, opened.packet);
 }
 
-static void end_slice(void *context, const struct trace_call *call, size_t depth)
+static void end_slice(void *context, const struct trace_call *call, size_t depth,
+		      const struct call_values *values)
 {
 	struct perfetto *perfetto = context;
 	const struct open_event opened = open_event(perfetto, SLICE_END, call->end_ns);
 
 	(void)depth;
+	for (size_t at = 0; at < values->count; at++)
+		annotate_value(perfetto, &values->items[at]);
 	if (call_is_unfinished(call))
 		annotate(&perfetto->packets, "unfinished", ANNOTATION_BOOL, true);
 	if (call->flags & CALL_COARSE)
@@ -295,6 +389,9 @@ static void add_instant(void *context, const struct trace_point *point)
 {
 	struct perfetto *perfetto = context;
 	struct buffer *out = &perfetto->packets;
+	if (point->kind == POINT_GAP)
+		set_running(perfetto, false, point->ns);
+
 	const struct open_event opened = open_event(perfetto, INSTANT, point->ns);
 
 	put_text(out, EVENT_CATEGORY, instant_category(point));
@@ -336,12 +433,15 @@ bool export_perfetto(FILE *out, struct input *input)
 				     .identities = identities_assign(input),
 				     .names =
 					     allocate(label_count(trace), sizeof *perfetto.names) };
-	const struct slice_visitor visitor = { &perfetto, out, begin_slice, end_slice,
-					       add_instant };
+	const struct slice_visitor visitor = { &perfetto, out,         begin_slice,
+					       end_slice, add_instant, add_wait };
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		perfetto.unannounced = &perfetto.identities[thread];
+		perfetto.thread = perfetto.unannounced = &perfetto.identities[thread];
+		perfetto.has_waits = thread_file(trace, thread)->flags & LUGE_FILE_WAITS;
+		perfetto.has_states = false;
 		slices_walk(input, thread, &visitor);
+		set_running(&perfetto, false, perfetto.now);
 	}
 	perfetto.unannounced = NULL;
 	if (trace->has_allocations) {

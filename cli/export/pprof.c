@@ -40,6 +40,7 @@ struct pprof {
 	struct labels labels;
 	enum weight first_weight; /* samples hold those from this one to `last_weight` */
 	enum weight last_weight;
+	enum weight default_weight;
 	struct buffer message;
 	uint64_t string_count;
 	uint32_t *ids; /* by label: of its function and its location, or 0 until they are written */
@@ -174,7 +175,7 @@ static void add_heading(struct pprof *pprof)
 	for (enum weight weight = pprof->first_weight; weight <= pprof->last_weight; weight++)
 		add_sample_type(pprof, weight_kinds[weight].pprof_name, weight_kinds[weight].unit);
 	put_number(out, PROFILE_DEFAULT_TYPE,
-		   add_string(pprof, weight_kinds[pprof->first_weight].pprof_name));
+		   add_string(pprof, weight_kinds[pprof->default_weight].pprof_name));
 	put_number(out, PROFILE_TIME, trace->files[0].start_unix_ns);
 	put_number(out, PROFILE_COMMENT, add_string(pprof, title));
 	for (size_t at = 0; at < trace->warning_count; at++)
@@ -193,11 +194,15 @@ static void add_heading(struct pprof *pprof)
 
 void export_pprof(FILE *out, const struct paths *paths, enum weight weight)
 {
+	const bool has_cpu = weight == WEIGHT_CPU || !paths->trace->lacks_waits;
+	const enum weight last_time = has_cpu ? WEIGHT_CPU : WEIGHT_TIME;
 	struct pprof pprof = { .out = out,
 			       .paths = paths,
 			       .labels = { .trace = paths->trace },
-			       .first_weight = weight,
-			       .last_weight = weight == WEIGHT_TIME ? weight : WEIGHT_LIVE_COUNT,
+			       .first_weight = weight_is_time(weight) ? WEIGHT_TIME : weight,
+			       .last_weight =
+				       weight_is_time(weight) ? last_time : WEIGHT_LIVE_COUNT,
+			       .default_weight = weight,
 			       .ids = allocate(label_count(paths->trace), sizeof *pprof.ids) };
 
 	add_heading(&pprof);

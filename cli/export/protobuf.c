@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIRE_VARINT = 0, WIRE_SIZED = 2, LONGEST_VARINT = 10 };
+enum { WIRE_VARINT = 0, WIRE_FIXED = 1, WIRE_SIZED = 2, LONGEST_VARINT = 10 };
 
 uint8_t *buffer_room(struct buffer *buffer, size_t size)
 {
@@ -43,6 +43,13 @@ void put_number(struct buffer *buffer, unsigned field, uint64_t value)
 {
 	put_varint(buffer, field << 3 | WIRE_VARINT);
 	put_varint(buffer, value);
+}
+
+void put_fixed(struct buffer *buffer, unsigned field, uint64_t bits)
+{
+	put_varint(buffer, field << 3 | WIRE_FIXED);
+	memcpy(buffer_room(buffer, sizeof bits), &bits, sizeof bits);
+	buffer->size += sizeof bits;
 }
 
 void put_bytes(struct buffer *buffer, unsigned field, const void *bytes, size_t size)

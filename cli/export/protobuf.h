@@ -20,6 +20,7 @@ void buffer_free(struct buffer *buffer);
 void put_varint(struct buffer *buffer, uint64_t value);
 
 void put_number(struct buffer *buffer, unsigned field, uint64_t value);
+void put_fixed(struct buffer *buffer, unsigned field, uint64_t bits); /* as of a double */
 void put_bytes(struct buffer *buffer, unsigned field, const void *bytes, size_t size);
 
 /* A string field must be UTF-8, so this writes any bytes as text_visible() spells them. */

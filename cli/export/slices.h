@@ -6,18 +6,22 @@
 #define LUGE_CLI_EXPORT_SLICES_H
 
 #include "cli/export/labels.h"
+#include "reader/calls/values.h"
 #include "reader/calls/walk.h"
 
 #include <stdio.h>
 
 /* A call's `function` is a label. `instant` may be NULL; it is given marks, custom and typed
- * events, and gaps, each with a text in `bytes`. */
+ * events, and gaps, each with a text in `bytes`. So may `wait` be, which is given blocking and
+ * preemption. */
 struct slice_visitor {
 	void *context;
 	FILE *out; /* if not NULL, the walk ends the program once writing to it has failed */
 	void (*begin)(void *context, const struct trace_call *call, size_t depth);
-	void (*end)(void *context, const struct trace_call *call, size_t depth);
+	void (*end)(void *context, const struct trace_call *call, size_t depth,
+		    const struct call_values *values);
 	void (*instant)(void *context, const struct trace_point *point);
+	void (*wait)(void *context, const struct trace_point *point);
 };
 
 void slices_walk(struct input *input, size_t thread, const struct slice_visitor *visitor);

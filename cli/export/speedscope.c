@@ -110,8 +110,11 @@ static void begin_slice(void *scope, const struct trace_call *call, size_t depth
 	write_event(scope, 'O', call->function, call->start_ns);
 }
 
-static void end_slice(void *scope, const struct trace_call *call, size_t depth)
+/* The format has no place for values. */
+static void end_slice(void *scope, const struct trace_call *call, size_t depth,
+		      const struct call_values *values)
 {
+	(void)values;
 	(void)depth;
 	write_event(scope, 'C', call->function, call->end_ns);
 }
@@ -120,7 +123,7 @@ bool export_speedscope(FILE *out, struct input *input)
 {
 	const struct trace *trace = input->trace;
 	struct speedscope scope = start(out, trace);
-	const struct slice_visitor visitor = { &scope, out, begin_slice, end_slice, NULL };
+	const struct slice_visitor visitor = { &scope, out, begin_slice, end_slice, NULL, NULL };
 	struct identity *identities = identities_assign(input);
 
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {

@@ -170,6 +170,14 @@ const char *profile_kind(const struct trace *trace)
 				       : "a trace recorded with --profile";
 }
 
+void input_expect_waits(const struct input *input, const char *flag)
+{
+	for (size_t at = 0; at < input->trace->file_count; at++)
+		if (!(input->trace->files[at].flags & LUGE_FILE_WAITS))
+			remark("%s was recorded without waits, so %s counts its waiting as running",
+			       input->trace->files[at].path, flag);
+}
+
 void input_require_events(const struct input *input, const char *what)
 {
 	if (input->trace->is_profile)

@@ -66,6 +66,9 @@ const char *profile_kind(const struct trace *trace);
 /* Ends the program if the trace has no timeline. `what` needs one, such as "luge slowest". */
 void input_require_events(const struct input *input, const char *what);
 
+/* Remarks that `flag` can leave no waiting out, if the trace was recorded without `waits`. */
+void input_expect_waits(const struct input *input, const char *flag);
+
 /* trace_name(), trace_match() and trace_source(). */
 const char *function_name(const struct trace *trace, uint32_t function);
 bool function_matches(const struct trace *trace, uint32_t function, const char *glob);

@@ -56,7 +56,7 @@ static void explain_unknown(const struct input *input, const char *glob)
 	uncalled_free(uncalled);
 }
 
-/* As in the runtime, `skip` wins over `only`, and `when` over both. */
+/* As in the runtime, `skip` wins over `only` and `capture`, and `when` over all. */
 static bool is_traced(const struct trace *trace, uint32_t function,
 		      const struct luge_options *options)
 {
@@ -67,7 +67,9 @@ static bool is_traced(const struct trace *trace, uint32_t function,
 			trace, function, options->pool + options->patterns[at].glob);
 	return matched[LUGE_OPTION_WHEN] ||
 	       (!matched[LUGE_OPTION_SKIP] &&
-		(matched[LUGE_OPTION_ONLY] || !luge_options_count(options, LUGE_OPTION_ONLY)));
+		(matched[LUGE_OPTION_ONLY] || matched[LUGE_OPTION_CAPTURE] ||
+		 trace->modules[trace->functions[function].module].is_libc ||
+		 !luge_options_count(options, LUGE_OPTION_ONLY)));
 }
 
 static bool is_filtered_out(const struct trace *trace, const char *glob)

@@ -43,7 +43,8 @@ static char *unquote(const char *value)
 	return format_text("%s", value);
 }
 
-bool record_take_flag(struct luge_options *options, int id, const char *value)
+bool record_take_flag(struct luge_options *options, struct words *captures, int id,
+		      const char *value)
 {
 	char problem[LUGE_PROBLEM_SIZE];
 
@@ -53,6 +54,10 @@ bool record_take_flag(struct luge_options *options, int id, const char *value)
 	const enum luge_option_id option = (enum luge_option_id)(id - RECORD_FLAG_FIRST);
 	char *bare = value ? unquote(value) : NULL;
 
+	if (option == LUGE_OPTION_CAPTURE && bare) {
+		words_add(captures, bare);
+		return true;
+	}
 	if (!luge_options_set(options, option, bare, problem))
 		args_refuse(problem);
 	else if (bare && luge_options_value_holds_option(bare))

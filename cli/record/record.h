@@ -3,6 +3,7 @@
 #define LUGE_CLI_RECORD_RECORD_H
 
 #include "cli/core/args.h"
+#include "cli/core/words.h"
 #include "common/options.h"
 
 /* The options' flags have the ids from here on, in the order of enum luge_option_id. */
@@ -12,8 +13,9 @@ enum { RECORD_FLAG_FIRST = 1000 };
 extern struct flag record_flags[LUGE_OPTION_PUBLIC_COUNT + 1];
 
 /* Sets the option that flag `id` stands for, and returns whether it stands for one. A bad value
- * ends the program. */
-bool record_take_flag(struct luge_options *options, int id, const char *value);
+ * ends the program. The value of --capture goes to `captures`, for capture.h. */
+bool record_take_flag(struct luge_options *options, struct words *captures, int id,
+		      const char *value);
 
 /* After the last flag. Options that do not go together end the program. */
 void record_finish_flags(struct luge_options *options);

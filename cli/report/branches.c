@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/output.h"
 #include "cli/report/ranking.h"
+#include "cli/report/waiting.h"
 #include "reader/base/order.h"
 
 #include <stdlib.h>
@@ -72,9 +73,8 @@ size_t branches_draw(const struct branches *branches, struct table *table)
 	return count;
 }
 
-const struct column time_columns[] = {
-	{ "Total", 0 }, { "%", 1 }, { "Self", 0 }, { "Calls", 0 }, { 0 }
-};
+const struct column time_columns[] = { { "Total", 0 }, { "%", 1 },   { "Self", 0 },
+				       { "Calls", 0 }, WAIT_COLUMNS, { 0 } };
 
 void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 {
@@ -82,10 +82,13 @@ void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 
 	row->cells[0] = show_coarse_duration(
 		nodes[node].total_ns, total_resolution(branches->trace, nodes[node].coarseness));
-	row->cells[1] = show_share(nodes[node].total_ns, nodes->total_ns);
+	row->cells[1] = branches->weights ? show_share(branches->weights[node], *branches->weights)
+					  : show_share(nodes[node].total_ns, nodes->total_ns);
 	row->cells[2] = show_coarse_duration(
 		nodes[node].self_ns, self_resolution(branches->trace, nodes[node].coarseness));
 	row->cells[3] = show_count(nodes[node].calls);
+	if (waits_matter(nodes->waits, nodes->total_ns))
+		fill_waits(&row->cells[4], nodes[node].waits);
 }
 
 void branch_print_json(const struct trace *trace, const struct tree *tree, uint32_t top,
@@ -101,6 +104,7 @@ void branch_print_json(const struct trace *trace, const struct tree *tree, uint3
 		json_open_function(trace, tree->nodes[node].function);
 		json_print_coarse(tree->nodes[node].coarseness & CALL_COARSE);
 		fields(context, node);
+		json_print_waits(tree->nodes[node].self_ns, tree->nodes[node].waits);
 		fputs(", \"children\": [", stdout);
 		for (uint32_t depth = tree->nodes[node].depth; depth >= next_depth; depth--)
 			fputs("]}", stdout);

@@ -75,6 +75,18 @@ static void draw_heap(struct branches *branches)
 	free(weights);
 }
 
+/* By node: the running time of its whole branch. */
+static uint64_t *weigh_by_cpu(const struct tree *tree)
+{
+	uint64_t *weights = allocate(tree->count, sizeof *weights);
+
+	for (size_t node = tree->count - 1; node; node--) {
+		weights[node] += tree->nodes[node].self_ns - waits_ns(tree->nodes[node].waits);
+		weights[tree->nodes[node].parent] += weights[node];
+	}
+	return weights;
+}
+
 void report_tree(const struct report *report, const struct tree *tree)
 {
 	struct branches branches = {
@@ -92,7 +104,11 @@ void report_tree(const struct report *report, const struct tree *tree)
 	} else if (tree->heap) {
 		draw_heap(&branches);
 	} else {
+		uint64_t *weights = report_is_by_cpu(report) ? weigh_by_cpu(tree) : NULL;
+
+		branches.weights = weights;
 		draw(&branches, time_columns);
+		free(weights);
 		if (tree->has_coarse)
 			note_coarse(report->trace->resolution_ns);
 	}

@@ -4,15 +4,15 @@
 #include "cli/core/text.h"
 #include "cli/report/ranking.h"
 #include "cli/report/request.h"
+#include "cli/report/waiting.h"
 #include "reader/base/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *const function_sorts[] = {
-	"self", "total", "calls", "p50", "p99", "max", "name", NULL
-};
+const char *const function_sorts[] = { "self", "total", "calls", "p50", "p99",
+				       "max",  "cpu",   "name",  NULL };
 
 struct named {
 	const char *name;
@@ -54,8 +54,13 @@ static struct ranking *rank_functions(const struct report *report)
 	}
 	for (size_t at = 0; at < report->stats->function_count; at++) {
 		const struct function_stats *stats = &report->stats->functions[at];
-		const uint64_t figures[] = { stats->self_ns, stats->total_ns, stats->calls,
-					     stats->p50_ns,  stats->p99_ns,   stats->max_ns };
+		const uint64_t figures[] = { stats->self_ns,
+					     stats->total_ns,
+					     stats->calls,
+					     stats->p50_ns,
+					     stats->p99_ns,
+					     stats->max_ns,
+					     stats->self_ns - waits_ns(stats->waits) };
 
 		ranks[at] = (struct ranking){ figures[column], at };
 	}
@@ -81,6 +86,7 @@ static void print_json_function(const struct report *report, const struct functi
 	printf(", \"calls\": %" PRIu64 ", \"unfinished\": %" PRIu64 ", \"self_ns\": %" PRIu64
 	       ", \"total_ns\": %" PRIu64,
 	       stats->calls, stats->unfinished, stats->self_ns, stats->total_ns);
+	json_print_waits(stats->self_ns, stats->waits);
 	print_json_time("min_ns", stats->min_ns, has_extremes);
 	print_json_time("p50_ns", stats->p50_ns, report->stats->has_percentiles);
 	print_json_time("p99_ns", stats->p99_ns, report->stats->has_percentiles);
@@ -95,12 +101,18 @@ static void print_json_function(const struct report *report, const struct functi
 
 static void print_table(const struct report *report, const struct ranking *ranks, size_t shown)
 {
-	static const struct column columns[] = {
+	const bool is_by_cpu = report_is_by_cpu(report);
+	const bool shows_waits = is_by_cpu || waits_matter(report->stats->totals.waits,
+							   report->stats->totals.traced_ns);
+	const struct column columns[] = {
 		{ "Self", 0 },   { "%", 1 },   { "Total", 0 }, { "Calls", 0 },
-		{ "Median", 3 }, { "p99", 4 }, { "Max", 2 },   { 0 },
+		{ "Median", 4 }, { "p99", 5 }, { "Max", 2 },   { "Running", is_by_cpu ? 0 : 3 },
+		WAIT_COLUMNS,    { 0 },
 	};
 	static const struct shown unknown = { "-" };
 	struct table table = { .columns = columns, .name_title = "Function" };
+	const uint64_t whole = report->stats->totals.traced_ns -
+			       (is_by_cpu ? waits_ns(report->stats->totals.waits) : 0);
 	bool any_short = false;
 	size_t throttled = 0;
 	uint64_t unfinished = 0;
@@ -109,11 +121,12 @@ static void print_table(const struct report *report, const struct ranking *ranks
 		const struct function_stats *stats = &report->stats->functions[ranks[at].item];
 		const bool has_percentiles = report->stats->has_percentiles && stats->calls;
 		const uint64_t resolution = total_resolution(report->trace, stats->coarseness);
+		const uint64_t weight = stats->self_ns - (is_by_cpu ? waits_ns(stats->waits) : 0);
 		struct row *row = table_add_function(&table, report->trace, stats->function);
 
 		row->cells[0] = show_coarse_duration(
 			stats->self_ns, self_resolution(report->trace, stats->coarseness));
-		row->cells[1] = show_share(stats->self_ns, report->stats->totals.traced_ns);
+		row->cells[1] = show_share(weight, whole);
 		row->cells[2] = show_coarse_duration(stats->total_ns, resolution);
 		row->cells[3] = show_count(stats->calls);
 		row->cells[4] =
@@ -123,8 +136,13 @@ static void print_table(const struct report *report, const struct ranking *ranks
 		row->cells[6] = report->trace->has_llvm_profile
 					? unknown
 					: show_coarse_duration(stats->max_ns, resolution);
-		row->style = stats->self_ns >= report->stats->totals.traced_ns / 10 ? STYLE_RED
-										    : STYLE_PLAIN;
+		if (shows_waits) {
+			row->cells[7] = show_coarse_duration(
+				stats->self_ns - waits_ns(stats->waits),
+				self_resolution(report->trace, stats->coarseness));
+			fill_waits(&row->cells[8], stats->waits);
+		}
+		row->style = weight >= whole / 10 ? STYLE_RED : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);
 		if (!row->mark && stats_too_short(report->trace, report->stats, stats)) {
 			row->mark = " ~";

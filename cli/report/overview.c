@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/text.h"
 #include "cli/report/ranking.h"
+#include "cli/report/waiting.h"
 #include "reader/base/order.h"
 
 #include <inttypes.h>
@@ -23,6 +24,9 @@ static void print_json_heading(const struct report *report)
 
 	printf("\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"paused_ns\": %" PRIu64,
 	       totals->events, trace->lost, totals->paused_ns);
+	printf(", \"waits\": %s, \"unplaced_wait_ns\": %" PRIu64
+	       ", \"estimated_preempted_ns\": %" PRIu64,
+	       trace->lacks_waits ? "false" : "true", totals->unplaced_ns, totals->estimated_ns);
 	if (report->stats->has_coarse)
 		printf(", \"resolution_ns\": %u, \"late_ticks\": %" PRIu64
 		       ", \"longest_late_ns\": %" PRIu64,
@@ -72,6 +76,14 @@ void report_heading(const struct report *report)
 		printf("; %s%s events lost%s", terminal_style(STYLE_RED),
 		       show_count(trace->lost).text, terminal_style(STYLE_PLAIN));
 	putchar('\n');
+	if (waits_matter(stats->totals.waits, stats->totals.traced_ns)) {
+		fputs("of that ", stdout);
+		print_waits(stats->totals.waits);
+		puts(report_is_by_cpu(report) ? ", which % leaves out"
+					      : "; --sort cpu leaves it out");
+	}
+	note_unsure_waits(stats->totals.unplaced_ns, stats->totals.estimated_ns,
+			  stats->totals.traced_ns);
 	if (stats->totals.paused_ns)
 		print_note("without the %s that the runtime paused threads for",
 			   show_duration(stats->totals.paused_ns).text);
@@ -98,6 +110,8 @@ static void print_json_threads(const struct report *report)
 		printf("%s\n  {\"pid\": %u, \"tid\": %u, \"name\": ", separator, thread->pid,
 		       thread->tid);
 		json_print_text(stdout, thread->name);
+		json_print_waits(stats->totals.traced_ns,
+				 waits_within(stats->totals.waits, stats->totals.traced_ns));
 		printf(", \"events\": %" PRIu64 ", \"traced_ns\": %" PRIu64 ", \"ended_in\": [",
 		       stats->totals.events, stats->totals.traced_ns);
 		for (size_t frame = 0; frame < least(stats->open_depth, STATS_OPEN_CALLS);

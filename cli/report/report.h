@@ -7,6 +7,8 @@
 #include "reader/queries/relatives.h"
 #include "reader/queries/stats.h"
 
+#include <string.h>
+
 struct report {
 	struct input *input;
 	const struct trace *trace; /* the input's */
@@ -15,6 +17,11 @@ struct report {
 	size_t limit;     /* rows; SIZE_MAX for all */
 	bool is_json;     /* then each part prints one member of the report's object */
 };
+
+static inline bool report_is_by_cpu(const struct report *report)
+{
+	return report->sort && !strcmp(report->sort, "cpu");
+}
 
 /* What was traced, before the rest; and the threads, after it. */
 void report_heading(const struct report *report);

@@ -67,8 +67,6 @@ static struct layout measure(const struct table *table)
 {
 	struct layout layout = { .name = strlen(table->name_title) };
 
-	for (size_t column = 0; table->columns[column].title; column++)
-		layout.cells[column] = strlen(table->columns[column].title);
 	for (const struct row *row = table->rows; row < table->rows + table->count; row++) {
 		for (size_t column = 0; table->columns[column].title; column++)
 			layout.cells[column] =
@@ -78,6 +76,10 @@ static struct layout measure(const struct table *table)
 							    visible_width(row->mark));
 		layout.place = greatest(layout.place, visible_width(row->place));
 	}
+	for (size_t column = 0; table->columns[column].title; column++)
+		if (layout.cells[column] || !table->count)
+			layout.cells[column] = greatest(layout.cells[column],
+							strlen(table->columns[column].title));
 	return layout;
 }
 
@@ -88,13 +90,13 @@ static struct layout fit(const struct table *table)
 	size_t used = 0;
 
 	for (size_t column = 0; table->columns[column].title; column++)
-		used += layout.cells[column] + GAP;
+		used += layout.cells[column] ? layout.cells[column] + GAP : 0;
 	if (used + least(layout.name, GOOD_NAME + 8) + GAP + layout.place > width)
 		layout.place = 0;
 	used += layout.place ? layout.place + GAP : 0;
 	for (int drop_rank = MOST_COLUMNS; drop_rank; drop_rank--) {
 		for (size_t column = 0; table->columns[column].title; column++) {
-			if (table->columns[column].drop_rank == drop_rank &&
+			if (table->columns[column].drop_rank == drop_rank && layout.cells[column] &&
 			    used + least(layout.name, GOOD_NAME - 8) > width) {
 				used -= layout.cells[column] + GAP;
 				layout.cells[column] = 0;

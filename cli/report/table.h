@@ -6,7 +6,7 @@
 #include "cli/input/input.h"
 #include "reader/base/quantity.h"
 
-enum { MOST_COLUMNS = 8 };
+enum { MOST_COLUMNS = 10 };
 
 struct column {
 	const char *title;
@@ -25,7 +25,7 @@ struct row {
 	char *place;      /* shown last if there is room; may be NULL */
 };
 
-/* `columns` ends with a NULL title. */
+/* `columns` ends with a NULL title. One that no row fills in is left out. */
 struct table {
 	const struct column *columns;
 	const char *name_title;

@@ -216,15 +216,18 @@ static void write_flame(const struct page *page, enum weight weight, size_t most
 
 static void write_flames(const struct page *page, enum weight first)
 {
-	const unsigned count = page->paths.tree.heap ? WEIGHT_COUNT : 1;
+	const unsigned end = page->paths.tree.heap ? WEIGHT_COUNT : WEIGHT_CPU + 1;
+	const bool lacks_cpu = page->trace->lacks_waits;
 
 	fputs("\"palette\":[", page->json);
 	for (size_t at = 0; at < FLAME_COLOURS; at++)
 		fprintf(page->json, "%s[\"%s\",\"%s\"]", at ? "," : "", flame_palette[at].light,
 			flame_palette[at].dark);
-	fprintf(page->json, "],\"first_flame\":%u,\"flames\":[", first);
-	for (unsigned weight = 0; weight < count; weight++)
-		write_flame(page, weight, MOST_FRAMES / count);
+	fprintf(page->json, "],\"first_flame\":%u,\"flames\":[",
+		first - (lacks_cpu && first > WEIGHT_CPU));
+	for (unsigned weight = 0; weight < end; weight++)
+		if (weight != WEIGHT_CPU || !lacks_cpu)
+			write_flame(page, weight, MOST_FRAMES / (page->paths.tree.heap ? end : 1));
 	fputs("],\n", page->json);
 }
 
@@ -252,6 +255,15 @@ static void write_tracks(const struct page *page)
 		write_text(json, "text", timeline->marks[at].text);
 		fprintf(json, "\"thread\":%zu,\"ns\":%" PRIu64 "}", timeline->marks[at].track,
 			timeline->marks[at].ns);
+	}
+	fputs("],\n\"values\":[", json);
+	for (size_t at = 0; at < timeline->valued_count; at++) {
+		const struct valued_call *call = &timeline->valued[at];
+
+		fprintf(json, "%s[%zu,%zu,%" PRIu64 ",", at ? ",\n" : "", call->track, call->depth,
+			call->start_ns);
+		json_print_text(json, call->text);
+		putc(']', json);
 	}
 	fputs("],\n", json);
 }
@@ -347,6 +359,10 @@ static void write_notes(const struct page *page)
 		write_note(json, &count,
 			   format_text("the timeline leaves out %s threads; choose with --thread",
 				       show_count(timeline->threads_left_out).text));
+	if (timeline->shortest_valued_ns)
+		write_note(json, &count,
+			   format_text("the timeline has the values only of calls from %s up",
+				       show_duration(timeline->shortest_valued_ns).text));
 	if (timeline->mark_stride > 1)
 		write_note(json, &count,
 			   format_text("the timeline shows one mark in %" PRIu64 ", of %s",

@@ -3,6 +3,8 @@
 #include "cli/core/memory.h"
 #include "cli/core/text.h"
 #include "cli/export/slices.h"
+#include "cli/input/values.h"
+#include "reader/base/order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,7 @@ enum {
 	FINEST_RESOLUTION_NS = 100,
 	LONGEST_MARK = 300,
 	MOST_MARK_BYTES = 3000000,
+	MOST_VALUE_BYTES = 6000000,
 };
 
 /* The next in the series 100, 150, 200, 300, 500, 700, 1000, 1500... */
@@ -67,7 +70,50 @@ static void begin_slice(void *timeline, const struct trace_call *call, size_t de
 		include_time(timeline, call->start_ns);
 }
 
-static void end_slice(void *context, const struct trace_call *call, size_t depth)
+/* The most that it can take in the page, where JSON may spell a byte with six. */
+static size_t size_in_page(const char *text)
+{
+	return 6 * strlen(text) + 50;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	return order_of(((const struct valued_call *)right)->duration_ns,
+			((const struct valued_call *)left)->duration_ns);
+}
+
+static void drop_values_of_short_calls(struct timeline *timeline)
+{
+	qsort(timeline->valued, timeline->valued_count, sizeof *timeline->valued, longest_first);
+	while (timeline->value_bytes > MOST_VALUE_BYTES / 2) {
+		const struct valued_call *call = &timeline->valued[--timeline->valued_count];
+
+		timeline->value_bytes -= size_in_page(call->text);
+		timeline->shortest_valued_ns = call->duration_ns + 1;
+		free(call->text);
+	}
+}
+
+static void add_values(struct timeline *timeline, const struct trace_call *call, size_t depth,
+		       const struct call_values *values)
+{
+	if (!values->count || call->duration_ns < timeline->shortest_valued_ns)
+		return;
+
+	char *text = values_text(timeline->trace, values->items, values->count);
+
+	timeline->valued = reserve(timeline->valued, &timeline->valued_capacity,
+				   timeline->valued_count + 1, sizeof *timeline->valued);
+	timeline->valued[timeline->valued_count++] =
+		(struct valued_call){ timeline->track_count - 1, depth, call->start_ns,
+				      call->duration_ns, text };
+	timeline->value_bytes += size_in_page(text);
+	if (timeline->value_bytes > MOST_VALUE_BYTES)
+		drop_values_of_short_calls(timeline);
+}
+
+static void end_slice(void *context, const struct trace_call *call, size_t depth,
+		      const struct call_values *values)
 {
 	struct timeline *timeline = context;
 	struct longest_call *longest = &timeline->longest[call->function];
@@ -77,6 +123,7 @@ static void end_slice(void *context, const struct trace_call *call, size_t depth
 		return;
 	}
 	include_time(timeline, call->end_ns);
+	add_values(timeline, call, depth, values);
 	if (call->duration_ns > longest->duration_ns)
 		*longest = (struct longest_call){ timeline->track_count - 1, depth, call->start_ns,
 						  call->end_ns, call->duration_ns };
@@ -90,12 +137,6 @@ static void end_slice(void *context, const struct trace_call *call, size_t depth
 		settle(timeline, false);
 }
 
-/* The most that it can take in the page, where JSON may spell a byte with six. */
-static size_t mark_size(const struct mark *mark)
-{
-	return 6 * strlen(mark->text) + 50;
-}
-
 static void drop_every_other_mark(struct timeline *timeline)
 {
 	for (size_t at = 0; at < timeline->mark_count; at++) {
@@ -104,7 +145,7 @@ static void drop_every_other_mark(struct timeline *timeline)
 		if (at % 2 == 0) {
 			timeline->marks[at / 2] = mark;
 		} else {
-			timeline->mark_bytes -= mark_size(&mark);
+			timeline->mark_bytes -= size_in_page(mark.text);
 			free(mark.text);
 		}
 	}
@@ -130,14 +171,15 @@ static void add_mark(void *context, const struct trace_point *point)
 	timeline->marks = reserve(timeline->marks, &timeline->mark_capacity,
 				  timeline->mark_count + 1, sizeof mark);
 	timeline->marks[timeline->mark_count++] = mark;
-	timeline->mark_bytes += mark_size(&mark);
+	timeline->mark_bytes += size_in_page(mark.text);
 	while (timeline->mark_bytes > MOST_MARK_BYTES)
 		drop_every_other_mark(timeline);
 }
 
 static void add_track(struct timeline *timeline, struct input *input, size_t thread)
 {
-	const struct slice_visitor visitor = { timeline, NULL, begin_slice, end_slice, add_mark };
+	const struct slice_visitor visitor = { timeline,  NULL,     begin_slice,
+					       end_slice, add_mark, NULL };
 	const uint64_t marks_before = timeline->marks_seen;
 
 	timeline->tracks = reserve(timeline->tracks, &timeline->track_capacity,
@@ -154,6 +196,7 @@ struct timeline timeline_build(struct input *input)
 {
 	const struct trace *trace = input->trace;
 	struct timeline timeline = {
+		.trace = trace,
 		.mark_stride = 1,
 		.longest = allocate(label_count(trace), sizeof *timeline.longest),
 		.from_ns = UINT64_MAX,
@@ -178,6 +221,9 @@ void timeline_free(struct timeline *timeline)
 		rows_free(&timeline->tracks[at].rows);
 	for (size_t at = 0; at < timeline->mark_count; at++)
 		free(timeline->marks[at].text);
+	for (size_t at = 0; at < timeline->valued_count; at++)
+		free(timeline->valued[at].text);
+	free(timeline->valued);
 	free(timeline->tracks);
 	free(timeline->marks);
 	free(timeline->longest);

@@ -19,6 +19,15 @@ struct mark {
 	char *text; /* visible, and cut short if it is long */
 };
 
+/* A call that has values. */
+struct valued_call {
+	size_t track;
+	size_t depth;
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	char *text; /* visible */
+};
+
 struct longest_call {
 	size_t track;
 	size_t depth;
@@ -37,6 +46,13 @@ struct timeline {
 	size_t mark_bytes;
 	uint64_t marks_seen;
 	uint64_t mark_stride;
+	/* When there is too little room, the longest calls keep their values. */
+	struct valued_call *valued;
+	size_t valued_count;
+	size_t valued_capacity;
+	size_t value_bytes;
+	uint64_t shortest_valued_ns; /* 0 while all do */
+	const struct trace *trace;
 	struct longest_call *longest; /* by label; its duration is 0 if none is drawn */
 	uint64_t from_ns;
 	uint64_t to_ns;

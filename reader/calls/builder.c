@@ -4,6 +4,8 @@
 #include "reader/calls/coarse.h"
 #include "reader/calls/fast_path.h"
 #include "reader/calls/records.h"
+#include "reader/calls/values.h"
+#include "reader/calls/waiting.h"
 
 enum {
 	MOST_UNMATCHED = 1 << 22,
@@ -219,7 +221,13 @@ static void read_other(struct builder *builder, const uint32_t *record)
 	} else if (luge_record_type(*record) == LUGE_RECORD_UNWIND &&
 		   luge_record_words(*record) >= 3) {
 		stack_unwind(stack, record[2]);
-	} else if (read_point(stack, record, &point)) {
+	} else if (luge_record_type(*record) == LUGE_RECORD_WAIT) {
+		/* At the start of a run it is of history that is missing. */
+		if (stack->now != builder->run_start_ns)
+			waiting_read(stack, record);
+	} else if (luge_record_type(*record) == LUGE_RECORD_VALUE
+			   ? value_read(stack, builder->walker->trace, record, &point)
+			   : read_point(stack, record, &point)) {
 		calls_point(&stack->calls, &point);
 	}
 }
@@ -367,6 +375,7 @@ static void end_run(struct builder *builder, uint64_t ns)
 	stack->before = stack->now;
 	stack->now = greatest(stack->now, ns);
 	stack_drop_switched(stack);
+	waiting_at_end(stack);
 	stack_check_revived(stack);
 	stack->revived.depth = 0;
 	while (stack->calls.depth)

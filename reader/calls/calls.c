@@ -2,6 +2,13 @@
 
 #include "reader/base/order.h"
 
+struct waits waits_within(struct waits waits, uint64_t ns)
+{
+	const uint64_t blocked_ns = least(waits.blocked_ns, ns);
+
+	return (struct waits){ blocked_ns, least(waits.preempted_ns, ns - blocked_ns) };
+}
+
 void walk_totals_add(struct walk_totals *sum, const struct walk_totals *more)
 {
 	if (more->last_ns)
@@ -11,6 +18,9 @@ void walk_totals_add(struct walk_totals *sum, const struct walk_totals *more)
 	sum->events += more->events;
 	sum->traced_ns += more->traced_ns;
 	sum->paused_ns += more->paused_ns;
+	waits_add(&sum->waits, more->waits);
+	sum->unplaced_ns += more->unplaced_ns;
+	sum->estimated_ns += more->estimated_ns;
 	sum->late_ticks += more->late_ticks;
 	sum->longest_late_ns = greatest(sum->longest_late_ns, more->longest_late_ns);
 }
@@ -142,8 +152,24 @@ void calls_abandon(struct calls *calls, uint64_t serial)
 		calls->visitor.abandon(calls->visitor.context, &call);
 }
 
+static void count_wait(struct walk_totals *totals, const struct trace_point *point)
+{
+	waits_add(&totals->waits, waits_of(point));
+	totals->unplaced_ns += point->kind == POINT_UNPLACED ? point->value : 0;
+	totals->estimated_ns += point->is_estimate ? waits_of(point).preempted_ns : 0;
+}
+
 void calls_point(struct calls *calls, const struct trace_point *point)
 {
+	const struct trace_call *innermost = &calls->stack[calls->depth].call;
+	struct trace_point told = *point;
+
+	if (point->kind == POINT_VALUE && (!calls->depth || point->serial != innermost->serial))
+		return;
+	told.serial = innermost->serial;
+	told.function = innermost->function;
+	if (calls->depth)
+		count_wait(&calls->totals, point);
 	note_time(calls, point->ns);
 	if (point->kind == POINT_PAUSE) {
 		calls->paused_ns += point->value;
@@ -154,5 +180,5 @@ void calls_point(struct calls *calls, const struct trace_point *point)
 			greatest(calls->totals.longest_late_ns, point->value);
 	}
 	if (calls->visitor.point)
-		calls->visitor.point(calls->visitor.context, point, calls->depth);
+		calls->visitor.point(calls->visitor.context, &told, calls->depth);
 }

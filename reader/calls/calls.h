@@ -161,7 +161,9 @@ static inline bool calls_can_resume(const struct calls *calls, uint64_t serial)
 void calls_resume(struct calls *calls, uint64_t serial, uint64_t ns);
 void calls_abandon(struct calls *calls, uint64_t serial);
 
-/* Tells the visitor of a point. After a pause, the next event must not come before its end. */
+/* Tells the visitor of a point, with its `serial` and `function` filled in. After a pause or a
+ * wait, the next event must not come before its end. A value that has the serial of another call
+ * than the innermost is dropped. */
 void calls_point(struct calls *calls, const struct trace_point *point);
 
 #endif

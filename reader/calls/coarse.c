@@ -21,10 +21,11 @@ struct stretch_end coarse_stretch_end(const uint32_t *at, const uint32_t *limit,
 		if (*at & 3 && at[1] == LUGE_TIME_COARSE) {
 			if (*at == sampled_entry && !charge_at)
 				charge_at = at + LUGE_ENTRY_WORDS;
-		} else if (*at & 3 || (type != LUGE_RECORD_TICK && luge_record_is_reading(type))) {
-			return (struct stretch_end){ charge_at, at[1] };
-		} else if (type == LUGE_RECORD_TICK || type == LUGE_RECORD_EPOCH) {
+		} else if (!(*at & 3) && (type == LUGE_RECORD_TICK || type == LUGE_RECORD_WAIT ||
+					  type == LUGE_RECORD_EPOCH)) {
 			break;
+		} else if (*at & 3 || luge_record_is_reading(type)) {
+			return (struct stretch_end){ charge_at, at[1] };
 		}
 	}
 	return (struct stretch_end){ 0 };

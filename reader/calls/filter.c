@@ -208,7 +208,7 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 	struct trace_point clipped = *point;
 
 	(void)depth;
-	if (point->kind == POINT_PAUSE || point->kind == POINT_GAP) {
+	if (point->kind == POINT_PAUSE || point->kind == POINT_GAP || point_is_wait(point)) {
 		const uint64_t end = least(point->ns + point->value, filter->to_ns);
 
 		clipped.ns = greatest(point->ns, filter->from_ns);

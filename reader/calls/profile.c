@@ -48,11 +48,18 @@ static void finish_paths(struct walker *walker, const struct profile *profile)
 	pool_free(sibling);
 }
 
+static void add_wait(struct profile_path *path, uint32_t id, uint64_t ns)
+{
+	path->self_ns += ns;
+	*(id == LUGE_ID_BLOCKED ? &path->waits.blocked_ns : &path->waits.preempted_ns) += ns;
+}
+
 struct profile profile_load(struct walker *walker, size_t thread)
 {
 	const struct trace *trace = walker->trace;
 	const struct stream *stream = trace->threads[thread].stream;
 	const struct trace_clock *clock = thread_clock(trace, thread);
+	const bool has_waits = thread_file(trace, thread)->flags & LUGE_FILE_WAITS;
 	const bool is_wanted = stream->is_profile && walker_selects(walker, thread);
 	struct luge_profile_node *nodes =
 		pool_allocate(&walker->pool, is_wanted ? stream->bytes : 0, 1);
@@ -69,6 +76,12 @@ struct profile profile_load(struct walker *walker, size_t thread)
 		const uint32_t function =
 			node->id ? id_function(ids, node->id) : FUNCTION_OTHER_PATHS;
 
+		if (has_waits && (node->id == LUGE_ID_BLOCKED || node->id == LUGE_ID_PREEMPTED)) {
+			if (parent)
+				add_wait(&profile.paths[parent], node->id,
+					 clock_duration(clock, node->self_ticks));
+			continue;
+		}
 		if (!parent && !walker_chooses(walker, function))
 			continue;
 		path_of[at] = (uint32_t)profile.count;

@@ -2,6 +2,7 @@
 #ifndef LUGE_READER_CALLS_PROFILE_H
 #define LUGE_READER_CALLS_PROFILE_H
 
+#include "reader/calls/visitor.h"
 #include "reader/calls/walker.h"
 
 struct profile_path {
@@ -12,6 +13,7 @@ struct profile_path {
 	uint64_t calls;
 	uint64_t exits;
 	uint64_t self_ns;
+	struct waits waits;
 	uint64_t total_ns;
 	uint64_t min_ns; /* of the calls that had an exit */
 	uint64_t max_ns;

@@ -64,6 +64,12 @@ enum point_kind {
 	/* The tick before `ns` was late by `value` ns, so the time since the one before that may
 	 * have gone to the wrong call. */
 	POINT_LATE,
+	/* The thread was off the CPU for `value` ns from `ns` on. That is self time of the
+	 * innermost call, and where in its time since the last callback it lay is not known. */
+	POINT_BLOCKED,
+	POINT_PREEMPTED,
+	POINT_UNPLACED, /* it has also waited for `value` ns, in pieces too short to place */
+	POINT_VALUE,    /* of the innermost call: see values.h */
 };
 
 /* Something that happened between the enters and leaves. */
@@ -75,7 +81,45 @@ struct trace_point {
 	uint64_t value;
 	uint64_t address;
 	uint64_t clock_ns; /* as it was read, which among coarse calls is later than `ns` */
+	/* Of the innermost call, if there is one. */
+	uint64_t serial;
+	uint32_t function;
+	bool is_estimate;   /* it waited, but whether blocked or preempted is not sure */
+	uint8_t value_kind; /* enum luge_value_kind */
+	uint8_t label_size;
 };
+
+static inline bool point_is_wait(const struct trace_point *point)
+{
+	return point->kind == POINT_BLOCKED || point->kind == POINT_PREEMPTED;
+}
+
+/* The parts of a self time in which the thread was off the CPU. */
+struct waits {
+	uint64_t blocked_ns;
+	uint64_t preempted_ns;
+};
+
+static inline void waits_add(struct waits *sum, struct waits more)
+{
+	sum->blocked_ns += more.blocked_ns;
+	sum->preempted_ns += more.preempted_ns;
+}
+
+/* Nothing, for a point that is no wait. */
+static inline struct waits waits_of(const struct trace_point *point)
+{
+	return (struct waits){ point->kind == POINT_BLOCKED ? point->value : 0,
+			       point->kind == POINT_PREEMPTED ? point->value : 0 };
+}
+
+static inline uint64_t waits_ns(struct waits waits)
+{
+	return waits.blocked_ns + waits.preempted_ns;
+}
+
+/* As much of them as fits in that time. */
+struct waits waits_within(struct waits waits, uint64_t ns);
 
 /* Any callback may be NULL. What it is given lasts until it returns. `depth` is the number of calls
  * that are open around the call or point. */
@@ -100,6 +144,9 @@ struct walk_totals {
 	uint64_t paused_ns; /* the runtime's pauses */
 	uint64_t late_ticks;
 	uint64_t longest_late_ns;
+	struct waits waits;    /* within `traced_ns` */
+	uint64_t unplaced_ns;  /* waiting that counts as running */
+	uint64_t estimated_ns; /* preemption that may have been blocking */
 };
 
 /* Adds those of another thread, or of another part of the same. */

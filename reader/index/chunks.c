@@ -118,7 +118,11 @@ static struct stream *add_block(struct scan *scan, const struct luge_chunk *chun
 	}
 	stream->number = info->stream;
 	stream->is_profile = is_profile;
-	stream->alive_ticks = greatest(stream->alive_ticks, info->alive_ticks);
+	if (info->alive_ticks > stream->alive_ticks) {
+		stream->alive_ticks = info->alive_ticks;
+		stream->blocked_share = info->blocked_share;
+		stream->preempted_share = info->preempted_share;
+	}
 	stream->blocks = pool_reserve(scan->loader->pool, stream->blocks, &stream->block_capacity,
 				      stream->block_count + 1, sizeof *stream->blocks);
 	block.is_in_copy = scan->is_in_copy;
@@ -187,6 +191,8 @@ static bool take_profile(struct scan *scan, const struct luge_profile_chunk *pro
 		stream->current_node = profile->current;
 		stream->late_ticks = profile->late_ticks;
 		stream->longest_late_us = profile->longest_late_us;
+		stream->unplaced_ticks = profile->unplaced_ticks;
+		stream->estimated_ticks = profile->estimated_ticks;
 	}
 	return count == profile->count;
 }

@@ -139,7 +139,8 @@ void debug_file_search(struct pool *pool, const struct trace_module *module, con
 	struct search search = { .pool = pool, .module = module, .read = read, .context = context };
 	const struct debug_visitor visitor = { offer, &search };
 
-	if ((given && offer_given(search, given)) || offer(module->path, &search) ||
+	if (module->is_libc || (given && offer_given(search, given)) ||
+	    offer(module->path, &search) ||
 	    debug_places_by_id(visitor, module->build_id, module->build_id_size) ||
 	    debug_places_dsym(visitor, module->path))
 		return;

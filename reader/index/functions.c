@@ -1,9 +1,11 @@
 #include "reader/index/functions.h"
 
 #include "reader/base/files.h"
+#include "reader/base/order.h"
 #include "reader/index/debug_file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Any more of a symbol is ignored in telling functions apart, so that rows which all point into one
@@ -54,7 +56,7 @@ void functions_start(struct loader *loader)
 
 struct naming {
 	struct pool *pool;
-	const struct luge_function_row *rows;
+	struct luge_function_row *rows;
 	const char **symbols;
 	uint32_t count;
 	uint32_t unnamed;
@@ -71,6 +73,7 @@ static bool take_symbols(const struct binary_file *file, void *context)
 		if (found && !naming->symbols[at]) {
 			naming->symbols[at] =
 				pool_copy(naming->pool, found->name, strlen(found->name));
+			naming->rows[at].size = (uint32_t)found->size;
 			naming->unnamed--;
 		}
 	}
@@ -78,8 +81,8 @@ static bool take_symbols(const struct binary_file *file, void *context)
 }
 
 /* Names the functions that the runtime could not, the binary being stripped. */
-static void name_the_rest(struct loader *loader, uint32_t index,
-			  const struct luge_function_row *rows, const char **symbols)
+static void name_the_rest(struct loader *loader, uint32_t index, struct luge_function_row *rows,
+			  const char **symbols)
 {
 	const struct trace_module *module = &loader->trace->modules[index];
 	struct naming naming = { loader->pool, rows, symbols, module->function_count, 0 };
@@ -136,6 +139,43 @@ static void add_functions(struct loader *loader, uint32_t file, uint32_t module,
 	hash_map_free(&by_address);
 }
 
+static int compare_extents(const void *left, const void *right)
+{
+	return order_of(((const struct function_extent *)left)->address,
+			((const struct function_extent *)right)->address);
+}
+
+static void add_extents(struct loader *loader, uint32_t file, struct trace_module *module,
+			const struct luge_function_row *rows)
+{
+	if (module->extents || !(loader->trace->files[file].flags & LUGE_FILE_LIBC))
+		return;
+	module->extents =
+		pool_allocate(loader->pool, module->function_count, sizeof *module->extents);
+	for (uint32_t at = 0; at < module->function_count; at++)
+		module->extents[at] = (struct function_extent){ rows[at].address, rows[at].size,
+								module->functions[at] };
+	qsort(module->extents, module->function_count, sizeof *module->extents, compare_extents);
+}
+
+const struct function_extent *module_extent_at(const struct trace_module *module, uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = module->extents ? module->function_count : 0; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (module->extents[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	const struct function_extent *extent = low ? &module->extents[low - 1] : NULL;
+
+	return extent && address - extent->address < greatest(extent->size, 1) ? extent : NULL;
+}
+
 uint32_t module_add(struct loader *loader, uint32_t file, const struct luge_module_chunk *chunk,
 		    const char *payload, size_t size)
 {
@@ -154,15 +194,20 @@ uint32_t module_add(struct loader *loader, uint32_t file, const struct luge_modu
 
 	uint32_t index = hash_map_get(&loader->modules_by_content, key);
 
-	if (index)
+	if (index) {
+		add_extents(loader, file, &loader->trace->modules[index], rows);
 		return index;
+	}
 	strings = pool_copy(loader->pool, strings, strings_size);
 
 	struct trace_module module = { .path = strings,
 				       .name = base_name(strings),
 				       .build_id_size = chunk->build_id_size,
 				       .function_count = chunk->count,
-				       .symbol_count = chunk->symbol_count };
+				       .symbol_count = chunk->symbol_count,
+				       .is_libc = chunk->first_id == LUGE_ID_FIRST_LIBC &&
+						  !strcmp(strings, LUGE_LIBC_MODULE) };
+	struct luge_function_row *sized = (void *)pool_copy(loader->pool, payload, rows_size);
 	const char **symbols =
 		(const char **)pool_allocate(loader->pool, chunk->count, sizeof *symbols);
 
@@ -174,8 +219,10 @@ uint32_t module_add(struct loader *loader, uint32_t file, const struct luge_modu
 	for (uint32_t at = 0; at < chunk->count; at++)
 		if (rows[at].name && rows[at].name < strings_size && strings[rows[at].name])
 			symbols[at] = strings + rows[at].name;
-	name_the_rest(loader, index, rows, symbols);
+	name_the_rest(loader, index, sized, symbols);
 	add_functions(loader, file, index, rows, symbols);
+	add_extents(loader, file, &loader->trace->modules[index], sized);
+	pool_free(sized);
 	pool_free((void *)symbols);
 	return index;
 }

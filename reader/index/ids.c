@@ -46,7 +46,8 @@ void id_map_fill(struct pool *pool, struct id_map *map, const struct trace *trac
 	map->source = own;
 }
 
-uint32_t id_look_up(const struct trace *trace, const struct process_ids *process, uint32_t id)
+const struct id_range *id_range_of(const struct trace *trace, const struct process_ids *process,
+				   uint32_t id)
 {
 	for (size_t left = least(trace->process_count + 1, MOST_GENERATIONS); left && process;
 	     left--) {
@@ -55,11 +56,19 @@ uint32_t id_look_up(const struct trace *trace, const struct process_ids *process
 			const struct trace_module *module = &trace->modules[range.module];
 
 			if (id >= range.first_id && id - range.first_id < module->function_count)
-				return module->functions[id - range.first_id];
+				return &process->ranges[at];
 		}
 		process = id < process->inherited_ids ? process->forked_from : NULL;
 	}
-	return FUNCTION_UNKNOWN;
+	return NULL;
+}
+
+uint32_t id_look_up(const struct trace *trace, const struct process_ids *process, uint32_t id)
+{
+	const struct id_range *range = id_range_of(trace, process, id);
+
+	return range ? trace->modules[range->module].functions[id - range->first_id]
+		     : FUNCTION_UNKNOWN;
 }
 
 const struct function_switch *last_switch(const struct process_ids *process, uint32_t id,

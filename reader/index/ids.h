@@ -64,6 +64,10 @@ static inline uint32_t id_function(const struct id_map *map, uint32_t id)
 	return id < map->count ? map->functions[id] & ~ID_SWITCHED : FUNCTION_UNKNOWN;
 }
 
+/* The module that has the id, or NULL. */
+const struct id_range *id_range_of(const struct trace *trace, const struct process_ids *process,
+				   uint32_t id);
+
 /* What id_function() would give, without filling a map. */
 uint32_t id_look_up(const struct trace *trace, const struct process_ids *process, uint32_t id);
 

@@ -145,6 +145,7 @@ static void load_file(struct loader *loader, const char *path)
 	trace->resolution_ns = (uint32_t)greatest(trace->resolution_ns, file->resolution_ns);
 	trace->is_profile |= (file->flags & LUGE_FILE_PROFILE) != 0;
 	trace->has_allocations |= (file->flags & LUGE_FILE_ALLOC) != 0;
+	trace->lacks_waits |= !(file->flags & LUGE_FILE_WAITS);
 }
 
 static void check_binary(struct loader *loader)

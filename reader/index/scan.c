@@ -150,6 +150,10 @@ void scan_file(struct loader *loader, uint32_t index, struct luge_file_header he
 			     .is_segmented = header.version >= LUGE_FORMAT_SEGMENTED,
 			     .first_process = trace->process_count,
 			     .first_thread = trace->thread_count };
+
+	/* Once for the scan, which may find more of them in a file that is being written. */
+	file->flags = header.flags;
+
 	const bool is_cut = scan_all(&scan, &header);
 
 	file->flags = header.flags;

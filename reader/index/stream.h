@@ -37,11 +37,16 @@ struct stream {
 	uint32_t current_node; /* of a profile: where the thread was last */
 	uint64_t name_rank;    /* of the block that gave the thread its name and ids */
 	uint64_t alive_ticks;
+	uint16_t blocked_share; /* as struct luge_stream_info has these for that time */
+	uint16_t preempted_share;
 	uint64_t bytes;          /* in all blocks, once unpacked */
 	uint64_t outlined_bytes; /* in those that have an outline */
 	/* Of a profile: how many ticks were late, and by how much at most. */
 	uint32_t late_ticks;
 	uint32_t longest_late_us;
+	/* And as its first chunk has them. */
+	uint64_t unplaced_ticks;
+	uint64_t estimated_ticks;
 	struct block *blocks; /* at least one */
 	size_t block_count;
 	size_t block_capacity;

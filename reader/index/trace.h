@@ -13,6 +13,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Where a function's code lies, as linked. */
+struct function_extent {
+	uint64_t address;
+	uint32_t size; /* 0 if unknown */
+	uint32_t function;
+};
+
 /* An executable or library, once however often it was loaded. */
 struct trace_module {
 	const char *path;
@@ -23,6 +30,9 @@ struct trace_module {
 	uint32_t function_count; /* those with sleds */
 	uint32_t symbol_count;   /* with sleds or not; 0 if unknown */
 	uint32_t *functions;     /* indexes into trace.functions, in the order of its sled map */
+	/* One for each function, by address; NULL unless it is from a file with `libc`. */
+	struct function_extent *extents;
+	bool is_libc; /* it is no file, but has the C library's calls */
 };
 
 /* Functions are known by their index. These two stand first, and their module has an empty name. */
@@ -133,6 +143,7 @@ struct trace {
 	bool is_profile;        /* a file holds call trees, which have no events to walk */
 	bool has_llvm_profile;  /* one of those is XRay's, which has no shortest or longest call */
 	bool has_allocations;
+	bool lacks_waits; /* a file was recorded without them, so its waiting counts as running */
 	/* These two fill up later, and synchronise themselves. */
 	struct name_cache *names;
 	struct line_cache *lines;

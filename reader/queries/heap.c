@@ -67,6 +67,8 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 	struct spool *spool = context;
 	const bool is_kept = point->kind == POINT_ALLOC && spool->is_selected;
 
+	if (spool->is_selected)
+		tree_point(&spool->builder, point, depth);
 	if (point->kind != POINT_ALLOC && point->kind != POINT_FREE)
 		return;
 

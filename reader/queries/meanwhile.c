@@ -4,9 +4,18 @@
 
 #include <stdlib.h>
 
+enum {
+	IDLE_PART = 10, /* a thread that ran for less of its time was idle */
+	LAST_PART = 8,  /* one that woke this near the slow call's end may have been waited for */
+};
+
 struct watched {
 	struct slow_call *slow;
-	struct other_thread best; /* of the current thread */
+	/* Of the current thread. */
+	struct other_thread best;
+	uint64_t traced_ns;
+	uint64_t blocked_ns;
+	bool woke_in_time;
 };
 
 struct watch {
@@ -17,10 +26,16 @@ struct watch {
 	uint32_t *current; /* those that may overlap the present */
 	size_t current_count;
 	size_t next_to_start;
-	uint32_t *path;
-	size_t path_capacity;
+	struct open_path path;
 	uint64_t last_ns;
 };
+
+static void reach(struct watch *watch, uint64_t ns)
+{
+	while (watch->next_to_start < watch->count &&
+	       watch->calls[watch->next_to_start].slow->call.start_ns < ns)
+		watch->current[watch->current_count++] = (uint32_t)watch->next_to_start++;
+}
 
 /* The thread has had the same `depth` calls open since its last event. */
 static void advance(struct watch *watch, uint64_t ns, size_t depth)
@@ -28,9 +43,7 @@ static void advance(struct watch *watch, uint64_t ns, size_t depth)
 	const uint64_t since = watch->last_ns;
 
 	watch->last_ns = ns;
-	while (watch->next_to_start < watch->count &&
-	       watch->calls[watch->next_to_start].slow->call.start_ns < ns)
-		watch->current[watch->current_count++] = (uint32_t)watch->next_to_start++;
+	reach(watch, ns);
 	for (size_t at = watch->current_count; depth && at--;) {
 		struct watched *watched = &watch->calls[watch->current[at]];
 		const struct trace_call *call = &watched->slow->call;
@@ -40,13 +53,11 @@ static void advance(struct watch *watch, uint64_t ns, size_t depth)
 			continue;
 		}
 
-		const uint64_t shared = least(call->end_ns, ns) - greatest(call->start_ns, since);
+		const uint64_t shared = overlap(call->start_ns, call->end_ns, since, ns);
 
-		if (shared <= watched->best.ns)
-			continue;
-		watched->best = (struct other_thread){ watch->thread, shared, depth, { 0 } };
-		for (size_t frame = 0; frame < least(depth, OTHER_THREAD_FRAMES); frame++)
-			watched->best.functions[frame] = watch->path[depth - 1 - frame];
+		watched->traced_ns += shared;
+		if (shared > watched->best.ns)
+			watched->best = other_thread_in(&watch->path, depth, watch->thread, shared);
 	}
 }
 
@@ -55,9 +66,7 @@ static void on_enter(void *context, const struct trace_call *call, size_t depth)
 	struct watch *watch = context;
 
 	advance(watch, call->start_ns, depth);
-	watch->path = pool_reserve(&watch->walker->pool, watch->path, &watch->path_capacity,
-				   depth + 1, sizeof *watch->path);
-	watch->path[depth] = call->function;
+	open_path_enter(&watch->walker->pool, &watch->path, call, depth);
 }
 
 static void on_leave(void *context, const struct trace_call *call, size_t depth)
@@ -65,12 +74,38 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 	advance(context, call->end_ns, depth + 1);
 }
 
+static void on_point(void *context, const struct trace_point *point, size_t depth)
+{
+	struct watch *watch = context;
+	const uint64_t woken_ns = point->ns + point->value;
+
+	if (!depth || point->kind != POINT_BLOCKED)
+		return;
+	reach(watch, woken_ns);
+	for (size_t at = 0; at < watch->current_count; at++) {
+		struct watched *watched = &watch->calls[watch->current[at]];
+		const struct trace_call *call = &watched->slow->call;
+		const uint64_t length = call->end_ns - call->start_ns;
+		const uint64_t shared = overlap(call->start_ns, call->end_ns, point->ns, woken_ns);
+
+		watched->blocked_ns += shared;
+		watched->woke_in_time |=
+			2 * shared >= length && call->end_ns - woken_ns <= length / LAST_PART;
+	}
+}
+
+static bool ranks_below(const struct other_thread *a, const struct other_thread *b)
+{
+	return a->is_idle != b->is_idle ? a->is_idle : a->ns < b->ns;
+}
+
 static void add_other_thread(struct slow_call *slow, const struct other_thread *other)
 {
 	size_t place = slow->other_count;
 
+	slow->idle_count += other->is_idle;
 	slow->other_count = least(place + 1, MOST_OTHER_THREADS);
-	for (; place && slow->others[place - 1].ns < other->ns; place--)
+	for (; place && ranks_below(&slow->others[place - 1], other); place--)
 		if (place < MOST_OTHER_THREADS)
 			slow->others[place] = slow->others[place - 1];
 	if (place < MOST_OTHER_THREADS)
@@ -80,9 +115,9 @@ static void add_other_thread(struct slow_call *slow, const struct other_thread *
 static void read_thread(struct watch *watch)
 {
 	const struct trace *trace = watch->walker->trace;
-	const struct trace_visitor visitor = { .context = watch,
-					       .enter = on_enter,
-					       .leave = on_leave };
+	const struct trace_visitor visitor = {
+		.context = watch, .enter = on_enter, .leave = on_leave, .point = on_point
+	};
 
 	watch->next_to_start = watch->current_count = 0;
 	walk_thread(watch->walker, watch->thread, &visitor);
@@ -90,11 +125,15 @@ static void read_thread(struct watch *watch)
 		struct watched *watched = &watch->calls[at];
 		const struct slow_call *slow = watched->slow;
 
+		watched->best.blocked_ns = watched->blocked_ns;
+		watched->best.is_idle =
+			!watched->woke_in_time &&
+			watched->blocked_ns >= watched->traced_ns - watched->traced_ns / IDLE_PART;
 		/* Times in different files have nothing to do with each other. */
 		if (watched->best.ns && slow->thread != watch->thread &&
 		    &trace->files[slow->file] == thread_file(trace, watch->thread))
 			add_other_thread(watched->slow, &watched->best);
-		watched->best.ns = 0;
+		*watched = (struct watched){ .slow = watched->slow };
 	}
 }
 
@@ -123,5 +162,5 @@ void meanwhile_find(struct walker *walker, struct slow_call *calls, size_t count
 		read_thread(&watch);
 	pool_free(watch.calls);
 	pool_free(watch.current);
-	pool_free(watch.path);
+	pool_free(watch.path.functions);
 }

@@ -1,8 +1,9 @@
 /* One reading of the trace ranks the calls, a second collects what the slowest did, a third what
- * the other threads did meanwhile. */
+ * the other threads did meanwhile, and a fourth who had the locks that they waited for. */
 #include "reader/queries/slow_calls.h"
 
 #include "reader/base/order.h"
+#include "reader/queries/holders.h"
 #include "reader/queries/meanwhile.h"
 #include "reader/queries/slow_pieces.h"
 #include "reader/queries/throttled.h"
@@ -164,7 +165,7 @@ static void collect_leave(void *context, const struct trace_call *call, size_t d
 	for (size_t at = details->open_count; at--;) {
 		struct collector *collector = &details->collectors[details->open[at]];
 
-		tree_leave(&collector->builder.tree, call, depth - collector->depth);
+		slow_builder_leave(&collector->builder, call, depth - collector->depth);
 		if (depth == collector->depth) {
 			collector->builder.slow->call.end_ns = call->end_ns;
 			details->open_count--;
@@ -176,12 +177,12 @@ static void collect_point(void *context, const struct trace_point *point, size_t
 {
 	const struct details *details = context;
 
-	(void)depth;
 	for (size_t at = 0; at < details->open_count; at++) {
-		struct slow_builder *builder = &details->collectors[details->open[at]].builder;
+		struct collector *collector = &details->collectors[details->open[at]];
+		struct slow_builder *builder = &collector->builder;
 
 		builder->slow->paused_ns += point->kind == POINT_PAUSE ? point->value : 0;
-		slow_builder_point(builder, point);
+		slow_builder_point(builder, point, depth - collector->depth);
 	}
 }
 
@@ -228,11 +229,8 @@ static void collect_trees(struct walker *walker, const struct shortlist *shortli
 	}
 	for (size_t thread = 0; thread < walker->trace->thread_count; thread++)
 		collect_thread(&details, thread);
-	for (size_t at = 0; at < details.count; at++) {
-		struct slow_builder *builder = &details.collectors[at].builder;
-
-		builder->slow->tree = tree_finish(&builder->tree);
-	}
+	for (size_t at = 0; at < details.count; at++)
+		slow_builder_finish(&details.collectors[at].builder);
 	slow_pieces_collect(matches, in_pieces);
 	pool_free((void *)in_pieces);
 	pool_free(details.collectors);
@@ -271,6 +269,7 @@ static void *slow_calls_task(struct walker *walker, const void *arguments)
 		slow->calls[at] = slow_call_of(walker->trace, &shortlist.candidates[at]);
 	collect_trees(walker, &shortlist, slow->calls);
 	meanwhile_find(walker, slow->calls, slow->count);
+	holders_find(walker, slow->calls, slow->count);
 	throttled_find(walker, slow->calls, slow->count);
 	matches_free(&shortlist.matches);
 	pool_free(shortlist.candidates);

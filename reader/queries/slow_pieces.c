@@ -37,7 +37,7 @@ static void ascend(struct collector *collector, struct trace_call call)
 	const uint64_t ns = least(call.duration_ns, end - least(call.start_ns, end));
 
 	call.self_ns = ns - least(ns, collector->callees[collector->depth]);
-	tree_leave(&collector->builder.tree, &call, collector->depth);
+	slow_builder_leave(&collector->builder, &call, collector->depth);
 	if (collector->depth)
 		collector->callees[--collector->depth] += ns;
 }
@@ -94,10 +94,14 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 	(void)depth;
 	reach(pieces, point->ns);
 	for (size_t at = 0; at < pieces->current_count; at++) {
-		struct slow_builder *builder = &pieces->collectors[pieces->current[at]].builder;
+		struct collector *collector = &pieces->collectors[pieces->current[at]];
+		const struct match *match = collector->match;
+		const bool is_foreign_value = point->kind == POINT_VALUE && !collector->depth &&
+					      point->serial != match->head.serial &&
+					      point->serial != match->tail.serial;
 
-		if (point->ns <= builder->slow->call.end_ns)
-			slow_builder_point(builder, point);
+		if (point->ns <= collector->builder.slow->call.end_ns && !is_foreign_value)
+			slow_builder_point(&collector->builder, point, collector->depth + 1);
 	}
 }
 
@@ -120,7 +124,7 @@ static void collect_thread(struct pieces *pieces, uint32_t thread)
 		struct collector *collector = &pieces->collectors[at];
 
 		ascend(collector, collector->builder.slow->call);
-		collector->builder.slow->tree = tree_finish(&collector->builder.tree);
+		slow_builder_finish(&collector->builder);
 		pool_free(collector->callees);
 	}
 }

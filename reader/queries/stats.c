@@ -123,9 +123,10 @@ static void on_leave(void *context, const struct trace_call *call, size_t depth)
 
 static void on_point(void *context, const struct trace_point *point, size_t depth)
 {
-	const struct counter *counter = context;
+	struct counter *counter = context;
 
-	(void)depth;
+	if (depth && point_is_wait(point))
+		waits_add(&tally_of(counter, point->function)->sums.waits, waits_of(point));
 	if (point->kind == POINT_GAP && counter->reads_last_part)
 		counter->thread->open_depth = 0;
 }
@@ -150,6 +151,8 @@ static void count_profile(struct counter *counter, struct walker *walker, size_t
 		sums->calls += path->calls;
 		sums->unfinished += path->calls - least(path->exits, path->calls);
 		sums->self_ns += path->self_ns;
+		waits_add(&sums->waits, path->waits);
+		waits_add(&counter->thread->totals.waits, path->waits);
 		sums->total_ns += path->is_recursive ? 0 : path->total_ns;
 		sums->min_ns = least(sums->min_ns, path->exits ? path->min_ns : UINT64_MAX);
 		sums->max_ns = greatest(sums->max_ns, path->max_ns);
@@ -159,6 +162,11 @@ static void count_profile(struct counter *counter, struct walker *walker, size_t
 	if (profile.count > 1) {
 		const struct stream *stream = walker->trace->threads[thread].stream;
 
+		const struct trace_clock *clock = thread_clock(walker->trace, thread);
+
+		counter->thread->totals.unplaced_ns = clock_duration(clock, stream->unplaced_ticks);
+		counter->thread->totals.estimated_ns =
+			clock_duration(clock, stream->estimated_ticks);
 		counter->thread->totals.late_ticks = stream->late_ticks;
 		counter->thread->totals.longest_late_ns = stream->longest_late_us * UINT64_C(1000);
 	}
@@ -196,6 +204,7 @@ static void collect_functions(struct stats *stats, const struct counter *counter
 		if (!tally)
 			continue;
 		tally->sums.min_ns = least(tally->sums.min_ns, tally->sums.max_ns);
+		tally->sums.waits = waits_within(tally->sums.waits, tally->sums.self_ns);
 		if (stats->has_percentiles) {
 			tally->sums.p50_ns = percentile(counter, tally, 50);
 			tally->sums.p99_ns = percentile(counter, tally, 99);
@@ -260,6 +269,7 @@ static void add_tally(struct counter *counter, const struct tally *more,
 	sums->calls += more->sums.calls;
 	sums->unfinished += more->sums.unfinished;
 	sums->self_ns += more->sums.self_ns;
+	waits_add(&sums->waits, more->sums.waits);
 	sums->total_ns += more->sums.total_ns;
 	sums->min_ns = least(sums->min_ns, more->sums.min_ns);
 	sums->max_ns = greatest(sums->max_ns, more->sums.max_ns);

@@ -10,6 +10,7 @@ struct function_stats {
 	uint64_t calls;      /* entries */
 	uint64_t unfinished; /* those among them with no exit */
 	uint64_t self_ns;
+	struct waits waits;
 	uint64_t total_ns; /* recursion is counted once */
 	uint64_t min_ns;
 	uint64_t p50_ns; /* within 2%, as is p99_ns */

@@ -77,6 +77,28 @@ void tree_leave(void *builder, const struct trace_call *call, size_t depth)
 	node->self_ns += call->self_ns;
 }
 
+void tree_point(void *builder, const struct trace_point *point, size_t depth)
+{
+	const struct tree_builder *own = builder;
+
+	if (depth)
+		waits_add(&own->tree.nodes[own->path[depth]].waits, waits_of(point));
+}
+
+void tree_insert_caller(struct tree_builder *builder, size_t depth, uint32_t caller)
+{
+	struct tree *tree = &builder->tree;
+	const struct tree_node node = tree->nodes[builder->path[depth]];
+
+	if (builder->path[depth] == tree->count - 1 && !node.calls && !node.self_ns) {
+		hash_map_set(builder->pool, &builder->children, key_of(node.parent, node.function),
+			     0);
+		tree->count--;
+	}
+	builder->path[depth] =
+		child_of(builder, child_of(builder, node.parent, caller), node.function);
+}
+
 struct ranked {
 	uint64_t total_ns;
 	uint32_t function; /* which, unlike the node, is the same however the work was shared out */
@@ -103,6 +125,8 @@ struct tree tree_finish(struct tree_builder *builder)
 	struct ranked *ranks = pool_allocate(builder->pool, tree.count, sizeof *ranks);
 
 	for (size_t at = tree.count - 1; at; at--) {
+		nodes[at].waits = waits_within(nodes[at].waits, nodes[at].self_ns);
+		waits_add(&nodes->waits, nodes[at].waits);
 		nodes[at].total_ns += nodes[at].self_ns;
 		nodes[nodes[at].parent].total_ns += nodes[at].total_ns;
 		if (nodes[at].coarseness & CALL_COARSE) {
@@ -136,6 +160,7 @@ static void add_profile(struct tree_builder *builder, struct walker *walker, siz
 		tree->nodes[node_of[at]].coarseness |= path->is_coarse ? CALL_COARSE : 0;
 		tree->nodes[node_of[at]].calls += path->calls;
 		tree->nodes[node_of[at]].self_ns += path->self_ns;
+		waits_add(&tree->nodes[node_of[at]].waits, path->waits);
 	}
 	pool_free(node_of);
 	pool_free(profile.paths);
@@ -152,9 +177,9 @@ static struct tree_builder *new_builder(struct walker *walker)
 static void *add_parts(struct walker *walker, struct worker *worker, bool *must_retry)
 {
 	struct tree_builder *builder = new_builder(walker);
-	const struct trace_visitor visitor = { .context = builder,
-					       .enter = tree_enter,
-					       .leave = tree_leave };
+	const struct trace_visitor visitor = {
+		.context = builder, .enter = tree_enter, .leave = tree_leave, .point = tree_point
+	};
 
 	for (struct thread_part part; worker_next(worker, &part);) {
 		if (walker->trace->threads[part.thread].stream->is_profile)
@@ -179,6 +204,7 @@ static void add_tree(struct tree_builder *builder, const struct tree *more)
 		node->coarseness |= other->coarseness;
 		node->calls += other->calls;
 		node->self_ns += other->self_ns;
+		waits_add(&node->waits, other->waits);
 	}
 	builder->tree.is_folded |= more->is_folded;
 	pool_free(node_of);

@@ -30,7 +30,8 @@ struct tree_node {
 	uint32_t coarseness; /* CALL_COARSE and CALL_COARSE_CALLEE, if any of its calls had them */
 	uint64_t calls;
 	uint64_t self_ns;
-	uint64_t total_ns; /* self_ns and the children's totals, exactly */
+	struct waits waits; /* within self_ns; the root has those of the whole tree */
+	uint64_t total_ns;  /* self_ns and the children's totals, exactly */
 };
 
 /* Node 0 is the root, and a parent stands before its children. */
@@ -52,7 +53,7 @@ void tree_free(struct tree *tree);
 /* The node after `node` in depth-first order, or 0 at the end. Start from 0. */
 uint32_t tree_next(const struct tree *tree, uint32_t node);
 
-/* For other queries, builds a tree from any walk: give tree_enter() and tree_leave() to a visitor,
+/* For other queries, builds a tree from any walk: give the next three to a visitor,
  * or call them from one, with depths that count from the root. Starts zeroed but for `pool`. */
 struct tree_builder {
 	struct pool *pool;
@@ -65,6 +66,12 @@ struct tree_builder {
 
 void tree_enter(void *builder, const struct trace_call *call, size_t depth);
 void tree_leave(void *builder, const struct trace_call *call, size_t depth);
+
+void tree_point(void *builder, const struct trace_point *point, size_t depth);
+
+/* Puts a node of `caller` above the innermost of `depth` open calls, which has just been entered.
+ */
+void tree_insert_caller(struct tree_builder *builder, size_t depth, uint32_t caller);
 
 /* The node of the innermost of `depth` open calls. */
 static inline uint32_t tree_current(const struct tree_builder *builder, size_t depth)

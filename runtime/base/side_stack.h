@@ -4,6 +4,7 @@
 #define LUGE_RUNTIME_BASE_SIDE_STACK_H
 
 #include "runtime/base/guard.h"
+#include "runtime/port/cpu.h"
 
 typedef void luge_side_work(void *context, struct luge_guard *guard);
 
@@ -11,6 +12,13 @@ typedef void luge_side_work(void *context, struct luge_guard *guard);
  * such as in malloc or a signal handler, so the work must be async-signal-safe and must not take
  * the runtime lock. */
 void luge_on_side_stack(luge_side_work *work, void *context);
+
+/* Sled code. Calls a function of the port that makes system calls and needs no guard, with two
+ * pointers. It stays on the thread's stack, and takes far less time than the above. */
+#define LUGE_CALL_FROM_SLED(function, a, b)                                                       \
+	(LUGE_OS_CALLS_KEEP_VECTORS ? (function)(a, b)                                            \
+				    : luge_cpu_call_saving_all((uintptr_t)(a), (uintptr_t)(b), 0, \
+							       (luge_callee *)(function)))
 
 /* For LUGE_ASSERT. */
 bool luge_is_on_side_stack(void);

@@ -18,7 +18,10 @@ enum luge_calls {
 	LUGE_CALLS_SET_UP = 1 << 5,  /* opening files and changing code */
 	LUGE_CALLS_THREADS = 1 << 6, /* threads and sockets */
 
-	LUGE_CALLS_ALL = (1 << 7) - 1,
+	/* The port sees to these two as well. */
+	LUGE_CALLS_WAITS = 1 << 7, /* asking how long a thread has run */
+	LUGE_CALLS_PEEK = 1 << 8,  /* reading memory that may not be there */
+	LUGE_CALLS_ALL = (1 << 9) - 1,
 };
 
 #endif

@@ -6,6 +6,7 @@
 #define LOCAL_CURSOR 0
 #define LOCAL_FAST_EPOCH 8
 #define LOCAL_TICK 16
+#define LOCAL_DEADLINE 24
 #define HOT_GENERATION 0
 #define HOT_CHECK_MASK 4
 #define HOT_LOOK_AHEAD 8
@@ -49,6 +50,9 @@ struct luge_local {
 	/* An event may go straight to `profile`, if there is one, while this equals the generation.
 	 */
 	_Atomic uint32_t profile_generation;
+	/* An exact event after this time goes through C, which looks whether the thread has waited.
+	 * It lies in the epoch, or is LUGE_NO_DEADLINE, so comparing the low halves is enough. */
+	_Atomic uint64_t deadline;
 	struct luge_profile *_Atomic profile;
 	struct luge_thread *thread;
 	/* How deep the thread is in the runtime's guard. Its events are dropped while this is not
@@ -75,6 +79,8 @@ struct luge_hot {
 /* For a thread's copy: it equals no tick, not even a wiped one. */
 enum { LUGE_NO_TICK = 2 };
 
+#define LUGE_NO_DEADLINE ((uint64_t)INT64_MAX)
+
 extern struct luge_hot luge_hot __attribute__((visibility("hidden")));
 
 /* Sends every thread's next event down the slow path. */
@@ -84,6 +90,7 @@ void luge_new_generation(void);
 uint32_t luge_new_tick(void);
 
 _Static_assert(offsetof(struct luge_local, tick) == LOCAL_TICK, "as in the assembly");
+_Static_assert(offsetof(struct luge_local, deadline) == LOCAL_DEADLINE, "as in the assembly");
 _Static_assert(offsetof(struct luge_hot, tick) == HOT_TICK, "as in the assembly");
 _Static_assert(TIME_COARSE == LUGE_TIME_COARSE, "as in the format");
 _Static_assert(offsetof(struct luge_local, fast_epoch) == LOCAL_FAST_EPOCH, "as in the assembly");

@@ -1,33 +1,10 @@
 #include "runtime/process/dispatch.h"
 
+#include "runtime/features/capture/capture.h"
 #include "runtime/features/profile/step.h"
-#include "runtime/features/when/timing.h"
+#include "runtime/features/when/gate.h"
 #include "runtime/record/append.h"
 #include "runtime/xray/delivery.h"
-
-static void record(struct luge_recording *recording, unsigned use, uint32_t tag, uint32_t position,
-		   uint64_t argument, uint32_t *refused)
-{
-	const unsigned trigger = use >> LUGE_USE_TRIGGER_SHIFT;
-
-	if (trigger)
-		luge_when_event(recording, tag, position, argument, refused, trigger);
-	else
-		recording->sink->take(recording,
-				      tag | (use & LUGE_USE_COARSE ? LUGE_TAG_COARSE : 0), position,
-				      argument, refused);
-}
-
-/* The process's own `when` goes on while a live recording has its events. */
-static void watch_if_suspended(const struct luge_recording *active, const struct luge_use *use,
-			       uint32_t tag, uint32_t position)
-{
-	struct luge_recording *own = luge_own_recording();
-	const unsigned trigger = luge_use_trigger(use->recording[LUGE_SLOT_OWN]);
-
-	if (trigger && own != active && own->is_open)
-		luge_when_suspended_event(own, tag, position, trigger);
-}
 
 __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_sled_frame *frame,
 					       uint64_t argument, uint32_t *refused)
@@ -45,11 +22,17 @@ __attribute__((noinline)) static void dispatch(uint32_t tag, const struct luge_s
 	const uint32_t index = id - module->unit.first_id;
 	const struct luge_use *use = &module->uses[index];
 	struct luge_recording *recording = luge_recordings.active;
+	const uint8_t captures = recording && luge_use_records(use->recording[recording->slot])
+					 ? use->captures[recording->slot]
+					 : 0;
+	const bool is_entry = (tag & 3) == LUGE_KIND_ENTRY;
 
-	if (recording && luge_use_records(use->recording[recording->slot]))
-		record(recording, use->recording[recording->slot], tag, position, argument,
-		       refused);
-	watch_if_suspended(recording, use, tag, position);
+	/* Values lie within their call. */
+	if (captures && !is_entry)
+		luge_capture_values(recording, captures, tag, frame);
+	luge_record_event(recording, use, tag, position, argument, refused);
+	if (captures && is_entry)
+		luge_capture_values(recording, captures, tag, frame);
 	if (use->is_wanted_by_api)
 		luge_xray_deliver_call(module, index, tag, position, argument);
 }

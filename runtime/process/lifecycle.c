@@ -7,7 +7,9 @@
 #include "runtime/base/side_stack.h"
 #include "runtime/features/alloc/alloc.h"
 #include "runtime/features/budget/budget.h"
+#include "runtime/features/capture/capture.h"
 #include "runtime/features/control/control.h"
+#include "runtime/features/libc/libc.h"
 #include "runtime/features/profile/profile.h"
 #include "runtime/features/snapshot/snapshot.h"
 #include "runtime/features/upkeep/upkeep.h"
@@ -20,6 +22,7 @@
 #include "runtime/record/session.h"
 #include "runtime/record/thread_info.h"
 #include "runtime/record/ticker.h"
+#include "runtime/record/waits.h"
 #include "runtime/record/writer.h"
 #include "runtime/store/packing.h"
 #include "runtime/xray/feature.h"
@@ -39,6 +42,9 @@ static const struct luge_feature *const features[] = {
 	&luge_snapshot_feature, /* saving the rings */
 	&luge_profile_feature,  /* call trees in place of events */
 	&luge_alloc_feature,    /* the malloc family */
+	&luge_waits_feature,    /* time off the CPU */
+	&luge_libc_feature,     /* after the hooks that its wrappers go on to */
+	&luge_capture_feature,  /* arguments and results */
 	&luge_control_feature,  /* ahead of the budget, since it may end a live recording */
 	&luge_ticker_feature,   /* coarse times */
 	&luge_budget_feature,   /* throttling */

@@ -39,6 +39,17 @@ struct luge_reservation luge_append_begin(enum luge_record_type type, const uint
 void luge_append_commit(struct luge_reservation reservation);
 void luge_append_cancel(struct luge_reservation reservation);
 
+struct luge_value {
+	const char *label;
+	const void *bytes;
+	uint8_t label_size;
+	uint8_t size;
+	uint8_t kind; /* enum luge_value_kind */
+};
+
+/* For the open call that has this id and position. */
+void luge_append_value(uint32_t id, uint32_t position, const struct luge_value *value);
+
 /* Keeps the time from `since` until now from being charged to any function. */
 void luge_append_pause(uint64_t since);
 

@@ -11,7 +11,8 @@ enum { EXCHANGES_BEFORE_REFILLING = 4, REFILLS_BEFORE_GIVING_UP = 64 };
 /* Relaxed throughout: only this thread's own signal handlers compete, and the exchange fails if one
  * has moved the cursor since it was read. A fast timer could make it fail every time, so the loops
  * in this file are bounded. */
-static struct luge_reservation try_reserve(struct luge_local *local, uint32_t words)
+static struct luge_reservation try_reserve(struct luge_local *local, uint32_t words,
+					   uint64_t deadline)
 {
 	for (int i = 0; i < EXCHANGES_BEFORE_REFILLING; i++) {
 		uint64_t cursor = atomic_load_explicit(&local->cursor, memory_order_relaxed);
@@ -19,7 +20,7 @@ static struct luge_reservation try_reserve(struct luge_local *local, uint32_t wo
 		const uint32_t generation =
 			atomic_load_explicit(&luge_hot.generation, memory_order_relaxed);
 
-		if ((uint16_t)cursor < CURSOR_ROOM + words - LUGE_ENTRY_WORDS ||
+		if (now > deadline || (uint16_t)cursor < CURSOR_ROOM + words - LUGE_ENTRY_WORDS ||
 		    ((uint32_t)(now >> 32) ^ generation) !=
 			    atomic_load_explicit(&local->epoch, memory_order_relaxed))
 			break;
@@ -63,36 +64,53 @@ uint32_t *luge_append_refused(uint32_t tag, uint32_t *record)
 	return is_last ? NULL : record;
 }
 
-static bool is_losing(struct luge_local *local, const struct luge_recording *recording)
+/* Stores the wait first, if there is room for both. */
+static struct luge_reservation reserve_after(struct luge_local *local, const struct luge_wait *wait,
+					     uint32_t words)
 {
-	const struct luge_writer *writer = luge_writer_of(local->thread, recording);
+	const uint32_t wait_words = luge_wait_words(wait);
+	struct luge_reservation got = try_reserve(local, wait_words + words, LUGE_NO_DEADLINE);
 
-	return writer && writer->is_losing && luge_clock_ticks() < writer->retry_ticks;
+	if (got.record && wait_words) {
+		luge_wait_put(got.record, wait, got.time);
+		got.record += wait_words;
+	}
+	return got;
 }
 
 /* A tick that comes during a refill is passed over, since that time is no function's. A late one is
  * not: it stands for time before the refill too. */
 static struct luge_reservation reserve_words(struct luge_recording *recording, uint32_t words,
-					     uint32_t *refused, uint32_t *tick)
+					     uint32_t *refused, bool is_coarse, uint32_t *tick)
 {
 	struct luge_local *local = luge_os_local();
+	struct luge_writer *writer = luge_writer_of(local->thread, recording);
+	const bool may_have_room = !refused && !local->vforking;
 	struct luge_reservation got = { 0 };
+	struct luge_wait wait = { 0 };
 
-	if (is_losing(local, recording))
+	if (writer && writer->is_losing && luge_clock_ticks() < writer->retry_ticks)
 		return got;
-	if (!refused && !local->vforking)
-		got = try_reserve(local, words);
+	if (may_have_room)
+		got = try_reserve(local, words,
+				  atomic_load_explicit(&local->deadline, memory_order_relaxed));
+	if (!got.record && writer)
+		wait = luge_waits_take(recording, &writer->waits, luge_clock_ticks(), is_coarse);
+	if (!got.record && may_have_room)
+		got = reserve_after(local, &wait, words);
 	for (int i = 0; !got.record && i < REFILLS_BEFORE_GIVING_UP; i++) {
 		struct luge_refill refill = { .words = words,
 					      .refused = i ? NULL : refused,
-					      .since = luge_clock_ticks() };
+					      .since = luge_clock_ticks(),
+					      .wait = wait };
 
+		wait.blocked_ns = wait.preempted_ns = 0;
 		luge_on_side_stack(luge_refill, &refill);
 		if (!refill.done)
 			break;
 		if (*tick != LUGE_NO_TICK && !luge_ticker_lateness_after(*tick))
 			*tick = luge_ticker_offer(local, false);
-		got = try_reserve(local, words);
+		got = try_reserve(local, words, LUGE_NO_DEADLINE);
 	}
 	return got;
 }
@@ -109,7 +127,8 @@ static struct luge_reservation reserve(struct luge_recording *recording, uint32_
 	const uint32_t late_us = has_ticked ? luge_ticker_lateness_after(former) : 0;
 	/* A word of zero would make each refill look through the block for unfinished records. */
 	const uint32_t tick_words = has_ticked ? LUGE_TICK_WORDS + (late_us != 0) : 0;
-	struct luge_reservation got = reserve_words(recording, words + tick_words, refused, &tick);
+	struct luge_reservation got =
+		reserve_words(recording, words + tick_words, refused, is_coarse, &tick);
 
 	luge_take_up_tick(local, got.record ? tick : LUGE_NO_TICK);
 	got.is_ticking = tick != LUGE_NO_TICK;
@@ -212,6 +231,20 @@ void luge_append_record(enum luge_record_type type, const uint32_t *words, uint3
 			const void *bytes, size_t size)
 {
 	luge_append_commit(luge_append_begin(type, words, count, bytes, size));
+}
+
+void luge_append_value(uint32_t id, uint32_t position, const struct luge_value *value)
+{
+	const size_t label_size = value->label_size & LUGE_LONGEST_LABEL;
+	const uint32_t words[] = { position, id,
+				   value->kind | (uint32_t)label_size << 8 | value->size << 16 };
+	uint8_t bytes[LUGE_LONGEST_LABEL + LUGE_LONGEST_VALUE];
+
+	for (size_t i = 0; i < label_size; i++)
+		bytes[i] = (uint8_t)value->label[i];
+	for (size_t i = 0; i < value->size; i++)
+		bytes[label_size + i] = ((const uint8_t *)value->bytes)[i];
+	luge_append_record(LUGE_RECORD_VALUE, words, 3, bytes, label_size + value->size);
 }
 
 void luge_append_pause(uint64_t since)

@@ -19,6 +19,8 @@ static void run_probe(void (*probe)(void))
 	static uint32_t records[WORDS];
 	struct luge_local *local = luge_os_local();
 
+	const uint64_t deadline = atomic_exchange(&local->deadline, LUGE_NO_DEADLINE);
+
 	local->cursor = (uint64_t)(uintptr_t)records << 16 | (CURSOR_ROOM + WORDS);
 	local->tick = luge_hot.tick;
 	if (luge_clock.source == LUGE_CLOCK_COUNTER)
@@ -28,6 +30,7 @@ static void run_probe(void (*probe)(void))
 	local->cursor = 0;
 	local->tick = LUGE_NO_TICK;
 	local->fast_epoch = 0;
+	local->deadline = deadline;
 }
 
 static void read_clock(void)

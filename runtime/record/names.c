@@ -13,9 +13,9 @@ struct lookup {
 	struct luge_range runtime; /* around the runtime's own functions, if it is linked in */
 };
 
-static uint64_t linked_address(const struct luge_module *module, uint32_t function)
+static size_t size_of_arrays(const struct luge_names *names)
 {
-	return luge_patch_function_address(&module->unit, function) - module->image.bias;
+	return names->module->unit.count * (sizeof *names->mangled + sizeof *names->sizes);
 }
 
 static uint32_t first_slot(const struct lookup *lookup, uint64_t address)
@@ -39,9 +39,11 @@ static void name_function(const struct luge_symbol *symbol, void *context)
 	     slot = (slot + 1) & lookup->mask) {
 		const uint32_t function = lookup->slots[slot] - 1;
 
-		if (linked_address(names->module, function) == symbol->address &&
-		    (!names->mangled[function] || symbol->is_global))
+		if (luge_linked_address(names->module, function) == symbol->address &&
+		    (!names->mangled[function] || symbol->is_global)) {
 			names->mangled[function] = symbol->name;
+			names->sizes[function] = (uint32_t)symbol->size;
+		}
 	}
 }
 
@@ -69,7 +71,7 @@ static void match_symbols(struct luge_names *names)
 	if (!lookup.slots)
 		return;
 	for (uint32_t function = 0; function < count; function++) {
-		uint32_t slot = first_slot(&lookup, linked_address(names->module, function));
+		uint32_t slot = first_slot(&lookup, luge_linked_address(names->module, function));
 
 		while (lookup.slots[slot])
 			slot = (slot + 1) & lookup.mask;
@@ -87,9 +89,10 @@ bool luge_names_open(struct luge_names *names, struct luge_module *module)
 	LUGE_ASSERT(luge_modules_are_held());
 	names->module = module;
 	names->symbol_count = 0;
-	names->mangled = luge_os_allocate(module->unit.count * sizeof *names->mangled);
+	names->mangled = luge_os_allocate(size_of_arrays(names));
 	if (!names->mangled)
 		return false;
+	names->sizes = (uint32_t *)(names->mangled + module->unit.count);
 	names->has_file = luge_image_file_open(&module->image, &module->file, &names->file);
 	if (names->has_file)
 		match_symbols(names);
@@ -100,7 +103,7 @@ void luge_names_close(struct luge_names *names)
 {
 	if (names->has_file)
 		luge_image_file_close(&names->file);
-	munmap((void *)names->mangled, names->module->unit.count * sizeof *names->mangled);
+	munmap((void *)names->mangled, size_of_arrays(names));
 }
 
 static void fill_body(const struct luge_names *names, struct luge_function_row *rows)
@@ -110,7 +113,8 @@ static void fill_body(const struct luge_names *names, struct luge_function_row *
 	char *end = stpcpy(strings, names->file.path) + 1;
 
 	for (uint32_t i = 0; i < count; i++) {
-		rows[i].address = linked_address(names->module, i);
+		rows[i].address = luge_linked_address(names->module, i);
+		rows[i].size = names->sizes[i];
 		if (names->mangled[i]) {
 			rows[i].name = (uint32_t)(end - strings);
 			end = stpcpy(end, names->mangled[i]) + 1;

@@ -89,7 +89,7 @@ static bool command_will_tell(const struct luge_recording *recording)
 
 void luge_recording_warn(struct luge_recording *recording, const char *format, ...)
 {
-	char text[512];
+	char text[640];
 	va_list arguments;
 
 	va_start(arguments, format);

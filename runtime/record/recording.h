@@ -55,7 +55,8 @@ struct luge_recording {
 	const struct luge_sink *_Atomic sink;
 	/* If set, sled code that the sink tells of each entry or exit that it could not store. */
 	void (*_Atomic event_lost)(struct luge_recording *recording, uint32_t tag);
-	uint32_t file_flags; /* enum luge_file_flag */
+	uint32_t file_flags;      /* enum luge_file_flag */
+	uint64_t shortest_period; /* of waits.h, in ticks; 0 without `waits` */
 
 	/* How often it has stopped being the active one, and for how long in all. A call that was
 	 * open then may have ended since, and another have taken its place. */
@@ -67,6 +68,9 @@ struct luge_recording {
 
 	struct luge_file file;
 	bool matched[LUGE_MAX_PATTERNS]; /* for each of the options' globs */
+	/* The sets of captures that functions have, with a bit for each in the order of the
+	 * options. struct luge_use holds an index, and set 0 is empty. */
+	uint64_t capture_sets[UINT8_MAX + 1];
 	struct luge_options options;
 	struct luge_description description;
 };
@@ -93,6 +97,13 @@ static inline struct luge_recording *luge_own_recording(void)
 static inline struct luge_recording *luge_live_recording(void)
 {
 	return &luge_recordings.slots[LUGE_SLOT_LIVE];
+}
+
+/* Differs for each file that the recording writes names to. One that has begun again may be in a
+ * new file of the same run. */
+static inline uint64_t luge_recording_file_id(const struct luge_recording *recording)
+{
+	return recording->file.run_id + recording->rejoins;
 }
 
 /* Whether the process has ever had one. Sled code. */

@@ -9,6 +9,7 @@
 enum {
 	EPOCH_WORDS = 4,
 	PAUSE_WORDS = 4,
+	ARMING_WORDS = EPOCH_WORDS + LUGE_MOST_WAIT_WORDS + PAUSE_WORDS,
 	NAME_CHECK_NS = 10 * 1000 * 1000,
 	RETRY_NS = 10 * 1000 * 1000,
 };
@@ -117,10 +118,9 @@ static bool make_room(struct luge_writer *writer, struct luge_recording *recordi
 	if (block && writer->has_new_owner)
 		block->used = luge_block_measure(luge_block_words(block), block->capacity);
 
-	const bool is_full = block &&
-			     block->used + words + EPOCH_WORDS + PAUSE_WORDS + LUGE_CURSOR_SLACK >
-				     block->capacity &&
-			     !luge_blocks_widen(&writer->blocks);
+	const bool is_full =
+		block && block->used + words + ARMING_WORDS + LUGE_CURSOR_SLACK > block->capacity &&
+		!luge_blocks_widen(&writer->blocks);
 	const bool is_other_stream = change_stream(writer, recording);
 
 	if (writer->stream.suspensions != recording->suspensions || writer->is_losing) {
@@ -146,10 +146,21 @@ static void put_record(struct luge_block *block, enum luge_record_type type, uin
 	block->used += 4;
 }
 
-/* Gives the thread a cursor into its block, after two records: the epoch, and the pause since
- * `since`. The caller read `generation` before this reads the width of the ids, so if that grows in
+/* The wait is stamped with the start of the pause, unless that lies in another epoch. */
+static void put_wait(struct luge_block *block, const struct luge_refill *request, uint64_t now)
+{
+	const uint32_t time = request->since >> 32 == now >> 32 ? (uint32_t)request->since : 0;
+
+	if (luge_wait_words(&request->wait))
+		luge_wait_put(luge_block_words(block) + block->used, &request->wait,
+			      time > LUGE_TIME_COARSE ? time : LUGE_TIME_COARSE + 1);
+	block->used += luge_wait_words(&request->wait);
+}
+
+/* Gives the thread a cursor into its block, after the records of the epoch, of any wait and of the
+ * pause. The caller read `generation` before this reads the width of the ids, so if that grows in
  * between, the next event comes back here. */
-static void arm(struct luge_writer *writer, uint32_t generation, uint64_t since,
+static void arm(struct luge_writer *writer, uint32_t generation, const struct luge_refill *request,
 		struct luge_guard *guard)
 {
 	struct luge_local *local = luge_os_local();
@@ -157,7 +168,7 @@ static void arm(struct luge_writer *writer, uint32_t generation, uint64_t since,
 	const uint32_t id_bits = luge_module_id_bits();
 	const uint32_t look_ahead = block->row ? writer->blocks.directory->segment_size : 0;
 	const uint64_t now = luge_clock_ticks();
-	const uint64_t pause = now > since ? now - since : 0;
+	const uint64_t pause = now > request->since ? now - request->since : 0;
 
 	/* A fork has wiped it. */
 	if (!luge_hot.check_mask)
@@ -165,6 +176,7 @@ static void arm(struct luge_writer *writer, uint32_t generation, uint64_t since,
 	if (luge_hot.look_ahead != look_ahead)
 		luge_hot.look_ahead = look_ahead;
 	put_record(block, LUGE_RECORD_EPOCH, now, now >> 32 | (uint64_t)id_bits << 32);
+	put_wait(block, request, now);
 	put_record(block, LUGE_RECORD_PAUSE, now, pause);
 	local->tick = LUGE_NO_TICK;
 	local->epoch = (uint32_t)(now >> 32) ^ generation;
@@ -203,7 +215,9 @@ static bool refill(struct luge_recording *recording, const struct luge_refill *r
 		luge_recording_note(recording, LUGE_NOTE_CLOCK, "");
 	if (request->fills_ring)
 		fill_ring(writer, recording);
-	arm(writer, generation, request->since, guard);
+	/* What the thread has waited in here is part of the pause. */
+	luge_waits_take(recording, &writer->waits, luge_clock_ticks(), false);
+	arm(writer, generation, request, guard);
 	return true;
 }
 

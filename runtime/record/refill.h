@@ -4,17 +4,19 @@
 
 #include "common/format.h"
 #include "runtime/base/side_stack.h"
+#include "runtime/port/usage.h"
 
 /* A cursor's count leaves out this many words at the end of a block. They are for the last entry
  * that finds room, and for the one after it, which is refused but has reserved its words. */
 enum { LUGE_CURSOR_SLACK = 2 * LUGE_ENTRY_WORDS };
 
 struct luge_refill {
-	uint32_t words;    /* for the record that is waiting */
-	uint32_t *refused; /* what a trampoline reserved for it and could not use, or NULL */
-	uint64_t since;    /* when the pause began */
-	bool done;         /* set if there is room now */
-	bool fills_ring;   /* the thread's ring is to be mapped whole */
+	uint32_t words;        /* for the record that is waiting */
+	uint32_t *refused;     /* what a trampoline reserved for it and could not use, or NULL */
+	uint64_t since;        /* when the pause began */
+	struct luge_wait wait; /* what came before that, and is yet to be stored */
+	bool done;             /* set if there is room now */
+	bool fills_ring;       /* the thread's ring is to be mapped whole */
 };
 
 /* Takes a struct luge_refill. */

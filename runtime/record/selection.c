@@ -10,6 +10,7 @@
 #include "runtime/record/switching.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -31,6 +32,7 @@ void luge_selection_init(void)
 struct name {
 	const char *mangled;
 	const char *readable;
+	uint64_t address; /* as linked */
 };
 
 /* A module's symbols, and what it takes to match globs against them. */
@@ -72,10 +74,14 @@ static struct name name_of(const struct symbols *symbols, uint32_t function)
 {
 	const char *symbol = symbols->names.mangled[function];
 
+	const uint64_t address = luge_linked_address(symbols->names.module, function);
+
 	if (!symbol)
-		return (struct name){ "", "" };
-	return (struct name){ symbol, symbols->demangler ? luge_demangle(symbols->demangler, symbol)
-							 : symbol };
+		return (struct name){ "", "", address };
+	return (struct name){ symbol,
+			      symbols->demangler ? luge_demangle(symbols->demangler, symbol)
+						 : symbol,
+			      address };
 }
 
 static bool matches(const char *glob, struct name name)
@@ -83,21 +89,37 @@ static bool matches(const char *glob, struct name name)
 	return luge_glob_matches_name(glob, name.readable) || !strcmp(glob, name.mangled);
 }
 
-/* `skip` wins over `only`, and `when` over both. */
-static uint8_t use_by_options(struct luge_recording *recording, struct name name, bool has_only)
+/* In a stripped file the address must do. */
+static bool matches_pattern(const struct luge_options *options, const struct luge_pattern *pattern,
+			    struct name name)
+{
+	if (pattern->address && (pattern->address != name.address || !*name.mangled))
+		return pattern->address == name.address;
+	return matches(options->pool + pattern->glob, name);
+}
+
+/* `skip` wins over `only` and `capture`, and `when` over all. Adds a bit to `*captures` for each of
+ * those that match. */
+static uint8_t use_by_options(struct luge_recording *recording, struct name name, bool has_only,
+			      uint64_t *captures)
 {
 	const struct luge_options *options = &recording->options;
 	unsigned use = has_only ? 0 : LUGE_USE_SELECTED;
 	unsigned trigger = 0;
 	unsigned triggers_seen = 0;
+	unsigned captures_seen = 0;
 	bool skipped = false;
 
 	for (uint32_t i = 0; i < options->pattern_count; i++) {
 		const struct luge_pattern *pattern = &options->patterns[i];
 
 		triggers_seen += pattern->option == LUGE_OPTION_WHEN;
-		if (!matches(options->pool + pattern->glob, name))
+		captures_seen += pattern->option == LUGE_OPTION_CAPTURE;
+		if (!matches_pattern(options, pattern, name) ||
+		    (pattern->option == LUGE_OPTION_CAPTURE && !captures))
 			continue;
+		if (pattern->option == LUGE_OPTION_CAPTURE)
+			*captures |= 1ULL << (captures_seen - 1);
 		recording->matched[i] = true;
 		if (pattern->option == LUGE_OPTION_SKIP)
 			skipped = true;
@@ -109,10 +131,25 @@ static uint8_t use_by_options(struct luge_recording *recording, struct name name
 	return skipped && !trigger ? 0 : (uint8_t)(use | trigger << LUGE_USE_TRIGGER_SHIFT);
 }
 
-/* A recording that has begun again may be in a new file of the same run. */
-static uint64_t file_id(const struct luge_recording *recording)
+uint8_t luge_select_libc_call(struct luge_recording *recording, const char *name)
 {
-	return recording->file.run_id + recording->rejoins;
+	return use_by_options(recording, (struct name){ name, name, 0 }, false, NULL);
+}
+
+/* Its index in `capture_sets`, where it is added if need be. */
+static uint8_t capture_set(struct luge_recording *recording, uint64_t captures)
+{
+	for (size_t i = 1; captures && i <= UINT8_MAX; i++) {
+		if (!recording->capture_sets[i])
+			recording->capture_sets[i] = captures;
+		if (recording->capture_sets[i] == captures)
+			return (uint8_t)i;
+	}
+	if (captures)
+		luge_recording_warn(recording,
+				    "the globs of capture overlap in more than 255 ways, "
+				    "so some functions have no values");
+	return 0;
 }
 
 static uint64_t *described_run(const struct luge_recording *recording,
@@ -130,7 +167,7 @@ static void write_names(struct luge_recording *recording, const struct luge_name
 	if (loss)
 		luge_recording_lose(recording, loss);
 	else
-		*described_run(recording, names->module) = file_id(recording);
+		*described_run(recording, names->module) = luge_recording_file_id(recording);
 	/* Only a disk gets more room as time passes. */
 	recording->lacks_names |= loss == LUGE_LOSS_DISK_FULL;
 }
@@ -141,7 +178,7 @@ void luge_selection_write_missing_names(struct luge_recording *recording)
 
 	recording->lacks_names = false;
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));) {
-		if (*described_run(recording, module) == file_id(recording) ||
+		if (*described_run(recording, module) == luge_recording_file_id(recording) ||
 		    !luge_names_open(&names, module))
 			continue;
 		write_names(recording, &names);
@@ -160,14 +197,16 @@ void luge_select_module(struct luge_recording *recording, struct luge_module *mo
 		luge_recording_lose(recording, LUGE_LOSS_NO_MEMORY);
 		return;
 	}
-	if (*described_run(recording, module) != file_id(recording))
+	if (*described_run(recording, module) != luge_recording_file_id(recording))
 		write_names(recording, &symbols.names);
 	for (uint32_t i = 0; i < module->unit.count; i++) {
-		const uint8_t use =
-			recording->options.pattern_count
-				? use_by_options(recording, name_of(&symbols, i), has_only)
-				: LUGE_USE_SELECTED;
+		uint64_t captures = 0;
+		const uint8_t use = recording->options.pattern_count
+					    ? use_by_options(recording, name_of(&symbols, i),
+							     has_only, &captures)
+					    : LUGE_USE_SELECTED;
 
+		module->uses[i].captures[slot] = capture_set(recording, captures);
 		module->uses[i].recording[slot] =
 			use >> LUGE_USE_TRIGGER_SHIFT ? use : use | coarse;
 	}
@@ -229,7 +268,14 @@ void luge_selection_review(struct luge_recording *recording)
 	if (recording->is_inherited || !luge_module_next(NULL))
 		return;
 	for (uint32_t i = 0; i < options->pattern_count; i++)
-		if (!recording->matched[i])
+		if (!recording->matched[i] && options->patterns[i].address)
+			luge_recording_warn(recording,
+					    "capture found no %s at 0x%" PRIx64
+					    "; for another build, "
+					    "run 'luge list --capture' again",
+					    options->pool + options->patterns[i].glob,
+					    options->patterns[i].address);
+		else if (!recording->matched[i])
 			luge_recording_warn(recording,
 					    "%s='%s' matched no function; 'luge list BINARY' "
 					    "shows the names",

@@ -11,6 +11,10 @@ void luge_selection_init(void);
  * caller then switches the sleds. */
 void luge_select_module(struct luge_recording *recording, struct luge_module *module);
 
+/* What the options want of one of the C library's calls, as a recording's byte of struct luge_use.
+ * `only` does not leave it out. The lock is enough. */
+uint8_t luge_select_libc_call(struct luge_recording *recording, const char *name);
+
 /* Tries again to write the names that there was no room for. */
 void luge_selection_write_missing_names(struct luge_recording *recording);
 

@@ -208,6 +208,8 @@ int luge_session_start(struct luge_recording *recording, int fd)
 	recording->is_inherited = recording->is_abandoned = false;
 	recording->suspended_ticks = recording->suspended_since = 0;
 	memset(recording->matched, 0, sizeof recording->matched);
+	if (recording->capture_sets[1])
+		memset(recording->capture_sets, 0, sizeof recording->capture_sets);
 	recording->sink = &luge_block_sink;
 	recording->file_flags = recording->options.ring ? LUGE_FILE_RING : 0;
 	LUGE_TELL_FEATURES(configure, recording);

@@ -61,6 +61,8 @@ static bool choose_routes(struct luge_module *module, uint32_t first, uint32_t e
 
 		if (!route && luge_use_records(use))
 			route = use & LUGE_USE_COARSE ? coarse : exact;
+		if (route && uses[i].captures[slot] & mask)
+			route = LUGE_ROUTE_GENERAL;
 		functions[i].wanted = (uint8_t)route;
 		any |= route;
 	}

@@ -1,6 +1,7 @@
 #include "runtime/record/ticker.h"
 
 #include "common/clock.h"
+#include "runtime/base/clock.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/service.h"
 
@@ -101,6 +102,7 @@ static void tick(uint64_t now)
 	if (now - ticks.last_ns > 2 * period)
 		luge_ticker.lateness = (uint64_t)luge_hot.tick << 32 |
 				       (late_us < UINT32_MAX ? late_us : UINT32_MAX);
+	luge_ticker.ticked_at = luge_clock_ticks();
 	luge_new_tick();
 	plan_next(now);
 	ticks.idle_ticks =

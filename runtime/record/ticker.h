@@ -26,6 +26,7 @@ struct luge_ticker {
 	_Atomic bool is_missed; /* a coarse event has found it stopped */
 	/* Of the latest tick that was late: the one before it, above the microseconds. */
 	_Atomic uint64_t lateness;
+	_Atomic uint64_t ticked_at; /* when the latest came, on the clock that stamps events */
 };
 
 extern struct luge_ticker luge_ticker __attribute__((visibility("hidden")));
@@ -70,6 +71,13 @@ static inline uint32_t luge_tick_of(const struct luge_local *local)
 static inline void luge_take_up_tick(struct luge_local *local, uint32_t tick)
 {
 	atomic_store_explicit(&local->tick, tick, memory_order_relaxed);
+}
+
+/* Whether one tick has come since the thread's own, and that no earlier than `since`. Ticks count
+ * in twos. */
+static inline bool luge_ticker_has_just_ticked(const struct luge_local *local, uint64_t since)
+{
+	return luge_hot.tick == luge_tick_of(local) + 2 && luge_ticker.ticked_at >= since;
 }
 
 /* By how many microseconds the tick after this one was late, as far as that is still known. */

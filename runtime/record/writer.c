@@ -16,8 +16,10 @@ void luge_writers_hand_over(struct luge_thread *thread)
 {
 	struct luge_writers *writers = luge_writers_of(thread);
 
-	for (size_t slot = 0; slot < LUGE_SLOTS; slot++)
+	for (size_t slot = 0; slot < LUGE_SLOTS; slot++) {
 		writers->slots[slot].has_new_owner = true;
+		writers->slots[slot].waits = (struct luge_waits){ 0 };
+	}
 	writers->armed = NULL;
 }
 
@@ -44,6 +46,7 @@ struct luge_writer *luge_writer_attach(struct luge_recording *recording, bool *i
 					       .ring_size = recording->options.ring };
 	writer->has_new_owner = true;
 	writer->is_losing = false;
+	writer->waits = (struct luge_waits){ 0 };
 	/* Release, paired with the acquire in luge_writer_of(). */
 	atomic_store_explicit(&writer->serial, recording->serial, memory_order_release);
 	return writer;

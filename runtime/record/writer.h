@@ -4,6 +4,7 @@
 #define LUGE_RUNTIME_RECORD_WRITER_H
 
 #include "runtime/record/recording.h"
+#include "runtime/record/waits.h"
 #include "runtime/registry/thread.h"
 #include "runtime/store/blocks.h"
 
@@ -24,6 +25,7 @@ struct luge_writer {
 	bool has_new_owner;   /* the thread that has it now is yet to store anything */
 	bool is_losing;       /* nothing can be stored, so events are only counted */
 	uint64_t retry_ticks; /* when it is next seen whether that still holds */
+	struct luge_waits waits;
 	struct luge_blocks blocks;
 };
 

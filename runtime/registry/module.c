@@ -37,6 +37,20 @@ uint32_t luge_module_id_limit(void)
 	return modules.id_limit;
 }
 
+/* give_ids() fills in the index before it raises the limit. */
+const struct luge_module *luge_module_at(uintptr_t address)
+{
+	for (uint32_t id = GRANULE; id < modules.id_limit;) {
+		const struct luge_module *module = luge_module_of(id);
+
+		if (module->is_loaded && luge_range_holds(module->image.span, address))
+			return module;
+		id += (module->unit.count + GRANULE - 1) & -(uint32_t)GRANULE;
+		id += module->unit.count ? 0 : GRANULE;
+	}
+	return NULL;
+}
+
 uint32_t luge_module_id_bits(void)
 {
 	return 32 - (uint32_t)__builtin_clz(modules.id_limit - 1);

@@ -15,6 +15,7 @@ enum luge_slot { LUGE_SLOT_OWN, LUGE_SLOT_LIVE, LUGE_SLOTS };
 struct luge_use {
 	volatile uint8_t is_wanted_by_api;      /* the program has patched it for code of its own */
 	volatile uint8_t recording[LUGE_SLOTS]; /* each recording's own flags */
+	volatile uint8_t captures[LUGE_SLOTS];  /* which of each recording's sets; 0 for none */
 };
 
 /* One with sleds is never freed: after it is unloaded, it waits for the same file to come back. */
@@ -55,6 +56,10 @@ static inline struct luge_module *luge_module_of(uint32_t id)
 {
 	return luge_module_index[id >> LUGE_ID_GRANULE_BITS];
 }
+
+/* The loaded module with sleds that holds the address, or NULL. It needs no lock, so for an address
+ * in a library that is being loaded or unloaded the answer may be out of date. */
+const struct luge_module *luge_module_at(uintptr_t address);
 
 /* One more than the highest id, and the bits that it takes. These need no lock. */
 uint32_t luge_module_id_limit(void);

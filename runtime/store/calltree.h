@@ -38,6 +38,11 @@ void luge_calltree_begin(struct luge_calltree *tree);
 unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
 			   uint32_t position, uint64_t ticks);
 
+/* Charges up to `most` of the time until `ticks` to the child of the innermost call that has this
+ * id, which is LUGE_ID_BLOCKED or LUGE_ID_PREEMPTED. Returns how much of `most` did not fit. */
+uint64_t luge_calltree_add_wait(struct luge_calltree *tree, uint32_t id, uint64_t most,
+				uint64_t ticks);
+
 /* Forgets the open calls, for another thread to go on with the tree. */
 static inline void luge_calltree_unwind(struct luge_calltree *tree)
 {

@@ -130,3 +130,23 @@ __attribute__((flatten)) unsigned luge_calltree_add(struct luge_calltree *tree, 
 		return 0;
 	return move_anywhere(tree, kind, id, position);
 }
+
+uint64_t luge_calltree_add_wait(struct luge_calltree *tree, uint32_t id, uint64_t most,
+				uint64_t ticks)
+{
+	const uint64_t now = ticks - tree->paused;
+	const uint64_t gap = now > tree->last_ticks ? now - tree->last_ticks : 0;
+	const uint64_t waited = most < gap ? most : gap;
+
+	if (!tree->depth)
+		return 0;
+
+	struct luge_profile_node *node =
+		waited ? child_of(tree, luge_calltree_top(tree), id, true) : NULL;
+
+	if (!node)
+		return most;
+	node->self_ticks += waited;
+	tree->last_ticks += waited;
+	return most - waited;
+}

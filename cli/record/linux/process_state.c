@@ -1,7 +1,10 @@
 #include "cli/record/process_state.h"
 
+#include "cli/core/memory.h"
+
 #include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The letter follows the thread's name, which is in brackets and may hold more of them. */
@@ -50,4 +53,26 @@ bool process_is_stopped(pid_t pid)
 	}
 	closedir(threads);
 	return is_stopped;
+}
+
+/* Through /proc, so that its mounts do not matter, nor whether its program has been deleted. */
+void process_add_binaries(pid_t pid, struct words *paths)
+{
+	char *name = format_text("/proc/%d/maps", (int)pid);
+	FILE *maps = fopen(name, "re");
+	char *line = NULL;
+	size_t capacity = 0;
+
+	words_add(paths, format_text("/proc/%d/exe", (int)pid));
+	while (maps && getline(&line, &capacity, maps) > 0) {
+		const char *path = strchr(line, '/');
+
+		if (path && strstr(line, " r-xp "))
+			words_add(paths, format_text("/proc/%d/root%.*s", (int)pid,
+						     (int)strcspn(path, "\n"), path));
+	}
+	if (maps)
+		fclose(maps);
+	free(line);
+	free(name);
 }

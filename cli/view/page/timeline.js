@@ -200,8 +200,10 @@ class Timeline {
     const calls = row.calls[index];
     const resolution = fn.coarse ? trace.coarse_ns : 0;
     const duration = formatTime(hovered.end - hovered.start, resolution);
+    const values = calls === 1 && track.thread.values.get(`${depth} ${hovered.start}`);
     tooltip.show(event, calls > 1 ? `${formatCount(calls)} short calls, merged` : fn.name, [
       calls > 1 && ["Mostly", fn.label],
+      values && ["Values", values],
       ["Duration", duration + (row.unfinished[index] ? " (unfinished)" : "")],
       ["Start", resolution ? formatTime(hovered.start, resolution) : at(hovered.start)],
       thread,

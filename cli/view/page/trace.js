@@ -67,6 +67,10 @@ function decodeTrace(data) {
   for (const thread of data.threads) {
     thread.rows = Array.from({ length: thread.depth }, () => decodeRow(next));
     thread.marks = [];
+    thread.values = new Map();
+  }
+  for (const [thread, depth, start, text] of data.values) {
+    data.threads[thread].values.set(`${depth} ${start}`, text);
   }
   data.marks.sort((a, b) => a.ns - b.ns);
   for (const mark of data.marks) data.threads[mark.thread].marks.push(mark);

@@ -7,10 +7,10 @@
 #define LUGE_PATCHER_ENCODE_X86_64_LAYOUT_H
 
 /* Above the fast trampoline. The first three have room only for a jump. */
-#define LUGE_X86_64_GENERAL_AT 97
-#define LUGE_X86_64_TREE_AT 102
-#define LUGE_X86_64_COARSE_TREE_AT 107
-#define LUGE_X86_64_COARSE_AT 112
+#define LUGE_X86_64_GENERAL_AT 113
+#define LUGE_X86_64_TREE_AT 118
+#define LUGE_X86_64_COARSE_TREE_AT 123
+#define LUGE_X86_64_COARSE_AT 128
 
 /* The fast trampolines, from the start of all. */
 #define LUGE_X86_64_ENTRY_AT 192

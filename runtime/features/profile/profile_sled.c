@@ -51,8 +51,23 @@ void luge_profile_catch_up(struct luge_profile *profile)
 		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
 }
 
+static void add_wait(struct luge_profile *profile, const struct luge_wait *wait, uint64_t ticks)
+{
+	const struct luge_waits *waits = &profile->writer->waits;
+	const uint64_t blocked = luge_wait_ticks(waits, wait, wait->blocked_ns);
+	const uint64_t preempted = luge_wait_ticks(waits, wait, wait->preempted_ns);
+	struct luge_profile_chunk *part = profile->first_part;
+
+	part->unplaced_ticks +=
+		luge_calltree_add_wait(&profile->tree, LUGE_ID_BLOCKED, blocked, ticks);
+	part->unplaced_ticks +=
+		luge_calltree_add_wait(&profile->tree, LUGE_ID_PREEMPTED, preempted, ticks);
+	part->estimated_ticks += wait->is_estimate ? preempted : 0;
+}
+
 /* The marks are relaxed: no other thread reads them. */
-static unsigned add(struct luge_profile *profile, uint32_t tag, uint32_t position, uint64_t ticks)
+static unsigned add(struct luge_profile *profile, uint32_t tag, uint32_t position, uint64_t ticks,
+		    const struct luge_wait *wait)
 {
 	struct luge_signal_queue *queue = &profile->queue;
 
@@ -66,6 +81,8 @@ static unsigned add(struct luge_profile *profile, uint32_t tag, uint32_t positio
 	unsigned lost = drain(profile);
 
 	luge_signal_queue_mark(queue, luge_busy_mark(position), memory_order_relaxed);
+	if (ticks && luge_wait_words(wait))
+		add_wait(profile, wait, ticks);
 	lost += luge_calltree_add(&profile->tree, tag & 3, luge_tag_id(tag), position, ticks);
 	luge_signal_queue_mark(queue, 0, memory_order_relaxed);
 	return lost + drain(profile);
@@ -142,6 +159,24 @@ static bool open_short_way(const struct luge_recording *recording, struct luge_p
 	return !is_coarse || tick != former || tick == LUGE_NO_TICK;
 }
 
+/* Returns the time, or 0 for a coarse event that needs none. */
+static uint64_t read_clock(const struct luge_recording *recording, struct luge_profile *profile,
+			   bool is_coarse, struct luge_wait *wait)
+{
+	struct luge_waits *waits = &profile->writer->waits;
+	uint64_t now = 0;
+
+	if (profile->suspended_ticks != recording->suspended_ticks)
+		waits->usage.wall_ns = 0;
+	if (!is_coarse || luge_tick_of(luge_os_local()) != luge_hot.tick) {
+		now = luge_clock_ticks();
+		*wait = luge_waits_take(recording, waits, now, is_coarse);
+	}
+	if (!open_short_way(recording, profile, is_coarse))
+		return 0;
+	return (now && !wait->wall_ns ? now : luge_clock_ticks()) - recording->suspended_ticks;
+}
+
 static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t position,
 		       /* NOLINTNEXTLINE(readability-non-const-parameter): a sink's signature */
 		       uint64_t argument, uint32_t *refused)
@@ -152,10 +187,10 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 	(void)argument;
 	(void)refused;
 	if (profile || (profile = attach(recording))) {
-		const bool reads_clock = open_short_way(recording, profile, tag & LUGE_TAG_COARSE);
+		struct luge_wait wait = { 0 };
+		const uint64_t ticks = read_clock(recording, profile, tag & LUGE_TAG_COARSE, &wait);
 
-		lost = add(profile, tag, position,
-			   reads_clock ? luge_clock_ticks() - recording->suspended_ticks : 0);
+		lost = add(profile, tag, position, ticks, &wait);
 	} else {
 		luge_recording_tell_lost(recording, tag);
 	}

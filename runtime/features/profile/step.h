@@ -17,11 +17,14 @@ static inline bool luge_profile_step(enum luge_kind kind, uint32_t id, uint32_t 
 	const _Atomic uint32_t *known = is_coarse ? &local->tick : &local->profile_generation;
 	const _Atomic uint32_t *current = is_coarse ? &luge_hot.tick : &luge_hot.generation;
 
-	if (__builtin_expect(!profile ||
-				     atomic_load_explicit(known, memory_order_relaxed) !=
-					     atomic_load_explicit(current, memory_order_relaxed) ||
-				     luge_signal_queue_is_in_use(&profile->queue),
-			     0))
+	if (__builtin_expect(
+		    !profile ||
+			    (!is_coarse && ticks > atomic_load_explicit(&local->deadline,
+									memory_order_relaxed)) ||
+			    atomic_load_explicit(known, memory_order_relaxed) !=
+				    atomic_load_explicit(current, memory_order_relaxed) ||
+			    luge_signal_queue_is_in_use(&profile->queue),
+		    0))
 		return false;
 	luge_signal_queue_mark(&profile->queue, luge_busy_mark(position), memory_order_relaxed);
 	if (!is_coarse)

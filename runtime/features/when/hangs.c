@@ -11,12 +11,13 @@ enum {
 	MARGIN_NS = 100 * 1000,
 };
 
-/* The exit of a function that has been unpatched will not be seen. */
+/* The exit of a function that has been unpatched will not be seen. One of the C library's calls has
+ * no module, and its wrapper sees to the exit. */
 static bool is_still_timed(const struct luge_recording *recording, uint32_t id)
 {
 	const struct luge_module *module = luge_module_of(id);
 
-	return module &&
+	return !module ||
 	       luge_use_trigger(
 		       module->uses[id - module->unit.first_id].recording[recording->slot]);
 }

@@ -179,4 +179,13 @@ BEGIN(SYMBOL(luge_cpu_call_on_stack))
 	close_frame
 END(SYMBOL(luge_cpu_call_on_stack))
 
+BEGIN(SYMBOL(luge_cpu_read_floats))
+	hint 34
+	stp d0, d1, [x0]
+	stp d2, d3, [x0, #16]
+	stp d4, d5, [x0, #32]
+	stp d6, d7, [x0, #48]
+	ret
+END(SYMBOL(luge_cpu_read_floats))
+
 	END_OF_FILE

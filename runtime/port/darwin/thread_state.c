@@ -1,11 +1,11 @@
 /* os.h for Darwin: a place for struct luge_local. A thread-local variable calls malloc on its first
- * use, so the struct lies in the slots of six pthread keys in a row, which every thread has from
+ * use, so the struct lies in the slots of seven pthread keys in a row, which every thread has from
  * its start. Where the slots are is not documented, so it is checked before it is relied on. */
 #include "runtime/port/os.h"
 
 #include <errno.h>
 
-enum { WORDS = 6, MOST_TRIES = 16, MARK = 0x6c756765 };
+enum { WORDS = 7, MOST_TRIES = 16, MARK = 0x6c756765 };
 
 _Static_assert(sizeof(struct luge_local) == WORDS * sizeof(uintptr_t), "a key for each word");
 
@@ -25,12 +25,14 @@ PUT_BACK(2)
 PUT_BACK(3)
 PUT_BACK(4)
 PUT_BACK(5)
+PUT_BACK(6)
 
 /* A key is the lowest that is free, so those that fall into a gap are kept until the end. */
 static int create_keys(pthread_key_t *first)
 {
 	static void (*const destructors[])(void *) = { put_back_0, put_back_1, put_back_2,
-						       put_back_3, put_back_4, put_back_5 };
+						       put_back_3, put_back_4, put_back_5,
+						       put_back_6 };
 	pthread_key_t keys[MOST_TRIES * WORDS];
 	size_t count = 0;
 	size_t in_a_row = 0;

@@ -1,4 +1,5 @@
 /* os.h for Darwin: threads. */
+#include "runtime/port/darwin/thread_facts.h"
 #include "runtime/port/os.h"
 
 #include <errno.h>
@@ -33,7 +34,7 @@ uintptr_t luge_os_stack_top(void)
 
 /* Ids are counted in 64 bits from boot. `tid` is the low half of one, taken to be the nearest
  * to our own. */
-static bool describe(uint32_t tid, struct proc_threadinfo *info)
+bool luge_describe_thread(uint32_t tid, struct proc_threadinfo *info)
 {
 	const uint64_t own = own_id();
 	const uint64_t id = own + (uint64_t)(int32_t)(tid - (uint32_t)own);
@@ -47,7 +48,7 @@ bool luge_os_thread_is_alive(uint32_t tid)
 	struct proc_threadinfo info;
 
 	errno = 0;
-	return describe(tid, &info) || errno != ESRCH;
+	return luge_describe_thread(tid, &info) || errno != ESRCH;
 }
 
 bool luge_os_only_threads_left(const _Atomic unsigned *own)
@@ -80,7 +81,7 @@ void luge_os_thread_name(uint32_t tid, char name[LUGE_THREAD_NAME_SIZE])
 {
 	struct proc_threadinfo info;
 
-	if (!describe(tid, &info))
+	if (!luge_describe_thread(tid, &info))
 		return;
 	strncpy(name, info.pth_name, LUGE_THREAD_NAME_SIZE - 1);
 	name[LUGE_THREAD_NAME_SIZE - 1] = '\0';

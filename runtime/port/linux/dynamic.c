@@ -108,6 +108,18 @@ void *const *luge_dynamic_slot(const struct luge_dynamic *dynamic, const char *n
 	return NULL;
 }
 
+/* The same, unless it is a version that only older programs are bound to. */
+static const Elf64_Sym *definition_if_named(const struct luge_dynamic *dynamic, size_t index,
+					    const char *name)
+{
+	enum { HIDDEN_VERSION = 0x8000 };
+	const Elf64_Half *numbers = (const void *)with_bias(dynamic, dynamic->version_numbers);
+
+	return dynamic->version_numbers && numbers[index] & HIDDEN_VERSION
+		       ? NULL
+		       : symbol_if_named(dynamic, index, name);
+}
+
 /* The table is four counts, a Bloom filter of 64-bit words, the buckets, and a hash for each symbol
  * from the first that it covers. The lowest bit of a hash ends its bucket. */
 static const Elf64_Sym *find_by_gnu_hash(const struct luge_dynamic *dynamic, const char *name)
@@ -121,7 +133,7 @@ static const Elf64_Sym *find_by_gnu_hash(const struct luge_dynamic *dynamic, con
 	for (const char *letter = name; *letter; letter++)
 		hash = hash * 33 + (uint8_t)*letter;
 	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-		const Elf64_Sym *symbol = symbol_if_named(dynamic, index, name);
+		const Elf64_Sym *symbol = definition_if_named(dynamic, index, name);
 
 		if (symbol || buckets[bucket_count + index - first_covered] & 1)
 			return symbol;
@@ -139,20 +151,22 @@ static const Elf64_Sym *find_symbol(const struct luge_dynamic *dynamic, const ch
 	const Elf64_Sym *symbol = NULL;
 
 	for (size_t i = 1; dynamic->values[DT_HASH] && !symbol && i < table[1]; i++)
-		symbol = symbol_if_named(dynamic, i, name);
+		symbol = definition_if_named(dynamic, i, name);
 	return symbol;
 }
 
 struct search {
 	const char *name;
 	uintptr_t found;
+	bool ends_with_libc;
+	bool has_ended;
 };
 
 static void look_in(const struct luge_image *image, void *context)
 {
 	struct search *search = context;
 
-	if (search->found)
+	if (search->found || search->has_ended)
 		return;
 
 	const struct luge_dynamic dynamic = luge_dynamic_of(image);
@@ -160,12 +174,23 @@ static void look_in(const struct luge_image *image, void *context)
 
 	if (symbol && symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
 		search->found = image->bias + symbol->st_value;
+	if (search->ends_with_libc && (symbol = find_symbol(&dynamic, "__libc_start_main")))
+		search->has_ended =
+			symbol->st_shndx != SHN_UNDEF && find_symbol(&dynamic, "environ");
+}
+
+static luge_callee *find_function(struct search search)
+{
+	luge_images_each(look_in, &search);
+	return (luge_callee *)search.found;
 }
 
 luge_callee *luge_dynamic_find_function(const char *name)
 {
-	struct search search = { name, 0 };
+	return find_function((struct search){ .name = name });
+}
 
-	luge_images_each(look_in, &search);
-	return (luge_callee *)search.found;
+luge_callee *luge_dynamic_find_libc_function(const char *name)
+{
+	return find_function((struct search){ .name = name, .ends_with_libc = true });
 }

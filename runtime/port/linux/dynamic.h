@@ -40,4 +40,7 @@ void *const *luge_dynamic_slot(const struct luge_dynamic *dynamic, const char *n
  * called with the runtime lock, and leaves dlerror() alone. */
 luge_callee *luge_dynamic_find_function(const char *name);
 
+/* The same up to the C library, so it is never unloaded. */
+luge_callee *luge_dynamic_find_libc_function(const char *name);
+
 #endif

@@ -160,3 +160,13 @@ void luge_watch_new_programs(luge_program_watcher *watcher)
 {
 	hooked.watcher = watcher;
 }
+
+luge_callee *luge_hook_of_spawner(const char *name)
+{
+	static const struct luge_import spawners[] = { SPAWNS(IMPORT) };
+
+	for (size_t i = 0; i < sizeof spawners / sizeof *spawners; i++)
+		if (*spawners[i].real && !strcmp(spawners[i].name, name))
+			return spawners[i].wrapper;
+	return NULL;
+}

@@ -41,7 +41,8 @@ static bool wants_old_version(const struct luge_dynamic *tables, const Elf64_Rel
 
 	const char *release = version + strlen("GLIBC_");
 
-	if (!strncmp(import->name, "posix_spawn", strlen("posix_spawn")))
+	if (!strncmp(import->name, "posix_spawn", strlen("posix_spawn")) ||
+	    !strncmp(import->name, "pthread_cond_", strlen("pthread_cond_")))
 		return !strcmp(release, "2.2.5");
 	return !strcmp(import->name, "quick_exit") &&
 	       (!strcmp(release, "2.10") || !strcmp(release, "2.17"));

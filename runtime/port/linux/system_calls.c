@@ -24,7 +24,9 @@ enum {
 	STORE = LUGE_CALLS_STORE,
 	SET_UP = LUGE_CALLS_SET_UP,
 	THREADS = LUGE_CALLS_THREADS,
-	MAY_FAIL = 1 << 7, /* the runtime, or the C library, does without it */
+	WAITS = LUGE_CALLS_WAITS,
+	PEEK = LUGE_CALLS_PEEK,
+	MAY_FAIL = LUGE_CALLS_ALL + 1, /* the runtime, or the C library, does without it */
 
 	READ_WRITE = PROT_READ | PROT_WRITE,
 	BLANK = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
@@ -39,7 +41,7 @@ enum {
 struct row {
 	char name[20];
 	uint16_t number;
-	uint8_t groups;
+	uint16_t groups;
 	uint8_t known;
 	uint32_t arguments[4];
 };
@@ -145,6 +147,10 @@ static const struct row rows[] = {
 	CALL(recvmsg, THREADS),
 	CALL(shutdown, THREADS),
 	LUGE_POLL_CALL(CALL, THREADS),
+
+	CALL(clock_gettime, WAITS),
+	WITH(getrusage, WAITS, 0, RUSAGE_THREAD),
+	CALL(process_vm_readv, PEEK),
 };
 
 /* What each C library does to start and end a thread. */
@@ -166,7 +172,9 @@ static const struct row musl_rows[] = {
 static unsigned with_dependants(unsigned groups)
 {
 	if (groups & (SIGNALS | IDS))
-		groups |= STORE | FAULTS;
+		groups |= STORE | FAULTS | PEEK;
+	if (groups & CLOCK)
+		groups |= WAITS;
 	if (groups & STORE)
 		groups |= SET_UP;
 	return groups & SET_UP ? groups | THREADS : groups;

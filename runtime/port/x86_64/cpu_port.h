@@ -27,6 +27,37 @@ static inline uint64_t luge_cpu_counter(void)
 	return __builtin_ia32_rdtsc();
 }
 
+enum { LUGE_ARGUMENT_REGISTERS = 6 };
+
+/* On its way to C a trampoline pushes rsi, rdi, r8 and r9 below the frame. */
+static inline uint64_t luge_cpu_argument(const struct luge_sled_frame *frame, unsigned n)
+{
+	static const int8_t words[LUGE_ARGUMENT_REGISTERS] = { -2, -1, 2, 1, -3, -4 };
+
+	return *(const uint64_t *)((uintptr_t)frame + words[n] * sizeof(uint64_t));
+}
+
+/* Past the function's own return address. */
+static inline uintptr_t luge_cpu_stack_arguments(const struct luge_sled_frame *frame)
+{
+	return (uintptr_t)frame + LUGE_POSITION_BIAS + sizeof(void *);
+}
+
+static inline uint64_t luge_cpu_result(const struct luge_sled_frame *frame, unsigned n)
+{
+	return n ? frame->rdx : frame->rax;
+}
+
+/* call rel32 is e8 and the distance from its end. */
+static inline uintptr_t luge_cpu_call_target(uintptr_t return_address)
+{
+	const uint8_t *call = (const uint8_t *)return_address - 5;
+	int32_t distance;
+
+	__builtin_memcpy(&distance, call + 1, sizeof distance);
+	return *call == 0xe8 ? return_address + (uintptr_t)(intptr_t)distance : 0;
+}
+
 static inline bool luge_cpu_tail_is_taken(const struct luge_sled_frame *frame)
 {
 	const int condition = luge_x86_64_tail_condition(frame->return_address + 6);

@@ -178,4 +178,13 @@ BEGIN(SYMBOL(luge_cpu_call_on_stack))
 	close_frame
 END(SYMBOL(luge_cpu_call_on_stack))
 
+	.p2align 4
+BEGIN(SYMBOL(luge_cpu_read_floats))
+	endbr64
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+	movq %xmm\n, 8 * \n(%rdi)
+.endr
+	ret
+END(SYMBOL(luge_cpu_read_floats))
+
 	END_OF_FILE

@@ -59,6 +59,9 @@
 .macro reserve words
 	mrs x0, cntvct_el0
 	find_local
+	ldr x1, [x16, #LOCAL_DEADLINE]
+	sub x1, x1, x0
+	tbnz x1, #63, LABEL(unreserved)
 	move_cursor \words, w2
 	find_hot
 	ldr w1, [x2, #HOT_GENERATION]
@@ -76,7 +79,7 @@
 	ldr w0, [x2, #HOT_TICK]
 	ldr w1, [x16, #LOCAL_TICK]
 	eor w0, w0, w1
-	cbnz w0, LABEL(ticked)
+	cbnz w0, LABEL(unreserved)
 	move_cursor \words, w0
 	mov w0, #TIME_COARSE
 	ldr w1, [x30, #TAG]
@@ -185,7 +188,7 @@ END(\name)
 BEGIN(SYMBOL(luge_general_trampoline))
 	CALLER_IS_INTERRUPTED		/* a handler may throw */
 	open_frame
-LABEL(ticked):
+LABEL(unreserved):
 	mov x3, #0
 LABEL(refused):				/* x3 is the record that was reserved and refused, or 0 */
 	ldr w0, [x30, #TAG]

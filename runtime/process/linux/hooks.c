@@ -145,7 +145,7 @@ static long dispose(disposer *function, long signal, long a, long b)
 DISPOSERS(DEFINE_DISPOSER)
 
 /* In CPU/hooks.S. It sends prctl, seccomp and rt_sigaction here, none of which takes a sixth
- * argument, and jumps to syscall() itself for the rest. */
+ * argument. It jumps to luge_futex_wrapper for a futex, and to syscall() itself for the rest. */
 void luge_hooked_syscall(void);
 /* NOLINTNEXTLINE(misc-use-internal-linkage) */
 long luge_watched_syscall(long number, long a, long b, long c, long d, long e);

@@ -5,6 +5,7 @@
 #include "runtime/base/fork.h"
 #include "runtime/base/lock.h"
 #include "runtime/port/linux/system_calls.h"
+#include "runtime/port/peek.h"
 #include "runtime/process/linux/bus_error.h"
 #include "runtime/record/append.h"
 #include "runtime/record/feature.h"
@@ -16,8 +17,6 @@
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-
-enum { SMALLEST_PAGE = 4096 };
 
 /* What the call asks for. */
 struct request {
@@ -55,7 +54,7 @@ static bool is_readable(const void *bytes, size_t size)
 	luge_signals signals;
 
 	luge_os_block_signals(&signals);
-	for (uintptr_t at = start; at < end && !error; at = (at | (SMALLEST_PAGE - 1)) + 1)
+	for (uintptr_t at = start; at < end && !error; at = (at | (LUGE_SMALLEST_PAGE - 1)) + 1)
 		error = !signals.are_blocked ||
 			luge_system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)at, 0,
 					 sizeof(uint64_t), 0, 0);
@@ -131,15 +130,18 @@ static void warn(struct luge_recording *recording, struct luge_refused_calls ref
 	const bool had_threads =
 		options->budget || options->control || recording->slot == LUGE_SLOT_LIVE;
 	const unsigned groups = refused.groups;
-	char losses[448];
+	char losses[512];
 
-	snprintf(losses, sizeof losses, "%s%s%s%s%s",
+	snprintf(losses, sizeof losses, "%s%s%s%s%s%s%s",
 		 groups & LUGE_CALLS_STORE ? what_storing_loses(options) : "",
 		 groups & LUGE_CALLS_SET_UP ? "; new libraries and programs are not traced" : "",
 		 groups & LUGE_CALLS_THREADS && had_threads ? "; budget and control stop" : "",
 		 groups & LUGE_CALLS_CLOCK && luge_clock.estimate == LUGE_ESTIMATE_COARSE
 			 ? "; times are good to a few ms only"
 			 : "",
+		 groups & LUGE_CALLS_WAITS && options->waits ? "; waiting counts as running" : "",
+		 groups & LUGE_CALLS_PEEK && options->value_count ? "; capture reads no memory"
+								  : "",
 		 groups & LUGE_CALLS_FAULTS ? "; cutting the trace short would kill the program"
 					    : "");
 	if (*losses)

@@ -61,9 +61,12 @@
 
 /* Leaves the record's address in rcx, the low half of the time in eax and the sled's return address
  * in rdx. The time is read first and checked last, so the events of a signal handler that comes
- * anywhere leave it in the right epoch. trampolines.c completes the two displacements. */
-.macro reserve words, reserved, checked
+ * anywhere leave it in the right epoch. trampolines.c completes the three displacements. */
+.macro reserve words, timed, reserved, checked
 	rdtsc
+	cmp THREAD_SEGMENT:LOCAL_DEADLINE, %eax
+\timed:
+	ja LABEL(overdue)
 	mov $CURSOR_STEP(\words), %ecx
 	xadd %rcx, THREAD_SEGMENT:LOCAL_CURSOR
 \reserved:
@@ -171,7 +174,7 @@ END(SYMBOL(luge_low_coarse_entry_trampoline))
 	.org SYMBOL(luge_trampolines) + LUGE_X86_64_ENTRY_AT, 0xcc
 BEGIN(SYMBOL(luge_entry_trampoline))
 	open_frame
-	reserve 3, LABEL(use0), LABEL(use1)
+	reserve 3, LABEL(use12), LABEL(use0), LABEL(use1)
 	mov TAG(%rdx), %edx
 	mov %edx, (%rcx)
 	mov %esp, 8(%rcx)
@@ -194,7 +197,7 @@ END(SYMBOL(luge_low_coarse_exit_trampoline))
 	.org SYMBOL(luge_trampolines) + LUGE_X86_64_EXIT_AT, 0xcc
 BEGIN(SYMBOL(luge_exit_trampoline))
 	open_frame
-	reserve 2, LABEL(use2), LABEL(use3)
+	reserve 2, LABEL(use13), LABEL(use2), LABEL(use3)
 	mov TAG(%rdx), %edx
 	shl $32, %rax
 	or %rdx, %rax
@@ -236,6 +239,7 @@ END(SYMBOL(luge_coarse_refusal))
 BEGIN(SYMBOL(luge_general_trampoline))
 LABEL(general):
 	open_frame
+LABEL(overdue):
 	xor %ecx, %ecx
 LABEL(refused):				/* rcx is the record that was reserved and refused, or 0 */
 	save_scratch
@@ -315,7 +319,7 @@ END(SYMBOL(luge_coarse_probe))
 	.p2align 2
 	HIDDEN(SYMBOL(luge_local_uses))
 SYMBOL(luge_local_uses):
-.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 	.long LABEL(use\n) - SYMBOL(luge_trampolines)
 .endr
 

@@ -3,7 +3,7 @@
 #include "patcher/encode/x86_64/encoder.h"
 #include "patcher/write/code.h"
 
-enum { LOCAL_USES = 12 };
+enum { LOCAL_USES = 14 };
 
 /* In trampolines.S. */
 extern const uint8_t luge_trampolines[];

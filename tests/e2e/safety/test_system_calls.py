@@ -12,7 +12,8 @@ from .verdict import SOURCES, assert_complete
 pytestmark = pytest.mark.native("qemu-user has no seccomp, and makes calls of its own")
 
 ONLY_WITH_NO_FILTER = ["sched_getattr", "sched_setattr"]
-PRODUCTION = "output=luge.trace ring=8M when=last>1ns budget=5% only=before only=after control"
+PRODUCTION = ("output=luge.trace ring=8M when=last>1ns budget=5% only=before only=after control "
+              "capture=last:arg1/s")
 
 
 def calls_made(options):

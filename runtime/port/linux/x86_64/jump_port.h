@@ -8,6 +8,9 @@
 
 #define LUGE_CALLERS_STACK_POINTER() ((uintptr_t)__builtin_dwarf_cfa())
 
+/* How far below that the function's own is as it begins. */
+#define LUGE_RETURN_ADDRESS_SIZE 8
+
 /* glibc's is still xored with a key of the process's. */
 static inline uintptr_t luge_jump_stack_word(const void *buffer)
 {

@@ -26,7 +26,13 @@ BEGIN(SYMBOL(luge_hooked_syscall))
 	cmp w0, #\number
 	b.eq 1f
 .endr
-	adrp x16, PAGE_OF(SYMBOL(luge_real_syscall))
+	cmp w0, #SYS_futex
+	b.ne 2f
+	adrp x16, PAGE_OF(SYMBOL(luge_futex_wrapper))
+	ldr x16, [x16, OFFSET_OF(SYMBOL(luge_futex_wrapper))]
+	cbz x16, 2f
+	br x16
+2:	adrp x16, PAGE_OF(SYMBOL(luge_real_syscall))
 	ldr x16, [x16, OFFSET_OF(SYMBOL(luge_real_syscall))]
 	br x16
 1:	b SYMBOL(luge_watched_syscall)

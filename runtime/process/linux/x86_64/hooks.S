@@ -23,7 +23,13 @@ BEGIN(SYMBOL(luge_hooked_syscall))
 	cmp $\number, %edi
 	je SYMBOL(luge_watched_syscall)
 .endr
-	jmp *SYMBOL(luge_real_syscall)(%rip)
+	mov SYMBOL(luge_futex_wrapper)(%rip), %r11
+	cmp $SYS_futex, %edi
+	jne 1f
+	test %r11, %r11
+	jz 1f
+	jmp *%r11
+1:	jmp *SYMBOL(luge_real_syscall)(%rip)
 END(SYMBOL(luge_hooked_syscall))
 
 	END_OF_FILE

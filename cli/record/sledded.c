@@ -1,0 +1,119 @@
+#include "cli/record/sledded.h"
+
+#include "common/glob.h"
+#include "reader/base/files.h"
+#include "reader/index/debug_file.h"
+#include "reader/symbols/demangle.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct search {
+	struct pool *pool;
+	const char *path;
+	const struct luge_binary *binary;
+	const char *glob;
+	sledded_visitor *visit;
+	void *context;
+	size_t count;
+	bool is_done;
+};
+
+static uint64_t body_of(const struct luge_binary *binary, size_t first_sled)
+{
+	enum { X86_64_SLED = 11, ARM64_SLED = 32 };
+
+	return luge_sled_at(&binary->sleds, first_sled).address +
+	       (binary->cpu == LUGE_CPU_ARM64 ? ARM64_SLED : X86_64_SLED);
+}
+
+/* `file` has the symbols, and may be a debug file, which has no map. */
+static void visit_all(struct search *search, const struct binary_file *file,
+		      struct parameter_reader *parameters)
+{
+	const struct luge_sled_map *map = &search->binary->sleds;
+
+	for (size_t sled = 0; sled < map->count; sled = luge_sled_run_end(map, sled)) {
+		const struct luge_symbol *symbol =
+			binary_file_function(file, luge_sled_at(map, sled).function);
+		char *demangled = NULL;
+
+		if (symbol && !demangle(symbol->name, &demangled))
+			pool_fail_no_memory(search->pool);
+		if (!symbol)
+			continue;
+
+		const char *name = demangled ? demangled : symbol->name;
+
+		if (luge_glob_matches_name(search->glob, name) ||
+		    !strcmp(search->glob, symbol->name)) {
+			const bool is_described =
+				search->visit && parameters &&
+				parameters_choose(parameters, search->binary, symbol,
+						  body_of(search->binary, sled));
+
+			search->count++;
+			if (search->visit)
+				search->visit(&(struct sledded){ search->path, symbol->name, name,
+								 symbol->address,
+								 is_described ? parameters : NULL },
+					      search->context);
+		}
+		free(demangled);
+	}
+	search->is_done = true;
+}
+
+static bool take_if_described(const struct binary_file *file, void *context)
+{
+	struct search *search = context;
+	struct parameter_reader *parameters = parameters_open(search->pool, file);
+
+	if (parameters)
+		visit_all(search, file, parameters);
+	return parameters;
+}
+
+size_t sledded_each(struct pool *pool, const char *path, const char *glob, sledded_visitor *visit,
+		    void *context)
+{
+	const char *problem;
+	struct binary_file *file = binary_load(pool, path, &problem);
+	struct search search = { pool, path, &file->binary, glob, visit, context, 0, false };
+	struct trace_module module = { .path = path, .name = base_name(path) };
+
+	if (!problem && file->binary.sleds.count) {
+		if (file->binary.build_id && file->binary.build_id_size <= sizeof module.build_id) {
+			module.build_id_size = (uint32_t)file->binary.build_id_size;
+			memcpy(module.build_id, file->binary.build_id, module.build_id_size);
+		}
+		debug_file_search(pool, &module, path, take_if_described, &search);
+		if (!search.is_done)
+			visit_all(&search, file, NULL);
+	}
+	pool_free(file);
+	return search.count;
+}
+
+static bool has_file(const struct words *paths, const struct stat *file)
+{
+	struct stat other;
+
+	for (size_t at = 0; at < paths->count; at++)
+		if (!stat(paths->items[at], &other) && other.st_dev == file->st_dev &&
+		    other.st_ino == file->st_ino)
+			return true;
+	return false;
+}
+
+struct words sledded_distinct(const struct words *paths)
+{
+	struct words distinct = { 0 };
+	struct stat file;
+
+	for (size_t at = 0; at < paths->count; at++)
+		if (!stat(paths->items[at], &file) && !has_file(&distinct, &file))
+			words_add(&distinct, paths->items[at]);
+	return distinct;
+}
