@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import causes
 import measure
 import production
 import reading
@@ -17,8 +18,8 @@ from programs import FOLDER
 
 WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.duktape,
              recording.budget, recording.json, production.servers, production.sqlite,
-             recording.patch, recording.startup, recording.libraries, reading.reader,
-             reading.linearity, accuracy.summary, accuracy.distortion]
+             causes.waits, causes.values, recording.patch, recording.startup, recording.libraries,
+             reading.reader, reading.linearity, accuracy.summary, accuracy.distortion]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 

@@ -1,4 +1,4 @@
-/* The text of `capture`: FUNC:VALUE,... docs/recording.md has the grammar. Nothing here
+/* The text of `capture`: FUNC:VALUE,... docs/causes.md has the grammar. Nothing here
  * allocates. */
 #ifndef LUGE_COMMON_CAPTURE_H
 #define LUGE_COMMON_CAPTURE_H

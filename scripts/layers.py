@@ -18,7 +18,7 @@ from itertools import pairwise
 from pathlib import Path
 
 PLATFORMS = ("linux", "darwin", "x86_64", "arm64")
-WITHOUT_LAYERS = ("bench", "bindings", "build", "debian", "include", "tests")
+WITHOUT_LAYERS = ("bench", "bindings", "build", "debian", "examples", "include", "tests")
 # Any layer may call libc, and the build binds some of those calls to these.
 IN_PLACE_OF_LIBC = "luge_direct_"
 Stack = list[Path]

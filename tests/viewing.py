@@ -17,6 +17,7 @@ HOSTILE = {
     b"two\nlines\x1b[31m": "two\\nlines\\x1b[31m",
     b"bad\xff\xc3 good\xc3\xa9": "bad\\xff\\xc3 good\u00e9",
 }
+HOSTILE_VALUE = "</script><img src=x onerror=alert(1)>"
 
 
 def shared_trace(program, *arguments, options=()):
@@ -31,6 +32,15 @@ def server(*options):
 
 def shape(name, count, *options):
     return shared_trace(build("viewing/shapes.c"), name, count, options=options)
+
+
+def naps():
+    return shared_trace(build("recording/waits.c"), "naps", 2_000_000)
+
+
+def valued():
+    return shared_trace(build("recording/values.c", "-g"), HOSTILE_VALUE, options=(
+        "--capture=text:key", "--capture=integers:negative", "--capture=reals:wide"))
 
 
 def hostile():

@@ -114,15 +114,17 @@ static void add_function(const struct sledded *function, void *context)
 
 static void check_found(const struct request *request)
 {
+	if (request->has_names && parameters_need_libdw)
+		fail("this luge was built without libdw, so it can capture only arg1, arg2 and so "
+		     "on");
 	if (request->has_names && !request->described && request->undescribed_in)
 		fail("%s has no debug information for '%s': build it with -g, or capture arg1, "
 		     "arg2 and so on",
 		     request->undescribed_in, request->glob);
 	if (request->has_names && !request->described)
 		fail("--capture found no function with sleds that matches '%s'. It may have been "
-		     "inlined; if it "
-		     "is in a plugin, or in a program that another one runs, name that file with "
-		     "--binary",
+		     "inlined; if it is in a plugin, or in a program that another one runs, name "
+		     "that file with --binary",
 		     request->glob);
 	for (size_t at = 0; at < request->count; at++)
 		if (!request->is_found[at] && request->problems[at])

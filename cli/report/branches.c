@@ -79,16 +79,16 @@ const struct column time_columns[] = { { "Total", 0 }, { "%", 1 },   { "Self", 0
 void fill_times(const struct branches *branches, uint32_t node, struct row *row)
 {
 	const struct tree_node *nodes = branches->tree->nodes;
+	const uint64_t of_self = self_resolution(branches->trace, nodes[node].coarseness);
 
 	row->cells[0] = show_coarse_duration(
 		nodes[node].total_ns, total_resolution(branches->trace, nodes[node].coarseness));
 	row->cells[1] = branches->weights ? show_share(branches->weights[node], *branches->weights)
 					  : show_share(nodes[node].total_ns, nodes->total_ns);
-	row->cells[2] = show_coarse_duration(
-		nodes[node].self_ns, self_resolution(branches->trace, nodes[node].coarseness));
+	row->cells[2] = show_coarse_duration(nodes[node].self_ns, of_self);
 	row->cells[3] = show_count(nodes[node].calls);
 	if (waits_matter(nodes->waits, nodes->total_ns))
-		fill_waits(&row->cells[4], nodes[node].waits);
+		fill_waits(&row->cells[4], nodes[node].waits, of_self);
 }
 
 void branch_print_json(const struct trace *trace, const struct tree *tree, uint32_t top,

@@ -121,11 +121,11 @@ static void print_table(const struct report *report, const struct ranking *ranks
 		const struct function_stats *stats = &report->stats->functions[ranks[at].item];
 		const bool has_percentiles = report->stats->has_percentiles && stats->calls;
 		const uint64_t resolution = total_resolution(report->trace, stats->coarseness);
+		const uint64_t of_self = self_resolution(report->trace, stats->coarseness);
 		const uint64_t weight = stats->self_ns - (is_by_cpu ? waits_ns(stats->waits) : 0);
 		struct row *row = table_add_function(&table, report->trace, stats->function);
 
-		row->cells[0] = show_coarse_duration(
-			stats->self_ns, self_resolution(report->trace, stats->coarseness));
+		row->cells[0] = show_coarse_duration(stats->self_ns, of_self);
 		row->cells[1] = show_share(weight, whole);
 		row->cells[2] = show_coarse_duration(stats->total_ns, resolution);
 		row->cells[3] = show_count(stats->calls);
@@ -138,9 +138,8 @@ static void print_table(const struct report *report, const struct ranking *ranks
 					: show_coarse_duration(stats->max_ns, resolution);
 		if (shows_waits) {
 			row->cells[7] = show_coarse_duration(
-				stats->self_ns - waits_ns(stats->waits),
-				self_resolution(report->trace, stats->coarseness));
-			fill_waits(&row->cells[8], stats->waits);
+				stats->self_ns - waits_ns(stats->waits), of_self);
+			fill_waits(&row->cells[8], stats->waits, of_self);
 		}
 		row->style = weight >= whole / 10 ? STYLE_RED : STYLE_PLAIN;
 		row->place = function_place(report->trace, stats->function);

@@ -11,12 +11,12 @@ bool waits_matter(struct waits waits, uint64_t whole_ns)
 	       waits_ns(waits) >= TIME_THAT_MATTERS_NS;
 }
 
-void fill_waits(struct shown *cells, struct waits waits)
+void fill_waits(struct shown *cells, struct waits waits, uint64_t resolution)
 {
 	if (waits.blocked_ns)
-		cells[0] = show_duration(waits.blocked_ns);
+		cells[0] = show_coarse_duration(waits.blocked_ns, resolution);
 	if (waits.preempted_ns)
-		cells[1] = show_duration(waits.preempted_ns);
+		cells[1] = show_coarse_duration(waits.preempted_ns, resolution);
 }
 
 void print_waits(struct waits waits)

@@ -11,7 +11,7 @@
 bool waits_matter(struct waits waits, uint64_t whole_ns);
 
 /* Fills in the two cells at `cells`. */
-void fill_waits(struct shown *cells, struct waits waits);
+void fill_waits(struct shown *cells, struct waits waits, uint64_t resolution);
 
 /* Such as "12.0 ms blocked, 3.10 ms preempted". */
 void print_waits(struct waits waits);

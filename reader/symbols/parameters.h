@@ -7,6 +7,8 @@
 #include "reader/base/pool.h"
 #include "reader/symbols/binary_file.h"
 
+extern const bool parameters_need_libdw; /* and this build lacks it */
+
 /* NULL if the file has no debug information. */
 struct parameter_reader *parameters_open(struct pool *pool, const struct binary_file *file);
 

@@ -11,6 +11,8 @@ struct parameter_reader {
 	struct signature signature;
 };
 
+const bool parameters_need_libdw = false;
+
 struct parameter_reader *parameters_open(struct pool *pool, const struct binary_file *file)
 {
 	struct debug_info *info = debug_info_open(pool, file);

@@ -1,5 +1,7 @@
 #include "reader/symbols/parameters.h"
 
+const bool parameters_need_libdw = true;
+
 struct parameter_reader *parameters_open(struct pool *pool, const struct binary_file *file)
 {
 	(void)pool;
@@ -22,5 +24,5 @@ struct parameter_finding parameters_find(struct parameter_reader *reader,
 {
 	(void)reader;
 	(void)value;
-	return (struct parameter_finding){ .problem = "luge was built without libdw" };
+	return (struct parameter_finding){ 0 };
 }

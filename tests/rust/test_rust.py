@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import LUGE, ROOT, STATIC_RUNTIME, Trace, luge, run
+from harness import LUGE, ROOT, STATIC_RUNTIME, Trace, luge, record, run
+from slow import node_named, slowest
 
 HERE = Path(__file__).parent
 CRATE = ROOT / "bindings/rust"
@@ -229,3 +230,21 @@ def test_names_are_spelt_as_libiberty_spells_them(mangling):
              run("./compare", input="\n".join(symbols)).stdout.splitlines()]
     assert [pair for pair in pairs if pair[0] != pair[1]] == []
     assert sum(bool(ours) for ours, _ in pairs) > 1000
+
+
+@pytest.mark.parametrize("profile", ["dev", "release"])
+def test_why_a_call_was_slow(profile):
+    Path("app/src/bin").mkdir()
+    shutil.copy(HERE / "causes.rs", "app/src/bin")
+    luge("cargo", "build", "--bin", "causes", "--profile", profile,
+         env={"CARGO_PROFILE_RELEASE_DEBUG": "true"})
+    [program] = Path("target/luge").glob("*/*/causes")
+    record(program, options=["--libc", "--capture",
+                             "causes::want:key,request.verb,request.path,request.size"])
+    [call] = slowest("causes::want")
+    assert call["values"] == {"key": "user:42", "request.verb": "Put", "request.path": "saved",
+                              "request.size": 7}
+    wait = node_named(call, "futex_wait")
+    assert wait["blocked_ns"] >= 0.9 * wait["self_ns"] > 100e6
+    assert "causes::hold" in wait["holder"]["stack"]
+    assert node_named(call, "fdatasync")["values"]["return"] == 0

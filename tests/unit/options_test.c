@@ -101,6 +101,10 @@ START_TEST(a_slip_is_named_and_the_rest_still_counts)
 		{ "resolution=100", "for resolution" },
 		{ "when=f", "'handle>10ms'" },
 		{ "when=>1s", "for when" },
+		{ "capture=f", "a function and its values" },
+		{ "capture=f:arg1/q", "/s, /x or /f" },
+		{ "capture=f:x@reg1+", "for capture" },
+		{ "profile capture=f:arg1", "does not go with capture" },
 		{ "only", "only needs a value" },
 		{ "profile=maybe", "true or false" },
 		{ "profile ring=1M", "does not go with ring" },
@@ -124,6 +128,19 @@ static void assert_means(const char *text, const char *clean)
 	ck_assert(luge_options_format(&options, false, line, sizeof line));
 	ck_assert_msg(!strcmp(line, clean), "%s gives %s", text, line);
 }
+
+START_TEST(a_capture_may_be_typed_loosely)
+{
+	static const char *const typed[] = {
+		"libc capture=f:arg1/s,return",      "capture=f:arg1/s,return,libc",
+		"capture=f: arg1/s, return libc",    "--libc --capture f:arg1/s,return",
+		"capture = 'f:arg1/s,return'; libc", "capture=f :arg1/s,return libc=on",
+	};
+
+	for (size_t i = 0; i < sizeof typed / sizeof *typed; i++)
+		assert_means(typed[i], "max_size=4G capture=f:'arg1/s,return' libc");
+}
+END_TEST
 
 START_TEST(every_way_of_typing_means_the_clean_form)
 {
@@ -290,6 +307,7 @@ int main(void)
 	tcase_add_test(tests, what_is_no_quantity_is_refused);
 	tcase_add_test(tests, values_may_be_quoted_and_options_repeated);
 	tcase_add_test(tests, a_slip_is_named_and_the_rest_still_counts);
+	tcase_add_test(tests, a_capture_may_be_typed_loosely);
 	tcase_add_test(tests, every_way_of_typing_means_the_clean_form);
 	tcase_add_test(tests, separators_and_quotes_within_a_path_or_a_glob_stay);
 	tcase_add_test(tests, slips_that_do_not_fit_in_full_are_listed);

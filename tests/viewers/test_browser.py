@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness import finish, luge, start
-from viewing import HOSTILE, PAUSE, column, export, hostile, server, shape
+from viewing import (HOSTILE, HOSTILE_VALUE, PAUSE, column, export, hostile, naps, server, shape,
+                     valued)
 
 ROW = 18
 FIRST_ROW = 22 + 22
@@ -139,6 +140,24 @@ def test_page_shows_hostile_names_and_marks_as_text(tab):
     tab("selectOption", "#timeline-marks", {"index": 1})
     assert tab.tooltip(TIMELINE, 0.5, FIRST_ROW - 10) in HOSTILE.values()
     assert tab.texts("img") == [] and len(tab.texts("script")) == 2
+
+
+def test_page_shows_values_as_text(tab):
+    tab.view(valued())
+    tab("click", "tr:has(span[title=text]) td button")
+    assert tab.tooltip(TIMELINE, 0.5, FIRST_ROW + 1.5 * ROW) == "text"
+    assert f'key = "{HOSTILE_VALUE}"' in tab.text("#tooltip")
+    assert tab.texts("img") == [] and len(tab.texts("script")) == 2
+
+
+def test_flame_graph_can_leave_waiting_out(tab):
+    def names():
+        return {tab.tooltip(FLAME, fraction, 2.5 * ROW) for fraction in (0.2, 0.8)}
+
+    tab.view(naps())
+    assert names() == {"nap", "spin"}
+    tab("selectOption", "#flame-metric", "CPU time")
+    assert names() == {"spin"}
 
 
 def test_merged_timeline_keeps_every_call_inside_its_caller(tab):

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from harness import build, run
-from viewing import HOSTILE, PAUSE, column, export, hostile, server, shape
+from viewing import (HOSTILE, HOSTILE_VALUE, PAUSE, column, export, hostile, naps, server, shape,
+                     valued)
 
 HERE = Path(__file__).parent
 TIMELINES = ["perfetto", "chrome"]
@@ -164,3 +165,33 @@ def test_llvm_xray_agrees_with_the_report():
     assert "store::fetch" in run("llvm-xray-22", "stack", "-m", binary, log).stdout
     converted = run("llvm-xray-22", "convert", "--output-format=trace_event", log).stdout
     assert len(json.loads(converted)["traceEvents"]) == trace.report["events"]
+
+
+def test_perfetto_has_each_thread_s_state():
+    trace = naps()
+    states, whole = query(
+        export("perfetto", trace),
+        "select name, sum(dur) from slice where category = 'state' group by name",
+        "select max(depth), max(ts + dur) - min(ts) from slice where category = 'state'")
+    times = dict(states)
+    assert whole == [[0, sum(times.values())]], "they neither overlap nor leave gaps"
+    assert times["Blocked"] == pytest.approx(sum(column(trace, "blocked_ns").values()), rel=0.02)
+    # It also has the runtime's pauses, and the time between outermost calls.
+    assert times["Running"] >= sum(column(trace, "cpu_ns").values())
+
+
+@pytest.mark.parametrize("kind, prefix", [("perfetto", "debug"), ("chrome", "args")])
+def test_trace_processor_has_the_values(kind, prefix):
+    found, = query(export(kind, valued()), f"""
+        select extract_arg(arg_set_id, '{prefix}.key'), extract_arg(arg_set_id, '{prefix}.negative'),
+               extract_arg(arg_set_id, '{prefix}.wide')
+        from slice where name in ('text', 'integers', 'reals') order by name""")
+    assert found == [[None, -100, None], [None, None, 0.1], [HOSTILE_VALUE, None, None]]
+
+
+def test_pprof_has_cpu_time():
+    trace = naps()
+    both, by_cpu = export("pprof", trace), export("pprof", trace, "--cpu", name="cpu")
+    assert pprof(both, "-unit=ns")[0] == column(trace, "self_ns") != column(trace, "cpu_ns")
+    assert pprof(both, "-unit=ns", "-sample_index=cpu")[0] == column(trace, "cpu_ns")
+    assert pprof(by_cpu, "-unit=ns")[0] == column(trace, "cpu_ns")

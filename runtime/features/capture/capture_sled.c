@@ -1,6 +1,7 @@
 #include "runtime/features/capture/capture.h"
 
 #include "common/typography.h"
+#include "runtime/base/clock.h"
 #include "runtime/base/side_stack.h"
 #include "runtime/port/peek.h"
 #include "runtime/record/append.h"
@@ -169,7 +170,7 @@ static void read_value(struct reading *reading, const struct luge_capture_value 
 	const bool is_counted = wanted->length.origin;
 	uint64_t length = 0;
 
-	if (wanted->place.origin == LUGE_FROM_GONE) {
+	if (wanted->place.origin == LUGE_FROM_GONE || wanted->length.origin == LUGE_FROM_GONE) {
 		set_number(reading, LUGE_VALUE_OPTIMISED_OUT, 0);
 	} else if (is_counted && !read_place(&wanted->length, frame, LUGE_WORD_BITS, &length)) {
 		reading->number = length;
@@ -184,6 +185,20 @@ static void read_value(struct reading *reading, const struct luge_capture_value 
 	}
 }
 
+/* Memory is read by system calls, whose time is no function's. */
+static void read_and_note_pause(struct reading *reading, const struct luge_capture_value *wanted,
+				const struct luge_sled_frame *frame)
+{
+	const uint64_t since = luge_clock_ticks();
+
+	read_value(reading, wanted, frame);
+
+	const uint64_t ticks = luge_clock_ticks() - since;
+	const uint32_t words[] = { (uint32_t)ticks, (uint32_t)(ticks >> 32) };
+
+	luge_append_record(LUGE_RECORD_PAUSE, words, 2, NULL, 0);
+}
+
 static void keep_value(const struct luge_capture_value *wanted, uint32_t tag,
 		       const struct luge_sled_frame *frame)
 {
@@ -195,6 +210,8 @@ static void keep_value(const struct luge_capture_value *wanted, uint32_t tag,
 	reading.value.label_size = (uint8_t)wanted->label.size;
 	if ((tag & 3) == LUGE_KIND_TAIL)
 		set_number(&reading, LUGE_VALUE_TAIL_CALL, 0);
+	else if (wanted->place.loads || wanted->kind == LUGE_VALUE_STRING)
+		read_and_note_pause(&reading, wanted, frame);
 	else
 		read_value(&reading, wanted, frame);
 	luge_append_value(luge_tag_id(tag), (uint32_t)(uintptr_t)frame, &reading.value);

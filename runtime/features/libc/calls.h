@@ -1,4 +1,4 @@
-/* The C library's calls that `libc` traces. docs/recording.md lists them too. */
+/* The C library's calls that `libc` traces. docs/causes.md lists them too. */
 #ifndef LUGE_RUNTIME_FEATURES_LIBC_CALLS_H
 #define LUGE_RUNTIME_FEATURES_LIBC_CALLS_H
 
@@ -16,7 +16,7 @@
 	X(unlink, NO_FD, INT) X(mkdir, NO_FD, INT) X(ftruncate, FD_1, INT) \
 	X(fallocate, FD_1, INT) X(posix_fallocate, FD_1, CODE) \
 	X(flock, FD_1, INT) X(lockf, FD_1, INT) \
-	X(fopen, NO_FD, POINTER) X(fclose, FILE_1, INT) X(fflush, FILE_1, INT) \
+	X(fopen, NO_FD, OPENED) X(fclose, FILE_1, INT) X(fflush, FILE_1, INT) \
 	X(fread, FILE_4, LONG) X(fwrite, FILE_4, LONG) X(fgets, FILE_3, POINTER) \
 	X(getline, FILE_3, LONG) X(getdelim, FILE_4, LONG) \
 	X(fsync, FD_1, INT) X(fdatasync, FD_1, INT) X(sync, NO_FD, NOTHING) X(syncfs, FD_1, INT) \
@@ -35,15 +35,15 @@
 	X(cnd_wait, NO_FD, CODE) X(cnd_timedwait, NO_FD, CODE) \
 	X(pthread_create, NO_FD, CODE) X(pthread_join, NO_FD, CODE) X(thrd_join, NO_FD, CODE) \
 	X(fork, NO_FD, INT) X(wait, NO_FD, INT) X(waitpid, NO_FD, INT) X(wait4, NO_FD, INT) \
-	X(waitid, NO_FD, INT) X(system, NO_FD, INT) X(popen, NO_FD, POINTER) \
+	X(waitid, NO_FD, INT) X(system, NO_FD, INT) X(popen, NO_FD, OPENED) \
 	X(pclose, FILE_1, INT) X(posix_spawn, NO_FD, CODE) X(posix_spawnp, NO_FD, CODE) \
 	X(mmap, FD_5, POINTER) X(munmap, NO_FD, INT) X(mremap, NO_FD, POINTER) \
 	X(mprotect, NO_FD, INT) X(madvise, NO_FD, INT) X(mlock, NO_FD, INT) \
-	X(getaddrinfo, NO_FD, CODE) X(getnameinfo, NO_FD, CODE) X(gethostbyname, NO_FD, POINTER) \
+	X(getaddrinfo, NO_FD, CODE) X(gethostbyname, NO_FD, POINTER) \
 	X(gethostbyname_r, NO_FD, CODE) X(gethostbyaddr, NO_FD, POINTER)
 
-/* These are calls only if they are going to wait, or have woken a thread. */
-#define LUGE_CHOSEN_LIBC_CALLS(X) \
+/* These have wrappers of their own. Most are calls only if there is a wait. */
+#define LUGE_SPECIAL_LIBC_CALLS(X) \
 	X(pthread_mutex_lock, NO_FD, CODE) X(pthread_mutex_timedlock, NO_FD, CODE) \
 	X(pthread_mutex_clocklock, NO_FD, CODE) X(pthread_mutex_unlock, NO_FD, CODE) \
 	X(mtx_lock, NO_FD, CODE) \
@@ -51,10 +51,11 @@
 	X(pthread_rwlock_timedrdlock, NO_FD, CODE) X(pthread_rwlock_timedwrlock, NO_FD, CODE) \
 	X(pthread_rwlock_clockrdlock, NO_FD, CODE) X(pthread_rwlock_clockwrlock, NO_FD, CODE) \
 	X(sem_wait, NO_FD, INT) X(sem_timedwait, NO_FD, INT) X(sem_clockwait, NO_FD, INT) \
-	X(fcntl, FD_1, INT) X(futex_wait, NO_FD, LONG) X(futex_wake, NO_FD, LONG)
+	X(fcntl, FD_1, INT) X(futex_wait, NO_FD, LONG) X(futex_wake, NO_FD, LONG) \
+	X(getnameinfo, NO_FD, CODE)
 /* clang-format on */
 
-#define LUGE_LIBC_CALLS(X) LUGE_PLAIN_LIBC_CALLS(X) LUGE_CHOSEN_LIBC_CALLS(X)
+#define LUGE_LIBC_CALLS(X) LUGE_PLAIN_LIBC_CALLS(X) LUGE_SPECIAL_LIBC_CALLS(X)
 
 #define LUGE_LIBC_ENUMERATOR(name, ...) LUGE_LIBC_##name,
 

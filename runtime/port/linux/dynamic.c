@@ -159,8 +159,16 @@ struct search {
 	const char *name;
 	uintptr_t found;
 	bool ends_with_libc;
+	bool must_be_libcs;
 	bool has_ended;
 };
+
+static bool defines(const struct luge_dynamic *dynamic, const char *name)
+{
+	const Elf64_Sym *symbol = find_symbol(dynamic, name);
+
+	return symbol && symbol->st_shndx != SHN_UNDEF;
+}
 
 static void look_in(const struct luge_image *image, void *context)
 {
@@ -174,9 +182,14 @@ static void look_in(const struct luge_image *image, void *context)
 
 	if (symbol && symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
 		search->found = image->bias + symbol->st_value;
-	if (search->ends_with_libc && (symbol = find_symbol(&dynamic, "__libc_start_main")))
-		search->has_ended =
-			symbol->st_shndx != SHN_UNDEF && find_symbol(&dynamic, "environ");
+	search->has_ended = search->ends_with_libc && defines(&dynamic, "__libc_start_main") &&
+			    find_symbol(&dynamic, "environ");
+	/* Before glibc 2.34, libpthread is a part of it that can come earlier. */
+	if (search->found && search->must_be_libcs && !search->has_ended &&
+	    !defines(&dynamic, "__pthread_unwind_next")) {
+		search->found = 0;
+		search->has_ended = true;
+	}
 }
 
 static luge_callee *find_function(struct search search)
@@ -193,4 +206,10 @@ luge_callee *luge_dynamic_find_function(const char *name)
 luge_callee *luge_dynamic_find_libc_function(const char *name)
 {
 	return find_function((struct search){ .name = name, .ends_with_libc = true });
+}
+
+luge_callee *luge_dynamic_find_unreplaced_function(const char *name)
+{
+	return find_function(
+		(struct search){ .name = name, .ends_with_libc = true, .must_be_libcs = true });
 }

@@ -43,4 +43,7 @@ luge_callee *luge_dynamic_find_function(const char *name);
 /* The same up to the C library, so it is never unloaded. */
 luge_callee *luge_dynamic_find_libc_function(const char *name);
 
+/* Likewise, but NULL if that function is not the C library's own. */
+luge_callee *luge_dynamic_find_unreplaced_function(const char *name);
+
 #endif

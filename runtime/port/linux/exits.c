@@ -1,14 +1,12 @@
 /* The calls that end a program without running its exit handlers, or start another. */
 #include "runtime/port/linux/exits.h"
 
+#include "runtime/port/linux/dynamic.h"
 #include "runtime/port/linux/imports.h"
 #include "runtime/port/os.h"
 
-#include <spawn.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 /* Each wrapper takes and passes on six words, which is as many as any of the functions has. */
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
@@ -28,12 +26,6 @@ typedef uintptr_t any_call(WORDS);
 	X(posix_spawn, b, f) X(posix_spawnp, b, f) X(system, "sh", INHERITED) \
 	X(popen, "sh", INHERITED)
 /* clang-format on */
-
-/* A static program need not carry these for our sake. */
-#pragma weak posix_spawn
-#pragma weak posix_spawnp
-#pragma weak system
-#pragma weak popen
 
 /* Those that take a list cannot pass it on, so they make a vector of it for their siblings. */
 #define LISTS(X) X(execl, execv, false) X(execlp, execvp, false) X(execle, execve, true)
@@ -94,7 +86,6 @@ static uintptr_t end_by(luge_callee *real, WORDS)
 		return ((any_call *)hooked.name)(a, b, c, d, e, f);                  \
 	}
 #define IMPORT(name, ...) { #name, (luge_callee *)wrap_##name, &hooked.name },
-#define NOTE_REAL(name, ...) hooked.name = (luge_callee *)(name);
 
 EXITS(DEFINE_EXIT)
 EXECS(DEFINE_EXEC)
@@ -138,12 +129,9 @@ static void hook_calls(void)
 							      LISTS(IMPORT) };
 	static struct luge_imports_state state;
 
-	if (!state.is_to_wrappers) {
-		EXITS(NOTE_REAL)
-		EXECS(NOTE_REAL)
-		SPAWNS(NOTE_REAL)
-		LISTS(NOTE_REAL)
-	}
+	/* Not by their addresses, which can be of stubs that lead back to a wrapper. */
+	for (size_t i = 0; !state.is_to_wrappers && i < sizeof imports / sizeof *imports; i++)
+		*imports[i].real = luge_dynamic_find_libc_function(imports[i].name);
 	luge_imports_redirect(&state, imports, sizeof imports / sizeof *imports, true);
 }
 

@@ -11,6 +11,7 @@
 struct redirection {
 	const struct luge_import *imports;
 	size_t count;
+	bool needs_glibc_version;
 	bool to_wrappers;
 	bool found;
 	bool is_early; /* an image has yet to be relocated */
@@ -30,17 +31,20 @@ static void write_slot(const struct luge_dynamic *tables, uintptr_t slot, luge_c
 		mprotect(page, size, PROT_READ);
 }
 
-/* glibc keeps older versions of these, which behave otherwise than those that the wrappers call. */
-static bool wants_old_version(const struct luge_dynamic *tables, const Elf64_Rela *relocation,
-			      const struct luge_import *import)
+/* Such as "2.2.5", or NULL if it asks for no version of glibc's. */
+static const char *glibc_release(const struct luge_dynamic *tables, const Elf64_Rela *relocation)
 {
 	const char *version = luge_dynamic_version(tables, ELF64_R_SYM(relocation->r_info));
 
-	if (strncmp(version, "GLIBC_", strlen("GLIBC_")) != 0)
+	return strncmp(version, "GLIBC_", strlen("GLIBC_")) != 0 ? NULL
+								 : version + strlen("GLIBC_");
+}
+
+/* glibc keeps older versions of these, which behave otherwise than those that the wrappers call. */
+static bool is_old_version(const struct luge_import *import, const char *release)
+{
+	if (!release)
 		return false;
-
-	const char *release = version + strlen("GLIBC_");
-
 	if (!strncmp(import->name, "posix_spawn", strlen("posix_spawn")) ||
 	    !strncmp(import->name, "pthread_cond_", strlen("pthread_cond_")))
 		return !strcmp(release, "2.2.5");
@@ -57,9 +61,10 @@ static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *r
 	const uintptr_t slot = tables->image->bias + relocation->r_offset;
 	const bool is_jump = type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT;
 	const bool is_stub = symbol->st_shndx == SHN_UNDEF && symbol->st_value;
+	const char *release = glibc_release(tables, relocation);
 
 	if (!luge_range_holds(tables->writable, slot) || slot % sizeof slot ||
-	    (is_stub && !is_jump))
+	    (is_stub && !is_jump) || (redirection->needs_glibc_version && !release))
 		return false;
 
 	luge_callee *now = *(luge_callee **)slot;
@@ -75,11 +80,13 @@ static bool redirect_slot(const struct luge_dynamic *tables, const Elf64_Rela *r
 	/* A slot that the lazy binder has yet to fill leads into its own image. Any other may be a
 	 * variable that the program has changed, or be bound to an allocator of the image's own. */
 	const bool is_unbound = is_jump && luge_range_holds(tables->image->span, (uintptr_t)now);
+	const bool real_is_stub =
+		is_stub && (uintptr_t)*import->real == tables->image->bias + symbol->st_value;
 
-	if (is_stub && !is_unbound)
+	if (real_is_stub && !is_unbound)
 		*import->real = now;
-	if (!to_wrapper || (is_unbound ? is_stub || wants_old_version(tables, relocation, import)
-				       : now != *import->real))
+	if (!to_wrapper ||
+	    (is_unbound ? real_is_stub || is_old_version(import, release) : now != *import->real))
 		return false;
 	write_slot(tables, slot, import->wrapper);
 	return true;
@@ -124,10 +131,15 @@ static void redirect_image(const struct luge_image *image, void *context)
 bool luge_imports_redirect(struct luge_imports_state *state, const struct luge_import *imports,
 			   size_t count, bool to_wrappers)
 {
-	struct redirection redirection = { imports, count, to_wrappers, false, false };
+	struct redirection redirection = { .imports = imports,
+					   .count = count,
+					   .needs_glibc_version = state->needs_glibc_version,
+					   .to_wrappers = to_wrappers };
 
 	if (state->is_to_wrappers != to_wrappers)
-		*state = (struct luge_imports_state){ .is_to_wrappers = to_wrappers };
+		*state = (struct luge_imports_state){ .needs_glibc_version =
+							      state->needs_glibc_version,
+						      .is_to_wrappers = to_wrappers };
 
 	struct luge_image_mark mark = state->done;
 

@@ -16,9 +16,11 @@ struct luge_import {
 	luge_callee *volatile *real;
 };
 
-/* One for each list of imports, at first all zero. It spares a call the images that the last one
- * dealt with. */
+/* One for each list of imports. It spares a call the images that the last one dealt with. */
 struct luge_imports_state {
+	/* Leave an import alone unless it asks for a version of glibc's. One that does not may be
+	 * of another function with the same name. The other fields begin as zero. */
+	bool needs_glibc_version;
 	struct luge_image_mark done;
 	bool is_to_wrappers;
 	bool found;

@@ -157,6 +157,11 @@ def test_only_the_named_functions_have_values_and_a_dropped_call_takes_its_own_a
     assert "* value" not in luge("dump", "--min-duration", longer).stdout
 
 
+def test_reading_memory_is_a_pause_and_reading_a_register_is_not(program):
+    record(program, options=capturing("text:key", "integers:tiny"))
+    assert slowest("text")[0]["paused_ns"] > 0 == slowest("integers")[0]["paused_ns"]
+
+
 HOSTILE = '</script><img src=x onerror=alert(1)>"\\\x1b[2J\n\udcff'
 
 

@@ -1,10 +1,11 @@
 """`libc`: the C library's calls that can block are calls, and behave as they do untraced."""
+import errno
 import json
 import re
 from pathlib import Path
 
 import pytest
-from harness import EMULATOR, ROOT, Trace, build, build_text, luge, record, run
+from harness import CPU, EMULATOR, ROOT, Trace, build, build_text, luge, record, run
 from slow import node_named, nodes_of, slowest
 
 LIBC = ["--libc"]
@@ -135,7 +136,7 @@ def test_an_older_version_of_a_symbol_stays_bound(binding):
 
 
 def listed():
-    text = (ROOT / "docs/recording.md").read_text().split("## The C library's calls")[1]
+    text = (ROOT / "docs/causes.md").read_text().split("## The C library's calls")[1]
     return [name for row in re.findall(r"^\| [^|`]+ \| `([^`]+)`", text.split("\n## ")[0], re.M)
             for name in row.split()]
 
@@ -147,7 +148,7 @@ def test_the_documented_list_is_the_runtime_s():
 
 @pytest.mark.native("it looks at this machine's C library")
 def test_no_other_listed_call_has_versions_that_differ(calls):
-    """Each needs a rule in wants_old_version(), in runtime/port/linux/imports.c."""
+    """Each needs a rule in is_old_version(), in runtime/port/linux/imports.c."""
     libc = re.search(r"libc.so.6 => (\S+)", run("ldd", calls).stdout)[1]
     symbols = re.findall(r"^(\w+) \w (\w+)@", run("llvm-nm-22", "-D", libc).stdout, re.M)
     differing = {name for name in listed() if len({at for at, each in symbols if each == name}) > 1}
@@ -198,3 +199,100 @@ def test_the_exports_have_them(calls):
     assert any(event.get("args", {}).get("errno") == 9 for event in events)
     assert "main;files;poll " in luge("export", "-f", "folded").stdout
     assert all(node["module"] for node in nodes_of(slowest("main")[0]))
+
+
+def test_a_stream_that_cannot_be_opened_has_errno():
+    record(build_text('#include <stdio.h>\nint main(void) { return !!fopen("missing", "r"); }'),
+           options=LIBC)
+    assert slowest("fopen")[0]["values"]["errno"] == errno.ENOENT
+
+
+def library_of(text):
+    return build_text(text, "-shared", "-fPIC", "-w", name="libown.so")
+
+
+def test_a_function_that_only_has_the_name_of_one_is_left_alone():
+    library = library_of("double splice(double a, double b) { return a + b; }\n"
+                         "int getline(char *line, int size) { return size; }")
+    host = build_text("double splice(double, double); int getline(char *, int);\n"
+                      "int main(void) { return splice(1.5, 2) != 3.5 || getline(0, 9) != 9; }",
+                      library)
+    assert not libc_counts(record(host, options=LIBC))
+
+
+def test_a_plugin_that_binds_to_its_own_function_keeps_it():
+    plugin = library_of("int sleep(int n) { return 42; } int rest(void) { return sleep(0); }")
+    host = build_text("#include <dlfcn.h>\nint main(int c, char **v) { return ((int (*)(void))"
+                      'dlsym(dlopen(v[1], RTLD_LAZY | RTLD_DEEPBIND), "rest"))(); }')
+    record(host, plugin, options=LIBC, status=42)
+
+
+@pytest.mark.native("the emulator would be given the library too")
+def test_a_library_that_replaces_locking_sees_every_lock():
+    counter = library_of("int depth; int pthread_mutex_lock(void *m) { return !++depth; }\n"
+                         "int pthread_mutex_unlock(void *m) { --depth; return 0; }")
+    host = build_text("""#include <dlfcn.h>
+        #include <pthread.h>
+        int main(void) {
+            static pthread_mutex_t mutex;
+            const int *depth = dlsym(RTLD_DEFAULT, "depth"), before = *depth;
+            pthread_mutex_lock(&mutex);
+            return *depth - before != 1;
+        }""")
+    run(host, env={"LUGE_OPTIONS": "output=luge.trace libc", "LD_PRELOAD": counter})
+
+
+def test_a_call_from_the_very_top_of_a_stack():
+    record(build_text("""#include <sched.h>
+        #include <sys/mman.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        __attribute__((xray_never_instrument)) static int rest(void *unused) { return usleep(1); }
+        int main(void) {
+            const int size = 1 << 16;
+            char *stack = mmap(0, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+            int status = mprotect(stack + size, size, PROT_NONE);
+            return waitpid(clone(rest, stack + size, SIGCHLD, 0), &status, 0) < 0 || status;
+        }"""), options=LIBC)
+
+
+@pytest.mark.native("the shell is no arm64 program")
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+@pytest.mark.parametrize("runtime", [True, False], ids=["linked", "preloaded"])
+def test_a_program_whose_own_stubs_are_the_addresses_of_calls(runtime, binding):
+    """After dlmopen, the runtime goes through all images again."""
+    program = build_text("""#include <dlfcn.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        int (*volatile run)(const char *), (*volatile rest)(unsigned);
+        int main(int count, char **words) {
+            run = system, rest = usleep;
+            if (system("true") || rest(1) || !dlmopen(LM_ID_NEWLM, words[1], RTLD_NOW)) return 1;
+            for (int i = 0; i < 3; i++) dlclose(dlopen(words[1], RTLD_NOW));
+            return run("true") || usleep(1);
+        }""", "-fno-pie", "-no-pie", f"-Wl,-z,{binding}", runtime=runtime)
+    trace = record(program, build_text("int nothing(void) { return 0; }", "-shared", "-fPIC",
+                                       runtime=False), options=LIBC)
+    assert libc_counts(trace) == {"system": 2, "usleep": 2}
+
+
+def test_a_call_and_a_string_fit_in_the_documented_stack():
+    program = build_text("""#include <stdlib.h>
+        #include <sys/mman.h>
+        #include <ucontext.h>
+        #include <unistd.h>
+        __attribute__((noinline)) long work(const char *text) { return write(-1, text, 0) + 1; }
+        static void repeat(void) { for (int i = 0; i < 5000; i++) work("text"); }
+        int main(int count, char **words) {
+            const int guard = 1 << 16;
+            char *room = mmap(0, 2 * guard, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+            ucontext_t home, cramped;
+            mprotect(room, guard, PROT_NONE), getcontext(&cramped);
+            cramped.uc_stack = (stack_t){ .ss_sp = room + guard, .ss_size = atoi(words[1]) };
+            cramped.uc_link = &home;
+            makecontext(&cramped, repeat, 0);
+            return swapcontext(&home, &cramped);
+        }""", "-Wl,-z,now")
+    trace = record(program, {"x86_64": 2048, "arm64": 5120}[CPU],
+                   options=[*LIBC, "--capture", "work:arg1/s"])
+    assert trace.calls("write") == 5000

@@ -14,6 +14,11 @@ extern const struct timebase {
 	uint32_t numerator, denominator;
 } cpu_timebase;
 
+static inline uint64_t mach_units(uint64_t ns)
+{
+	return ns * cpu_timebase.denominator / cpu_timebase.numerator;
+}
+
 /* Changes what Linux cannot run as it is. */
 void cpu_adapt_code(void *code, size_t size);
 

@@ -86,8 +86,7 @@ SHIM(uint64_t, mach_absolute_time, void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec) *
-	       cpu_timebase.denominator / cpu_timebase.numerator;
+	return mach_units((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
 }
 
 SHIM(int, mach_timebase_info, struct timebase *timebase)

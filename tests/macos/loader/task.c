@@ -1,12 +1,14 @@
 /* What the kernel says of a process's threads, and does to them. */
 #include "shim.h"
 #include "threads.h"
+#include "usage.h"
 #include "vm.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum { PROC_PIDTASKINFO = 4, PROC_PIDTHREADID64INFO = 15, PAUSE_US = 50 };
+enum { TH_STATE_RUNNING = 1, TH_STATE_WAITING = 3 };
 
 struct proc_taskinfo {
 	uint64_t sizes_and_times[6];
@@ -15,8 +17,8 @@ struct proc_taskinfo {
 };
 
 struct proc_threadinfo {
-	uint64_t times[2];
-	int32_t scheduling[8];
+	uint64_t user_ns, system_ns; /* in whole microseconds */
+	int32_t cpu_usage, policy, run_state, scheduling[5];
 	char name[NAME_SIZE];
 };
 
@@ -94,6 +96,12 @@ SHIM(int, proc_pidinfo, int pid, int subject, uint64_t id, void *info, int size)
 		failure(ESRCH);
 		return 0;
 	}
-	memcpy(((struct proc_threadinfo *)info)->name, threads[port].name, NAME_SIZE);
+
+	struct proc_threadinfo *facts = info;
+
+	facts->user_ns = thread_cpu_ns(&threads[port]) / 1000 * 1000;
+	facts->system_ns = 0;
+	facts->run_state = thread_is_runnable(&threads[port]) ? TH_STATE_RUNNING : TH_STATE_WAITING;
+	memcpy(facts->name, threads[port].name, NAME_SIZE);
 	return size;
 }

@@ -141,6 +141,12 @@ SHIM(int, pthread_setname_np, const char *name)
 }
 
 /* Linux has no such classes. */
+/* Whether a second thread has ever been made. */
+SHIM(int, pthread_is_threaded_np, void)
+{
+	return threads[1].body != NULL;
+}
+
 SHIM(int, pthread_set_qos_class_self_np, void)
 {
 	return 0;

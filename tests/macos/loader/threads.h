@@ -20,6 +20,7 @@ struct thread {
 	atomic_int tid; /* 0 until it runs */
 	atomic_int suspensions;
 	atomic_bool is_stopped;
+	_Atomic uint64_t ran_ns, queued_ns; /* when they were last asked for */
 	char name[NAME_SIZE];
 	void *(*body)(void *);
 	void *argument;

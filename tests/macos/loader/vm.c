@@ -7,6 +7,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { VM_FLAGS_ANYWHERE = 0x1, VM_FLAGS_OVERWRITE = 0x4000, VM_PROT_COPY = 0x10 };
 enum { VM_INHERIT_COPY = 1 };
@@ -148,6 +149,23 @@ SHIM(int, vm_remap, uint32_t task, void **target, size_t size, size_t mask, int 
 	    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, *target) == MAP_FAILED)
 		return KERN_NO_SPACE;
 	return KERN_SUCCESS;
+}
+
+/* Through a pipe, since qemu has no process_vm_readv(). */
+SHIM(int, vm_read_overwrite, uint32_t task, const void *from, size_t size, void *to, size_t *done)
+{
+	int ends[2];
+
+	if (task != own_task || size > cpu_page_size || pipe(ends))
+		die("vm_read_overwrite is shimmed only for a page of the task's own");
+
+	const bool is_whole = write(ends[1], from, size) == (ssize_t)size &&
+			      read(ends[0], to, size) == (ssize_t)size;
+
+	close(ends[0]);
+	close(ends[1]);
+	*done = is_whole ? size : 0;
+	return is_whole ? KERN_SUCCESS : KERN_INVALID_ADDRESS;
 }
 
 SHIM(void, sys_icache_invalidate, char *start, size_t size)

@@ -213,11 +213,58 @@ UNTRACED static void until_throttled(void)
 		call(leaf, 1000);
 }
 
+UNTRACED static long cpu_ns(void)
+{
+	struct timespec time;
+
+	CHECK(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
+	return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Prints the nanoseconds for which it was off the CPU. */
+TRACED void spins(void)
+{
+	const long began = now_ns();
+	const long used = cpu_ns();
+
+	while (cpu_ns() - used < 100000000)
+		;
+	dprintf(1, "off %ld\n", now_ns() - began - (cpu_ns() - used));
+}
+
+TRACED void *sleeper(void *unused)
+{
+	usleep(100000000);
+	return unused;
+}
+
+UNTRACED static void leaves_a_sleeper(void)
+{
+	pthread_t thread;
+
+	CHECK(!pthread_create(&thread, NULL, sleeper, NULL));
+	usleep(300000);
+}
+
+TRACED long look_up(const char *key, double weight)
+{
+	__asm__ volatile("" : : "r"(key) : "memory");
+	return (long)weight;
+}
+
+UNTRACED static void looks_up(void)
+{
+	CHECK(look_up("user:42", 2.5) + look_up((const char *)8, 1) == 3);
+}
+
 UNTRACED int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
 	RUN_IF_NAMED(plain);
 	RUN_IF_NAMED(naps);
+	RUN_IF_NAMED(spins);
+	RUN_IF_NAMED(leaves_a_sleeper);
+	RUN_IF_NAMED(looks_up);
 	RUN_IF_NAMED(threads);
 	RUN_IF_NAMED(signals);
 	RUN_IF_NAMED(forks);

@@ -109,7 +109,9 @@ TRACED void odd_locks(void)
 		return;
 	pthread_create(&thread, NULL, lock_and_end, &lock);
 	pthread_join(thread, NULL);
-	CHECK(pthread_mutex_lock(&lock) == EOWNERDEAD);
+	CHECK(pthread_mutex_lock(&lock) == EOWNERDEAD && !pthread_mutex_unlock(&lock));
+	for (int i = 0; i < 2; i++)
+		CHECK(pthread_mutex_lock(&lock) == ENOTRECOVERABLE);
 }
 
 TRACED void step(void)

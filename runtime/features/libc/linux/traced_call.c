@@ -10,9 +10,9 @@
 /* Which argument, from 1, and whether it is a stream. */
 enum descriptor { NO_FD, FD_1, FD_5 = 5, STREAM = 8, FILE_1, FILE_3 = 11, FILE_4 };
 
-/* An INT or a LONG of -1 comes with errno, as does a POINTER that is null or -1. A CODE is an int
- * that does not. */
-enum result { NOTHING, INT, LONG, POINTER, CODE };
+/* An INT, a LONG or a POINTER of -1 comes with errno, as does an OPENED stream that is null. A CODE
+ * is an int that never does. */
+enum result { NOTHING, INT, LONG, POINTER, OPENED, CODE };
 
 #define SHAPE(name, descriptor, result) { descriptor, result },
 
@@ -93,12 +93,12 @@ static void keep_result(struct open_call call, enum result type, long word)
 {
 	const int error = *luge_os_errno();
 	const long result = type == INT || type == CODE ? (int)word : word;
-	const bool is_address = type == POINTER && result != -1;
+	const bool is_address = (type == POINTER || type == OPENED) && result != -1;
 
 	if (type != NOTHING)
 		keep(call, "return", is_address ? LUGE_VALUE_HEX : LUGE_VALUE_SIGNED, &result,
 		     result == (int)result && !is_address ? sizeof(int) : sizeof result);
-	if (type != NOTHING && type != CODE && result == -1)
+	if (type != NOTHING && type != CODE && result == (type == OPENED ? 0 : -1))
 		keep(call, "errno", LUGE_VALUE_SIGNED, &error, sizeof error);
 }
 
@@ -132,7 +132,6 @@ long luge_libc_trace(const struct luge_libc_request *request)
 
 	if (is_traced) {
 		struct luge_recording *active = luge_recordings.active;
-
 		struct luge_writer *writer =
 			active ? luge_writer_of(luge_os_local()->thread, active) : NULL;
 

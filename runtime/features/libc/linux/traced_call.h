@@ -6,9 +6,10 @@
 
 #include <stdio.h>
 
-/* A wrapper takes and passes on seven words, which is as many as any of the functions has. */
-#define LUGE_WORDS long a, long b, long c, long d, long e, long f, long g
-typedef long luge_libc_function(LUGE_WORDS);
+/* Every call passes on seven words, which is as many as any of the functions has. A wrapper takes
+ * the seventh only if its own function does: it lies on the stack, which may end before it. */
+#define LUGE_WORDS long a, long b, long c, long d, long e, long f
+typedef long luge_libc_function(LUGE_WORDS, long g);
 
 struct luge_libc_request {
 	enum luge_libc_call call;

@@ -44,10 +44,11 @@
 /* What the wrappers call besides. */
 #define HELPERS(X) \
 	X(pthread_mutex_trylock) X(mtx_trylock) X(pthread_rwlock_tryrdlock) \
-	X(pthread_rwlock_trywrlock) X(sem_trywait) X(pthread_testcancel) X(syscall)
+	X(pthread_rwlock_trywrlock) X(sem_trywait) X(pthread_testcancel)
 
 #define WRAPPED(X) \
-	LUGE_PLAIN_LIBC_CALLS(X) ALIASES(X) LOCKS(X) SEMAPHORES(X) X(fcntl, ) X(fcntl64, )
+	LUGE_PLAIN_LIBC_CALLS(X) ALIASES(X) LOCKS(X) SEMAPHORES(X) X(fcntl, ) X(fcntl64, ) \
+	X(getnameinfo, )
 /* clang-format on */
 
 /* direct.h makes a macro of it. */
@@ -60,16 +61,17 @@
 static struct {
 	WRAPPED(FIELD)
 	FIELD(pthread_mutex_unlock, )
+	FIELD(syscall, )
 	HELPERS(HELPER_FIELD)
 } volatile library;
 
 luge_libc_function *volatile luge_futex_wrapper;
 
 /* For use in a wrapper itself. */
-#define REQUEST(name, function)                          \
+#define REQUEST(name, function, ...)                     \
 	{ .call = (name),                                \
 	  .real = (function),                            \
-	  .words = { a, b, c, d, e, f, g },              \
+	  .words = { a, b, c, d, e, f, __VA_ARGS__ },    \
 	  .stack_pointer = LUGE_CALLERS_STACK_POINTER(), \
 	  .return_address = (uintptr_t)__builtin_return_address(0) }
 
@@ -87,12 +89,18 @@ ALIASES(DEFINE_ALIAS)
 	static long wrap_##symbol(LUGE_WORDS)                                                      \
 	{                                                                                          \
 		if ((int)b != F_SETLKW && (int)b != F_OFD_SETLKW)                                  \
-			return library.real_##symbol(a, b, c, d, e, f, g);                         \
+			return library.real_##symbol(a, b, c, d, e, f, 0);                         \
 		return luge_libc_trace(&(struct luge_libc_request)REQUEST(LUGE_LIBC_fcntl,         \
 									  library.real_##symbol)); \
 	}
 DEFINE_FCNTL(fcntl)
 DEFINE_FCNTL(fcntl64)
+
+static long wrap_getnameinfo(LUGE_WORDS, long g)
+{
+	return luge_libc_trace(&(struct luge_libc_request)REQUEST(LUGE_LIBC_getnameinfo,
+								  library.real_getnameinfo, g));
+}
 
 static int call_with(luge_libc_function *function, long word)
 {
@@ -109,15 +117,32 @@ static inline bool has_good_deadline(int which, long second, long third)
 	return !which || (deadline && (unsigned long)deadline->tv_nsec < 1000000000);
 }
 
-/* glibc keeps the tid of whoever has a mutex in its third word. */
+/* The words of glibc's mutex: not 0 while it is held, the holder's tid, and flags. */
+enum { MUTEX_STATE = 0, MUTEX_HOLDER = 2, MUTEX_KIND = 4, MUTEX_IS_ROBUST = 16 };
+
+static bool is_glibc;
+
+static inline bool is_glibc_mutex(enum luge_libc_call call)
+{
+	return call >= LUGE_LIBC_pthread_mutex_lock && call <= LUGE_LIBC_mtx_lock && is_glibc;
+}
+
+/* An attempt would leave one that is past recovery locked for good. */
+static inline bool is_robust(enum luge_libc_call call, long lock)
+{
+	return is_glibc_mutex(call) && ((const uint32_t *)lock)[MUTEX_KIND] & MUTEX_IS_ROBUST;
+}
+
 static long wait_for_lock(struct luge_libc_request *request)
 {
-	const volatile uint32_t *words = (const void *)request->words[0];
+	const long *words = request->words;
+	const volatile uint32_t *mutex = (const void *)words[0];
 
-	request->lock = (uintptr_t)words;
-	if (request->call >= LUGE_LIBC_pthread_mutex_lock && request->call <= LUGE_LIBC_mtx_lock &&
-	    !luge_libc_is_musl())
-		request->holder = words[2];
+	if (is_robust(request->call, words[0]) && !mutex[MUTEX_STATE])
+		return request->real(words[0], words[1], words[2], 0, 0, 0, 0);
+	request->lock = (uintptr_t)mutex;
+	if (is_glibc_mutex(request->call))
+		request->holder = mutex[MUTEX_HOLDER];
 	return luge_libc_trace(request);
 }
 
@@ -128,9 +153,10 @@ enum { THRD_BUSY = 1 };
 	static long wrap_##name(LUGE_WORDS)                                                    \
 	{                                                                                      \
 		const int busy = LUGE_LIBC_##name == LUGE_LIBC_mtx_lock ? THRD_BUSY : EBUSY;   \
-		const int result = has_good_deadline(deadline, b, c)                           \
-					   ? call_with(library.real_##attempt, a)              \
-					   : busy;                                             \
+		const int result =                                                             \
+			has_good_deadline(deadline, b, c) && !is_robust(LUGE_LIBC_##name, a)   \
+				? call_with(library.real_##attempt, a)                         \
+				: busy;                                                        \
                                                                                                \
 		if (__builtin_expect(result != busy, 1))                                       \
 			return result;                                                         \
@@ -179,7 +205,7 @@ static long wrap_pthread_mutex_unlock(LUGE_WORDS)
 	return luge_libc_trace(&request);
 }
 
-static long wrap_futex(LUGE_WORDS)
+static long wrap_futex(LUGE_WORDS, long g)
 {
 	const int operation = (int)c & FUTEX_CMD_MASK;
 	const bool wakes = operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET;
@@ -187,8 +213,8 @@ static long wrap_futex(LUGE_WORDS)
 	if (!wakes && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
 		return library.real_syscall(a, b, c, d, e, f, g);
 
-	struct luge_libc_request request =
-		REQUEST(wakes ? LUGE_LIBC_futex_wake : LUGE_LIBC_futex_wait, library.real_syscall);
+	struct luge_libc_request request = REQUEST(
+		wakes ? LUGE_LIBC_futex_wake : LUGE_LIBC_futex_wait, library.real_syscall, g);
 
 	request.lock = (uintptr_t)b;
 	request.is_released = wakes;
@@ -203,18 +229,34 @@ static const struct luge_import imports[] = { IMPORT(pthread_mutex_unlock, ) WRA
 
 enum { IMPORT_COUNT = sizeof imports / sizeof *imports };
 
-#define FIND(symbol) \
-	library.real_##symbol = (luge_libc_function *)luge_dynamic_find_libc_function(#symbol);
+#define FIND_HELPER(symbol)     \
+	library.real_##symbol = \
+		(luge_libc_function *)luge_dynamic_find_unreplaced_function(#symbol);
 
-/* A call that exits.h has hooked already goes on to that hook. */
+/* An attempt stands in for the call, so both must be the C library's own. */
+#define CHECK_LOCK(name, attempt, ...)                                                \
+	if (!library.real_##attempt || !luge_dynamic_find_unreplaced_function(#name)) \
+		library.real_##name = NULL;
+#define CHECK_SEMAPHORE(name, ...) \
+	CHECK_LOCK(name, sem_trywait, ) CHECK_LOCK(name, pthread_testcancel, )
+
+/* musl has no symbol versions, to tell a function that replaces one of these from one that only has
+ * its name. A call that exits.h has hooked already goes on to that hook. */
 static void find_real_functions(void)
 {
-	for (size_t i = !luge_libc_is_musl(); i < IMPORT_COUNT; i++) {
-		luge_callee *hook = luge_hook_of_spawner(imports[i].name);
+	is_glibc = !luge_libc_is_musl();
+	for (size_t i = is_glibc; i < IMPORT_COUNT; i++) {
+		const char *name = imports[i].name;
+		luge_callee *hook = luge_hook_of_spawner(name);
+		luge_callee *real = is_glibc ? luge_dynamic_find_libc_function(name)
+					     : luge_dynamic_find_unreplaced_function(name);
 
-		*imports[i].real = hook ? hook : luge_dynamic_find_libc_function(imports[i].name);
+		*imports[i].real = real && hook ? hook : real;
 	}
-	HELPERS(FIND)
+	HELPERS(FIND_HELPER)
+	LOCKS(CHECK_LOCK)
+	SEMAPHORES(CHECK_SEMAPHORE)
+	library.real_syscall = (luge_libc_function *)luge_dynamic_find_libc_function("syscall");
 	luge_libc_fileno = (int (*)(FILE *))luge_dynamic_find_libc_function("fileno_unlocked");
 }
 
@@ -229,6 +271,7 @@ bool luge_wrap_libc(bool on)
 		find_real_functions();
 	if (!luge_libc_fileno)
 		return false;
+	state.needs_glibc_version = is_glibc;
 	luge_futex_wrapper = on ? wrap_futex : NULL;
 	luge_imports_redirect(&state, imports, IMPORT_COUNT, on);
 	return true;
