@@ -66,7 +66,17 @@ def luge_line(*words: Word) -> list[str]:
     return command_line(BUILD / "cli/luge" if handles_runtime else LUGE, *words)
 
 
+def with_names_looked_up(options: Sequence[Word], program: Word) -> list[Word]:
+    """The arm64 command has no libdw, so the native one turns each --capture into places."""
+    chosen = [at + step for at, word in enumerate(options) if word == "--capture" for step in (0, 1)]
+    places = luge("list", *(options[at] for at in chosen), program).stdout
+    return [*(word for at, word in enumerate(options) if at not in chosen),
+            *(f"--{capture}" for capture in shlex.split(places))]
+
+
 def record_line(*words: Word, options: Sequence[Word] = ()) -> list[str]:
+    if EMULATOR and "--capture" in options:
+        options = with_names_looked_up(options, words[0])
     return luge_line("record", *options, "--", *command_line(*words))
 
 

@@ -97,6 +97,15 @@ static bool starts_alike(const struct pieces *a, const struct pieces *b)
 	       a->all->place.number == b->all->place.number;
 }
 
+/* C on arm64 passes a record as one argument, so if DWARF has a part in a register, all came. */
+static bool lacks_part(const struct convention *convention, const struct pieces *known,
+		       const struct pieces *passed)
+{
+	return convention->binary->cpu == LUGE_CPU_ARM64 && !convention->is_rust && known->count &&
+	       known->count < passed->count && known->all->size != WHOLE_OBJECT &&
+	       known->all->place.origin == passed->all->place.origin;
+}
+
 /* DWARF has the first word. Where it is silent about a parameter that is passed, the convention
  * decides, unless the signature has changed. Where that would not be marked, any parameter that is
  * not where it should be is taken as the sign. */
@@ -140,7 +149,9 @@ bool signature_read(struct signature *signature, Dwarf *dwarf, const struct luge
 		const enum entry_state state =
 			locate(&search, &child, binary->cpu, body, &parameter->pieces);
 
-		if (state == ENTRY_HIDDEN || (state == ENTRY_LATER && is_on_stack(&passed))) {
+		if (state == ENTRY_HIDDEN || (state == ENTRY_LATER && is_on_stack(&passed)) ||
+		    (state == ENTRY_KNOWN && !is_changed && !is_unsure &&
+		     lacks_part(&convention, &parameter->pieces, &passed))) {
 			parameter->pieces = passed;
 			by_convention |= 1ULL << signature->count;
 		} else if (state != ENTRY_KNOWN || !starts_alike(&parameter->pieces, &passed)) {

@@ -115,7 +115,8 @@ def test_slowest_shows_the_cause_the_mark_and_the_other_thread():
         "wait_for_disk": 1, "parse": 3}
     assert [mark["text"] for mark in waited["marks"]] == ['request 7\n"\ufffd']
     assert waited["other_threads"][0]["stack"] == ["idle", "janitor"]
-    assert "in idle <- janitor" in luge("slowest", "serve", shop(300)).stdout
+    assert "1 other thread was idle" in luge("slowest", "-n", 1, "serve", shop(300)).stdout
+    assert "in idle <- janitor" in luge("slowest", "-n", 1, "serve", shop(300, "--waits=0")).stdout
     assert "did you mean 'serve'" in luge("slowest", "sreve", shop(), status=1).stderr
     assert "--profile" in luge("slowest", "serve", shop(1, "--profile"), status=1).stderr
 

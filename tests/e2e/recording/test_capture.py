@@ -4,10 +4,11 @@ import re
 import shutil
 
 import pytest
-from harness import CLANGS, Trace, build, build_text, finish, luge, record, run, start
+from harness import CLANGS, CPU, EMULATOR, Trace, build, build_text, finish, luge, record, run, start
 from slow import node_named, slowest
 
 GONE = "<optimised out>"
+needs_libdw = pytest.mark.native("the arm64 command has no libdw")
 
 
 @pytest.fixture
@@ -46,7 +47,10 @@ def test_values_by_name_and_path(flags, clang):
     program = build("recording/values.c", "-g", *flags.split(), clang=clang)
     trace = record(program, options=capturing(
         *(f"{name}:{','.join(wanted)}" for name, wanted in EXPECTED.items())))
-    assert {name: values(name)[0] for name in EXPECTED} == EXPECTED
+    # There, clang's DWARF has no place for an optimised bool at the entry.
+    lacking = {"flag": GONE} if CPU == "arm64" and flags != "-O0" else {}
+    assert {name: values(name)[0] for name in EXPECTED} == {
+        **EXPECTED, "integers": {**EXPECTED["integers"], **lacking}}
     assert trace.stdout.split()[0] == run(program).stdout.split()[0]
 
 
@@ -65,12 +69,13 @@ def test_records_that_are_passed_by_value_are_right_or_else_gone(optimising):
 
 @pytest.mark.parametrize("clang", CLANGS)
 def test_the_optimiser_has_dropped_and_moved_parameters(clang):
-    trace = record(build("recording/values.c", "-g", clang=clang), options=capturing(
-        "cloned:unused,*pointer,fixed,last,arg4", "result_unused:number,return"))
+    program = build("recording/values.c", "-g", clang=clang)
+    flags = capturing("cloned:unused,*pointer,fixed,last,arg4", "result_unused:number,return")
+    record(program, options=flags)
     assert values("cloned")[0] == {"unused": GONE, "*pointer": 11, "fixed": 7, "last": 13,
                                    "arg4": 13}
     assert values("result_unused") == [{"number": 14, "return": GONE}]
-    assert "'unused' of cloned is optimised out" in trace.stderr
+    assert "'unused' of cloned is optimised out" in luge("list", *flags, program).stderr
 
 
 def test_nothing_is_gone_without_optimisation():
@@ -104,8 +109,8 @@ def test_values_by_number_need_no_debug_information():
 
 def test_the_printed_form_works_in_the_variable(program):
     flags = capturing("handle:req->url,req->colour", "cloned:last")
-    printed = re.search("for LUGE_OPTIONS, with this build: (.*)", record(program, options=flags).stderr)[1]
-    assert luge("list", *flags, program).stdout == printed + "\n"
+    printed = luge("list", *flags, program).stdout
+    assert EMULATOR or f"with this build: {printed}" in record(program, options=flags).stderr
     run(program, env={"LUGE_OPTIONS": f"output=luge.trace {printed}"})
     assert values("handle") == [{"req->url": "/index", "req->colour": "GREEN"}]
 
@@ -193,11 +198,13 @@ def test_values_stay_data(program):
     ("text:key/s256", "/s1 to /s255"),
     ("text:" + 64 * "k", "at most 63 bytes"),
 ])
+@needs_libdw
 def test_a_mistake_is_named_before_the_program_runs(program, capture, message):
     done = luge("record", "--capture", capture, "--", program, status=None)
     assert done.returncode in (1, 2) and message in done.stderr and not done.stdout
 
 
+@needs_libdw
 def test_names_need_debug_information_and_the_command():
     plain = build("recording/values.c")
     assert "build it with -g" in luge("record", "--capture", "text:key", plain, status=1).stderr

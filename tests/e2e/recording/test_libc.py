@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import CPU, EMULATOR, ROOT, Trace, build, build_text, luge, record, run
+from harness import CPU, ROOT, Trace, build, build_text, luge, record, run
 from slow import node_named, nodes_of, slowest
 
 LIBC = ["--libc"]
@@ -187,7 +187,7 @@ def test_a_static_program_is_told_that_it_cannot_have_them():
     assert "needs a dynamically linked program" in trace.stderr and trace.calls("main") == 1
 
 
-@pytest.mark.skipif(bool(EMULATOR), reason="the shell is no arm64 program")
+@pytest.mark.native("the shell is no arm64 program")
 def test_a_process_without_sleds_is_left_alone(calls):
     Path("script").write_text(f"echo hello; {calls} files; echo again")
     assert libc_counts(record("sh", "script", options=LIBC)) == FILES
