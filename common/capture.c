@@ -114,10 +114,12 @@ static struct luge_text cut_at(struct luge_text *text, char sign)
 static bool read_format(struct luge_text text, struct luge_capture_value *value)
 {
 	value->enumerators = cut_at(&text, '{');
-	if (value->enumerators.start &&
-	    (!value->enumerators.size ||
-	     value->enumerators.start[--value->enumerators.size] != '}'))
-		return false;
+	if (value->enumerators.start) {
+		const size_t size = value->enumerators.size--;
+
+		if (!size || value->enumerators.start[size - 1] != '}')
+			return false;
+	}
 	for (size_t kind = 0; kind < sizeof letters / sizeof *letters && !value->kind; kind++)
 		if (*letters[kind] && take_word(&text, letters[kind]))
 			value->kind = (uint8_t)kind;
@@ -142,9 +144,12 @@ static bool take_origin(struct luge_text *text, struct luge_place *place)
 		if (!*origins[i].word || !take_word(text, origins[i].word))
 			continue;
 		place->origin = (enum luge_origin)i;
-		return !origins[i].registers ||
-		       (take_number(text, 1, origins[i].registers, &place->number) &&
-			place->number--);
+		if (!origins[i].registers)
+			return true;
+		if (!take_number(text, 1, origins[i].registers, &place->number))
+			return false;
+		place->number--; /* users count registers from 1 */
+		return true;
 	}
 	place->origin = LUGE_FROM_NUMBER;
 	return take_number(text, 0, UINT64_MAX, &place->number);

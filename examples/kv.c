@@ -8,13 +8,14 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A larger program's functions would be too large to inline. */
+/* A larger program's functions would be too large to inline, and in files of their own. */
 #define APART __attribute__((noinline))
 
 enum { MOST_KEYS = 100000 };
@@ -30,6 +31,7 @@ struct request {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int log_file;
 
+/* NOLINTBEGIN(misc-use-internal-linkage): see APART */
 APART bool append_to_log(const struct request *request)
 {
 	const bool is_order = !strncmp(request->key, "order:", strlen("order:"));
@@ -61,6 +63,7 @@ APART void handle(const struct request *request, int client)
 	}
 	pthread_mutex_unlock(&lock);
 }
+/* NOLINTEND(misc-use-internal-linkage) */
 
 static struct request parse(char *line)
 {
@@ -75,11 +78,14 @@ static struct request parse(char *line)
 				 value ? value : "" };
 }
 
-static void *serve(void *stream)
+static void *serve(void *client)
 {
+	FILE *stream = fdopen((int)(intptr_t)client, "r");
 	char *line = NULL;
 	size_t capacity = 0;
 
+	if (!stream)
+		exit(1);
 	while (getline(&line, &capacity, stream) > 0) {
 		const struct request request = parse(line);
 
@@ -111,10 +117,9 @@ int main(int argc, char **argv)
 	printf("%d\n", ntohs(address.sin_port));
 	fflush(stdout);
 	for (int client; (client = accept(listener, NULL, NULL)) >= 0;) {
-		FILE *stream = fdopen(client, "r");
 		pthread_t thread;
 
-		if (!stream || pthread_create(&thread, NULL, serve, stream))
+		if (pthread_create(&thread, NULL, serve, (void *)(intptr_t)client))
 			return 1;
 		pthread_detach(thread);
 	}

@@ -68,7 +68,8 @@ def luge_line(*words: Word) -> list[str]:
 
 def with_names_looked_up(options: Sequence[Word], program: Word) -> list[Word]:
     """The arm64 command has no libdw, so the native one turns each --capture into places."""
-    chosen = [at + step for at, word in enumerate(options) if word == "--capture" for step in (0, 1)]
+    chosen = [at + step for at, word in enumerate(options) if word == "--capture"
+              for step in (0, 1)]
     places = luge("list", *(options[at] for at in chosen), program).stdout
     return [*(word for at, word in enumerate(options) if at not in chosen),
             *(f"--{capture}" for capture in shlex.split(places))]

@@ -128,7 +128,7 @@ static enum type_class class_of(Dwarf_Die *die, uint64_t size)
 
 struct type type_of(Dwarf_Die *die)
 {
-	struct type type = { TYPE_NONE };
+	struct type type = { .class = TYPE_NONE };
 	Dwarf_Attribute attribute;
 
 	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type.die) ||

@@ -36,7 +36,10 @@ static inline struct pieces pieces_in_memory(struct luge_place address)
  * too many. */
 static inline bool place_load(struct luge_place *place)
 {
-	return place->loads < LUGE_MOST_LOADS && ++place->loads;
+	if (place->loads == LUGE_MOST_LOADS)
+		return false;
+	place->loads++;
+	return true;
 }
 
 #endif

@@ -125,7 +125,8 @@ bool signature_read(struct signature *signature, Dwarf *dwarf, const struct luge
 	uint64_t by_convention = 0;
 	Dwarf_Die child;
 
-	*signature = (struct signature){ .result = { "return", type_of(&search.function) } };
+	*signature = (struct signature){ .result = { .name = "return",
+						     .type = type_of(&search.function) } };
 	signature->result.pieces = convention_result(&convention, &signature->result.type);
 	signature->doubts_result = is_changed || is_unsure;
 	if (signature->doubts_result)

@@ -41,7 +41,8 @@ static inline uint64_t luge_wait_ticks(const struct luge_waits *waits, const str
 				       uint64_t ns)
 {
 	const int excess_bits = wait->wall_ns >> 31 ? 33 - __builtin_clzll(wait->wall_ns) : 0;
-	const uint64_t share = (ns >> excess_bits << 32) / (wait->wall_ns >> excess_bits);
+	const uint64_t whole = wait->wall_ns >> excess_bits;
+	const uint64_t share = whole ? (ns >> excess_bits << 32) / whole : 0;
 
 	return (uint64_t)((unsigned __int128)waits->span * share >> 32);
 }

@@ -183,7 +183,8 @@ def test_perfetto_has_each_thread_s_state():
 @pytest.mark.parametrize("kind, prefix", [("perfetto", "debug"), ("chrome", "args")])
 def test_trace_processor_has_the_values(kind, prefix):
     found, = query(export(kind, valued()), f"""
-        select extract_arg(arg_set_id, '{prefix}.key'), extract_arg(arg_set_id, '{prefix}.negative'),
+        select extract_arg(arg_set_id, '{prefix}.key'),
+               extract_arg(arg_set_id, '{prefix}.negative'),
                extract_arg(arg_set_id, '{prefix}.wide')
         from slice where name in ('text', 'integers', 'reals') order by name""")
     assert found == [[None, -100, None], [None, None, 0.1], [HOSTILE_VALUE, None, None]]

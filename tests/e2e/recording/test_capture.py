@@ -4,7 +4,8 @@ import re
 import shutil
 
 import pytest
-from harness import CLANGS, CPU, EMULATOR, Trace, build, build_text, finish, luge, record, run, start
+from harness import (CLANGS, CPU, EMULATOR, Trace, build, build_text, finish, luge, record, run,
+                     start)
 from slow import node_named, slowest
 
 GONE = "<optimised out>"
@@ -96,7 +97,8 @@ def test_cxx(optimising):
 
 def test_values_by_number_need_no_debug_information():
     done = run(build("recording/values.c"), env={"LUGE_OPTIONS": (
-        "output=luge.trace capture=integers:arg2/i32,arg4,arg6/x,return capture=text:arg1/s,return/s "
+        "output=luge.trace capture=integers:arg2/i32,arg4,arg6/x,return "
+        "capture=text:arg1/s,return/s "
         "capture='reals: arg1/i32, arg2/f, arg3/f32, return/f32' capture=many:arg9,arg10/i32 "
         "capture=han*:arg1/x capture=text:second@reg1+1*/u8")})
     assert values("integers") == [{"arg2": -100, "arg4": -2**40, "arg6": "0x" + 16 * "f",

@@ -153,7 +153,8 @@ def test_no_other_listed_call_has_versions_that_differ(calls):
     symbols = re.findall(r"^(\w+) \w (\w+)@", run("llvm-nm-22", "-D", libc).stdout, re.M)
     differing = {name for name in listed() if len({at for at, each in symbols if each == name}) > 1}
     assert "read" in {name for _, name in symbols}
-    assert differing <= {"posix_spawn", "posix_spawnp", "pthread_cond_wait", "pthread_cond_timedwait"}
+    assert differing <= {"posix_spawn", "posix_spawnp", "pthread_cond_wait",
+                         "pthread_cond_timedwait"}
 
 
 def test_a_library_that_is_loaded_later():

@@ -1,4 +1,4 @@
-"""`waits`: self time splits into running, blocked and preempted, as the program's own clocks say."""
+"""`waits`: self time splits into running, blocked and preempted, as the program's clocks say."""
 import json
 import re
 
@@ -148,7 +148,8 @@ def test_a_diff_by_cpu_passes_where_only_the_waiting_has_grown(waits):
 
 def test_exports_by_cpu_leave_the_waiting_out(waits):
     trace = record(waits, "long")
-    folded = dict(line.split() for line in luge("export", "-f", "folded", "--cpu").stdout.splitlines())
+    lines = luge("export", "-f", "folded", "--cpu").stdout.splitlines()
+    folded = dict(line.split() for line in lines)
     assert int(folded["serve;nap"]) == trace.row("nap")["cpu_ns"]
     assert "CPU time" in luge("export", "-f", "flamegraph", "--cpu").stdout
     assert "--cpu is for pprof" in luge("export", "-f", "chrome", "--cpu", status=2).stderr

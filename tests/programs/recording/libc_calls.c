@@ -30,7 +30,7 @@ TRACED void files(void)
 	const int fd = open("data", O_CREAT | O_RDWR, 0600);
 	FILE *stream = fopen("text", "w");
 
-	CHECK(write(fd, "hello", 5) == 5 && !fdatasync(fd) && !fsync(fd));
+	CHECK(fd >= 0 && write(fd, "hello", 5) == 5 && !fdatasync(fd) && !fsync(fd));
 	CHECK(pread(fd, bytes, sizeof bytes, 1) == 4 && !memcmp(bytes, "ello", 4));
 	CHECK(stream && fwrite("abc", 1, 3, stream) == 3 && !fflush(stream));
 	printf("fd %d stream %d\n", fd, fileno(stream));
@@ -59,7 +59,10 @@ TRACED int sync_by_tail_call(int fd)
 
 TRACED void tail(void)
 {
-	sink += sync_by_tail_call(open("data", O_CREAT | O_RDWR, 0600));
+	const int fd = open("data", O_CREAT | O_RDWR, 0600);
+
+	CHECK(fd >= 0);
+	sink += sync_by_tail_call(fd);
 }
 
 TRACED void uncontended(void)

@@ -15,7 +15,7 @@ static volatile long sink;
 static volatile double float_sink;
 static const void *volatile pointer_sink;
 
-enum colour { RED, GREEN = 5, BLUE = -2 };
+enum colour { RED = 0, GREEN = 5, BLUE = -2 };
 
 struct header {
 	const char *name;
@@ -189,6 +189,7 @@ int main(int argc, char **argv)
 	sink = integers((int8_t)(-5 * n), -100 * n, 4000000000U * n, -(1L << 40) * n, n,
 			UINT64_MAX * n);
 	float_sink = reals(3 * n, 0.1 * n, 1.1F * (float)n);
+	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): a value with no name */
 	sink = paint(GREEN * n, BLUE * n, 9 * n);
 	pointer_sink = text(argc > 1 ? argv[1] : "user:42");
 	handle(&request, &n);

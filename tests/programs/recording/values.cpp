@@ -10,16 +10,18 @@ namespace store
 const void *volatile sink;
 volatile long number;
 
-enum class Kind : std::uint8_t { get, put = 200 };
+enum class Kind : std::uint8_t { get = 0, put = 200 };
 
 struct Base {
 	long hits = 3;
 };
 
-struct Table : Base {
+class Table : public Base
+{
 	static int shared;
 	std::string name = "a name that is too long for the string's own room";
 
+      public:
 	TRACED bool find(const std::string &key, std::string_view part, Kind kind,
 			 const int &limit);
 };
@@ -47,7 +49,7 @@ TRACED void put(double ratio, long size)
 }
 } // namespace store
 
-int main(int argc, char **)
+int main(int argc, char ** /* argv */)
 {
 	store::Table table;
 	const std::string whole = "one two three";

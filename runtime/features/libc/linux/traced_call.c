@@ -8,7 +8,15 @@
 #include "runtime/record/writer.h"
 
 /* Which argument, from 1, and whether it is a stream. */
-enum descriptor { NO_FD, FD_1, FD_5 = 5, STREAM = 8, FILE_1, FILE_3 = 11, FILE_4 };
+enum descriptor {
+	NO_FD = 0,
+	FD_1 = 1,
+	FD_5 = 5,
+	STREAM = 8,
+	FILE_1 = STREAM + 1,
+	FILE_3 = STREAM + 3,
+	FILE_4 = STREAM + 4
+};
 
 /* An INT, a LONG or a POINTER of -1 comes with errno, as does an OPENED stream that is null. A CODE
  * is an int that never does. */
