@@ -157,6 +157,8 @@ runtime_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false']
 # Keeps the compiler from turning a loop into a call of the C library.
 no_builtins = ['-fno-builtin'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 
+sled_arguments = ['-mgeneral-regs-only', '-fno-stack-protector']
+
 # Of the flags for programs that link the runtime, -u is for one that names nothing of ours and still
 # wants LUGE_OPTIONS to work.
 static_user_link_arguments = []
@@ -182,6 +184,8 @@ if host_os == 'linux'
 
   # Bound at load time: the lazy binder takes much stack, and a lock.
   runtime_arguments += '-fno-plt'
+  # Sled code calls only the runtime. With direct calls, a test can tell them from taken addresses.
+  sled_arguments += '-fplt'
   # One object without landing pads would turn CET or BTI off for a program that links it.
   runtime_arguments += cc.get_supported_arguments(
     host_cpu == 'x86_64' ? '-fcf-protection=full' : '-mbranch-protection=standard',
@@ -252,10 +256,7 @@ aligned_jumps = host_cpu != 'x86_64' ? [] : cc.first_supported_argument(
 sled_library = static_library(
   'luge-sled',
   lower_sled_sources + upper_sled_sources,
-  c_args: library_arguments + aligned_jumps + no_builtins + [
-    '-mgeneral-regs-only',
-    '-fno-stack-protector',
-  ],
+  c_args: library_arguments + aligned_jumps + no_builtins + sled_arguments,
   include_directories: runtime_includes,
   gnu_symbol_visibility: 'hidden',
   override_options: runtime_options + ['optimization=2'],

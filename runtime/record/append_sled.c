@@ -102,9 +102,8 @@ static struct luge_reservation reserve_words(struct luge_recording *recording, u
 		struct luge_refill refill = { .words = words,
 					      .refused = i ? NULL : refused,
 					      .since = luge_clock_ticks(),
-					      .wait = wait };
+					      .wait = i ? NULL : &wait };
 
-		wait.blocked_ns = wait.preempted_ns = 0;
 		luge_on_side_stack(luge_refill, &refill);
 		if (!refill.done)
 			break;

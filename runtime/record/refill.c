@@ -151,10 +151,11 @@ static void put_wait(struct luge_block *block, const struct luge_refill *request
 {
 	const uint32_t time = request->since >> 32 == now >> 32 ? (uint32_t)request->since : 0;
 
-	if (luge_wait_words(&request->wait))
-		luge_wait_put(luge_block_words(block) + block->used, &request->wait,
-			      time > LUGE_TIME_COARSE ? time : LUGE_TIME_COARSE + 1);
-	block->used += luge_wait_words(&request->wait);
+	if (!request->wait || !luge_wait_words(request->wait))
+		return;
+	luge_wait_put(luge_block_words(block) + block->used, request->wait,
+		      time > LUGE_TIME_COARSE ? time : LUGE_TIME_COARSE + 1);
+	block->used += luge_wait_words(request->wait);
 }
 
 /* Gives the thread a cursor into its block, after the records of the epoch, of any wait and of the

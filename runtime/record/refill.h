@@ -10,11 +10,12 @@
  * that finds room, and for the one after it, which is refused but has reserved its words. */
 enum { LUGE_CURSOR_SLACK = 2 * LUGE_ENTRY_WORDS };
 
+/* Kept small: sled code makes one, and a compiler clears a larger struct by calling memset. */
 struct luge_refill {
 	uint32_t words;        /* for the record that is waiting */
 	uint32_t *refused;     /* what a trampoline reserved for it and could not use, or NULL */
 	uint64_t since;        /* when the pause began */
-	struct luge_wait wait; /* what came before that, and is yet to be stored */
+	const struct luge_wait *wait; /* what came before that and is yet to be stored, or NULL */
 	bool done;             /* set if there is room now */
 	bool fills_ring;       /* the thread's ring is to be mapped whole */
 };
