@@ -12,12 +12,12 @@ enum { LUGE_CURSOR_SLACK = 2 * LUGE_ENTRY_WORDS };
 
 /* Kept small: sled code makes one, and a compiler clears a larger struct by calling memset. */
 struct luge_refill {
-	uint32_t words;        /* for the record that is waiting */
-	uint32_t *refused;     /* what a trampoline reserved for it and could not use, or NULL */
-	uint64_t since;        /* when the pause began */
+	uint32_t words;    /* for the record that is waiting */
+	uint32_t *refused; /* what a trampoline reserved for it and could not use, or NULL */
+	uint64_t since;    /* when the pause began */
 	const struct luge_wait *wait; /* what came before that and is yet to be stored, or NULL */
-	bool done;             /* set if there is room now */
-	bool fills_ring;       /* the thread's ring is to be mapped whole */
+	bool done;                    /* set if there is room now */
+	bool fills_ring;              /* the thread's ring is to be mapped whole */
 };
 
 /* Takes a struct luge_refill. */

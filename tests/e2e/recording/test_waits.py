@@ -79,7 +79,9 @@ def test_blocking_and_preemption_between_the_same_two_events_are_split_by_an_est
 
 @pytest.mark.parametrize("mode", [[], ["--profile"]], ids=["file", "profile"])
 def test_short_waits_are_placed_or_else_owned_up_to(waits, mode):
-    trace = record(waits, "brief", 20_000, options=mode)
+    """A nap is shorter than the longest period between two measurements, and longer than the period
+    that follows a nap, whether or not the kernel adds its timer slack."""
+    trace = record(waits, "brief", 60_000, options=mode)
     off = judged(trace, "nap")[0]
     assert waited(trace.row("nap")) + trace.report["unplaced_wait_ns"] >= 0.9 * off
     assert waited(trace.row("nap")) >= 0.7 * off
