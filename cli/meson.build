@@ -35,6 +35,25 @@ cli_sources += files(
   'record' / host_os / 'terminal_signals.c',
 )
 
+# Programs without sleds. Either CPU's can be looked at anywhere.
+cli_sources += files(
+  'detour/analysis.c',
+  'detour/arm64/assembler.c',
+  'detour/arm64/decode.c',
+  'detour/code.c',
+  'detour/frames.c',
+  'detour/functions.c',
+  'detour/plan.c',
+  'detour/references.c',
+  'detour/regions.c',
+  'detour/stubs.c',
+  'detour/support.c',
+  'detour/tables.c',
+  'detour/unwind.c',
+  'detour/windows.c',
+  'detour/x86_64/assembler.c',
+)
+
 # Compiling programs, and looking at them as files.
 cli_sources += files(
   'cargo/project.c',
@@ -63,6 +82,7 @@ if capstone.found()
   shared_module(
     'luge-decoder',
     'inspect/decoder_capstone.c',
+    'inspect/operation_capstone.c',
     name_prefix: '',
     name_suffix: 'so',
     include_directories: includes,

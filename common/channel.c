@@ -14,6 +14,11 @@ union rights {
 	char room[64];
 };
 
+bool luge_peer_is_trusted(const struct luge_peer *peer)
+{
+	return peer->uid == 0 || peer->uid == geteuid();
+}
+
 int luge_channel_send(int channel, enum luge_message_type type, uint64_t number, const char *text,
 		      int fd)
 {

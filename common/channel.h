@@ -4,6 +4,7 @@
 #ifndef LUGE_COMMON_CHANNEL_H
 #define LUGE_COMMON_CHANNEL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -20,6 +21,13 @@ enum luge_message_type {
 	LUGE_MESSAGE_BORROW = 0x4c550003,   /* the run's key; answered with the run's file */
 	LUGE_MESSAGE_DONE = 0x4c550004,
 	LUGE_MESSAGE_FAILED = 0x4c550005, /* why */
+	/* Ahead of RECORD, and not answered: a channel on which the command serves the next three. */
+	LUGE_MESSAGE_PLANNER = 0x4c550006,
+	/* From the runtime, with the run's key. The first two have an image's file, and the text
+	 * "VERSION BIAS ADDRESS NAME/PATH": see plan.h, and the addresses are hexadecimal. */
+	LUGE_MESSAGE_MEASURE_PLAN = 0x4c550007,  /* answered with its size */
+	LUGE_MESSAGE_MAKE_PLAN = 0x4c550008,     /* answered with a file that holds it */
+	LUGE_MESSAGE_WRITE_PATCHES = 0x4c550009, /* the text is the plan's address */
 };
 
 /* Followed by `size` bytes of text. */
@@ -33,6 +41,9 @@ struct luge_peer {
 	pid_t pid;
 	uid_t uid;
 };
+
+/* Whether it is of this user, or root. */
+bool luge_peer_is_trusted(const struct luge_peer *peer);
 
 /* `text` may be NULL, and `fd` -1. Never waits. */
 int luge_channel_send(int channel, enum luge_message_type type, uint64_t number, const char *text,

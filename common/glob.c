@@ -99,3 +99,25 @@ bool luge_glob_matches_name(const char *glob, const char *name)
 		(matches(glob, parts.path, end) || matches(glob, parts.path, parts.parameters))) ||
 	       matches_bare(glob, parts.path, parts.parameters);
 }
+
+static const char *after_last_slash(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool luge_glob_matches_file(const char *glob, const char *path)
+{
+	const char *name = after_last_slash(path);
+
+	glob = after_last_slash(glob);
+	for (const char *end = name + strlen(name); end > name; end--) {
+		const char *rest = strncmp(end, ".so", 3) ? end : end + 3;
+
+		if ((!*rest || *rest == '.') && !rest[strspn(rest, ".0123456789")] &&
+		    matches(glob, name, end))
+			return true;
+	}
+	return !strcmp(glob, name);
+}

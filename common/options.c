@@ -42,6 +42,7 @@ const struct luge_option luge_option_table[LUGE_OPTION_COUNT] = {
 				  "keep these arguments, or return; repeatable" },
 	[LUGE_OPTION_RUN] = { "run", 0, "ID.KEY", NULL },
 	[LUGE_OPTION_SLEDS_ONLY] = { "sleds_only", 0, NULL, NULL },
+	[LUGE_OPTION_MODULE] = { "module", 0, "GLOB", NULL },
 };
 
 void luge_options_init(struct luge_options *options)
@@ -199,6 +200,7 @@ static const char *set_value(struct luge_options *options, enum luge_option_id i
 		return options->output ? NULL : "a shorter path";
 	case LUGE_OPTION_ONLY:
 	case LUGE_OPTION_SKIP:
+	case LUGE_OPTION_MODULE:
 		return add_pattern(options, id, value, strlen(value), 0);
 	case LUGE_OPTION_MAX_SIZE:
 		return set_size(&options->max_size, value, INT64_MAX,

@@ -28,6 +28,8 @@ enum luge_option_id {
 	LUGE_OPTION_RUN,
 	/* Nor this: a process that starts without sleds, such as a compiler, stays out of it. */
 	LUGE_OPTION_SLEDS_ONLY,
+	/* Nor this, which needs the command: the files of `luge record --module`. */
+	LUGE_OPTION_MODULE,
 	LUGE_OPTION_COUNT,
 };
 
@@ -51,7 +53,7 @@ enum {
 };
 
 struct luge_pattern {
-	enum luge_option_id option; /* only, skip, when or capture */
+	enum luge_option_id option; /* only, skip, when, capture or module */
 	uint32_t glob;              /* in the pool */
 	uint64_t slower_than_ns;
 	/* Of a capture. */

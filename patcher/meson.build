@@ -16,6 +16,7 @@ patcher_sources = files(
   'image/image_file.c',
   'image' / host_os / 'image_file.c',
   'image' / host_os / 'images.c',
+  'sites/plan.c',
   'sites/providers.c',
   'sites/xray_map.c',
   'write/island.c',

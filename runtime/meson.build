@@ -72,6 +72,7 @@ upper_sources = files(
   'features/budget/throttle.c',
   'features/capture/capture.c',
   'features/control/control.c',
+  'features/detours' / host_os / 'detours.c',
   'features/libc/calls.c',
   'features/libc/libc.c',
   'features/libc' / host_os / 'wrappers.c',
@@ -172,6 +173,8 @@ if host_os == 'linux'
   lower_sled_sources += files('port/linux/peek_sled.c', 'port/linux/switches_sled.c')
   lower_sled_sources += files('port/linux/permits_sled.c', 'port/linux/vdso_sled.c')
   upper_sources += files(
+    'features/detours/linux/planner.c',
+    'features/detours/linux/unwinding.c',
     'features/libc/linux/traced_call.c',
     'process/linux/bus_error.c',
     'process/linux/children.c',

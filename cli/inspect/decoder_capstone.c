@@ -1,6 +1,7 @@
 #include "cli/inspect/decoder_module.h"
 
-#include <capstone/capstone.h>
+#include "cli/inspect/operation_capstone.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,12 @@ static struct {
 
 static const char *start(enum luge_cpu cpu)
 {
+	if (capstone.decoded) {
+		cs_free(capstone.decoded, 1);
+		cs_close(&capstone.handle);
+		capstone.decoded = NULL;
+	}
+
 	const cs_err error = cpu == LUGE_CPU_ARM64
 				     ? cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &capstone.handle)
 				     : cs_open(CS_ARCH_X86, CS_MODE_64, &capstone.handle);
@@ -51,4 +58,12 @@ static bool read_one(struct luge_span code, uint64_t address, struct instruction
 	return true;
 }
 
-const struct decoder_module luge_decoder = { start, read_one };
+static bool read_operation(struct luge_span code, uint64_t address, struct operation *operation)
+{
+	if (!cs_disasm_iter(capstone.handle, &code.bytes, &code.size, &address, capstone.decoded))
+		return false;
+	*operation = operation_from_capstone(capstone.decoded);
+	return true;
+}
+
+const struct decoder_module luge_decoder = { start, read_one, read_operation };

@@ -1,21 +1,21 @@
 #include "cli/core/locate.h"
-#include "cli/core/message.h"
 #include "cli/inspect/decoder_module.h"
 
 #include <dlfcn.h>
 
 static const struct decoder_module *module;
 
-void decoder_start(enum luge_cpu cpu)
+const char *decoder_start(enum luge_cpu cpu)
 {
 	void *library = dlopen(locate_module("luge-decoder.so"), RTLD_NOW);
 
 	module = library ? dlsym(library, "luge_decoder") : NULL;
+	return module ? module->start(cpu) : dlerror();
+}
 
-	const char *problem = module ? module->start(cpu) : dlerror();
-
-	if (problem)
-		fail("cannot start capstone: %s", problem);
+bool decoder_read_operation(struct luge_span code, uint64_t address, struct operation *operation)
+{
+	return module->read_operation(code, address, operation);
 }
 
 bool decoder_read(struct luge_span code, uint64_t address, struct instruction *instruction)

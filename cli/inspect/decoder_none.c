@@ -1,10 +1,17 @@
-#include "cli/core/message.h"
 #include "cli/inspect/decoder.h"
 
-void decoder_start(enum luge_cpu cpu)
+const char *decoder_start(enum luge_cpu cpu)
 {
 	(void)cpu;
-	fail("this luge was built without capstone, which --disasm needs");
+	return "this luge was built without capstone";
+}
+
+bool decoder_read_operation(struct luge_span code, uint64_t address, struct operation *operation)
+{
+	(void)code;
+	(void)address;
+	(void)operation;
+	return false;
 }
 
 bool decoder_read(struct luge_span code, uint64_t address, struct instruction *instruction)

@@ -34,5 +34,17 @@ void luge_binary_each_library(const struct luge_binary *binary, luge_library_vis
 
 const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size)
 {
-	return luge_span_part(parsers[binary->format]->from(binary, address), 0, size).bytes;
+	return luge_span_part(luge_binary_from(binary, address), 0, size).bytes;
+}
+
+void luge_binary_each_section(const struct luge_binary *binary, luge_section_visitor *visit,
+			      void *context)
+{
+	if (binary->format == LUGE_BINARY_ELF)
+		luge_elf_each_section(binary, visit, context);
+}
+
+struct luge_span luge_binary_from(const struct luge_binary *binary, uint64_t address)
+{
+	return parsers[binary->format]->from(binary, address);
 }

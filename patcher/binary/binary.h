@@ -18,7 +18,14 @@ void luge_binary_each_function(const struct luge_binary *binary, luge_symbol_vis
 void luge_binary_each_library(const struct luge_binary *binary, luge_library_visitor *visit,
 			      void *context);
 
+/* Calls `visit` for each section of an ELF file that is loaded from it. */
+void luge_binary_each_section(const struct luge_binary *binary, luge_section_visitor *visit,
+			      void *context);
+
 /* The file's `size` bytes at `address`, or NULL if it does not hold them all. */
 const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size);
+
+/* What the file holds from `address` to the end of that segment. */
+struct luge_span luge_binary_from(const struct luge_binary *binary, uint64_t address);
 
 #endif

@@ -29,6 +29,8 @@ struct luge_binary {
 	bool has_runtime;    /* luge is linked into this very file */
 	bool is_stripped;    /* no local symbols are left */
 	bool lacks_sections; /* ELF without section headers, where no map can be found */
+	bool is_fixed;       /* ELF that must be loaded where it was linked */
+	bool has_text_relocations;
 	bool is_arm64e;
 	bool is_hardened;              /* signed for the hardened runtime of macOS */
 	struct luge_span entitlements; /* the XML in that signature */
@@ -38,6 +40,8 @@ struct luge_binary {
 
 	/* The parser's own. */
 	struct luge_span commands; /* program headers or load commands */
+	struct luge_span sections; /* ELF's section headers, and their names */
+	struct luge_span section_names;
 	struct luge_span symbols;
 	struct luge_span strings;
 };
@@ -49,6 +53,15 @@ struct luge_symbol {
 	bool is_global;
 };
 
+struct luge_section {
+	const char *name;
+	uint64_t address;
+	struct luge_span contents;
+	bool is_code;
+	bool may_hold_addresses; /* absolute ones, or the relocations that make them */
+};
+
+typedef void luge_section_visitor(const struct luge_section *section, void *context);
 typedef void luge_symbol_visitor(const struct luge_symbol *symbol, void *context);
 typedef void luge_library_visitor(const char *name, void *context);
 

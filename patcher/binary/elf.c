@@ -42,10 +42,13 @@ enum { FILE_OBJECT = 1, FILE_EXECUTABLE = 2, FILE_SHARED = 3 };
 enum { MACHINE_X86_64 = 62, MACHINE_ARM64 = 183 };
 enum { SEGMENT_LOAD = 1, SEGMENT_DYNAMIC = 2, SEGMENT_INTERPRETER = 3, SEGMENT_NOTE = 4 };
 enum { SECTION_SYMBOLS = 2, SECTION_NOTE = 7, SECTION_NO_BYTES = 8, SECTION_DYNAMIC_SYMBOLS = 11 };
+enum { SECTION_RELOCATIONS = 4 };
+enum { SECTION_IS_WRITABLE = 1, SECTION_IS_LOADED = 2, SECTION_IS_CODE = 4 };
 enum { INDEX_IN_SECTION_0 = 0xffff };
 enum { SYMBOL_FUNCTION = 2, BINDING_LOCAL = 0 };
 enum { NOTE_LUGE_RUNTIME = 1, NOTE_BUILD_ID = 3 };
 enum { TAG_NEEDED = 1, TAG_STRINGS = 5, TAG_STRINGS_SIZE = 10, TAG_SONAME = 14 };
+enum { TAG_TEXT_RELOCATIONS = 22, TAG_FLAGS = 30, FLAG_TEXT_RELOCATIONS = 4 };
 enum { TAG_FLAGS_1 = 0x6ffffffb, FLAG_1_PIE = 0x08000000 };
 
 static bool recognises(struct luge_span file)
@@ -176,8 +179,14 @@ static void read_all_notes(struct luge_binary *binary, struct luge_span sections
 static void classify(struct luge_binary *binary, uint16_t type)
 {
 	const struct luge_span dynamic = dynamic_table(binary);
+	struct luge_span rest = dynamic;
 	struct segment segment;
 	const bool has_interpreter = find_segment(binary, SEGMENT_INTERPRETER, &segment);
+	uint64_t unused;
+
+	binary->is_fixed = type == FILE_EXECUTABLE;
+	binary->has_text_relocations = next_dynamic(&rest, TAG_TEXT_RELOCATIONS, &unused) ||
+				       dynamic_value(dynamic, TAG_FLAGS) & FLAG_TEXT_RELOCATIONS;
 
 	/* Older linkers leave the PIE flag out, and a library such as libc has an interpreter. */
 	if (type == FILE_EXECUTABLE || dynamic_value(dynamic, TAG_FLAGS_1) & FLAG_1_PIE ||
@@ -213,6 +222,8 @@ static const char *find_map(struct luge_binary *binary, struct luge_span section
 
 	if (!names.size)
 		return "its section names are damaged";
+	binary->sections = sections;
+	binary->section_names = names;
 	for (size_t i = 0; section_at(sections, i, &section); i++)
 		if (section.type != SECTION_NO_BYTES && section.size &&
 		    !strcmp(luge_span_string(names, section.name), LUGE_SLED_MAP_SECTION))
@@ -328,6 +339,27 @@ static void each_function(const struct luge_binary *binary, luge_symbol_visitor 
 
 		if (*symbol.name)
 			visit(&symbol, context);
+	}
+}
+
+void luge_elf_each_section(const struct luge_binary *binary, luge_section_visitor *visit,
+			   void *context)
+{
+	struct section row;
+
+	for (size_t i = 0; section_at(binary->sections, i, &row); i++) {
+		const struct luge_section section = {
+			.name = luge_span_string(binary->section_names, row.name),
+			.address = row.address,
+			.contents = section_bytes(binary, &row),
+			.is_code = row.flags & SECTION_IS_CODE,
+			.may_hold_addresses = binary->is_fixed || row.flags & SECTION_IS_WRITABLE ||
+					      row.type == SECTION_RELOCATIONS,
+		};
+
+		if (row.flags & SECTION_IS_LOADED && row.type != SECTION_NO_BYTES &&
+		    section.contents.size)
+			visit(&section, context);
 	}
 }
 

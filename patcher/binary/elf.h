@@ -6,4 +6,7 @@
 
 extern const struct luge_binary_parser luge_elf_parser;
 
+void luge_elf_each_section(const struct luge_binary *binary, luge_section_visitor *visit,
+			   void *context);
+
 #endif

@@ -7,6 +7,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static uint64_t identity_of(const struct luge_image *image, const struct stat *status)
+{
+	const uint64_t marks[] = { (uint64_t)status->st_dev, status->st_ino,
+				   (uint64_t)status->st_ctim.tv_sec,
+				   (uint64_t)status->st_ctim.tv_nsec };
+
+	return luge_hash_bytes(image->fingerprint, marks, sizeof marks);
+}
+
+int luge_image_file_reopen(const struct luge_image_file *file, const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	if (fd < 0 || (!fstat(fd, &status) && identity_of(file->image, &status) == file->identity))
+		return fd;
+	close(fd);
+	return -1;
+}
+
 bool luge_image_file_try(const struct luge_image *image, const char *path,
 			 struct luge_image_file *file)
 {
@@ -22,13 +42,9 @@ bool luge_image_file_try(const struct luge_image *image, const char *path,
 	if (bytes == MAP_FAILED)
 		return false;
 
-	const uint64_t marks[] = { (uint64_t)status.st_dev, status.st_ino,
-				   (uint64_t)status.st_ctim.tv_sec,
-				   (uint64_t)status.st_ctim.tv_nsec };
-
 	file->mapping = (struct luge_span){ bytes, (size_t)status.st_size };
 	file->keeper = NULL;
-	file->identity = luge_hash_bytes(image->fingerprint, marks, sizeof marks);
+	file->identity = identity_of(image, &status);
 	return luge_image_file_check(image, file);
 }
 

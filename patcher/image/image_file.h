@@ -29,6 +29,9 @@ bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file 
 			  struct luge_image_file *file);
 void luge_image_file_close(struct luge_image_file *file);
 
+/* Opens `path` for reading if that is still this very file, or returns -1. */
+int luge_image_file_reopen(const struct luge_image_file *file, const char *path);
+
 void luge_kept_file_drop(struct luge_kept_file *kept);
 
 /* For luge_image_file_open(): these fill in all of `file` but its path, if the image came from it.

@@ -18,6 +18,7 @@ struct luge_sites {
 	const struct luge_site_provider *provider;
 	const void *table; /* the provider's own */
 	size_t count;
+	struct luge_range stubs; /* where they all lie, if that is not in the image's own code */
 };
 
 enum { LUGE_SITES_PROBLEM_SIZE = 128 };

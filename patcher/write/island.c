@@ -34,14 +34,14 @@ static void *try_page(struct luge_range code, uintptr_t hint, size_t size)
 
 	if (page == MAP_FAILED)
 		return NULL;
-	if (within_reach(code, (uintptr_t)page))
+	if (within_reach(code, (uintptr_t)page) && within_reach(code, (uintptr_t)page + size))
 		return page;
 	munmap(page, size);
 	return NULL;
 }
 
 /* Looks below the code, then above it from far to near: the heap grows just above a program. */
-static void *map_near(struct luge_range code, size_t size)
+void *luge_map_near(struct luge_range code, size_t size)
 {
 	const uintptr_t step = LUGE_BRANCH_REACH / PLACES_TRIED;
 	const uintptr_t base = code.start & ~(step - 1);
@@ -70,7 +70,7 @@ int luge_island_for(struct luge_range code, const struct luge_targets *trampolin
 		}
 	}
 
-	struct island *island = map_near(code, size);
+	struct island *island = luge_map_near(code, size);
 
 	if (!island)
 		return -ERANGE;

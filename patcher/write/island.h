@@ -10,4 +10,7 @@
 int luge_island_for(struct luge_range code, const struct luge_targets *trampolines,
 		    struct luge_targets *near);
 
+/* Writable pages from mmap, all within branch range of all of `code`, or NULL. */
+void *luge_map_near(struct luge_range code, size_t size);
+
 #endif

@@ -410,7 +410,9 @@ static bool is_dense(const struct luge_patch_unit *unit, uint32_t first, uint32_
 int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 		     const struct luge_targets *trampolines)
 {
-	const struct luge_image *image = unit->image;
+	const struct luge_range stubs[LUGE_IMAGE_CODE_RANGES] = { unit->sites.stubs };
+	const struct luge_range *code = stubs->end ? stubs : unit->image->code;
+	const struct luge_range span = stubs->end ? *stubs : unit->image->span;
 	struct luge_range changed;
 	int error = 0;
 
@@ -418,11 +420,11 @@ int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	if (!find_changes(unit, first, end, &changed))
 		return 0;
 	if (!luge_general_target(&unit->targets))
-		error = luge_island_for(overlap(unit->code, image->span), trampolines,
+		error = luge_island_for(overlap(unit->code, span), trampolines,
 					&unit->targets);
 	/* A site that lies outside the image's code is never touched. */
 	for (size_t i = 0; !error && i < LUGE_IMAGE_CODE_RANGES; i++) {
-		const struct luge_range range = overlap(changed, image->code[i]);
+		const struct luge_range range = overlap(changed, code[i]);
 
 		if (range.start < range.end)
 			error = apply_in(unit, first, end, range, is_dense(unit, first, end));

@@ -1,5 +1,6 @@
 #include "reader/index/debug_file.h"
 
+#include "reader/base/files.h"
 #include "reader/base/hash_map.h"
 #include "reader/symbols/debug_places.h"
 #include "reader/symbols/gnu_debug.h"
@@ -131,6 +132,17 @@ static bool offer_given(struct search search, const char *given)
 	search.is_given = true;
 	return offer(given, &search) ||
 	       debug_places_dsym((struct debug_visitor){ offer, &search }, given);
+}
+
+struct trace_module debug_file_module_of(const struct luge_binary *binary, const char *path)
+{
+	struct trace_module module = { .path = path, .name = base_name(path) };
+
+	if (binary->build_id && binary->build_id_size <= sizeof module.build_id) {
+		module.build_id_size = (uint32_t)binary->build_id_size;
+		memcpy(module.build_id, binary->build_id, module.build_id_size);
+	}
+	return module;
 }
 
 void debug_file_search(struct pool *pool, const struct trace_module *module, const char *given,

@@ -17,6 +17,9 @@ typedef bool debug_file_reader(const struct binary_file *file, void *context);
  * that have no build id. */
 uint64_t debug_file_layout(uint64_t layout, uint64_t address);
 
+/* What the search needs to know of a binary that is in no trace. It borrows `path`. */
+struct trace_module debug_file_module_of(const struct luge_binary *binary, const char *path);
+
 /* Offers each file of the module's build: `given`, which may be NULL, the module's own path, and
  * what is in the places where gdb looks. */
 void debug_file_search(struct pool *pool, const struct trace_module *module, const char *given,

@@ -9,6 +9,7 @@
 #include "runtime/features/budget/budget.h"
 #include "runtime/features/capture/capture.h"
 #include "runtime/features/control/control.h"
+#include "runtime/features/detours/detours.h"
 #include "runtime/features/libc/libc.h"
 #include "runtime/features/profile/profile.h"
 #include "runtime/features/snapshot/snapshot.h"
@@ -37,6 +38,7 @@
 /* Each is told of what concerns it, in this order: see record/feature.h. */
 static const struct luge_feature *const features[] = {
 	&luge_hooks_feature,    /* vfork, thread names, changes of user */
+	&luge_detours_feature,  /* images without sleds */
 	&luge_upkeep_feature,   /* _exit and exec, late names, idle rings */
 	&luge_when_feature,     /* slow calls */
 	&luge_snapshot_feature, /* saving the rings */

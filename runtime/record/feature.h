@@ -35,6 +35,8 @@ struct luge_feature {
 	void (*image_loaded)(const void *address);
 	/* A recording's options are set: choose its sink and its file's flags. */
 	void (*configure)(struct luge_recording *recording);
+	/* Its file is open, and the modules are held: the time to give more of them sleds. */
+	void (*find_sleds)(struct luge_recording *recording);
 	/* Its file is open and its functions are selected. Events are about to come. */
 	void (*recording_starting)(struct luge_recording *recording);
 	/* Another recording is the active one now, or none is. */

@@ -1,5 +1,6 @@
 #include "runtime/record/names.h"
 
+#include "patcher/sites/plan.h"
 #include "runtime/base/contract.h"
 #include "runtime/port/os.h"
 
@@ -84,6 +85,18 @@ static void match_symbols(struct luge_names *names)
 	munmap(lookup.slots, slot_count * sizeof(uint32_t));
 }
 
+/* The command may have found these in a debug file. */
+static void take_from_plan(struct luge_names *names, const struct luge_plan *plan)
+{
+	const struct luge_plan_function *functions = LUGE_PLAN_PART(plan, functions);
+	const char *strings = LUGE_PLAN_PART(plan, names);
+
+	for (uint32_t i = 0; i < plan->function_count; i++) {
+		names->mangled[i] = functions[i].name ? strings + functions[i].name : NULL;
+		names->sizes[i] = functions[i].size;
+	}
+}
+
 bool luge_names_open(struct luge_names *names, struct luge_module *module)
 {
 	LUGE_ASSERT(luge_modules_are_held());
@@ -94,7 +107,9 @@ bool luge_names_open(struct luge_names *names, struct luge_module *module)
 		return false;
 	names->sizes = (uint32_t *)(names->mangled + module->unit.count);
 	names->has_file = luge_image_file_open(&module->image, &module->file, &names->file);
-	if (names->has_file)
+	if (luge_plan_of(&module->unit.sites))
+		take_from_plan(names, luge_plan_of(&module->unit.sites));
+	else if (names->has_file)
 		match_symbols(names);
 	return true;
 }

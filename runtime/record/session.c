@@ -177,6 +177,7 @@ static void open_recording(void *context)
 	struct change *change = context;
 	struct luge_recording *recording = change->recording;
 
+	LUGE_TELL_FEATURES(find_sleds, recording);
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
 		luge_select_module(recording, module);
 	announce(recording);

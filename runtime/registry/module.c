@@ -1,5 +1,6 @@
 #include "runtime/registry/module.h"
 
+#include "patcher/sites/plan.h"
 #include "patcher/sites/providers.h"
 #include "runtime/base/contract.h"
 #include "runtime/base/error.h"
@@ -20,6 +21,7 @@ static struct {
 	struct luge_module *spare;
 	size_t record_size;
 	void (*added)(struct luge_module *module);
+	luge_planner *planner;
 	_Atomic uint32_t id_limit;
 	uint64_t unloads_seen;
 	struct luge_image_mark scanned;
@@ -43,7 +45,8 @@ const struct luge_module *luge_module_at(uintptr_t address)
 	for (uint32_t id = GRANULE; id < modules.id_limit;) {
 		const struct luge_module *module = luge_module_of(id);
 
-		if (module->is_loaded && luge_range_holds(module->image.span, address))
+		if (module->is_loaded && (luge_range_holds(module->image.span, address) ||
+					  luge_range_holds(module->unit.sites.stubs, address)))
 			return module;
 		id += (module->unit.count + GRANULE - 1) & -(uint32_t)GRANULE;
 		id += module->unit.count ? 0 : GRANULE;
@@ -59,6 +62,11 @@ uint32_t luge_module_id_bits(void)
 void luge_modules_init(void (*added)(struct luge_module *module))
 {
 	modules.added = added;
+}
+
+void luge_modules_set_planner(luge_planner *planner)
+{
+	modules.planner = planner;
 }
 
 bool luge_modules_are_held(void)
@@ -172,14 +180,44 @@ static void adopt_sites(struct luge_module *module, struct luge_sites sites, con
 	}
 }
 
+static struct luge_sites planned_sites(const struct luge_image_file *file, luge_planner *planner,
+				       void *context)
+{
+	struct luge_plan *plan = planner ? planner(file, context) : NULL;
+
+	return plan ? luge_sites_of_plan(plan) : (struct luge_sites){ 0 };
+}
+
+void luge_modules_plan(luge_planner *planner, void *context, bool is_for_program)
+{
+	LUGE_ASSERT(luge_modules_are_held());
+	for (struct luge_module *module = modules.loaded; module;
+	     module = is_for_program ? NULL : module->next) {
+		struct luge_image_file file;
+
+		if (module->unit.count || module->file.size ||
+		    !luge_image_file_open(&module->image, &module->file, &file))
+			continue;
+
+		const struct luge_sites sites = planned_sites(&file, planner, context);
+
+		file.keeper = sites.count ? &module->file : NULL;
+		luge_image_file_close(&file);
+		if (sites.count)
+			adopt_sites(module, sites, file.path);
+	}
+}
+
 static struct luge_module *new_module(const struct luge_image *image)
 {
 	struct luge_image_file file;
 	struct luge_kept_file kept = { 0 };
 	const bool has_file = luge_image_file_open(image, &kept, &file);
 	const uint64_t identity = has_file ? file.identity : 0;
-	const struct luge_sites sites = luge_sites_find(image, has_file ? &file.binary : NULL);
+	struct luge_sites sites = luge_sites_find(image, has_file ? &file.binary : NULL);
 
+	if (!sites.count && has_file)
+		sites = planned_sites(&file, modules.planner, NULL);
 	file.keeper = sites.count ? &kept : NULL;
 	if (has_file)
 		luge_image_file_close(&file);
@@ -198,6 +236,7 @@ static struct luge_module *new_module(const struct luge_image *image)
 	module->next = NULL;
 	module->image = *image;
 	module->identity = identity;
+	module->detoured = NULL;
 	module->is_loaded = true;
 	if (sites.count)
 		adopt_sites(module, sites, file.path);
@@ -242,8 +281,26 @@ static void mark_if_kept(const struct luge_image *image, void *context)
 	if (!module)
 		return;
 	module->image = *image;
-	module->was_seen = module->unit.last_written ? !luge_patch_was_undone(&module->unit)
-						     : !is_initialising(scan, image);
+
+	const struct luge_plan *plan = luge_plan_of(&module->unit.sites);
+
+	if (module->detoured)
+		module->was_seen = luge_plan_matches(plan, module->detoured, image->bias, true);
+	else if (module->unit.last_written && !plan)
+		module->was_seen = !luge_patch_was_undone(&module->unit);
+	else
+		module->was_seen = !is_initialising(scan, image);
+}
+
+/* Nothing leads to the stubs of an image that has gone. */
+static void drop_plan(struct luge_sites *sites)
+{
+	struct luge_plan *plan = luge_plan_of(sites);
+
+	if (!plan)
+		return;
+	*sites = (struct luge_sites){ .count = sites->count };
+	munmap(plan, plan->size);
 }
 
 static void drop_unloaded(struct scan *scan)
@@ -261,6 +318,7 @@ static void drop_unloaded(struct scan *scan)
 		*link = module->next;
 		module->is_loaded = false;
 		luge_kept_file_drop(&module->file);
+		drop_plan(&module->unit.sites);
 		push(module->unit.count ? &modules.unloaded : &modules.spare, module);
 	}
 	scan->last_match = NULL;

@@ -4,6 +4,7 @@
 #define LUGE_RUNTIME_REGISTRY_MODULE_H
 
 #include "common/format.h"
+#include "common/plan.h"
 #include "patcher/write/patch.h"
 #include "runtime/base/contract.h"
 
@@ -26,6 +27,8 @@ struct luge_module {
 	struct luge_use *uses;       /* for each function */
 	struct luge_kept_file file;  /* while it is loaded, if it has sleds */
 	uint64_t identity;           /* of the file; 0 if that is not known */
+	/* If its sleds are a plan's: one of the functions that the runtime has patched for good. */
+	const struct luge_plan_function *detoured;
 	bool is_loaded;
 	bool was_seen; /* by the scan that is under way */
 };
@@ -57,7 +60,7 @@ static inline struct luge_module *luge_module_of(uint32_t id)
 	return luge_module_index[id >> LUGE_ID_GRANULE_BITS];
 }
 
-/* The loaded module with sleds that holds the address, or NULL. It needs no lock, so for an address
+/* The loaded module with sleds whose image or stubs hold the address, or NULL. It needs no lock, so for an address
  * in a library that is being loaded or unloaded the answer may be out of date. */
 const struct luge_module *luge_module_at(uintptr_t address);
 
@@ -68,6 +71,15 @@ uint32_t luge_module_id_bits(void);
 /* Once. `added` is called, with the modules held, for each image that is new or has come back, with
  * sleds or not. */
 void luge_modules_init(void (*added)(struct luge_module *module));
+
+/* Returns a mapped plan for an image that has no sleds, or NULL. Its module takes that over. */
+typedef struct luge_plan *luge_planner(const struct luge_image_file *file, void *context);
+
+/* For the images that are new from now on. Its context is NULL. */
+void luge_modules_set_planner(luge_planner *planner);
+
+/* For the images that are there, or for the program alone. The modules must be held. */
+void luge_modules_plan(luge_planner *planner, void *context, bool is_for_program);
 
 /* Brings the list up to date, then calls `work`, if any, while nothing can be unloaded. Only in
  * there may an image's memory be touched. `initialising` is NULL, or an address in an image that

@@ -6,7 +6,6 @@
 #include <elf.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -105,7 +104,7 @@ static bool try_mappings(const struct luge_image *image, bool has_path, struct l
 bool luge_image_file_open(const struct luge_image *image, struct luge_kept_file *kept,
 			  struct luge_image_file *file)
 {
-	const char *name = image->is_program ? (const char *)getauxval(AT_EXECFN) : image->name;
+	const char *name = luge_image_loaded_as(image);
 
 	snprintf(file->path, sizeof file->path, "%s", name ? name : "");
 	if ((image->is_program && try_program(image, file)) ||

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -75,6 +76,11 @@ static bool path_in_list(uintptr_t address, char path[PATH_MAX])
 
 /* The link is named for the mapping's exact range, which can have been split or joined. Reading the
  * whole list always works, but takes longer with each library. */
+const char *luge_image_loaded_as(const struct luge_image *image)
+{
+	return image->is_program ? (const char *)getauxval(AT_EXECFN) : image->name;
+}
+
 bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX])
 {
 	const uintptr_t start = image->span.start;

@@ -6,6 +6,9 @@
 
 #include <limits.h>
 
+/* The path that the image was asked for by, which may be relative, or a link. May be NULL. */
+const char *luge_image_loaded_as(const struct luge_image *image);
+
 /* The kernel's full path for the image's file, whichever folder was current when it was loaded. It
  * may end in " (deleted)". Without /proc this returns false, and leaves `path` alone. */
 bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX]);
