@@ -44,8 +44,11 @@ cli_sources += files(
   'commands/doctor.c',
   'commands/list.c',
   'compile/clang.c',
+  'compile/compiler.c',
+  'compile/gcc.c',
   'compile/kcfi.c',
   'compile/link.c',
+  'compile/xray_flags.c',
   'core/alias.c',
   'core/locate.c',
   'core' / host_os / 'locate.c',
@@ -177,6 +180,7 @@ cli_dependency = declare_dependency(
   dependencies: cli_dependencies,
 )
 luge_command = executable('luge', 'main.c', dependencies: cli_dependency, install: true)
+subdir('assemble')
 
 # cargo runs `cargo luge` by this name.
 custom_target(

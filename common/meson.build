@@ -2,6 +2,7 @@
 common_sources = files(
   'capture.c',
   'channel.c',
+  'clones.c',
   'cxx/declarators.c',
   'cxx/demangle.c',
   'cxx/encodings.c',

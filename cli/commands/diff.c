@@ -7,6 +7,7 @@
 #include "cli/report/ranking.h"
 #include "cli/report/report.h"
 #include "cli/report/request.h"
+#include "common/clones.h"
 #include "common/units.h"
 #include "reader/base/hash_map.h"
 #include "reader/base/order.h"
@@ -52,6 +53,7 @@ struct change {
 	bool is_coarse;
 	uint64_t resolutions[MEASURES]; /* the coarser of the two sides; 0 if both are exact */
 	uint64_t figures[SIDES][MEASURES];
+	uint64_t of_parts[SIDES][MEASURES]; /* the calls and totals of those that gcc split off */
 };
 
 struct diff {
@@ -78,6 +80,22 @@ static size_t stable_length(const char *name)
 	return suffix ? (size_t)(suffix - name) : strlen(name);
 }
 
+/* A call that reaches a part may have been counted at the function's beginning, unless that was
+ * inlined. So the larger figure stands, which counts nothing twice. */
+static void settle_parts(struct diff *diff, int side)
+{
+	for (struct change *change = diff->changes; change < diff->changes + diff->count;
+	     change++) {
+		uint64_t *figures = change->figures[side];
+		const uint64_t *of_parts = change->of_parts[side];
+
+		figures[CALLS] = greatest(figures[CALLS], of_parts[CALLS]);
+		if (of_parts[CALLS])
+			figures[TOTAL] =
+				greatest(greatest(figures[TOTAL], of_parts[TOTAL]), figures[SELF]);
+	}
+}
+
 static void add_side(struct diff *diff, struct input *input, int side)
 {
 	const struct trace *trace = input->trace;
@@ -102,6 +120,10 @@ static void add_side(struct diff *diff, struct input *input, int side)
 		}
 
 		struct change *change = &diff->changes[hash_map_get(&diff->by_name, key) - 1];
+		const char *symbol = trace->functions[row->function].symbol;
+		uint64_t *sums = luge_clone_of(symbol).kind == LUGE_CLONE_PART
+					 ? change->of_parts[side]
+					 : change->figures[side];
 
 		change->throttled |= trace->functions[row->function].throttled;
 		change->is_coarse |= (row->coarseness & CALL_COARSE) != 0;
@@ -113,9 +135,10 @@ static void add_side(struct diff *diff, struct input *input, int side)
 		change->figures[side][CPU] += row->self_ns - waits_ns(row->waits);
 		diff->whole.figures[side][CPU] += row->self_ns - waits_ns(row->waits);
 		change->figures[side][SELF] += row->self_ns;
-		change->figures[side][TOTAL] += row->total_ns;
-		change->figures[side][CALLS] += row->calls;
+		sums[TOTAL] += row->total_ns;
+		sums[CALLS] += row->calls;
 	}
+	settle_parts(diff, side);
 	diff->whole.figures[side][SELF] = diff->whole.figures[side][TOTAL] =
 		stats->totals.traced_ns;
 	diff->whole.figures[side][CALLS] = stats->calls;

@@ -1,6 +1,6 @@
 /* luge doctor: whether this machine, and a given binary, are fit for tracing. */
 #include "cli/commands/commands.h"
-#include "cli/compile/clang.h"
+#include "cli/compile/compiler.h"
 #include "cli/core/locate.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
@@ -18,8 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { OLDEST_CLANG = 14 };
 
 struct checkup {
 	bool any_fault;
@@ -73,25 +71,25 @@ static void check_machine(struct checkup *checkup)
 		       obstacle ? ": " : "", obstacle ? obstacle : "");
 }
 
-/* Only `luge cc` needs clang, so its absence is no fault. */
+/* Only `luge cc` needs a compiler, so its absence is no fault. */
 static void check_compiler(struct checkup *checkup)
 {
 	struct words command = { 0 };
-	struct clang_plan plan = { 0 };
+	struct compiler_plan plan = { 0 };
 
-	if (!clang_find(LANGUAGE_C, &command))
+	if (!compiler_find(LANGUAGE_C, &command))
 		report(checkup, FINDING_DOUBT, "compiler",
-		       "no clang is on PATH; 'luge cc' needs %d or later", OLDEST_CLANG);
-	else if (!clang_plan(&command, NULL, &plan))
+		       "no clang or gcc is on PATH; 'luge cc' needs one");
+	else if (!compiler_plan(&command, NULL, &plan))
 		report(checkup, FINDING_DOUBT, "compiler", "cannot run %s: %s", command.items[0],
 		       strerror(errno));
-	else if (plan.release < OLDEST_CLANG)
+	else if (plan.release < (plan.is_gcc ? OLDEST_GCC : OLDEST_CLANG))
 		report(checkup, FINDING_DOUBT, "compiler",
-		       "%s is not clang %d or later, which 'luge cc' needs", command.items[0],
-		       OLDEST_CLANG);
+		       "%s is not clang %d or gcc %d or later, which 'luge cc' needs",
+		       command.items[0], OLDEST_CLANG, OLDEST_GCC);
 	else
 		report(checkup, FINDING_NONE, "compiler", "%s, %s", plan.version, command.items[0]);
-	clang_plan_free(&plan);
+	compiler_plan_free(&plan);
 	free(command.items);
 }
 

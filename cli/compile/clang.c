@@ -1,182 +1,76 @@
 #include "cli/compile/clang.h"
 
-#include "cli/core/memory.h"
-#include "cli/core/program.h"
+#include "cli/compile/kcfi.h"
+#include "cli/compile/link.h"
+#include "cli/core/locate.h"
+#include "cli/core/message.h"
 
-#include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* It marks the linker's line among those that clang prints, and unlike -Wl it is not an input,
- * which would turn a bare `clang -v` into a link. */
-#define LINK_MARKER "-L/luge/marks/the/link"
-
-struct candidate {
-	char *path;
-	int release;
-};
-
-const char *clang_variable(enum language language)
+/* clang is not to warn of these where it has no use for them, as on assembly or in a link. */
+static void add_quietly(struct words *command, const struct words *flags)
 {
-	return language == LANGUAGE_CXX ? "LUGE_CXX" : "LUGE_CC";
-}
-
-/* The number that follows `prefix` in `text`, or 0. */
-static int number_after(const char *text, const char *prefix)
-{
-	const char *at = strstr(text, prefix);
-	const long number = at ? strtol(at + strlen(prefix), NULL, 10) : 0;
-
-	return number > 0 && number < 1000 ? (int)number : 0;
-}
-
-/* Looks for NAME-N. An earlier folder wins a tie. */
-static void find_numbered(const char *folder, const char *name, struct candidate *best)
-{
-	DIR *listing = opendir(folder);
-	const size_t size = strlen(name);
-
-	if (!listing)
+	if (!flags->count)
 		return;
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		if (strncmp(entry->d_name, name, size) != 0)
-			continue;
+	words_add(command, "--start-no-unused-arguments");
+	words_add_list(command, flags->items);
+	words_add(command, "--end-no-unused-arguments");
+}
 
-		const char *suffix = entry->d_name + size;
-		const int release = number_after(suffix, "-");
+/* Saves most compilations from running clang to ask whether they link. A flag after -Xlinker is not
+ * clang's. */
+static bool surely_links_nothing(const struct words *flags)
+{
+	for (size_t i = 0; i < flags->count; i++) {
+		const char *flag = flags->items[i];
 
-		if (release <= best->release || suffix[1 + strspn(suffix + 1, "0123456789")])
-			continue;
-
-		char *path = format_text("%s/%s", folder, entry->d_name);
-
-		if (program_is_runnable(path)) {
-			free(best->path);
-			*best = (struct candidate){ path, release };
-		} else {
-			free(path);
-		}
+		if (!strncmp(flag, "-X", 2))
+			i++;
+		else if (!strcmp(flag, "-c") || !strcmp(flag, "-S") || !strcmp(flag, "-E"))
+			return true;
 	}
-	closedir(listing);
+	return false;
 }
 
-/* Running clang for its version takes as long as compiling a small file, and the path of the real
- * file usually holds the number. */
-static int release_of(char *path)
+static void plan_link(const struct words *compiler, char *const *arguments, struct words *before,
+		      struct words *after)
 {
-	char *text = realpath(path, NULL);
-	int release = text ? number_after(strrchr(text, '/'), "/clang-") : 0;
-	int status;
+	struct compiler_plan plan;
 
-	if (text && !release)
-		release = number_after(text, "/llvm-");
-	if (!release) {
-		free(text);
-		text = program_capture((char *[]){ path, "-dumpversion", NULL }, CAPTURE_OUTPUT,
-				       &status);
-		release = text ? number_after(text, "") : 0;
+	if (!compiler_plan(compiler, arguments, &plan))
+		fail("cannot run %s: %s", compiler->items[0], strerror(errno));
+	if (plan.link.count && !plan.lacks_value) {
+		words_add(after, plan.release < 17 ? "-fnoxray-link-deps" : "-fno-xray-link-deps");
+		link_add_runtime(&plan, before, after);
 	}
-	free(text);
-	return release;
+	compiler_plan_free(&plan);
 }
 
-static char *find_newest(const char *name)
+void clang_complete_command(struct words *command, char *const *arguments)
 {
-	struct candidate best = { 0 };
-	char *plain = program_find(name);
+	struct words flags = { 0 };
+	struct words before = { 0 };
+	struct words after = { 0 };
+	char *const *files = arguments;
 
-	for (char **folder = program_folders()->items; *folder; folder++)
-		find_numbered(*folder, name, &best);
+	/* After "--" every word is a file, so no flag can be added there. */
+	for (; *files && strcmp(*files, "--") != 0; files++)
+		words_add(&flags, *files);
 
-	const bool plain_wins = plain && (!best.path || release_of(plain) >= best.release);
-
-	free(plain_wins ? best.path : plain);
-	return plain_wins ? plain : best.path;
-}
-
-bool clang_find(enum language language, struct words *command)
-{
-	const char *setting = getenv(clang_variable(language));
-	const size_t count = command->count;
-
-	if (setting && program_is_runnable(setting))
-		words_add(command, setting);
-	else if (setting)
-		words_split(command, format_text("%s", setting), " \t");
-	if (command->count > count)
-		return true;
-
-	const char *newest = find_newest(language == LANGUAGE_CXX ? "clang++" : "clang");
-
-	if (newest)
-		words_add(command, newest);
-	return newest;
-}
-
-/* A job is a line of words, each after a space and in double quotes, with backslash escapes. Cuts
- * them out in place and returns the rest of the text. */
-static char *read_job(char *at, struct words *job)
-{
-	while (at[0] == ' ' && at[1] == '"') {
-		char *out = at;
-
-		words_add(job, out);
-		for (at += 2; *at && *at != '"'; at++) {
-			at += *at == '\\' && at[1];
-			*out++ = *at;
-		}
-		*out = '\0';
-		at += *at == '"';
-	}
-	return at;
-}
-
-static void read_heading(struct clang_plan *plan, const char *line)
-{
-	const int version = number_after(line, "clang version ");
-
-	if (!strncmp(line, "Target: ", 8))
-		plan->target = line + 8;
-	if (strstr(line, "argument to '") && strstr(line, "' is missing"))
-		plan->lacks_value = true;
-	if (version && !plan->version) {
-		plan->version = line;
-		/* Apple's numbers are one behind, in the releases where it matters here. */
-		plan->release = version + !strncmp(line, "Apple ", 6);
-	}
-}
-
-bool clang_plan(const struct words *compiler, char *const *arguments, struct clang_plan *plan)
-{
-	struct words question = { 0 };
-	size_t capacity = 0;
-	int status;
-
-	words_add_list(&question, compiler->items);
-	WORDS_ADD(&question, "-###", LINK_MARKER);
-	words_add_list(&question, arguments);
-	*plan = (struct clang_plan){ .target = "" };
-	plan->text = program_capture(question.items, CAPTURE_OUTPUT_AND_ERRORS, &status);
-	for (char *rest = plan->text; rest;) {
-		struct words job = { 0 };
-
-		rest = read_job(rest, &job);
-		read_heading(plan, strsep(&rest, "\n"));
-		if (!job.count)
-			continue;
-		if (!plan->link.count && words_contain(&job, LINK_MARKER))
-			plan->link = job;
-		plan->jobs = reserve(plan->jobs, &capacity, plan->job_count + 1, sizeof job);
-		plan->jobs[plan->job_count++] = job;
-	}
-	free(question.items);
-	return plan->text;
-}
-
-void clang_plan_free(struct clang_plan *plan)
-{
-	for (size_t i = 0; i < plan->job_count; i++)
-		free(plan->jobs[i].items);
-	free(plan->jobs);
-	free(plan->text);
+	/* These come first, so that the user's own flags override them. */
+	WORDS_ADD(&before, "-fxray-instrument", "-fxray-instruction-threshold=1");
+	words_add(&before, "-idirafter");
+	words_add(&before, locate_headers());
+	if (!surely_links_nothing(&flags))
+		plan_link(command, arguments, &before, &after);
+	add_quietly(command, &before);
+	kcfi_avoid_tail_calls(command, arguments, &after);
+	words_add_list(command, flags.items);
+	add_quietly(command, &after);
+	words_add_list(command, files);
+	free(before.items);
+	free(flags.items);
+	free(after.items);
 }

@@ -1,6 +1,6 @@
 #include "cli/compile/kcfi.h"
 
-#include "cli/compile/clang.h"
+#include "cli/compile/compiler.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
 
@@ -45,11 +45,11 @@ static void refuse_musttail(const struct words *job)
 
 void kcfi_avoid_tail_calls(const struct words *command, char *const *arguments, struct words *after)
 {
-	struct clang_plan plan;
+	struct compiler_plan plan;
 	bool is_at_risk = false;
 
 	if ((!may_ask_for_kcfi(command->items) && !may_ask_for_kcfi(arguments)) ||
-	    !clang_plan(command, arguments, &plan))
+	    !compiler_plan(command, arguments, &plan))
 		return;
 	for (size_t i = 0; i < plan.job_count && !plan.lacks_value; i++) {
 		const struct words *job = &plan.jobs[i];
@@ -63,5 +63,5 @@ void kcfi_avoid_tail_calls(const struct words *command, char *const *arguments, 
 	}
 	if (is_at_risk)
 		words_add(after, "-fno-optimize-sibling-calls");
-	clang_plan_free(&plan);
+	compiler_plan_free(&plan);
 }

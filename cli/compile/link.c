@@ -24,12 +24,12 @@ static void for_linker(struct words *flags, const char *word)
 	words_add(flags, word);
 }
 
-static bool is_darwin(const struct clang_plan *plan)
+static bool is_darwin(const struct compiler_plan *plan)
 {
 	return strstr(plan->target, "-apple-");
 }
 
-static bool runtime_fits(const struct clang_plan *plan)
+static bool runtime_fits(const struct compiler_plan *plan)
 {
 	const bool is_arm64 = WORD_MATCHES(plan->target, "aarch64-*", "arm64-*");
 
@@ -40,7 +40,7 @@ static bool runtime_fits(const struct clang_plan *plan)
 }
 
 /* In ELF a colon would split the path, and leave a part that is relative. */
-static void add_rpath(const struct clang_plan *plan, const char *folder, struct words *flags)
+static void add_rpath(const struct compiler_plan *plan, const char *folder, struct words *flags)
 {
 	const char *alias = alias_without(folder, is_darwin(plan) ? "" : ":", ALIAS_LASTING);
 
@@ -55,7 +55,7 @@ static void add_rpath(const struct clang_plan *plan, const char *folder, struct 
 }
 
 /* The user's rpath goes first, so that their libraries are found as they were. */
-static void link_library(const struct clang_plan *plan, struct words *after)
+static void link_library(const struct compiler_plan *plan, struct words *after)
 {
 	const char *library = locate_library(LUGE_SHARED_LIBRARY);
 	char *folder = format_text("%s", library);
@@ -73,7 +73,7 @@ static void link_library(const struct clang_plan *plan, struct words *after)
 }
 
 /* Taking the whole archive twice would define everything twice. */
-static bool has_whole_runtime(const struct clang_plan *plan)
+static bool has_whole_runtime(const struct compiler_plan *plan)
 {
 	bool is_whole = false;
 
@@ -113,11 +113,12 @@ static void export_by_name(struct words *flags)
 	export_symbol(flags, "_ZN6__xray21XRayPatchedTypedEventE");
 }
 
-static void export_runtime(const struct clang_plan *plan, struct words *flags)
+static void export_runtime(const struct compiler_plan *plan, struct words *flags)
 {
 	char *linker = realpath(plan->link.items[0], NULL);
 
-	if (WORD_MATCHES(linker ? linker : plan->link.items[0], "*gold")) {
+	if (WORD_MATCHES(linker ? linker : plan->link.items[0], "*gold") ||
+	    LINK_HAS(plan, "-fuse-ld=gold")) {
 		export_by_name(flags);
 	} else {
 		for (const char *const *glob = exported; *glob; glob++)
@@ -127,7 +128,7 @@ static void export_runtime(const struct clang_plan *plan, struct words *flags)
 }
 
 /* The archive goes first, so that a later -lluge of the user's finds nothing left to add. */
-static void link_executable(const struct clang_plan *plan, struct words *before,
+static void link_executable(const struct compiler_plan *plan, struct words *before,
 			    struct words *after)
 {
 	if (!has_whole_runtime(plan)) {
@@ -144,12 +145,10 @@ static void link_executable(const struct clang_plan *plan, struct words *before,
 	WORDS_ADD(after, "-lpthread", "-ldl");
 }
 
-void link_add_runtime(const struct clang_plan *plan, struct words *before, struct words *after)
+void link_add_runtime(const struct compiler_plan *plan, struct words *before, struct words *after)
 {
 	const bool is_library = LINK_HAS(plan, "-shared", "--shared", "-Bshareable") ||
 				(is_darwin(plan) && LINK_HAS(plan, "-dylib", "-bundle"));
-
-	words_add(after, plan->release < 17 ? "-fnoxray-link-deps" : "-fno-xray-link-deps");
 
 	/* A partial link is linked again, and the runtime cannot do without libc. */
 	if (LINK_HAS(plan, "-r", "--relocatable") ||

@@ -2,9 +2,9 @@
 #ifndef LUGE_CLI_COMPILE_LINK_H
 #define LUGE_CLI_COMPILE_LINK_H
 
-#include "cli/compile/clang.h"
+#include "cli/compile/compiler.h"
 
-/* Adds the flags for clang that go before the user's own, and those that go after. */
-void link_add_runtime(const struct clang_plan *plan, struct words *before, struct words *after);
+/* Adds the flags for the compiler that go before the user's own, and those that go after. */
+void link_add_runtime(const struct compiler_plan *plan, struct words *before, struct words *after);
 
 #endif

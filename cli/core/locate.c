@@ -92,6 +92,11 @@ const char *locate_preload_folder(void)
 	return locate_folder("cli/preload", LUGE_LIB_FOLDER "/luge", LUGE_PRELOAD_LIBRARY);
 }
 
+const char *locate_assembler_folder(void)
+{
+	return locate_folder("cli/assemble", LUGE_LIB_FOLDER "/luge/gcc", "as");
+}
+
 const char *locate_headers(void)
 {
 	return locate_folder("include", LUGE_INCLUDE_FOLDER, "luge.h");

@@ -15,6 +15,9 @@ const char *locate_module(const char *file_name);
 /* The folder that holds LUGE_PRELOAD_LIBRARY. */
 const char *locate_preload_folder(void);
 
+/* The folder that holds the `as` that adds sleds to gcc's code. */
+const char *locate_assembler_folder(void);
+
 /* The folder that holds <luge.h>. */
 const char *locate_headers(void);
 

@@ -51,18 +51,18 @@ char *program_find(const char *name)
 	return NULL;
 }
 
-static char *read_to_end(int fd)
+char *program_read_to_end(int fd, size_t *size)
 {
 	char *text = NULL;
 	size_t capacity = 0;
 
-	for (size_t size = 0;;) {
-		text = reserve(text, &capacity, size + 4096, 1);
+	for (*size = 0;;) {
+		text = reserve(text, &capacity, *size + 4096, 1);
 
-		const ssize_t count = read(fd, text + size, capacity - size - 1);
+		const ssize_t count = read(fd, text + *size, capacity - *size - 1);
 
 		if (count > 0)
-			size += count;
+			*size += count;
 		else if (!count || errno != EINTR)
 			return text;
 	}
@@ -89,6 +89,7 @@ char *program_capture(char *const *command, enum program_capture what, int *stat
 {
 	int ends[2];
 	pid_t child;
+	size_t size;
 	int how = 0;
 
 	if (pipe(ends))
@@ -102,7 +103,7 @@ char *program_capture(char *const *command, enum program_capture what, int *stat
 
 	close(ends[1]);
 
-	char *text = error ? NULL : read_to_end(ends[0]);
+	char *text = error ? NULL : program_read_to_end(ends[0], &size);
 
 	close(ends[0]);
 	while (!error && waitpid(child, &how, 0) < 0 && errno == EINTR)

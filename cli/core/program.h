@@ -12,6 +12,9 @@ bool program_is_runnable(const char *path);
 /* The file that the shell would run for `name`, allocated, or NULL. A name with a slash stands. */
 char *program_find(const char *name);
 
+/* All that is left to read from `fd`, allocated, with a NUL after it. */
+char *program_read_to_end(int fd, size_t *size);
+
 enum program_capture { CAPTURE_OUTPUT, CAPTURE_OUTPUT_AND_ERRORS };
 
 /* Runs a command with no input and returns what it printed, allocated. `*status` is its exit

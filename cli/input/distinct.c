@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/text.h"
 #include "cli/input/input.h"
+#include "common/clones.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
 
@@ -10,7 +11,7 @@
 #include <string.h>
 
 /* Each is tried when the one before does not tell two functions apart. */
-enum tag { NO_TAG, SOURCE_TAG, MODULE_TAG, NUMBER_TAG };
+enum tag { NO_TAG, CLONE_TAG, SOURCE_TAG, MODULE_TAG, NUMBER_TAG };
 
 enum { LEAST_BEFORE_PLACE = 16, LEAST_BEFORE_NUMBER = 6 };
 
@@ -24,6 +25,13 @@ static uint64_t hash_text(uint64_t seed, const char *text)
 	return hash_bytes(seed, text, strlen(text));
 }
 
+static struct luge_clone clone_of(struct name_request request)
+{
+	return luge_clone_of(request.trace ? request.trace->functions[request.function].symbol
+					   : "");
+}
+
+/* A part of a function always says so, since its figures are not the function's. */
 static uint32_t find_thing(struct distinct_names *names, struct name_request request)
 {
 	const uint64_t key = request.trace ? request.function : hash_text(0, request.name);
@@ -33,7 +41,9 @@ static uint32_t find_thing(struct distinct_names *names, struct name_request req
 		return known - 1;
 	names->named =
 		reserve(names->named, &names->capacity, names->count + 1, sizeof *names->named);
-	names->named[names->count++] = (struct named_thing){ 0 };
+	names->named[names->count++] =
+		(struct named_thing){ .tag = clone_of(request).kind == LUGE_CLONE_PART ? CLONE_TAG
+										       : NO_TAG };
 	hash_map_set(&names->pool, &names->by_identity, key, (uint32_t)names->count);
 	return (uint32_t)names->count - 1;
 }
@@ -43,6 +53,11 @@ static char *place_tag(struct name_request request, enum tag tag)
 {
 	if (!request.trace)
 		return NULL;
+	if (tag == CLONE_TAG) {
+		const struct luge_clone clone = clone_of(request);
+
+		return clone.kind ? format_text(" [%s]", clone.suffix + 1) : NULL;
+	}
 	if (tag == MODULE_TAG) {
 		const char *module = trace_module_name(request.trace, request.function);
 

@@ -78,7 +78,8 @@ static void explain_missing_sleds(struct diagnosis *diagnosis)
 	const struct luge_binary *binary = diagnosis->binary;
 	const char *cure = is_rust(diagnosis)
 				   ? "build it with 'luge cargo', or add -Zinstrument-xray=always"
-				   : "build it with 'luge cc', or add -fxray-instrument "
+				   : "build it with 'luge cc', which runs clang or gcc, or add "
+				     "-fxray-instrument "
 				     "-fxray-instruction-threshold=1 to clang's flags";
 
 	if (binary->kind == LUGE_BINARY_EXECUTABLE && may_load_sleds(binary))

@@ -4,6 +4,7 @@
 #include "cli/core/output.h"
 #include "cli/core/text.h"
 #include "cli/input/distinct.h"
+#include "common/clones.h"
 #include "reader/base/files.h"
 #include "reader/base/order.h"
 
@@ -257,8 +258,12 @@ void print_function(const struct trace *trace, uint32_t function, size_t width)
 
 void json_open_function(const struct trace *trace, uint32_t function)
 {
+	const char *suffix = luge_clone_of(trace->functions[function].symbol).suffix;
+
 	fputs("{\"name\": ", stdout);
 	json_print_text(stdout, function_name(trace, function));
+	if (*suffix)
+		printf(", \"clone\": \"%s\"", suffix + 1);
 	fputs(", \"module\": ", stdout);
 	json_print_text(stdout, trace_module_name(trace, function));
 	printf(", \"throttled\": %s", trace->functions[function].throttled ? "true" : "false");

@@ -15,8 +15,8 @@ enum entry_state {
 	ENTRY_KNOWN,
 };
 
-/* `address` is that of the function's first instruction after its entry sled, where clang begins
- * the locations. `*pieces` is filled in for ENTRY_KNOWN. */
+/* `address` is where the compiler begins the locations: gcc at the function's start, and clang
+ * after its entry sled. `*pieces` is filled in for ENTRY_KNOWN. */
 enum entry_state entry_location(Dwarf_Die *parameter, enum luge_cpu cpu, uint64_t address,
 				struct pieces *pieces);
 

@@ -1,5 +1,6 @@
 #include "reader/symbols/signature.h"
 
+#include "common/clones.h"
 #include "reader/symbols/convention.h"
 #include "reader/symbols/entry_location.h"
 
@@ -67,18 +68,22 @@ static enum entry_state locate(struct search *search, Dwarf_Die *declared, enum 
 static bool is_marked_as_changed(Dwarf_Die *function, const char *symbol)
 {
 	return die_number(function, DW_AT_calling_convention, 0) == DW_CC_nocall ||
-	       strstr(symbol, ".isra.") || strstr(symbol, ".constprop.") ||
-	       strstr(symbol, ".part.");
+	       luge_clone_of(symbol).kind != LUGE_CLONE_NONE;
+}
+
+static const char *producer_of(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+
+	return producer ? producer : "";
 }
 
 /* Only where the compiler sees every caller, and optimises. */
 static bool may_be_changed_unmarked(struct search *search, const struct luge_symbol *symbol)
 {
 	static const char clang[] = "clang version ";
-	Dwarf_Attribute attribute;
-	const char *producer =
-		dwarf_formstring(dwarf_attr(&search->unit, DW_AT_producer, &attribute));
-	const char *version = producer ? strstr(producer, clang) : NULL;
+	const char *version = strstr(producer_of(&search->unit), clang);
 
 	return !symbol->is_global && version &&
 	       strtol(version + strlen(clang), NULL, 10) < MARKING_CLANG &&
@@ -117,6 +122,9 @@ bool signature_read(struct signature *signature, Dwarf *dwarf, const struct luge
 	if (!find_function(dwarf, &search))
 		return false;
 
+	/* gcc knows of no sled, and may already describe what the first statement does after it. */
+	const uint64_t start =
+		strncmp(producer_of(&search.unit), "GNU ", 4) ? body : symbol->address;
 	Dwarf_Die declaration = origin_of(&search.function);
 	struct convention convention = { .binary = binary,
 					 .is_rust = dwarf_srclang(&search.unit) == DW_LANG_Rust };
@@ -148,7 +156,7 @@ bool signature_read(struct signature *signature, Dwarf *dwarf, const struct luge
 		const struct pieces passed =
 			convention_next_parameter(&convention, &parameter->type);
 		const enum entry_state state =
-			locate(&search, &child, binary->cpu, body, &parameter->pieces);
+			locate(&search, &child, binary->cpu, start, &parameter->pieces);
 
 		if (state == ENTRY_HIDDEN || (state == ENTRY_LATER && is_on_stack(&passed)) ||
 		    (state == ENTRY_KNOWN && !is_changed && !is_unsure &&

@@ -1,5 +1,6 @@
 #include "runtime/record/selection.h"
 
+#include "common/clones.h"
 #include "common/demangle.h"
 #include "common/glob.h"
 #include "runtime/base/clock.h"
@@ -89,12 +90,15 @@ static bool matches(const char *glob, struct name name)
 	return luge_glob_matches_name(glob, name.readable) || !strcmp(glob, name.mangled);
 }
 
-/* In a stripped file the address must do. */
+/* In a stripped file the address must do. A clone may have its parameters anywhere, so capture
+ * takes one only by its own symbol, as the command gives it after reading DWARF. */
 static bool matches_pattern(const struct luge_options *options, const struct luge_pattern *pattern,
 			    struct name name)
 {
 	if (pattern->address && (pattern->address != name.address || !*name.mangled))
 		return pattern->address == name.address;
+	if (pattern->option == LUGE_OPTION_CAPTURE && luge_clone_of(name.mangled).kind)
+		return !strcmp(options->pool + pattern->glob, name.mangled);
 	return matches(options->pool + pattern->glob, name);
 }
 

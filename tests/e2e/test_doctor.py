@@ -37,7 +37,9 @@ def test_self_test_needs_no_compiler_and_leaves_nothing(tmp_path):
 
 def test_compiler_is_named():
     assert "clang version 16" in luge("doctor", env={"LUGE_CC": "clang-16"}).stdout
-    assert "gcc is not clang" in luge("doctor", env={"LUGE_CC": "gcc"}).stdout
+    [(verdict, text)] = lines(luge("doctor", env={"LUGE_CC": "gcc"}), "compiler")
+    assert verdict == "ok" and "gcc version" in text
+    assert "true is not clang 14 or gcc" in luge("doctor", env={"LUGE_CC": "true"}).stdout
 
 
 def test_self_test_fails_where_it_cannot_write():
