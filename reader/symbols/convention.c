@@ -1,6 +1,7 @@
 #include "reader/symbols/convention.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum {
 	WORD = 8,
@@ -48,17 +49,58 @@ static bool add_leaf(const struct member *member, void *context)
 	return false;
 }
 
-/* clang says whether C++ may copy a class by its bytes. Without its word, one with no functions of
- * its own is taken to allow that. */
-static bool has_functions(struct type *type)
+/* Whether a constructor's first parameter, after `this`, refers to its own class. */
+static bool copies_or_moves(Dwarf_Die *constructor, struct type *class)
 {
 	Dwarf_Die child;
 
-	for (int end = dwarf_child(&type->die, &child); !end; end = dwarf_siblingof(&child, &child))
-		if (dwarf_tag(&child) == DW_TAG_subprogram ||
-		    dwarf_tag(&child) == DW_TAG_inheritance)
+	for (int end = dwarf_child(constructor, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter || dwarf_hasattr(&child, DW_AT_artificial))
+			continue;
+
+		struct type type = type_of(&child);
+
+		if (!type_is_reference(&type))
+			return false;
+		type = type_of(&type.die);
+		return !strcmp(die_name(&type.die), die_name(&class->die));
+	}
+	return false;
+}
+
+static bool is_special(Dwarf_Die *function, struct type *class)
+{
+	const char *name = die_name(function);
+
+	if (dwarf_hasattr(function, DW_AT_virtuality))
+		return true;
+	if (die_number(function, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class &&
+	    !dwarf_hasattr(function, DW_AT_deleted))
+		return false;
+	return *name == '~' || (!strncmp(name, die_name(&class->die), strlen(name)) && copies_or_moves(function, class));
+}
+
+static bool has_base_or_special_function(const struct member *member, void *unused)
+{
+	struct type type = member->type;
+	Dwarf_Die child;
+
+	(void)unused;
+	if (type.class != TYPE_RECORD)
+		return false;
+	for (int end = dwarf_child(&type.die, &child); !end; end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_inheritance ||
+		    (dwarf_tag(&child) == DW_TAG_subprogram && is_special(&child, &type)))
 			return true;
 	return false;
+}
+
+/* clang says whether C++ may copy a class by its bytes, and gcc does not. It may if neither the class
+ * nor a member has a base, a virtual function, or its own way of being copied, moved or destroyed. */
+static bool is_surely_trivial(struct type *type)
+{
+	return !has_base_or_special_function(&(struct member){ .type = *type }, NULL) &&
+	       !type_each_member(type, true, has_base_or_special_function, NULL);
 }
 
 static struct shape shape_of_record(const struct convention *convention, struct type *type)
@@ -73,7 +115,7 @@ static struct shape shape_of_record(const struct convention *convention, struct 
 		return (struct shape){ .passing = BY_ADDRESS };
 	/* Of Rust's smaller ones, only the passing of a slice is settled. */
 	if (!type->size ||
-	    (convention->is_rust ? *die_name(&type->die) != '&' : !copying && has_functions(type)))
+	    (convention->is_rust ? *die_name(&type->die) != '&' : !copying && !is_surely_trivial(type)))
 		return (struct shape){ .passing = UNKNOWN };
 	type_each_member(type, true, add_leaf, &leaves);
 

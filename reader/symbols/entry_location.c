@@ -118,6 +118,10 @@ enum entry_state entry_location(Dwarf_Die *parameter, enum luge_cpu cpu, uint64_
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
 	size_t count;
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+	ptrdiff_t next = 0;
 
 	*pieces = (struct pieces){ 0 };
 	if (dwarf_attr(parameter, DW_AT_const_value, &attribute))
@@ -125,9 +129,10 @@ enum entry_state entry_location(Dwarf_Die *parameter, enum luge_cpu cpu, uint64_
 	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
 		return ENTRY_GONE;
 
-	const int found = dwarf_getlocation_addr(&attribute, address, &operations, &count, 1);
-
-	if (found <= 0)
-		return found ? ENTRY_HIDDEN : ENTRY_LATER;
-	return read_pieces(operations, operations + count, cpu, pieces);
+	/* The first range counts even if it is empty, as gcc makes it when the function's first
+	 * statement changes the parameter without an instruction. */
+	while ((next = dwarf_getlocations(&attribute, next, &base, &start, &end, &operations, &count)) > 0)
+		if (start == address || (start < address && address < end))
+			return read_pieces(operations, operations + count, cpu, pieces);
+	return next ? ENTRY_HIDDEN : ENTRY_LATER;
 }
