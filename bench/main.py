@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import any_program
 import causes
 import measure
 import production
@@ -19,7 +20,8 @@ from programs import FOLDER
 WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.duktape,
              recording.budget, recording.json, production.servers, production.sqlite,
              causes.waits, causes.values, recording.patch, recording.startup, recording.libraries,
-             reading.reader, reading.linearity, accuracy.summary, accuracy.distortion]
+             any_program.any_program, reading.reader, reading.linearity,
+             accuracy.summary, accuracy.distortion]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 
