@@ -3,6 +3,9 @@
 #ifndef LUGE_COMMON_CLONES_H
 #define LUGE_COMMON_CLONES_H
 
+#include <stdbool.h>
+#include <string.h>
+
 enum luge_clone_kind {
 	LUGE_CLONE_NONE, /* the function itself, though LTO may have renamed it */
 	LUGE_CLONE_COPY, /* takes some of the calls, and its parameters may differ */
@@ -15,5 +18,11 @@ struct luge_clone {
 };
 
 struct luge_clone luge_clone_of(const char *symbol);
+
+/* Whether the symbol is such as f.cold, which holds the code of f that seldom runs. */
+static inline bool luge_is_cold_part(const char *symbol)
+{
+	return strstr(symbol, ".cold");
+}
 
 #endif

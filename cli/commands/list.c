@@ -1,10 +1,12 @@
-/* luge list: the functions that have sleds, in the order and with the ids of llvm-xray. */
+/* luge list: the functions that have sleds, in the order and with the ids of llvm-xray, or else
+ * those that can be given some. */
 #include "cli/commands/commands.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/output.h"
 #include "cli/core/terminal.h"
 #include "cli/core/text.h"
+#include "cli/detour/listing.h"
 #include "cli/inspect/decoder.h"
 #include "cli/inspect/diagnose.h"
 #include "cli/record/capture.h"
@@ -166,21 +168,16 @@ static void print_disassembly(const struct binary_file *file, const struct run *
 	print_code(file, at, end);
 }
 
-static int list_file(const struct binary_file *file, bool disassemble)
+/* Returns how many functions there are. */
+static size_t print_map(const struct binary_file *file, bool disassemble)
 {
 	const struct luge_sled_map *map = &file->binary.sleds;
-	struct read_error error;
+	const char *problem = disassemble ? decoder_start(file->binary.cpu) : NULL;
 	struct run run = { 0 };
 
-	if (!binary_file_check_map(file, &error))
-		fail("%s", error.text);
-	if (!map->count) {
-		diagnose_file(file, remark_finding, NULL);
-		return EXIT_FAILED;
-	}
-	if (disassemble)
-		decoder_start(file->binary.cpu);
-	else
+	if (problem)
+		fail("--disasm has no decoder: %s", problem);
+	if (!disassemble)
 		printf("%s    id      address  entry  exit  tail  event  function%s\n",
 		       terminal_style(STYLE_BOLD), terminal_style(STYLE_PLAIN));
 	while (run.end < map->count) {
@@ -189,8 +186,69 @@ static int list_file(const struct binary_file *file, bool disassemble)
 		(disassemble ? print_disassembly : print_row)(file, &run);
 		output_check(stdout);
 	}
+	return run.id;
+}
+
+static void print_skipped(const struct binary_file *file, const struct code *code)
+{
+	for (const struct region *each = code->regions; each < code->regions + code->region_count;
+	     each++) {
+		if (!code_is_listed(code, each) || !each->doubt)
+			continue;
+
+		const char *reason = doubt_text(each->doubt);
+		const int taken = printf("%6s  %#11" PRIx32 "  %5d  %4d  %4d  %5d  ", "-", each->start,
+					 0, 0, 0, 0);
+
+		print_name(file, each->start, taken + strlen(reason) + strlen("  (skipped: )"));
+		printf("  (skipped: %s)\n", reason);
+		output_check(stdout);
+	}
+}
+
+static int list_without_sleds(const char *path, bool disassemble)
+{
+	struct analysis *analysis = analysis_make(path, path);
+
+	if (analysis->refusal)
+		fail("%s has no sleds, and cannot be traced without, since it %s", path,
+		     analysis->refusal);
+
+	const struct binary_file file = listing_of(analysis);
+	const size_t count = print_map(&file, disassemble);
+	char *counts = analysis_describe(analysis);
+
+	if (!disassemble)
+		print_skipped(&file, &analysis->code);
 	fflush(stdout);
-	remark("%s function%s with %s sled%s, for %s", show_count(run.id).text, plural(run.id),
+	remark("%s has no sleds, but 'luge record%s%s' can trace %s", path,
+	       luge_binary_is_traced_unasked(&file.binary) ? "" : " --module ",
+	       luge_binary_is_traced_unasked(&file.binary) ? "" : analysis->name, counts);
+	free(counts);
+	free(file.sled_rows);
+	analysis_free(analysis);
+	return count ? EXIT_DONE : EXIT_FAILED;
+}
+
+static int list_file(const struct binary_file *file, bool disassemble)
+{
+	const struct luge_sled_map *map = &file->binary.sleds;
+	struct read_error error;
+
+	if (!binary_file_check_map(file, &error))
+		fail("%s", error.text);
+	if (!map->count && file->binary.format == LUGE_BINARY_ELF &&
+	    file->binary.kind != LUGE_BINARY_OBJECT && !file->binary.lacks_sections)
+		return list_without_sleds(file->path, disassemble);
+	if (!map->count) {
+		diagnose_file(file, remark_finding, NULL);
+		return EXIT_FAILED;
+	}
+
+	const size_t count = print_map(file, disassemble);
+
+	fflush(stdout);
+	remark("%s function%s with %s sled%s, for %s", show_count(count).text, plural(count),
 	       show_count(map->count).text, plural(map->count), binary_file_platform(file));
 	return EXIT_DONE;
 }
@@ -198,9 +256,11 @@ static int list_file(const struct binary_file *file, bool disassemble)
 static int list_captures(const struct words *captures, char *path)
 {
 	static struct luge_options options;
+	char problem[LUGE_PROBLEM_SIZE];
 	bool has_changed;
 
 	luge_options_init(&options);
+	luge_options_set(&options, LUGE_OPTION_MODULE, "*", problem);
 
 	char *text = capture_resolve(&options, captures,
 				     &(struct words){ .items = &path, .count = 1 }, &has_changed);
@@ -258,7 +318,9 @@ const struct command list_command = {
 	.summary = "List the functions of a binary that can be traced",
 	.details =
 		"BINARY is an executable or library, ELF or Mach-O, for x86_64 or arm64. Each row\n"
-		"counts one function's sleds by kind. The ids are those of llvm-xray.",
+		"counts one function's sleds by kind. The ids are those of llvm-xray.\n"
+		"For a Linux binary without sleds, it lists those that 'luge record' would add, and\n"
+		"then each function that it would skip, with the reason.",
 	.flags = { flags },
 	.run = run_list,
 };

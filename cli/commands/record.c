@@ -10,11 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FLAG_PID = 1, FLAG_FOR, FLAG_BINARY };
+enum { FLAG_PID = 1, FLAG_FOR, FLAG_BINARY, FLAG_MODULE };
 
 static const struct flag flags[] = {
 	{ FLAG_PID, "pid", 'p', "PID", "trace this running process, which has control on", false },
 	{ FLAG_FOR, "for", 0, "TIME", "with -p: for this long, or else until Ctrl-C", false },
+	{ FLAG_MODULE, "module", 0, "GLOB", "also trace these files, though they lack sleds; repeatable",
+	  false },
 	{ FLAG_BINARY, "binary", 0, "FILE", "with --capture: look for names here too; repeatable",
 	  false },
 	{ 0 },
@@ -40,6 +42,8 @@ static int run(struct args *args)
 			fail("cannot read %s: %s", value, strerror(errno));
 		else if (id == FLAG_BINARY)
 			words_add(&binaries, (char *)value);
+		else if (id == FLAG_MODULE)
+			record_take_module(&options, value);
 		else if (id != FLAG_FOR)
 			record_take_flag(&options, &captures, id, value);
 		else if (!luge_parse_time(value, &duration_ns) || !duration_ns)

@@ -125,7 +125,7 @@ static bool continues(const struct region *from, const struct insn *branch, cons
 
 /* Where the source says that a case cannot happen, a compiler leaves its label at the end of the
  * function, or in a cold part that is empty. What follows there is another function's. */
-static bool is_never_taken(const struct region *from, const struct insn *branch,
+static bool may_be_never_taken(const struct region *from, const struct insn *branch,
 			   const struct region *to)
 {
 	return branch->op.target == from->end &&
@@ -141,7 +141,7 @@ static void follow_branch_out(struct code *code, struct insn *branch, struct ins
 		target->marks |= MARK_ANCHORED;
 		if (!is_start(code, target))
 			region_doubt(to, DOUBT_SHARED_CODE);
-	} else if (is_never_taken(from, branch, to)) {
+	} else if (may_be_never_taken(from, branch, to)) {
 		target->marks |= to->kind == REGION_GAP ? 0 : MARK_ANCHORED;
 	} else if (to->kind == REGION_GAP) {
 		target->marks |= MARK_ANCHORED;
@@ -174,6 +174,19 @@ static void follow_branch(struct code *code, struct insn *branch)
 		target->marks |= MARK_ANCHORED;
 	else
 		target->marks |= insn_is_long_branch(branch) ? MARK_LONG_TARGET : MARK_SHORT_TARGET;
+}
+
+/* Some linkers put a cold part right after its function, where a branch to it looks never taken. */
+static void join_adjacent_fragment(struct code *code, struct region *fragment)
+{
+	struct region *before = fragment - 1;
+	const bool is_alone = code_is_head(code, fragment) && fragment->next == NO_REGION;
+
+	if (!fragment->is_fragment || !is_alone || before->kind != REGION_FUNCTION)
+		return;
+	for (const struct insn *insn = before->first; insn < before->last; insn++)
+		if (operation_is_direct_branch(&insn->op) && insn->op.target == fragment->start)
+			code_join(code, before, fragment);
 }
 
 struct thrower {
@@ -209,6 +222,8 @@ void references_follow(struct code *code)
 							     follow_landing_pad,
 							     &(struct thrower){ code, region }))
 			region_doubt(region, DOUBT_UNDECODED);
+	for (size_t i = 1; i < code->region_count; i++)
+		join_adjacent_fragment(code, &code->regions[i]);
 	if (code->binary->cpu == LUGE_CPU_X86_64)
 		tables_follow(code);
 }

@@ -4,6 +4,7 @@
 #include "cli/core/words.h"
 #include "cli/detour/arm64/decode.h"
 #include "cli/inspect/decoder.h"
+#include "common/clones.h"
 #include "reader/base/order.h"
 
 #include <stdlib.h>
@@ -173,7 +174,7 @@ static void describe(const struct code *code, struct region *region)
 		frame_each_state(region->frame, code->binary->cpu, set_stack, &cursor);
 	region->is_fragment = region->first->stack == STACK_GROWN ||
 			      region->first->stack == STACK_FRAMED ||
-			      (region->name && strstr(region->name, ".cold"));
+			      (region->name && luge_is_cold_part(region->name));
 	for (const struct insn *insn = region->first; insn < region->last; insn++) {
 		region->uses_red_zone |= insn->op.uses_red_zone;
 		region->is_support |= insn->stack == STACK_OUTERMOST;

@@ -260,7 +260,8 @@ static bool place(struct chooser *chooser, const struct region *head, bool may_h
 	for (size_t i = hops_before; fits && i < code->hop_count; i++) {
 		const struct insn *door = code_insn_at(code, code->hops[i].from);
 
-		fits = code->hops[i].at = find_hop(chooser, door);
+		code->hops[i].at = find_hop(chooser, door);
+		fits = code->hops[i].at != 0;
 		if (fits)
 			take(chooser, code->hops[i].at, X86_64_JUMP_SIZE);
 		else

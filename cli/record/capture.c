@@ -149,7 +149,7 @@ static bool resolve(struct luge_options *options, struct request *request,
 		size_t count = 0;
 
 		for (size_t at = 0; at < binaries->count; at++)
-			count += sledded_each(request->pool, binaries->items[at], request->glob,
+			count += sledded_each(request->pool, options, binaries->items[at], request->glob,
 					      NULL, NULL);
 		if (count > LUGE_MAX_CAPTURES && request->has_names)
 			fail("'%s' matches %zu functions, and names can be looked up in %d at most",
@@ -159,7 +159,7 @@ static bool resolve(struct luge_options *options, struct request *request,
 			       "registers, without DWARF",
 			       request->glob, count);
 		for (size_t at = 0; at < binaries->count && count <= LUGE_MAX_CAPTURES; at++)
-			sledded_each(request->pool, binaries->items[at], request->glob,
+			sledded_each(request->pool, options, binaries->items[at], request->glob,
 				     add_function, request);
 		check_found(request);
 	}

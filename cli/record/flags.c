@@ -67,6 +67,18 @@ bool record_take_flag(struct luge_options *options, struct words *captures, int 
 	return true;
 }
 
+void record_take_module(struct luge_options *options, const char *value)
+{
+	char problem[LUGE_PROBLEM_SIZE];
+	char *bare = unquote(value);
+
+	if (strcmp(LUGE_HOST_OS, "linux") != 0)
+		fail("--module works only on Linux: here, build with 'luge cc'");
+	if (!luge_options_set(options, LUGE_OPTION_MODULE, bare, problem))
+		args_refuse(problem);
+	free(bare);
+}
+
 void record_finish_flags(struct luge_options *options)
 {
 	char problem[LUGE_PROBLEM_SIZE];

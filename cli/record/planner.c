@@ -4,11 +4,13 @@
 #include "cli/core/message.h"
 #include "cli/detour/analysis.h"
 #include "cli/detour/plan.h"
+#include "cli/record/memory_file.h"
 #include "common/glob.h"
 #include "reader/base/quantity.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,7 +42,7 @@ bool planner_takes(const struct luge_options *options, const char *path,
 {
 	bool is_matched[LUGE_MAX_PATTERNS];
 	char *real = realpath(path, NULL);
-	const bool is_chosen = (binary->kind == LUGE_BINARY_EXECUTABLE && !binary->is_stripped) ||
+	const bool is_chosen = luge_binary_is_traced_unasked(binary) ||
 			       is_named(options, path, is_matched) ||
 			       (real && is_named(options, real, is_matched));
 
@@ -51,7 +53,7 @@ bool planner_takes(const struct luge_options *options, const char *path,
 static bool is_unchanged(const struct stat *one, const struct stat *other)
 {
 	return one->st_dev == other->st_dev && one->st_ino == other->st_ino &&
-	       one->st_size == other->st_size && one->st_ctime == other->st_ctime;
+	       one->st_size == other->st_size && !memcmp(&one->st_ctim, &other->st_ctim, sizeof one->st_ctim);
 }
 
 /* Drops the analysis of the oldest file but `kept`, if there are too many. */
@@ -120,15 +122,16 @@ static void measure(struct planned_file *file)
 
 void planner_prepare(struct planner *planner, const struct words *binaries)
 {
-	struct binary_file *files = allocate(binaries->count, sizeof *files);
 	bool *is_taken = allocate(binaries->count, sizeof *is_taken);
 	bool has_sleds = false;
 
 	for (size_t i = 0; i < binaries->count; i++) {
-		is_taken[i] = !binary_file_open(&files[i], binaries->items[i]) &&
-			      planner_takes(planner->options, binaries->items[i], &files[i].binary);
-		has_sleds |= files[i].binary.sleds.count;
-		binary_file_close(&files[i]);
+		struct binary_file file;
+
+		is_taken[i] = !binary_file_open(&file, binaries->items[i]) &&
+			      planner_takes(planner->options, binaries->items[i], &file.binary);
+		has_sleds |= file.binary.sleds.count;
+		binary_file_close(&file);
 	}
 	for (size_t i = 0; i < binaries->count; i++) {
 		bool is_matched[LUGE_MAX_PATTERNS];
@@ -144,7 +147,6 @@ void planner_prepare(struct planner *planner, const struct words *binaries)
 		free(real);
 	}
 	free(is_taken);
-	free(files);
 }
 
 /* Returns NULL, or the refusal. */
@@ -152,7 +154,7 @@ static const char *send_plan(const struct code *code, int channel, uint64_t bias
 {
 	bool reaches;
 	struct luge_plan *plan = plan_make(code, bias, address, &reaches);
-	const int fd = reaches ? process_memory_file(plan, plan->size) : -1;
+	const int fd = reaches ? memory_file_make(plan, plan->size) : -1;
 
 	free(plan);
 	if (fd < 0)

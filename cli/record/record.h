@@ -17,6 +17,9 @@ extern struct flag record_flags[LUGE_OPTION_PUBLIC_COUNT + 1];
 bool record_take_flag(struct luge_options *options, struct words *captures, int id,
 		      const char *value);
 
+/* For --module. A bad value ends the program. */
+void record_take_module(struct luge_options *options, const char *value);
+
 /* After the last flag. Options that do not go together end the program. */
 void record_finish_flags(struct luge_options *options);
 

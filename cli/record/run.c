@@ -175,17 +175,19 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	}
 	path_remark_if_beside(&trace);
 
-	const struct loan loan = { luge_channel_listen(LUGE_CHANNEL_RUN, trace.run_id),
-				   luge_random_id(), trace.fd };
+	struct planner planner = { .options = options };
+	const struct offer offer = { luge_channel_listen(LUGE_CHANNEL_RUN, trace.run_id),
+				   luge_random_id(), trace.fd, &planner };
 	const uint64_t start = luge_monotonic_ns();
 	const uint64_t cpu_before = children_cpu_ns();
 
-	options->run_key = loan.key;
+	options->run_key = offer.key;
 	send_options(gate[1], options, &trace);
 
-	const int status = supervise(child, &loan);
+	const int status = supervise(child, &offer);
 	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start;
 
+	planner_finish(&planner);
 	if (began)
 		sum_up(&trace, command[0], is_preloaded,
 		       (struct run_time){ luge_monotonic_ns() - began,

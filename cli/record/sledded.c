@@ -1,7 +1,8 @@
 #include "cli/record/sledded.h"
 
+#include "cli/record/planner.h"
+#include "common/clones.h"
 #include "common/glob.h"
-#include "reader/base/files.h"
 #include "reader/index/debug_file.h"
 #include "reader/symbols/demangle.h"
 
@@ -28,6 +29,30 @@ static uint64_t body_of(const struct luge_binary *binary, size_t first_sled)
 	       (binary->cpu == LUGE_CPU_ARM64 ? ARM64_SLED : X86_64_SLED);
 }
 
+static void visit_if_matched(struct search *search, const struct luge_symbol *symbol, uint64_t body,
+			     struct parameter_reader *parameters)
+{
+	char *demangled = NULL;
+
+	if (!demangle(symbol->name, &demangled))
+		pool_fail_no_memory(search->pool);
+
+	const char *name = demangled ? demangled : symbol->name;
+
+	if (luge_glob_matches_name(search->glob, name) || !strcmp(search->glob, symbol->name)) {
+		const bool is_described = search->visit && parameters &&
+					  parameters_choose(parameters, search->binary, symbol, body);
+
+		search->count++;
+		if (search->visit)
+			search->visit(&(struct sledded){ search->path, symbol->name, name,
+							 symbol->address,
+							 is_described ? parameters : NULL },
+				      search->context);
+	}
+	free(demangled);
+}
+
 /* `file` has the symbols, and may be a debug file, which has no map. */
 static void visit_all(struct search *search, const struct binary_file *file,
 		      struct parameter_reader *parameters)
@@ -37,31 +62,14 @@ static void visit_all(struct search *search, const struct binary_file *file,
 	for (size_t sled = 0; sled < map->count; sled = luge_sled_run_end(map, sled)) {
 		const struct luge_symbol *symbol =
 			binary_file_function(file, luge_sled_at(map, sled).function);
-		char *demangled = NULL;
 
-		if (symbol && !demangle(symbol->name, &demangled))
-			pool_fail_no_memory(search->pool);
-		if (!symbol)
-			continue;
-
-		const char *name = demangled ? demangled : symbol->name;
-
-		if (luge_glob_matches_name(search->glob, name) ||
-		    !strcmp(search->glob, symbol->name)) {
-			const bool is_described =
-				search->visit && parameters &&
-				parameters_choose(parameters, search->binary, symbol,
-						  body_of(search->binary, sled));
-
-			search->count++;
-			if (search->visit)
-				search->visit(&(struct sledded){ search->path, symbol->name, name,
-								 symbol->address,
-								 is_described ? parameters : NULL },
-					      search->context);
-		}
-		free(demangled);
+		if (symbol)
+			visit_if_matched(search, symbol, body_of(search->binary, sled), parameters);
 	}
+	for (size_t i = 0; !map->count && i < file->function_count; i++)
+		if (!luge_is_cold_part(file->functions[i].name))
+			visit_if_matched(search, &file->functions[i], file->functions[i].address,
+					 parameters);
 	search->is_done = true;
 }
 
@@ -75,19 +83,16 @@ static bool take_if_described(const struct binary_file *file, void *context)
 	return parameters;
 }
 
-size_t sledded_each(struct pool *pool, const char *path, const char *glob, sledded_visitor *visit,
-		    void *context)
+size_t sledded_each(struct pool *pool, const struct luge_options *options, const char *path,
+		    const char *glob, sledded_visitor *visit, void *context)
 {
 	const char *problem;
 	struct binary_file *file = binary_load(pool, path, &problem);
 	struct search search = { pool, path, &file->binary, glob, visit, context, 0, false };
-	struct trace_module module = { .path = path, .name = base_name(path) };
 
-	if (!problem && file->binary.sleds.count) {
-		if (file->binary.build_id && file->binary.build_id_size <= sizeof module.build_id) {
-			module.build_id_size = (uint32_t)file->binary.build_id_size;
-			memcpy(module.build_id, file->binary.build_id, module.build_id_size);
-		}
+	if (!problem && (file->binary.sleds.count || planner_takes(options, path, &file->binary))) {
+		const struct trace_module module = debug_file_module_of(&file->binary, path);
+
 		debug_file_search(pool, &module, path, take_if_described, &search);
 		if (!search.is_done)
 			visit_all(&search, file, NULL);

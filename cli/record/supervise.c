@@ -3,6 +3,7 @@
 #include "cli/core/message.h"
 #include "cli/record/terminal_signals.h"
 #include "common/channel.h"
+#include "common/plan.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -61,26 +62,30 @@ pid_t supervise_fork(void)
 	return supervisor.child;
 }
 
-static void lend(const struct loan *loan)
+static void serve(const struct offer *offer)
 {
-	const int channel = luge_channel_accept(loan->listener);
+	const int channel = luge_channel_accept(offer->listener);
 	struct luge_message request;
-	char text[1];
+	char text[LUGE_PLAN_REQUEST_SIZE];
 	int fd = -1;
 
 	if (channel < 0)
 		return;
 	if (!luge_channel_receive(channel, &request, text, sizeof text, &fd, REQUEST_TIMEOUT_MS) &&
-	    request.type == LUGE_MESSAGE_BORROW && request.number == loan->key)
-		luge_channel_send(channel, LUGE_MESSAGE_DONE, 0, NULL, loan->file);
+	    request.number == offer->key) {
+		if (request.type == LUGE_MESSAGE_BORROW)
+			luge_channel_send(channel, LUGE_MESSAGE_DONE, 0, NULL, offer->file);
+		else
+			planner_answer(offer->planner, channel, &request, text, fd);
+	}
 	if (fd >= 0)
 		close(fd);
 	close(channel);
 }
 
-int supervise(pid_t child, const struct loan *loan)
+int supervise(pid_t child, const struct offer *offer)
 {
-	const int listener = loan->listener < FD_SETSIZE ? loan->listener : -1;
+	const int listener = offer->listener < FD_SETSIZE ? offer->listener : -1;
 	int status = 0;
 
 	sigdelset(&supervisor.mask_before, SIGCHLD);
@@ -92,9 +97,9 @@ int supervise(pid_t child, const struct loan *loan)
 			FD_SET(listener, &readable);
 		if (pselect(listener < 0 ? 0 : listener + 1, &readable, NULL, NULL, NULL,
 			    &supervisor.mask_before) > 0)
-			lend(loan);
+			serve(offer);
 	}
-	if (loan->listener >= 0)
-		close(loan->listener);
+	if (offer->listener >= 0)
+		close(offer->listener);
 	return status;
 }

@@ -22,6 +22,14 @@ void luge_binary_each_library(const struct luge_binary *binary, luge_library_vis
 void luge_binary_each_section(const struct luge_binary *binary, luge_section_visitor *visit,
 			      void *context);
 
+/* Whether `luge record` takes a file that has no sleds though --module does not name it. Shells and
+ * launchers are stripped. */
+static inline bool luge_binary_is_traced_unasked(const struct luge_binary *binary)
+{
+	return binary->format == LUGE_BINARY_ELF && binary->kind == LUGE_BINARY_EXECUTABLE &&
+	       !binary->is_stripped;
+}
+
 /* The file's `size` bytes at `address`, or NULL if it does not hold them all. */
 const uint8_t *luge_binary_at(const struct luge_binary *binary, uint64_t address, size_t size);
 

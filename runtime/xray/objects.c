@@ -1,6 +1,7 @@
 #include "runtime/xray/objects.h"
 
 #include "common/llvm_log.h"
+#include "patcher/sites/plan.h"
 #include "runtime/base/contract.h"
 #include "runtime/base/error.h"
 #include "runtime/base/lock.h"
@@ -165,7 +166,7 @@ static void catch_up(void *context)
 	if (luge_modules_program_holds(visit->initialising))
 		visit->initialising = 0;
 	for (struct luge_module *module = NULL; (module = luge_module_next(module));)
-		if (*luge_xray_number_of(module) < 0 &&
+		if (*luge_xray_number_of(module) < 0 && !luge_plan_of(&module->unit.sites) &&
 		    (!visit->initialising || module->image.is_program ||
 		     luge_range_holds(module->image.span, visit->initialising)))
 			give_number(module);

@@ -79,7 +79,7 @@ static struct luge_plan *plan_for(const struct luge_image_file *file, void *cont
 	struct luge_recording *recording = context;
 	const char *path = named_path(&recording->options, file);
 
-	if (!path && file->image->is_program && !file->binary.is_stripped && !has_compiled_sleds())
+	if (!path && file->image->is_program && luge_binary_is_traced_unasked(&file->binary) && !has_compiled_sleds())
 		path = file->path;
 
 	struct luge_plan *plan = path ? luge_planner_fetch(recording, file, file_name(path)) : NULL;
