@@ -4,6 +4,7 @@
 
 #include "cli/core/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -156,9 +156,10 @@ static inline void region_doubt(struct region *region, enum doubt doubt)
 	region->doubt = region->doubt ? region->doubt : (uint8_t)doubt;
 }
 
-/* Runs `insn` through the function that begins at `head`. */
-#define CODE_EACH_INSN(code, head, insn)                                                   \
+/* Runs `each` through the instructions of the function that begins at `head`, and `part` through its
+ * regions. */
+#define CODE_EACH_INSN(code, head, each)                                                  \
 	for (const struct region *part = (head); part; part = code_next_part(code, part)) \
-		for (struct insn * (insn) = part->first; (insn) < part->last; (insn)++)
+		for (struct insn * (each) = part->first; (each) < part->last; (each)++)
 
 #endif

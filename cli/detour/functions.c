@@ -166,13 +166,24 @@ static void judge_branch(const struct code *code, const struct region *head, str
 		branch->marks &= ~MARK_EXIT;
 }
 
+/* Compilers also keep the stack pointer in a register for a while, and put it back. */
+static bool switches_stacks(const struct code *code, const struct region *head, const struct insn *insn)
+{
+	if (!insn->op.replaces_stack || insn->stack == STACK_FRAMED)
+		return false;
+	CODE_EACH_INSN(code, head, other)
+		if (other->op.origin == ORIGIN_STACK_POINTER && other->op.subject == insn->op.subject)
+			return insn->op.subject == NO_REGISTER;
+	return true;
+}
+
 static enum doubt judge_insn(const struct code *code, const struct region *head, struct insn *insn)
 {
 	if (insn->marks & MARK_DATA)
 		return DOUBT_NONE;
 	if (insn->op.flow == FLOW_UNKNOWN)
 		return DOUBT_UNDECODED;
-	if (insn->op.replaces_stack && insn->stack != STACK_FRAMED)
+	if (switches_stacks(code, head, insn))
 		return DOUBT_STACK_SWITCH;
 	if (insn->marks & MARK_EXIT)
 		judge_branch(code, head, insn);
@@ -212,7 +223,8 @@ void functions_judge(struct code *code)
 	bool *has_unreached = allocate(code->region_count, sizeof *has_unreached);
 
 	for (struct region *region = code->regions; region < regions_end; region++)
-		if (region->kind == REGION_FUNCTION)
+		if (region->kind == REGION_FUNCTION &&
+		    !(region->is_fragment && region->first->marks & MARK_LONG_TARGET))
 			region->first->marks |= MARK_ANCHORED;
 	trace_flows(code, has_unreached);
 	for (struct region *region = code->regions; region < regions_end; region++)

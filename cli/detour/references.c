@@ -147,7 +147,7 @@ static void follow_branch_out(struct code *code, struct insn *branch, struct ins
 		target->marks |= MARK_ANCHORED;
 		region_doubt(from, DOUBT_SHARED_CODE);
 	} else if (to->kind == REGION_FUNCTION && continues(from, branch, to)) {
-		target->marks |= MARK_ANCHORED;
+		target->marks |= insn_is_long_branch(branch) ? MARK_LONG_TARGET : MARK_ANCHORED;
 		to->is_continued_at_start |= is_start(code, target);
 		code_join(code, from, to);
 	} else {

@@ -68,6 +68,25 @@ static void stand_for(const struct writer *writer, uint32_t address)
 				  stubs->bias + address);
 }
 
+static void set_pushed(const struct writer *writer, bool is_pushed)
+{
+	struct stubs *stubs = writer->stubs;
+
+	if (!writer->is_rehearsal)
+		unwind_set_pushed(&stubs->unwind, assembly_here(&stubs->assembly), is_pushed);
+}
+
+static void put_entry_call(const struct writer *writer, const struct insn *call)
+{
+	struct stubs *stubs = writer->stubs;
+
+	x86_64_put_return_push(&stubs->assembly, &call->op);
+	set_pushed(writer, true);
+	x86_64_put_call_as_jump(&stubs->assembly, &call->op, stubs->bias + call->op.target,
+				stubs->bias + insn_end(call));
+	set_pushed(writer, false);
+}
+
 static void put_sled(const struct writer *writer, enum luge_sled_kind kind)
 {
 	struct stubs *stubs = writer->stubs;
@@ -116,9 +135,18 @@ static void put_moved(const struct writer *writer, const struct region *part, co
 
 	places->door = assembly_here(&stubs->assembly);
 	stand_for(writer, insn->address);
+	if (insn->marks & MARK_ENTRY && windows_entry_call(writer->head)) {
+		set_pushed(writer, true);
+		x86_64_put_drop(&stubs->assembly);
+		set_pushed(writer, false);
+	}
 	if (insn->marks & MARK_ENTRY)
 		put_sled(writer, LUGE_SLED_ENTRY);
 	places->copy = assembly_here(&stubs->assembly);
+	if (insn->op.flow == FLOW_CALL) {
+		put_entry_call(writer, insn);
+		return;
+	}
 	put_copy(writer, places);
 	if (!operation_goes_on(&insn->op) || (insn + 1 < part->last && insn[1].marks & MARK_MOVED))
 		return;
@@ -174,6 +202,14 @@ static void add_window(struct stubs *stubs, const struct places *places)
 	const struct luge_plan_patch window = { .address = places->insn->address,
 						.moved = insn_end(last) - places->insn->address };
 
+	if (last->op.flow == FLOW_CALL) {
+		const uint32_t call = insn_end(last) - X86_64_JUMP_SIZE;
+
+		add_patch(stubs, window, x86_64_put_prefixes, call - window.address);
+		add_patch(stubs, (struct luge_plan_patch){ .address = call }, x86_64_put_call,
+			  places->door);
+		return;
+	}
 	if (!hop) {
 		add_patch(stubs, window,
 			  windows_has_door(code, places->insn) ? stubs->assembler->jump : NULL,
@@ -207,7 +243,8 @@ static void add_patches(const struct writer *writer)
 		if (!(insn->marks & MARK_MOVED)) {
 			if (insn_is_long_branch(insn))
 				redirect(writer, insn);
-		} else if (windows_has_door(code, insn) || !(insn[-1].marks & MARK_MOVED)) {
+		} else if (windows_has_door(code, insn) || insn == part->first ||
+			   !(insn[-1].marks & MARK_MOVED)) {
 			add_window(writer->stubs, places_of(writer, insn));
 		}
 	}

@@ -31,6 +31,14 @@ static void end_entry(struct buffer *buffer, uint32_t place)
 	set_word(buffer, place + LENGTH_AT, buffer->size - place - sizeof(uint32_t));
 }
 
+static void add_stack_rule(struct unwind *unwind, uint8_t pushed_bytes)
+{
+	const uint8_t stack_pointer = (uint8_t)dwarf_stack_pointer(unwind->cpu);
+
+	BUFFER_ADD(&unwind->descriptions, uint8_t, CFA_VALUE_EXPRESSION, stack_pointer, 2,
+		   OP_REGISTER_PLUS + stack_pointer, pushed_bytes);
+}
+
 /* libgcc tells frames apart by their address, so this one's is not quite the stack pointer. */
 static void add_common(struct unwind *unwind)
 {
@@ -42,8 +50,7 @@ static void add_common(struct unwind *unwind)
 	BUFFER_ADD(buffer, uint8_t, 1, 'z', 'R', 'S', 0, 1, 1, RETURN_COLUMN);
 	BUFFER_ADD(buffer, uint8_t, 1, POINTER_FROM_ITSELF | POINTER_S32);
 	BUFFER_ADD(buffer, uint8_t, CFA_DEFINE, stack_pointer, 4);
-	BUFFER_ADD(buffer, uint8_t, CFA_VALUE_EXPRESSION, stack_pointer, 2,
-		   OP_REGISTER_PLUS + stack_pointer, 0);
+	add_stack_rule(unwind, 0);
 	end_entry(buffer, 0);
 }
 
@@ -62,14 +69,25 @@ void unwind_begin(struct unwind *unwind, uint64_t start)
 	unwind->reached = start;
 }
 
+static void advance(struct unwind *unwind, uint64_t to)
+{
+	for (uint64_t step; (step = least(to - unwind->reached, CFA_OPERAND_MASK));) {
+		BUFFER_ADD(&unwind->descriptions, uint8_t, (uint8_t)(CFA_ADVANCE | step));
+		unwind->reached += step;
+	}
+}
+
+void unwind_set_pushed(struct unwind *unwind, uint64_t from, bool is_pushed)
+{
+	advance(unwind, from);
+	add_stack_rule(unwind, is_pushed ? sizeof(uint64_t) : 0);
+}
+
 void unwind_stands_for(struct unwind *unwind, uint64_t from, uint64_t original)
 {
 	struct buffer *buffer = &unwind->descriptions;
 
-	for (uint64_t step; (step = least(from - unwind->reached, CFA_OPERAND_MASK));) {
-		BUFFER_ADD(buffer, uint8_t, (uint8_t)(CFA_ADVANCE | step));
-		unwind->reached += step;
-	}
+	advance(unwind, from);
 	BUFFER_ADD(buffer, uint8_t, CFA_VALUE_EXPRESSION, RETURN_COLUMN, 9, OP_CONSTANT_64);
 	BUFFER_ADD(buffer, uint64_t, original);
 }

@@ -20,6 +20,8 @@ struct unwind {
 /* One stretch of code is described at a time, in the order of its addresses. */
 void unwind_begin(struct unwind *unwind, uint64_t start);
 void unwind_stands_for(struct unwind *unwind, uint64_t from, uint64_t original);
+/* From there on x86_64's stack has a word on it that the function's would not, or no longer has. */
+void unwind_set_pushed(struct unwind *unwind, uint64_t from, bool is_pushed);
 void unwind_end(struct unwind *unwind, uint64_t end);
 
 /* Appends the table and the descriptions to `plan`, which will lie at `address`, and frees the

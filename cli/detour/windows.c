@@ -74,6 +74,11 @@ bool windows_has_door(const struct code *code, const struct insn *insn)
 		unmoved_before(code, insn) || short_source(code, insn));
 }
 
+static bool is_spare(const struct insn *door, const struct insn *insn)
+{
+	return insn->marks & MARK_PADDING || (is_moved(insn) && insn->region == door->region);
+}
+
 /* How many bytes a door has, up to those of a jump. `*limit` is the instruction after them. */
 static uint32_t room_at(const struct chooser *chooser, struct insn *door, struct insn **limit)
 {
@@ -83,7 +88,7 @@ static uint32_t room_at(const struct chooser *chooser, struct insn *door, struct
 	struct insn *next = door + 1;
 
 	for (; end < enough && next < code->insns + code->insn_count && next->address == end; next++) {
-		if (!(next->marks & (MARK_MOVED | MARK_PADDING)) || windows_has_door(code, next))
+		if (!is_spare(door, next) || windows_has_door(code, next))
 			break;
 		while (end < insn_end(next) && !*taken(chooser, end))
 			end++;
@@ -142,11 +147,6 @@ static void take(const struct chooser *chooser, uint32_t address, uint32_t size)
 	memset(taken(chooser, address), true, size);
 }
 
-static bool is_spare(const struct code *code, const struct insn *door, const struct insn *insn)
-{
-	return insn->marks & MARK_PADDING ||
-	       (is_moved(insn) && code_region_of(code, insn) == code_region_of(code, door));
-}
 
 /* Five bytes that a short jump at `door` can reach and that never run, or 0. */
 static uint32_t find_hop(const struct chooser *chooser, const struct insn *door)
@@ -158,7 +158,7 @@ static uint32_t find_hop(const struct chooser *chooser, const struct insn *door)
 
 	for (const struct insn *insn = first_near(door, code->insns);
 	     is_near(door, insn, code->insns + code->insn_count); insn++) {
-		for (uint32_t at = insn->address; is_spare(code, door, insn) && at < insn_end(insn);
+		for (uint32_t at = insn->address; is_spare(door, insn) && at < insn_end(insn);
 		     at++) {
 			if (*taken(chooser, at) || at + SHORT_REACH < from)
 				continue;
@@ -204,6 +204,7 @@ static void add_hop(struct chooser *chooser, struct hop hop)
  * yet. Returns false if one is too short even for that. */
 static bool take_doors(struct chooser *chooser, const struct region *head)
 {
+	const struct insn *call = windows_entry_call(head);
 	struct insn *limit;
 	bool fits = true;
 
@@ -219,6 +220,8 @@ static bool take_doors(struct chooser *chooser, const struct region *head)
 		take(chooser, insn->address,
 		     room < X86_64_JUMP_SIZE ? (uint32_t)least(room, X86_64_SHORT_JUMP_SIZE) : room);
 	}
+	if (call)
+		take(chooser, call->address, call->op.size);
 	return fits;
 }
 
@@ -292,11 +295,51 @@ static bool move_sites(const struct code *code, const struct region *head)
 	return can_move && is_moved(function_entry(head));
 }
 
+/* The call that leaves the entry no room for a door, or NULL. */
+static struct insn *early_call(const struct region *head)
+{
+	const struct insn *entry = function_entry(head);
+
+	for (struct insn *insn = function_entry(head) + 1;
+	     insn < head->last && insn->address - entry->address < X86_64_JUMP_SIZE; insn++)
+		if (insn->op.flow == FLOW_CALL)
+			return insn;
+	return NULL;
+}
+
+const struct insn *windows_entry_call(const struct region *head)
+{
+	const struct insn *call = early_call(head);
+
+	return call && is_moved(call) ? call : NULL;
+}
+
+/* Only the door may lead to the call's copy, so that a shadow stack has its return address. The forms
+ * are e8 rel32 and ff 15 rel32, with no prefix. */
+static void move_early_call(const struct code *code, const struct region *head)
+{
+	struct insn *entry = function_entry(head);
+	struct insn *call = early_call(head);
+
+	if (!call || call->op.size != (call->op.origin ? 6 : 5) ||
+	    !(call->op.origin ? call->op.distance_at : *code_bytes_of(code, call) == 0xe8))
+		return;
+	CODE_EACH_INSN(code, head, insn)
+		if (function_loops_with(head, insn))
+			return;
+	for (const struct insn *insn = entry; insn < call; insn++)
+		if (insn->op.flow != FLOW_NEXT || insn[1].marks & MARK_ANY_TARGET)
+			return;
+	for (struct insn *insn = entry; insn <= call; insn++)
+		insn->marks |= MARK_MOVED;
+}
+
 static bool try_function(struct chooser *chooser, const struct region *head, bool may_hop)
 {
 	const struct insn *hopless;
 
 	move_sites(chooser->code, head);
+	move_early_call(chooser->code, head);
 	for (size_t hosts = 0; hosts <= MOST_HOSTS; hosts++) {
 		widen_all(chooser, head);
 		if (place(chooser, head, may_hop, &hopless))

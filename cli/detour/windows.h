@@ -2,8 +2,9 @@
  *
  * Wherever the code that stays can reach one that has moved, there is a door: a jump to its copy. On
  * arm64 that takes the place of one instruction. On x86_64 it takes five bytes, so the neighbours move
- * too, and the branches to them are turned to the stub. A call never moves, so no return address
- * leads into a stub. */
+ * too, and the branches to them are turned to the stub. No return address leads into a stub: a call
+ * stays where it is. If one follows the entry too closely, the door is itself a call that ends where
+ * that one did, and the stub goes on to the callee with that return address. */
 #ifndef LUGE_CLI_DETOUR_WINDOWS_H
 #define LUGE_CLI_DETOUR_WINDOWS_H
 
@@ -15,6 +16,9 @@ enum { X86_64_JUMP_SIZE = 5, X86_64_SHORT_JUMP_SIZE = 2 };
 void windows_choose(struct code *code);
 
 bool windows_has_door(const struct code *code, const struct insn *insn);
+
+/* That call, or NULL. */
+const struct insn *windows_entry_call(const struct region *head);
 
 /* The hop that the door at `insn` goes through, or NULL. */
 const struct hop *windows_hop_from(const struct code *code, const struct insn *insn);

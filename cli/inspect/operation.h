@@ -22,6 +22,7 @@ enum flow {
 enum origin {
 	ORIGIN_UNKNOWN,
 	ORIGIN_REGISTER,
+	ORIGIN_STACK_POINTER,
 	ORIGIN_SUM,
 	ORIGIN_MEMORY, /* other than the next three */
 	ORIGIN_STACK,
@@ -45,7 +46,7 @@ struct operation {
 	bool is_landing : 1;     /* an indirect branch may have to arrive at it */
 	bool is_filler : 1;      /* linkers and assemblers pad with it */
 	bool uses_red_zone : 1;  /* it names memory below the stack pointer */
-	bool replaces_stack : 1; /* with a pointer that is not the frame's */
+	bool replaces_stack : 1; /* by `subject`, if that is a register; not by the frame pointer */
 	uint8_t data_size : 3;   /* arm64: how many words at `target` it loads */
 };
 

@@ -137,8 +137,9 @@ static enum flow flow_of(const cs_insn *decoded, bool has_immediate)
 
 static void read_result(const cs_insn *decoded, enum origin operand, struct operation *operation)
 {
-	enum { STACK_POINTER = 4 };
+	enum { STACK_POINTER = 4, FRAME_POINTER = 5 };
 	const cs_x86_op *source = &decoded->detail->x86.operands[1];
+	const uint8_t from = source->type == X86_OP_REG ? register_number(source->reg) : NO_REGISTER;
 
 	if (decoded->id == X86_INS_CMP || decoded->id == X86_INS_TEST ||
 	    decoded->id == X86_INS_PUSH)
@@ -147,9 +148,13 @@ static void read_result(const cs_insn *decoded, enum origin operand, struct oper
 		operation->origin = operand == ORIGIN_VARIABLE ? ORIGIN_UNKNOWN : ORIGIN_SUM;
 	else if (decoded->id == X86_INS_MOV && operand != ORIGIN_REGISTER)
 		operation->origin = operand;
-	operation->replaces_stack = operation->subject == STACK_POINTER &&
-				    (decoded->id == X86_INS_MOV || decoded->id == X86_INS_XCHG) &&
-				    (source->type != X86_OP_REG || source->reg != X86_REG_RBP);
+	else if (decoded->id == X86_INS_MOV && from == STACK_POINTER)
+		operation->origin = ORIGIN_STACK_POINTER;
+	if (operation->subject == STACK_POINTER && from != FRAME_POINTER &&
+	    (decoded->id == X86_INS_MOV || decoded->id == X86_INS_XCHG)) {
+		operation->replaces_stack = true;
+		operation->subject = from;
+	}
 }
 
 struct operation operation_from_capstone(const cs_insn *decoded)

@@ -18,7 +18,16 @@ enum { JUMPS_OFFSET = 128 };
 
 _Static_assert(sizeof(struct island) <= JUMPS_OFFSET, "it ends before the jumps");
 
-static const struct island *islands;
+/* Sequentially consistent: whoever sees an island here sees it filled in. */
+static const struct island *_Atomic islands;
+
+bool luge_is_on_island(uintptr_t address)
+{
+	for (const struct island *island = islands; island; island = island->next)
+		if (address - (uintptr_t)island < TRAMPOLINE_SPAN)
+			return true;
+	return false;
+}
 
 static bool within_reach(struct luge_range code, uintptr_t target)
 {

@@ -10,6 +10,9 @@
 int luge_island_for(struct luge_range code, const struct luge_targets *trampolines,
 		    struct luge_targets *near);
 
+/* Whether the address lies on one. Async-signal-safe, and for any thread. */
+bool luge_is_on_island(uintptr_t address);
+
 /* Writable pages from mmap, all within branch range of all of `code`, or NULL. */
 void *luge_map_near(struct luge_range code, size_t size);
 

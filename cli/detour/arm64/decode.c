@@ -84,7 +84,10 @@ static void read_data_processing(uint32_t word, uint32_t address, struct operati
 	} else if ((word & 0xffc00000) == 0xf9400000) { /* ldr from a base and an offset */
 		operation->origin = (word >> 5 & 31) == STACK_POINTER ? ORIGIN_STACK : ORIGIN_MEMORY;
 	} else if ((word & 0xfffffc1f) == 0x9100001f) { /* mov sp, Xn */
-		operation->replaces_stack = (word >> 5 & 31) != FRAME_POINTER;
+		operation->subject = word >> 5 & 31;
+		operation->replaces_stack = operation->subject != FRAME_POINTER;
+	} else if ((word & 0xffffffe0) == 0x910003e0) { /* mov Xd, sp */
+		operation->origin = ORIGIN_STACK_POINTER;
 	}
 }
 

@@ -65,4 +65,40 @@ static void put_copy(struct assembly *assembly, const uint8_t *bytes, const stru
 	buffer_add(&assembly->buffer, bytes + op->size - trailing, trailing);
 }
 
+/* data16 and rex.W, with which compilers pad their own calls of __tls_get_addr. */
+void x86_64_put_prefixes(struct assembly *assembly, uint64_t count)
+{
+	while (count--)
+		BUFFER_ADD(&assembly->buffer, uint8_t, count ? 0x66 : 0x48);
+}
+
+void x86_64_put_call(struct assembly *assembly, uint64_t target)
+{
+	BUFFER_ADD(&assembly->buffer, uint8_t, 0xe8); /* call rel32 */
+	put_distance(assembly, target, 0);
+}
+
+void x86_64_put_drop(struct assembly *assembly)
+{
+	BUFFER_ADD(&assembly->buffer, uint8_t, 0x48, 0x8d, 0x64, 0x24, 8); /* lea 8(%rsp), %rsp */
+}
+
+/* The jump is as long as the call was. */
+void x86_64_put_return_push(struct assembly *assembly, const struct operation *op)
+{
+	BUFFER_ADD(&assembly->buffer, uint8_t, 0xff, 0x35, op->size, 0, 0, 0); /* push size(%rip) */
+}
+
+void x86_64_put_call_as_jump(struct assembly *assembly, const struct operation *op, uint64_t target,
+			     uint64_t return_address)
+{
+	if (op->is_relative) {
+		BUFFER_ADD(&assembly->buffer, uint8_t, 0xff, 0x25); /* jmp *rel32(%rip) */
+		put_distance(assembly, target, 0);
+	} else {
+		put_jump(assembly, target);
+	}
+	BUFFER_ADD(&assembly->buffer, uint64_t, return_address);
+}
+
 const struct assembler x86_64_assembler = { put_sled, put_jump, put_branch, put_copy, true };

@@ -1,4 +1,4 @@
-/* Lets unwinders find the information for stubs, which lie in no image. */
+/* Lets unwinders find the information for stubs and islands, which lie in no image. */
 #ifndef LUGE_RUNTIME_FEATURES_DETOURS_LINUX_UNWINDING_H
 #define LUGE_RUNTIME_FEATURES_DETOURS_LINUX_UNWINDING_H
 
