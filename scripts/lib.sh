@@ -56,7 +56,7 @@ need_test_tools() {
 	need check python3-pytest python3-pytest-xdist python3-dev clang-14 clang-16 clang-19 \
 		lld-22 llvm-22 libclang-rt-22-dev duktape-dev strace libseccomp2 btrfs-progs \
 		libjemalloc-dev libtcmalloc-minimal4 gdb dwz xz-utils valgrind musl-tools fakeroot faketime \
-		ccache cmake
+		ccache cmake git sqlite3 libpython3.11-testsuite
 }
 
 # A toolchain on PATH will do if it is recent; else Debian's backport of one.

@@ -180,9 +180,8 @@ static void follow_branch(struct code *code, struct insn *branch)
 static void join_adjacent_fragment(struct code *code, struct region *fragment)
 {
 	struct region *before = fragment - 1;
-	const bool is_alone = code_is_head(code, fragment) && fragment->next == NO_REGION;
 
-	if (!fragment->is_fragment || !is_alone || before->kind != REGION_FUNCTION)
+	if (!code_is_orphan(code, fragment) || before->kind != REGION_FUNCTION)
 		return;
 	for (const struct insn *insn = before->first; insn < before->last; insn++)
 		if (operation_is_direct_branch(&insn->op) && insn->op.target == fragment->start)

@@ -410,15 +410,17 @@ static bool is_dense(const struct luge_patch_unit *unit, uint32_t first, uint32_
 int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 		     const struct luge_targets *trampolines)
 {
-	const struct luge_range stubs[LUGE_IMAGE_CODE_RANGES] = { unit->sites.stubs };
-	const struct luge_range *code = stubs->end ? stubs : unit->image->code;
-	const struct luge_range span = stubs->end ? *stubs : unit->image->span;
 	struct luge_range changed;
 	int error = 0;
 
 	unit->at_breakpoints = 0;
 	if (!find_changes(unit, first, end, &changed))
 		return 0;
+
+	const struct luge_range stubs[LUGE_IMAGE_CODE_RANGES] = { unit->sites.stubs };
+	const struct luge_range *code = stubs->end ? stubs : unit->image->code;
+	const struct luge_range span = stubs->end ? *stubs : unit->image->span;
+
 	if (!luge_general_target(&unit->targets))
 		error = luge_island_for(overlap(unit->code, span), trampolines,
 					&unit->targets);
