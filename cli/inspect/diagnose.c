@@ -119,6 +119,9 @@ static size_t count_left_out(const struct binary_file *file, const bool *has_sle
 		const struct luge_symbol *function = &file->functions[i];
 		const bool support = !has_sleds[i] && is_support(function);
 
+		/* gcc gives the cold part of a function a symbol of its own. */
+		if (WORD_MATCHES(function->name, "*.cold", "*.cold.*"))
+			continue;
 		if (!has_sleds[i] && !support && !function->is_global) {
 			locals++;
 			continue;
@@ -165,9 +168,9 @@ static void check_threshold(struct diagnosis *diagnosis)
 			     "-Zinstrument-xray=always");
 	} else if (has_prebuilt_code ? main_left_out : left_out > traced) {
 		note(diagnosis, FINDING_DOUBT,
-		     "has sleds in only %zu of its %zu functions; clang leaves out those below a "
-		     "size "
-		     "threshold unless given -fxray-instruction-threshold=1",
+		     "has sleds in only %zu of its %zu functions; those below a size threshold get "
+		     "none unless the compiler is given -fxray-instruction-threshold=1, as by "
+		     "'luge cc'",
 		     traced, traced + left_out);
 	}
 	free(has_sleds);
