@@ -7,7 +7,7 @@ from recording import COARSE, FAST_EVENTS, TO_RING, event_ns, net_event_costs
 
 
 def calls_by_gcc() -> Path:
-    """gcc ignores the attribute that keeps sleds out of the loop, which so adds four events a run."""
+    """gcc ignores the attribute that keeps sleds out of the loop: four more events a run."""
     return make("calls-gcc", "env", "LUGE_CC=gcc", LUGE, "cc", "-O2", "-Wno-attributes", "-pthread",
                 HERE / "page_start.S", HERE / "calls.c",
                 also_from=(ROOT / "build/runtime/libluge.a", ROOT / "build/cli/assemble/as"))

@@ -46,7 +46,7 @@ def functions(program: Path) -> dict[int, str]:
 
 
 def callees_by_callgrind(program: Path, *words: Word) -> tuple[str, Counter[int]]:
-    """Each `calls=COUNT ADDRESS` is in the file that the `cob` before it names, or else the `ob`."""
+    """Each `calls=COUNT ADDRESS` is in the file of the `cob` before it, or else of the `ob`."""
     done = run("valgrind", "--tool=callgrind", "--callgrind-out-file=callgrind.out",
                "--dump-instr=yes", "--dump-line=no", "--compress-pos=no", "--compress-strings=no",
                program, *words)
@@ -111,7 +111,7 @@ def judge(program: Path, *words: Word) -> Verdict:
 
 
 def duktape_assembly() -> Path:
-    """The engine takes long to compile, so every build of it starts from this. -dp adds comments."""
+    """The engine is slow to compile, so each build of it starts here. -dp adds only comments."""
     return cached("duktape.s", GCC, lambda path: run(
         GCC, *DUKTAPE_FLAGS, "-dp", "-S", "/usr/share/duktape/duktape.c", "-o", path, timeout=600))
 

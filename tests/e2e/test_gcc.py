@@ -17,14 +17,15 @@ CXX_COUNTS = {"main": 1, "make_second()": 1, "attempt(int)": 8, "relay(int)": 8,
               "non-virtual thunk to both::other(int)": 8}
 COLLECT = "-ffunction-sections -Wl,--gc-sections"
 COLD = "-freorder-blocks-and-partition"
-# Debian has lld for every CPU under one name, and gold for each under its own.
+# A cross gcc does not look for ld.lld on PATH.
 LLD = "-fuse-ld=lld -B/usr/lib/llvm-22/bin"
 
 FOR_CPU = {
     "x86_64": ["-fcf-protection -g", "-masm=intel -fcf-protection", "-mtune=k8", "-fPIC -fno-plt",
                "-mfunction-return=thunk -mharden-sls=all", "-Wa,-mbranches-within-32B-boundaries"],
-    "arm64": ["-mbranch-protection=standard -g", "-mbranch-protection=pac-ret+leaf -march=armv8.3-a",
-              "-mharden-sls=all", f"{COLD} -g", "-mpc-relative-literal-loads"],
+    "arm64": ["-mbranch-protection=standard -g",
+              "-mbranch-protection=pac-ret+leaf -march=armv8.3-a", "-mharden-sls=all",
+              f"{COLD} -g", "-mpc-relative-literal-loads"],
 }[CPU]
 
 
@@ -86,8 +87,9 @@ def test_the_program_has_the_ways_out_that_it_is_meant_to():
 
 
 @pytest.mark.parametrize("flags", [
-    COLD, "-O0", f"-g -flto -fno-devirtualize -fuse-ld=bfd {COLLECT}", f"{COLD} -fuse-ld=gold {COLLECT}",
-    f"{COLD} {LLD} {COLLECT}", f"{FOR_CPU[0]} -fno-dwarf2-cfi-asm", FOR_CPU[1]])
+    COLD, "-O0", f"-g -flto -fno-devirtualize -fuse-ld=bfd {COLLECT}",
+    f"{COLD} -fuse-ld=gold {COLLECT}", f"{COLD} {LLD} {COLLECT}",
+    f"{FOR_CPU[0]} -fno-dwarf2-cfi-asm", FOR_CPU[1]])
 def test_exceptions_inline_functions_and_thunks(flags):
     program = by_gcc(*CXX_SOURCES, "-Wl,--fatal-warnings", *flags.split(), command="c++")
     if "-O0" in flags:
@@ -137,6 +139,16 @@ def test_llvm_reads_the_map():
     rows = run("llvm-xray-22", "extract", "--symbolize", program).stdout
     assert re.findall(r"kind: ([\w-]+),.* function-name: direct_tail,", rows) == [
         "function-enter", "tail-exit"]
+
+
+def test_every_sled_has_unwind_information():
+    program = by_gcc(EXITS, COLD)
+    frames = run("llvm-dwarfdump-22", "--eh-frame", program).stdout
+    ranges = [range(int(start, 16), int(end, 16))
+              for start, end in re.findall(r"pc=(\w+)\.\.\.(\w+)", frames)]
+    addresses = re.findall(r"address: (\w+)", run("llvm-xray-22", "extract", program).stdout)
+    assert len(addresses) > 25
+    assert all(any(int(address, 16) in each for each in ranges) for address in addresses)
 
 
 def test_inline_assembly_is_left_as_it_is():
@@ -225,3 +237,13 @@ def test_sleds_stretch_nothing_beyond_its_reach(count, head, case, tail, short_f
 def test_sanitized_program():
     counts = record(by_gcc(EXITS, "-fsanitize=address,undefined")).counts()
     assert EXITS_COUNTS.items() <= counts.items()
+
+
+def test_doctor_takes_no_cold_part_for_a_function_without_sleds():
+    text = "".join(f"int f{i}(int x) {{ if (x == {i}) __builtin_abort(); return x; }}\n"
+                   for i in range(8))
+    gcc("-O2", COLD, "-c", source(text))
+    gcc("-O2", "-c", "-fno-xray-instrument", source("void g(void) {}\nint main(void) {}", "rest.c"))
+    run(GCC, "program.o", "rest.o")
+    assert run("llvm-nm-22", "a.out").stdout.count(".cold") == 8
+    assert "sleds in only" not in luge("doctor", "a.out").stdout

@@ -63,6 +63,10 @@ def assert_traces(command):
     run(command, "cc", "-O2", "-DWITH_API", "app.c", "-o", "linked")
     run("./linked")
     assert calls(command=command) == 10
+    run(command, "cc", "-O2", "-flto", "-DWITH_API", "app.c", "-o", "by-gcc",
+        env={"LUGE_CC": "gcc"})
+    run("./by-gcc")
+    assert calls(command=command) == 10
     run("clang-22", *SLEDS, "-fno-xray-link-deps", "app.c", "-o", "bare")
     run(command, "record", "--", "./bare")
     assert calls(command=command) == 10

@@ -30,7 +30,8 @@ def test_clones_have_the_functions_name_and_rows_of_their_own(program):
 def test_globs_match_them(program):
     trace = record(program, options=["--only", "field", "--only", "sc?le", "--only", "look_up",
                                      "--skip", "scale"])
-    assert set(rows(trace)) == {("field", "constprop.0.isra.0"), ("look_up", None), ("look_up", "part.0")}
+    assert set(rows(trace)) == {("field", "constprop.0.isra.0"), ("look_up", None),
+                                ("look_up", "part.0")}
     assert len(slowest("field", "-n", "0")) == 8
     trace = record(program, options=["--ring", "1M", "--when", "scale>1ns"])
     assert "matched no function" not in trace.stderr and slowest("scale")

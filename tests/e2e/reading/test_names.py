@@ -92,8 +92,7 @@ def test_the_cpp_librarys_names_are_spelt_as_cxxfilt_spells_them():
     symbols = "".join(f"{word}\n" for word in listed.split() if word.startswith("_Z"))
     sources = [*ROOT.glob("common/cxx/*.c"), *ROOT.glob("common/rust/*.c")]
     run("clang-22", f"-I{ROOT}", PROGRAMS / "names/demangle_lines.c", ROOT / "common/demangle.c",
-        ROOT / "common/clones.c",
-        *sources, "-o", "demangle")
+        ROOT / "common/clones.c", *sources, "-o", "demangle")
     ours = run("./demangle", input=symbols).stdout.splitlines()
     assert len(ours) > 5000
     assert ours == run("c++filt", "-i", input=symbols).stdout.splitlines()

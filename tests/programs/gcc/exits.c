@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #define TRACED __attribute__((noinline))
+/* On arm64, a function with inline assembly has its exits' sleds after its body. */
+#define UNKNOWN_SIZE() __asm__ volatile("nop")
 
 typedef long step(long);
 
@@ -17,6 +19,7 @@ TRACED long increase(long number)
 
 TRACED long decrease(long number)
 {
+	UNKNOWN_SIZE();
 	return number - ++seen;
 }
 
@@ -29,6 +32,7 @@ TRACED long direct_tail(long number)
 
 TRACED long indirect_tail(step **table, long number)
 {
+	UNKNOWN_SIZE();
 	return table[1](number);
 }
 
@@ -77,6 +81,7 @@ TRACED __attribute__((cold)) long complain(long number)
 /* The rare way out is in mostly_hot.cold. */
 TRACED long mostly_hot(long number)
 {
+	UNKNOWN_SIZE();
 	if (number == 5)
 		return complain(number * seen);
 	return number + seen;

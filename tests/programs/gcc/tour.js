@@ -1,4 +1,5 @@
 // Visits much of Duktape in few calls, and the same ones each time.
+/* global DataView, Duktape, Proxy, Uint8Array */
 var seen = [];
 
 function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
@@ -15,7 +16,7 @@ for (var i = 0; i < 5; i++) {
     try {
         if (i % 2)
             null.field;
-        eval("(" + i);
+        JSON.parse("[" + i);
     } catch (error) {
         seen.push(error.name);
     } finally {
