@@ -49,19 +49,18 @@ static int run_cxx(struct args *args)
 	return compile(LANGUAGE_CXX, args);
 }
 
-#define DETAILS(clang, gcc, variable, make_variable)                                     \
-	"Runs the clang or gcc in $" variable " with ARGS, or else the newest " clang    \
-	" on PATH, or\n"                                                                 \
-	"else " gcc                                                                      \
-	". Every function gets sleds, unless ARGS has -fxray-instruction-threshold=N.\n" \
-	"What it links gets luge's runtime and never LLVM's, and <luge.h> is found.\n\n" \
+#define DETAILS(defaults, variable, make_variable)                                         \
+	"Runs a compiler with ARGS: the clang or gcc in $" variable                        \
+	", or else the newest\n" defaults ". Every function gets sleds, unless ARGS has\n" \
+	"-fxray-instruction-threshold=N. What it links gets luge's runtime and never\n"    \
+	"LLVM's, and <luge.h> is found.\n\n"                                               \
 	"For make, CMake, meson or configure, set " make_variable "."
 
 const struct command cc_command = {
 	.name = "cc",
 	.usage = "ARGS",
 	.summary = "Compile and link C for tracing",
-	.details = DETAILS("clang", "gcc", "LUGE_CC", "CC=\"luge cc\""),
+	.details = DETAILS("clang on PATH, or else gcc", "LUGE_CC", "CC=\"luge cc\""),
 	.run = run_cc,
 };
 
@@ -69,6 +68,6 @@ const struct command cxx_command = {
 	.name = "c++",
 	.usage = "ARGS",
 	.summary = "Compile and link C++ for tracing",
-	.details = DETAILS("clang++", "g++", "LUGE_CXX", "CXX=\"luge c++\""),
+	.details = DETAILS("clang++ on PATH, or else g++", "LUGE_CXX", "CXX=\"luge c++\""),
 	.run = run_cxx,
 };

@@ -54,8 +54,10 @@ static bool copies_or_moves(Dwarf_Die *constructor, struct type *class)
 {
 	Dwarf_Die child;
 
-	for (int end = dwarf_child(constructor, &child); !end; end = dwarf_siblingof(&child, &child)) {
-		if (dwarf_tag(&child) != DW_TAG_formal_parameter || dwarf_hasattr(&child, DW_AT_artificial))
+	for (int end = dwarf_child(constructor, &child); !end;
+	     end = dwarf_siblingof(&child, &child)) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
+		    dwarf_hasattr(&child, DW_AT_artificial))
 			continue;
 
 		struct type type = type_of(&child);
@@ -77,7 +79,8 @@ static bool is_special(Dwarf_Die *function, struct type *class)
 	if (die_number(function, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class &&
 	    !dwarf_hasattr(function, DW_AT_deleted))
 		return false;
-	return *name == '~' || (!strncmp(name, die_name(&class->die), strlen(name)) && copies_or_moves(function, class));
+	return *name == '~' || (!strncmp(name, die_name(&class->die), strlen(name)) &&
+				copies_or_moves(function, class));
 }
 
 static bool has_base_or_special_function(const struct member *member, void *unused)
@@ -95,8 +98,9 @@ static bool has_base_or_special_function(const struct member *member, void *unus
 	return false;
 }
 
-/* clang says whether C++ may copy a class by its bytes, and gcc does not. It may if neither the class
- * nor a member has a base, a virtual function, or its own way of being copied, moved or destroyed. */
+/* clang says whether C++ may copy a class by its bytes, and gcc does not. It may if neither the
+ * class nor a member has a base, a virtual function, or its own way of being copied, moved or
+ * destroyed. */
 static bool is_surely_trivial(struct type *type)
 {
 	return !has_base_or_special_function(&(struct member){ .type = *type }, NULL) &&
@@ -114,8 +118,8 @@ static struct shape shape_of_record(const struct convention *convention, struct 
 	    (convention->is_rust && type->size > LARGEST_IN_REGISTERS))
 		return (struct shape){ .passing = BY_ADDRESS };
 	/* Of Rust's smaller ones, only the passing of a slice is settled. */
-	if (!type->size ||
-	    (convention->is_rust ? *die_name(&type->die) != '&' : !copying && !is_surely_trivial(type)))
+	if (!type->size || (convention->is_rust ? *die_name(&type->die) != '&'
+						: !copying && !is_surely_trivial(type)))
 		return (struct shape){ .passing = UNKNOWN };
 	type_each_member(type, true, add_leaf, &leaves);
 

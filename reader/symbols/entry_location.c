@@ -131,7 +131,8 @@ enum entry_state entry_location(Dwarf_Die *parameter, enum luge_cpu cpu, uint64_
 
 	/* The first range counts even if it is empty, as gcc makes it when the function's first
 	 * statement changes the parameter without an instruction. */
-	while ((next = dwarf_getlocations(&attribute, next, &base, &start, &end, &operations, &count)) > 0)
+	while ((next = dwarf_getlocations(&attribute, next, &base, &start, &end, &operations,
+					  &count)) > 0)
 		if (start == address || (start < address && address < end))
 			return read_pieces(operations, operations + count, cpu, pieces);
 	return next ? ENTRY_HIDDEN : ENTRY_LATER;
