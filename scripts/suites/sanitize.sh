@@ -15,6 +15,7 @@ TSAN_OPTIONS=halt_on_error=1 run_unit_tests build/tsan reader_sharing
 mkdir -p build/sanitize-mixed/cli
 cp build/sanitize/cli/{luge,luge-decoder.so} build/sanitize-mixed/cli/
 ln -sfn ../../cli/preload build/sanitize-mixed/cli/preload
+ln -sfn ../../sanitize/cli/assemble build/sanitize-mixed/cli/assemble
 for folder in runtime reader include meson-private meson-uninstalled; do
 	ln -sfn "../$folder" "build/sanitize-mixed/$folder"
 done
