@@ -10,6 +10,7 @@
 #include "cli/inspect/decoder.h"
 #include "cli/inspect/diagnose.h"
 #include "cli/record/capture.h"
+#include "reader/base/order.h"
 #include "reader/base/quantity.h"
 #include "reader/symbols/demangle.h"
 
@@ -146,6 +147,13 @@ static void print_code(const struct binary_file *file, uint64_t from, uint64_t t
 		size = print_instruction(file, from, to);
 }
 
+static void print_sled(struct luge_sled sled)
+{
+	printf("  %s; %s sled at %#" PRIx64 "%s\n", terminal_style(STYLE_CYAN),
+	       kind_name(sled.kind), sled.address, terminal_style(STYLE_PLAIN));
+}
+
+/* Of a cold part it shows only the sleds, each with its first instruction. */
 static void print_disassembly(const struct binary_file *file, const struct run *run)
 {
 	const uint64_t end = end_of(file, run);
@@ -156,16 +164,22 @@ static void print_disassembly(const struct binary_file *file, const struct run *
 	printf(":%s\n", terminal_style(STYLE_PLAIN));
 	for (size_t i = run->first; i < run->end; i++) {
 		const struct luge_sled sled = luge_sled_at(&file->binary.sleds, i);
-		const bool is_within = sled.address >= at && sled.address < end;
 
-		if (is_within) {
-			print_code(file, at, sled.address);
-			at = sled.address;
-		}
-		printf("  %s; %s sled at %#" PRIx64 "%s\n", terminal_style(STYLE_CYAN),
-		       kind_name(sled.kind), sled.address, terminal_style(STYLE_PLAIN));
+		if (sled.address < run->address || sled.address >= end)
+			continue;
+		print_code(file, at, sled.address);
+		at = greatest(at, sled.address);
+		print_sled(sled);
 	}
 	print_code(file, at, end);
+	for (size_t i = run->first; i < run->end; i++) {
+		const struct luge_sled sled = luge_sled_at(&file->binary.sleds, i);
+
+		if (sled.address >= run->address && sled.address < end)
+			continue;
+		print_sled(sled);
+		print_instruction(file, sled.address, sled.address + LONGEST_INSTRUCTION);
+	}
 }
 
 /* Returns how many functions there are. */

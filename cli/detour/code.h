@@ -121,10 +121,9 @@ static inline bool code_is_head(const struct code *code, const struct region *re
 	return region->kind == REGION_FUNCTION && region == &code->regions[region->head];
 }
 
-/* Whether it is a cold part that no function has claimed yet. */
-static inline bool code_is_orphan(const struct code *code, const struct region *region)
+static inline bool code_is_alone(const struct code *code, const struct region *region)
 {
-	return region->is_fragment && code_is_head(code, region) && region->next == NO_REGION;
+	return code_is_head(code, region) && region->next == NO_REGION;
 }
 
 /* Once the analysis is done: whether a function begins here that is listed, and one that is traced. */

@@ -42,7 +42,7 @@ static bool trace_flow(struct region *region, bool *runs_on)
 		} else {
 			has_unreached |= !is_reached;
 			is_reached = operation_goes_on(&insn->op);
-			*runs_on = is_reached && insn->op.flow != FLOW_CALL;
+			*runs_on = is_reached && insn->op.flow != FLOW_CALL && insn->op.flow != FLOW_UNKNOWN;
 		}
 	}
 	return has_unreached;
@@ -217,15 +217,24 @@ static void judge(const struct code *code, struct region *head, const bool *has_
 	function_entry(head)->marks |= MARK_ENTRY;
 }
 
+/* What has no name, and that nothing known leads to, may be a part that lives on its function's red
+ * zone. */
+static void anchor_start(struct region *region)
+{
+	if (!region->name && region->uses_red_zone && !(region->first->marks & MARK_ANY_TARGET))
+		region_doubt(region, DOUBT_UNREACHED_CODE);
+	if (!region->is_fragment || !(region->first->marks & MARK_LONG_TARGET))
+		region->first->marks |= MARK_ANCHORED;
+}
+
 void functions_judge(struct code *code)
 {
 	struct region *regions_end = code->regions + code->region_count;
 	bool *has_unreached = allocate(code->region_count, sizeof *has_unreached);
 
 	for (struct region *region = code->regions; region < regions_end; region++)
-		if (region->kind == REGION_FUNCTION &&
-		    !(region->is_fragment && region->first->marks & MARK_LONG_TARGET))
-			region->first->marks |= MARK_ANCHORED;
+		if (region->kind == REGION_FUNCTION)
+			anchor_start(region);
 	trace_flows(code, has_unreached);
 	for (struct region *region = code->regions; region < regions_end; region++)
 		if (code_is_head(code, region))

@@ -181,7 +181,7 @@ static void join_adjacent_fragment(struct code *code, struct region *fragment)
 {
 	struct region *before = fragment - 1;
 
-	if (!code_is_orphan(code, fragment) || before->kind != REGION_FUNCTION)
+	if (!fragment->is_fragment || !code_is_alone(code, fragment) || before->kind != REGION_FUNCTION)
 		return;
 	for (const struct insn *insn = before->first; insn < before->last; insn++)
 		if (operation_is_direct_branch(&insn->op) && insn->op.target == fragment->start)

@@ -56,8 +56,13 @@ const char *support_refusal(const struct code *code, const char *file_name, bool
 
 static bool is_runtime(const struct region *region)
 {
-	return region->name && (!strncmp(region->name, "luge_", strlen("luge_")) ||
-				!strncmp(region->name, "__xray_", strlen("__xray_")));
+	return region->name && WORD_MATCHES(region->name, "luge_*", "__xray_*", "__gmon_start__");
+}
+
+/* Linkers gather these from all objects in places of their own. */
+static bool stands_apart(const struct region *region)
+{
+	return region->is_fragment || WORD_MATCHES(region->name, "luge_construct", "luge_destruct");
 }
 
 static void mark_by_name(const struct luge_symbol *symbol, void *context)
@@ -105,7 +110,10 @@ static void mark_runtime(const struct code *code)
 	struct region *unbroken = NULL;
 
 	for (struct region *region = code->regions; region < regions_end; region++) {
-		if (is_runtime(region)) {
+		if (is_runtime(region) && stands_apart(region)) {
+			region->is_support = true;
+			unbroken = NULL;
+		} else if (is_runtime(region)) {
 			for (struct region *each = unbroken ? unbroken : region; each <= region; each++)
 				each->is_support = true;
 			unbroken = region;

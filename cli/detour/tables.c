@@ -64,7 +64,7 @@ static void follow_entry(struct code *code, struct region *owner, struct insn *t
 	if (region->head != owner->head) {
 		const bool is_callable = !region->is_fragment && (region->name || region->is_called);
 
-		if ((target->address == owner->end && !code_is_orphan(code, region)) ||
+		if ((target->address == owner->end && !code_is_alone(code, region)) ||
 		    (is_start && is_callable))
 			return;
 		region->is_fragment |= is_start;

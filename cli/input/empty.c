@@ -23,10 +23,12 @@ static void list_few_sleds(const struct trace *trace)
 /* The program that was meant may be one that a shell started, and that never joined the trace. */
 static void blame_lack_of_sleds(const struct trace *trace)
 {
+	const char *name = trace->process_count ? trace->processes[0].name : "the program";
+
 	remark("the trace is empty: there are no sleds in %s, nor in any other program that loaded "
-	       "the runtime. Build with 'luge cc', or with clang -fxray-instrument "
-	       "-fxray-instruction-threshold=1. 'luge doctor PROGRAM' says if one cannot load it",
-	       trace->process_count ? trace->processes[0].name : "the program");
+	       "the runtime. Build with 'luge cc', or on Linux name a stripped file with --module "
+	       "%s. 'luge doctor PROGRAM' says if one cannot load it",
+	       name, trace->process_count ? name : "NAME");
 }
 
 /* Adds one selector after another, and names the first that leaves nothing. */

@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
+#include "reader/base/files.h"
 #include "reader/base/order.h"
 
 #include <stdarg.h>
@@ -82,7 +83,14 @@ static void explain_missing_sleds(struct diagnosis *diagnosis)
 				     "-fxray-instrument "
 				     "-fxray-instruction-threshold=1 to clang's flags";
 
-	if (binary->kind == LUGE_BINARY_EXECUTABLE && may_load_sleds(binary))
+	if (binary->format == LUGE_BINARY_ELF && !binary->is_static)
+		note(diagnosis, FINDING_DOUBT,
+		     "has no sleds, so 'luge record%s%s' patches its code in memory, and skips what "
+		     "it cannot prove safe, as 'luge list' shows; for sleds, %s",
+		     luge_binary_is_traced_unasked(binary) ? "" : " --module ",
+		     luge_binary_is_traced_unasked(binary) ? "" : base_name(diagnosis->file->path),
+		     cure);
+	else if (binary->kind == LUGE_BINARY_EXECUTABLE && may_load_sleds(binary))
 		note(diagnosis, FINDING_DOUBT,
 		     "has no sleds of its own, so only libraries with sleds are traced; to trace "
 		     "its "

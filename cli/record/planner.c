@@ -5,6 +5,7 @@
 #include "cli/detour/analysis.h"
 #include "cli/detour/plan.h"
 #include "cli/record/memory_file.h"
+#include "common/clock.h"
 #include "common/glob.h"
 #include "reader/base/quantity.h"
 
@@ -205,8 +206,11 @@ static bool answer(struct planner *planner, int channel, uint32_t type, const ch
 void planner_answer(struct planner *planner, int channel, const struct luge_message *request,
 		    const char *text, int fd)
 {
+	const uint64_t start = luge_monotonic_ns();
+
 	if (!answer(planner, channel, request->type, text, fd))
 		luge_channel_send(channel, LUGE_MESSAGE_FAILED, 0, NULL, -1);
+	planner->answering_ns += luge_monotonic_ns() - start;
 }
 
 void planner_finish(struct planner *planner)

@@ -17,6 +17,7 @@ struct planner {
 	size_t count;
 	size_t capacity;
 	bool is_matched[LUGE_MAX_PATTERNS];
+	uint64_t answering_ns; /* for which programs have waited */
 };
 
 /* Whether a run with these options traces that file, though it has no sleds. An executable is taken

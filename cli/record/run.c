@@ -185,7 +185,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 	send_options(gate[1], options, &trace);
 
 	const int status = supervise(child, &offer);
-	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start;
+	const uint64_t began = is_builder ? first_join_ns(trace.fd) : start + planner.answering_ns;
 
 	planner_finish(&planner);
 	if (began)

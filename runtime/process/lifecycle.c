@@ -201,7 +201,8 @@ static void boot(const void *initialising)
 	errno = saved_errno;
 }
 
-__attribute__((constructor(OUTERMOST))) static void construct(void)
+/* This and the destructor have names by which the command knows them in a program without sleds. */
+__attribute__((constructor(OUTERMOST))) static void luge_construct(void)
 {
 	boot(NULL);
 }
@@ -216,7 +217,7 @@ void luge_image_loaded(const void *address)
 		luge_loading_catch_up(address);
 }
 
-__attribute__((destructor(OUTERMOST))) static void exiting(void)
+__attribute__((destructor(OUTERMOST))) static void luge_destruct(void)
 {
 	struct luge_lock_hold hold;
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from harness import EMULATOR, STATIC_RUNTIME, build_library, luge, record, run
 
-from safety.verdict import SOURCES, program
+from safety.verdict import SOURCES, printed, program
 from .binaries import plain, plugin, stripped
 
 STORE = {"main": 1, "lookup": 10, "hash": 10}
@@ -101,11 +101,12 @@ def test_libraries_that_come_and_go_are_counted_as_with_sleds(scenario):
     names = ["in_plugin", "other"]
     with_sleds = record(program("libraries.c"), scenario, *(
         build_library(SOURCES / "plugin.c", f"-DNAME={name}", name=f"lib{name}.so")
-        for name in names))
+        for name in names), 200)
     expected = only(with_sleds, *names)
-    trace = record(program("libraries.c"), scenario, *map(plugin, names),
+    trace = record(program("libraries.c"), scenario, *map(plugin, names), 200,
                    options=["--module", "libin_plugin", "--module", "libother"])
     assert only(trace, *names) == expected and expected["in_plugin"]
+    assert all(growth <= 0 for [growth] in printed(trace.stdout, "growth"))
 
 
 def test_what_the_runtime_runs_on_is_refused_by_name():

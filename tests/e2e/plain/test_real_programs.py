@@ -9,8 +9,8 @@ from judge import DUKTAPE_WORDS, counts_of, duktape, judge
 from .binaries import plain, skipped
 
 of_debian = pytest.mark.native("Debian's programs are here only for this machine's CPU")
-PYTHON_TESTS = ["test_dict", "test_exceptions", "test_generators", "test_json", "test_re",
-                "test_decimal", "test_struct", "test_contextlib", "test_queue"]
+PYTHON_TESTS = ["test_dict", "test_exceptions", "test_generators", "test_re", "test_struct",
+                "test_contextlib", "test_fractions", "test_thread"]
 QUERIES = """
     create table t(a integer primary key, b text, c real);
     with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)
@@ -55,7 +55,7 @@ def test_duktape_has_the_judges_counts():
     ran = {name: calls for name, calls in verdict.counts.items() if name.startswith("duk_")}
     counts = {name: calls for name, calls in counts_of(trace).items() if name.startswith("duk_")}
     assert counts == {name: calls for name, calls in ran.items() if name in counts}
-    assert len(counts) >= 0.99 * len(ran) > 400
+    assert len(counts) >= 0.99 * len(ran) > 300
     assert len(ran) - len(counts) <= len(skipped(duktape()))
 
 

@@ -1,34 +1,47 @@
 """The programs that test sleds behave, and are counted, just the same with none."""
 import pytest
-from harness import record
+from harness import STATIC_RUNTIME, record
 
-from safety.verdict import MACHINE, X86_64, every_way_to_store, record_complete
-from .binaries import COMPILERS, plain
+from safety.verdict import MACHINE, X86_64, every_way_to_store, printed, record_complete
+from .binaries import COMPILERS, plain, skipped
 
 each_compiler = pytest.mark.parametrize("compiler", COMPILERS)
 HARDENED = [pytest.param("-fcf-protection=full", marks=X86_64),
             pytest.param("-mbranch-protection=standard", marks=pytest.mark.cpu("arm64"))]
 
 
+def with_api(source):
+    return plain(f"safety/{source}", STATIC_RUNTIME, "-ldl", compiler="clang")
+
+
 @each_compiler
-@pytest.mark.parametrize("flag", ["-O2", "-O0", "-Os", "-no-pie", "-fno-plt", *HARDENED])
+@pytest.mark.parametrize("flag", ["-O2", "-O0", "-no-pie", "-fno-plt", *HARDENED])
 def test_exceptions_jumps_and_fibers(compiler, flag):
     for scenario in "long_jumps", "exceptions", "coroutines":
         record_complete(plain("safety/flow.cpp", flag, compiler=compiler), scenario)
 
 
+@each_compiler
+def test_code_with_no_padding_is_exact_in_what_is_not_skipped(compiler):
+    binary = plain("safety/flow.cpp", "-Os", compiler=compiler)
+    for scenario in "long_jumps", "exceptions", "coroutines":
+        trace = record(binary, scenario)
+        for name, entries, _ in printed(trace.stdout, "expect"):
+            assert trace.calls(name) == (0 if name in skipped(binary) else entries)
+
+
 @every_way_to_store
 def test_every_way_to_store(way):
     record_complete(plain("safety/flow.cpp", "-O2"), "exceptions", **way)
-    record_complete(plain("safety/signals.c", compiler="clang"), "storm", **way)
+    record_complete(with_api("signals.c"), "storm", **way)
 
 
 @pytest.mark.parametrize("source, scenario", [
     ("signals.c", "storm_on_alternate_stack"), ("signals.c", "handlers_jump_out"),
     ("signals.c", "nested_in_threads"), ("threads.c", "many_at_once"),
-    ("threads.c", "cancellation_pending"), ("processes.c", "fork"), ("processes.c", "fork_tree")])
+    ("threads.c", "cancellation_pending"), ("processes.c", "fork fork exit"), ("processes.c", "fork_tree")])
 def test_signals_threads_and_children(source, scenario):
-    record_complete(plain(f"safety/{source}", compiler="clang"), scenario)
+    record_complete(with_api(source), *scenario.split())
 
 
 @pytest.mark.parametrize("scenario", ["scalars", "long_doubles", "vectors", "preserving",
