@@ -86,7 +86,7 @@ def test_errors_come_through():
 
 def test_users_threshold_wins():
     cc("-O2", "-fxray-instruction-threshold=200", "-fxray-ignore-loops", SUM)
-    assert "no sleds" in luge("list", "a.out", status=1).stderr
+    assert "no sleds" in luge("list", "a.out").stderr
 
 
 def test_partial_link_gets_the_runtime_only_once():

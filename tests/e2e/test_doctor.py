@@ -67,18 +67,16 @@ def test_program_for_preloading_and_library_are_sound():
 
 
 def test_no_sleds_names_the_flag():
-    assert "-fxray-instrument" in finding(by_clang(), "FAIL")
-    assert "-fxray-instrument" in record(by_clang()).stderr
+    assert "'luge record' patches its code" in finding(by_clang(), "note")
+    assert "-fxray-instrument" in finding(by_clang(), "note")
+    assert "'luge record --module sum'" in finding(by_clang("-s"), "note")
+    assert "-fxray-instrument" in luge("doctor", by_clang("-static"), status=1).stdout
 
 
 def test_map_dropped_by_gold():
     program = by_clang(*SLEDS, *LINK, "-fuse-ld=gold", "-Wl,--gc-sections")
-    assert "linked by gold" in luge("doctor", program, status=1).stdout
-    assert "gold" not in luge("doctor", by_clang(), status=1).stdout
-
-
-def test_libraries_may_hold_the_sleds():
-    assert "only libraries" in finding(by_clang(source=SUM.with_name("load.c")), "note")
+    assert "linked by gold" in luge("doctor", program).stdout
+    assert "gold" not in luge("doctor", by_clang()).stdout
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]])

@@ -105,13 +105,13 @@ def test_what_cannot_be_listed_says_why():
     Path("empty").touch()
     os.mkfifo("fifo")
     shutil.copy(by_clang(*SLEDS, "-c"), "object")
-    shutil.copy(by_clang(), "plain")
+    shutil.copy(by_clang("-static"), "static")
     shutil.copy(by_clang("--target=i686-linux-gnu", "-c"), "narrow")
     for system in "linux", "macos":
         Path(system).write_bytes(for_system(system, "x86_64").read_bytes()[:700])
     for name, why in {"text": "not an ELF or Mach-O file", "empty": "empty", ".": "directory",
                       "fifo": "not a regular file", "absent": "No such file", "narrow": "CPU",
-                      "object": "link it first", "plain": "-fxray-instrument",
+                      "object": "link it first", "static": "linked statically",
                       "linux": "beyond the end", "macos": "beyond the end"}.items():
         done = luge("list", name, status=1)
         assert why in done.stderr and not done.stdout

@@ -68,8 +68,8 @@ def test_a_program_that_starts_with_sleds_in_a_library_is_traced_as_before():
 def test_the_linked_runtime_is_no_part_of_the_program():
     binary = store("-Wl,-u,luge_start", STATIC_RUNTIME, "-ldl")
     assert record(binary, options=["--control"]).counts() == STORE
-    assert {line.split()[-1] for line in luge("list", binary).stdout.splitlines()[1:]} <= {
-        *STORE, "check_failed"}
+    listed = {line.split()[6] for line in luge("list", binary).stdout.splitlines()[1:]}
+    assert {name for name in listed if not name.startswith("__")} <= {*STORE, "check_failed"}
 
 
 @pytest.mark.parametrize("glob", ["libin_plugin.so", "libin_plugin", "*plugin*", "libin_plugin.so.1",
@@ -99,11 +99,12 @@ def test_a_library_beside_sleds_is_traced_from_its_constructors_on(scenario):
 @pytest.mark.parametrize("scenario", ["cycles", "cycles_in_threads", "loaded_in_child", "far_apart"])
 def test_libraries_that_come_and_go_are_counted_as_with_sleds(scenario):
     names = ["in_plugin", "other"]
+    words = [200] * (scenario == "cycles")
     with_sleds = record(program("libraries.c"), scenario, *(
         build_library(SOURCES / "plugin.c", f"-DNAME={name}", name=f"lib{name}.so")
-        for name in names), 200)
+        for name in names), *words)
     expected = only(with_sleds, *names)
-    trace = record(program("libraries.c"), scenario, *map(plugin, names), 200,
+    trace = record(program("libraries.c"), scenario, *map(plugin, names), *words,
                    options=["--module", "libin_plugin", "--module", "libother"])
     assert only(trace, *names) == expected and expected["in_plugin"]
     assert all(growth <= 0 for [growth] in printed(trace.stdout, "growth"))

@@ -40,8 +40,8 @@ def test_libraries_beyond_branch_range(linked):
     assert trace.counts() == {"in_plugin": 300, "other": 300}
 
 
-def test_executable_without_sleds():
-    host = program("libraries.c", "-fno-xray-instrument", runtime=False)
+def test_stripped_executable_without_sleds():
+    host = program("libraries.c", "-fno-xray-instrument", "-s", runtime=False)
     assert record(host, "loaded", plugin()).counts() == {"in_plugin": 300}
 
 
