@@ -35,6 +35,30 @@ cli_sources += files(
   'record' / host_os / 'terminal_signals.c',
 )
 
+# Attaching to a running process. The runtime's own code judges its seccomp filters.
+cli_includes = includes
+cli_sources += files('attach' / host_os / 'attach.c', 'attach' / host_os / 'pause.c')
+if host_os == 'linux'
+  cli_includes += include_directories('../runtime/port/linux' / host_cpu)
+  cli_sources += files(
+    '../runtime/port/linux/filter.c',
+    '../runtime/port/linux/system_calls.c',
+    'attach/linux/access.c',
+    'attach/linux/connection.c',
+    'attach/linux' / host_cpu / 'cpu.c',
+    'attach/linux/images.c',
+    'attach/linux/library.c',
+    'attach/linux/loan.c',
+    'attach/linux/own_thread.c',
+    'attach/linux/proc.c',
+    'attach/linux/safe_point.c',
+    'attach/linux/seccomp.c',
+    'attach/linux/target.c',
+    'attach/linux/tracee.c',
+    'attach/linux/tracer.c',
+  )
+endif
+
 # Compiling programs, and looking at them as files.
 cli_sources += files(
   'cargo/project.c',
@@ -168,7 +192,7 @@ cli_library = static_library(
   'luge-cli',
   cli_sources,
   c_args: cli_arguments,
-  include_directories: includes,
+  include_directories: cli_includes,
   dependencies: cli_dependencies,
 )
 cli_dependency = declare_dependency(

@@ -13,7 +13,7 @@
 enum { FLAG_PID = 1, FLAG_FOR, FLAG_BINARY };
 
 static const struct flag flags[] = {
-	{ FLAG_PID, "pid", 'p', "PID", "trace this running process, which has control on", false },
+	{ FLAG_PID, "pid", 'p', "PID", "trace this running process", false },
 	{ FLAG_FOR, "for", 0, "TIME", "with -p: for this long, or else until Ctrl-C", false },
 	{ FLAG_BINARY, "binary", 0, "FILE", "with --capture: look for names here too; repeatable",
 	  false },
@@ -70,7 +70,10 @@ const struct command record_command = {
 		"preloaded. It keeps its input, output and signals, and its exit status is ours\n"
 		"(128+N after signal N). All that it forks, execs and loads goes in the one file.\n"
 		"An earlier trace is kept as FILE.old, or as FILE.died-N if its run died. While\n"
-		"another run writes to FILE, this one goes to FILE.run-N.",
+		"another run writes to FILE, this one goes to FILE.run-N.\n"
+		"\n"
+		"With -p, a process that has the option control is asked. On Linux any other is\n"
+		"attached to, which takes the rights of a debugger, and is given the runtime.",
 	.flags = { record_flags, flags },
 	.run = run,
 };

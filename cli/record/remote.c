@@ -1,5 +1,6 @@
 #include "cli/record/remote.h"
 
+#include "cli/attach/attach.h"
 #include "cli/core/message.h"
 #include "cli/record/path.h"
 #include "cli/record/process_state.h"
@@ -49,9 +50,14 @@ static int connect_to(pid_t pid)
 	return -EADDRINUSE;
 }
 
+static bool exists(pid_t pid)
+{
+	return !kill(pid, 0) || errno != ESRCH;
+}
+
 _Noreturn static void fail_to_connect(pid_t pid, int error)
 {
-	if (kill(pid, 0) && errno == ESRCH)
+	if (!exists(pid))
 		fail("there is no process %d", (int)pid);
 	if (error == -EAGAIN)
 		fail("process %d is not answering", (int)pid);
@@ -76,24 +82,37 @@ static bool stays_stopped(pid_t pid, int channel)
 
 static bool may_yet_listen(pid_t pid, int error)
 {
-	return (error == -ECONNREFUSED || error == -ENOENT) && (!kill(pid, 0) || errno != ESRCH);
+	return (error == -ECONNREFUSED || error == -ENOENT) && exists(pid);
 }
 
-/* This comes before the file is made, so that a request without hope displaces no trace. */
-static void check_reachable(pid_t pid)
+/* This comes before the file is made, so that a request without hope displaces no trace. Returns
+ * the channel if it had to attach, and -1 if the process listens. */
+static int reach(pid_t pid, bool may_attach)
 {
+	const char *refusal = NULL;
+
 	if (stays_stopped(pid, -1))
-		fail("cannot trace process %d: " IS_STOPPED, (int)pid);
+		fail("cannot trace process %d: " IS_STOPPED ": let it continue first", (int)pid);
 
 	int channel = connect_to(pid);
 
+	if (may_attach && channel < 0 && channel != -EAGAIN && exists(pid)) {
+		int attached;
+
+		refusal = process_attach(pid, &attached);
+		if (!refusal)
+			return attached;
+	}
 	for (int waited = 0; waited < BIRTH_MS && may_yet_listen(pid, channel); waited += STEP_MS) {
 		poll(NULL, 0, STEP_MS);
 		channel = connect_to(pid);
 	}
+	if (channel < 0 && refusal)
+		fail("cannot attach to process %d: %s", (int)pid, refusal);
 	if (channel < 0)
 		fail_to_connect(pid, channel);
 	close(channel);
+	return -1;
 }
 
 /* Returns NULL once there is something to read, or why there is not. */
@@ -140,14 +159,14 @@ static int request(pid_t pid, enum luge_message_type type, uint64_t number, cons
 		   const char *output, struct luge_new_trace *trace)
 {
 	char problem[LUGE_PROBLEM_SIZE];
+	const int attached = reach(pid, type == LUGE_MESSAGE_RECORD);
 
-	check_reachable(pid);
 	if (luge_new_trace(trace, output, pid, problem))
 		fail("%s", problem);
 
 	/* Only now: making the file can take long, and the process soon tires of a silent client.
 	 */
-	const int channel = connect_to(pid);
+	const int channel = attached >= 0 ? attached : connect_to(pid);
 
 	if (channel < 0) {
 		luge_new_trace_undo(trace);

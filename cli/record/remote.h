@@ -1,4 +1,4 @@
-/* Asking a running process, one that has `control` on, to write a trace. */
+/* Asking a running process to write a trace. A snapshot needs it to have `control` on. */
 #ifndef LUGE_CLI_RECORD_REMOTE_H
 #define LUGE_CLI_RECORD_REMOTE_H
 

@@ -24,6 +24,9 @@ static struct {
 	_Atomic bool has_warned;
 } sanitized;
 
+/* Once a thread has retired, its service may have another. */
+static _Thread_local bool has_retired;
+
 static void *serve(void *argument)
 {
 	struct luge_service *service = argument;
@@ -33,7 +36,7 @@ static void *serve(void *argument)
 	luge_os_local()->inside++;
 	luge_sanitizer_ignore_begin();
 	luge_os_name_this_thread(service->name);
-	while (!service->must_end) {
+	while (!has_retired && !service->must_end) {
 		service->step();
 		if (luge_monotonic_ns() < next_check)
 			continue;
@@ -144,6 +147,20 @@ void luge_service_try_start(struct luge_service *service)
 		return;
 	if (should_run(service) && !service->is_running)
 		start(service);
+	pthread_mutex_unlock(&service->changing);
+}
+
+void luge_service_retire(struct luge_service *service)
+{
+	if (pthread_mutex_trylock(&service->changing))
+		return;
+	has_retired = !service->is_wanted();
+	if (has_retired) {
+		pthread_detach(service->thread);
+		if (service->close)
+			service->close();
+		service->is_running = false;
+	}
 	pthread_mutex_unlock(&service->changing);
 }
 

@@ -36,6 +36,10 @@ void luge_service_update(struct luge_service *service);
  * update. */
 void luge_service_try_start(struct luge_service *service);
 
+/* For a step, as its last act: the thread ends after it, unless it is wanted after all. If an
+ * update is under way nothing happens, and a later step may try again. */
+void luge_service_retire(struct luge_service *service);
+
 /* For a step. It ends early if the thread is woken or is to end, and seldom for no reason. */
 void luge_service_sleep(struct luge_service *service, uint64_t ns);
 

@@ -183,7 +183,8 @@ static void start_from_environment(void)
 	}
 }
 
-/* A process that asks for no tracing is left as it is: the runtime is not even prepared. */
+/* A process that asks for no tracing is left as it is: the runtime is not even prepared. Nor does
+ * attaching wake a request that has lain in the environment for want of a runtime. */
 static void boot(const void *initialising)
 {
 	const int saved_errno = errno;
@@ -191,10 +192,11 @@ static void boot(const void *initialising)
 	if (process.has_booted)
 		return;
 	process.has_booted = true;
-	if (luge_environment_has_options())
+	if (luge_environment_has_options() && !luge_is_being_attached())
 		start_from_environment();
 	for (const struct luge_feature *const *each = features; *each; each++)
-		if ((*each)->wants_boot && (*each)->wants_boot() && !luge_prepare())
+		if ((*each)->wants_boot && (*each)->wants_boot() && !luge_is_being_attached() &&
+		    !luge_prepare())
 			(*each)->boot(initialising);
 	errno = saved_errno;
 }

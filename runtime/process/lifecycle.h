@@ -20,4 +20,7 @@ void luge_watch_images(void);
 /* Whether an image ahead of ours has the runtime too. That copy then does all the work. */
 bool luge_is_second_copy(void);
 
+/* Whether the calling thread is one that `luge record -p` has started to load the runtime. */
+bool luge_is_being_attached(void);
+
 #endif

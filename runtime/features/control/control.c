@@ -21,6 +21,10 @@ enum { MS = 1000000, LONGEST_WAIT_MS = 500, REQUEST_TIMEOUT_MS = 500, CHILD_DELA
  * then. */
 enum start { AT_ONCE, JUST_FORKED, AT_FIRST_CHORES, AFTER_A_SLEEP };
 
+/* Whoever moves it on from NO_GUEST may set the descriptor. From GUEST_WAITS on, that is the
+ * thread's. */
+enum guest_state { NO_GUEST, GUEST_ARRIVES, GUEST_WAITS };
+
 static struct {
 	_Atomic bool is_kept_on;
 	_Atomic enum start start;
@@ -29,6 +33,11 @@ static struct {
 	 * so does the deadline, should it hang. */
 	struct luge_descriptor client;
 	uint64_t deadline_ns;
+	/* A guest is a command that has attached with ptrace, and so was given a channel. One at a
+	 * time waits here for its request, and may then become the client. */
+	_Atomic enum guest_state guest_state;
+	struct luge_descriptor guest;
+	_Atomic bool has_guest_client;
 	char request_text[LUGE_OPTIONS_TEXT];
 } control;
 
@@ -132,14 +141,15 @@ static bool is_allowed(int channel)
 	return !luge_channel_peer(channel, &peer) && (peer.uid == 0 || peer.uid == geteuid());
 }
 
-static void serve_request(int channel)
+/* A guest has shown its rights by attaching. */
+static void serve_request(int channel, bool is_guest)
 {
 	char *text = control.request_text;
 	struct luge_message request = { 0 };
 	int error = -EPERM;
 	int fd;
 
-	if (!is_allowed(channel))
+	if (!is_guest && !is_allowed(channel))
 		luge_fail(error, "it serves only its own user and root");
 	else if ((error = luge_channel_receive(channel, &request, text, LUGE_OPTIONS_TEXT, &fd,
 					       REQUEST_TIMEOUT_MS)))
@@ -152,6 +162,7 @@ static void serve_request(int channel)
 		return;
 	}
 	luge_descriptor_watch(&control.client, channel);
+	control.has_guest_client = is_guest;
 	if (!request.number ||
 	    __builtin_add_overflow(luge_monotonic_ns(), request.number, &control.deadline_ns))
 		control.deadline_ns = UINT64_MAX;
@@ -165,8 +176,28 @@ static void dismiss_client(void)
 	luge_descriptor_close(&control.client);
 }
 
+static void serve_guest(void)
+{
+	const int channel = luge_descriptor_get(&control.guest);
+
+	control.guest.device = control.guest.inode = 0;
+	if (channel >= 0)
+		serve_request(channel, true);
+	control.guest_state = NO_GUEST;
+}
+
+static bool listens(void)
+{
+	const struct luge_recording *own = luge_own_recording();
+
+	return control.is_kept_on || (own->is_open && own->options.control);
+}
+
 static int start_listening(void)
 {
+	if (!listens())
+		return 0;
+
 	const int fd = luge_channel_listen(LUGE_CHANNEL_CONTROL, (uint64_t)getpid());
 
 	if (fd >= 0)
@@ -189,15 +220,19 @@ static int wait_ms(void)
 
 static void wait_and_serve(void)
 {
+	const bool has_guest = control.guest_state == GUEST_WAITS;
 	struct pollfd waits[] = {
 		{ .fd = luge_descriptor_get(&control.listener), .events = POLLIN },
-		{ .fd = luge_descriptor_get(&control.client), .events = POLLIN }
+		{ .fd = luge_descriptor_get(&control.client), .events = POLLIN },
+		{ .fd = has_guest ? luge_descriptor_get(&control.guest) : -1, .events = POLLIN },
 	};
 
-	poll(waits, 2, wait_ms());
+	poll(waits, 3, wait_ms());
 	LUGE_TELL_FEATURES(chores);
 	if (is_live() && (waits[1].fd < 0 || waits[1].revents || !wait_ms()))
 		dismiss_client();
+	if (has_guest && (waits[2].fd < 0 || waits[2].revents))
+		serve_guest();
 	/* A daemon closes every descriptor, and then counts on getting the lowest numbers. A new
 	 * socket takes one of those for a moment, so it waits until the daemon has settled. */
 	if (waits[0].fd < 0 && !service.must_end)
@@ -208,15 +243,25 @@ static void wait_and_serve(void)
 	const int channel = luge_channel_accept(luge_descriptor_get(&control.listener));
 
 	if (channel >= 0)
-		serve_request(luge_descriptor_raise(channel));
+		serve_request(luge_descriptor_raise(channel), false);
 	else if (channel != -EAGAIN)
 		luge_service_sleep(&service, 10ULL * MS);
+}
+
+/* A guest's recording opens before it stops counting as one, so they are read in that order. A live
+ * recording that came through the listener ends with `control`. */
+static bool is_wanted(void)
+{
+	return listens() || control.guest_state != NO_GUEST ||
+	       (control.has_guest_client && is_live());
 }
 
 static void control_step(void)
 {
 	if (control.start != AFTER_A_SLEEP) {
 		wait_and_serve();
+		if (!is_wanted())
+			luge_service_retire(&service);
 		return;
 	}
 	luge_service_sleep(&service, (uint64_t)CHILD_DELAY_MS * MS);
@@ -224,13 +269,6 @@ static void control_step(void)
 	if (!service.must_end)
 		start_listening();
 	LUGE_TELL_FEATURES(chores);
-}
-
-static bool is_wanted(void)
-{
-	const struct luge_recording *own = luge_own_recording();
-
-	return control.is_kept_on || (own->is_open && own->options.control);
 }
 
 static void wake(void)
@@ -251,6 +289,32 @@ static struct luge_service service = { .name = "luge control",
 				       .wake = wake,
 				       .close = close_sockets,
 				       LUGE_SERVICE_LOCKS };
+
+static void drop_guest(void)
+{
+	luge_descriptor_close(&control.guest);
+	control.guest_state = NO_GUEST;
+}
+
+int luge_control_admit(int channel)
+{
+	enum guest_state expected = NO_GUEST;
+
+	if (!luge_os_all_may(LUGE_CALLS_THREADS))
+		return luge_fail(-EPERM, "its seccomp filter refuses the runtime a thread");
+	if (!atomic_compare_exchange_strong(&control.guest_state, &expected, GUEST_ARRIVES))
+		return luge_fail(-EBUSY, "another 'luge record -p' is attaching to it");
+	luge_descriptor_watch(&control.guest, luge_descriptor_raise(channel));
+	control.guest_state = GUEST_WAITS;
+	luge_service_update(&service);
+	/* A thread that has already served the guest and retired has left no descriptor. */
+	if (!service.is_running) {
+		answer(luge_descriptor_get(&control.guest),
+		       luge_fail(-EAGAIN, "the runtime's thread cannot start"));
+		drop_guest();
+	}
+	return 0;
+}
 
 /* Without the thread, nothing would ever end a live recording. */
 static void update_threads(void)
@@ -285,6 +349,7 @@ static void child_resumed(void)
 static void forked(void)
 {
 	luge_service_forked(&service);
+	drop_guest();
 }
 
 const struct luge_feature luge_control_feature = {

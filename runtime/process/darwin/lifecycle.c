@@ -78,3 +78,8 @@ __attribute__((constructor)) static void start_first_copy(void)
 	if (luge_os_environment_slot("LUGE_OPTIONS=") && luge_is_second_copy())
 		first_listener()(NULL);
 }
+
+bool luge_is_being_attached(void)
+{
+	return false;
+}

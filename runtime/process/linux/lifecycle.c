@@ -1,22 +1,39 @@
-/* lifecycle.h for Linux: hearing of new libraries, and finding another copy of the runtime. */
+/* lifecycle.h for Linux: hearing of new libraries, finding another copy of the runtime, and being
+ * attached to. */
 #include "runtime/process/lifecycle.h"
+#include "common/attach.h"
+#include "common/channel.h"
 #include "patcher/image/images.h"
+#include "runtime/base/fork.h"
+#include "runtime/base/guard.h"
+#include "runtime/features/control/control.h"
 #include "runtime/process/linux/dlopen.h"
 
 #include <elf.h>
+#include <luge.h>
 #include <stdatomic.h>
 #include <string.h>
 
 typedef void load_listener(const void *address);
 
-/* Marks the image that holds the runtime. Its content is the distance to luge_image_loaded(). */
+/* Called by a thread that the command has started: see common/attach.h. */
+void luge_attached(int channel); /* NOLINT(misc-use-internal-linkage) */
+
+#define TEXT(number) #number
+#define NOTE(type, function)                          \
+	".long 5, 4, " TEXT(type) "\n"                \
+				  ".asciz \"luge\"\n" \
+				  ".balign 4\n"       \
+				  ".long " #function " - .\n"
+
+/* The first marks the image that holds the runtime. */
+/* clang-format off */
 __asm__(".pushsection .note.luge, \"a\", %note\n"
 	".balign 4\n"
-	".long 5, 4, 1\n"
-	".asciz \"luge\"\n"
-	".balign 4\n"
-	".long luge_image_loaded - .\n"
+	NOTE(LUGE_NOTE_RUNTIME, luge_image_loaded)
+	NOTE(LUGE_NOTE_ATTACH, luge_attached)
 	".popsection");
+/* clang-format on */
 
 enum { NOTE_NAME = 12, NOTE_CONTENT = 20, NOTE_SIZE = 24 };
 
@@ -26,8 +43,8 @@ static load_listener *listener_in(uintptr_t note, uintptr_t end, uintptr_t align
 		const Elf64_Nhdr *header = (const void *)note;
 		const uintptr_t content = note + NOTE_CONTENT;
 
-		if (header->n_type == 1 && header->n_namesz == 5 && header->n_descsz == 4 &&
-		    !memcmp((const void *)(note + NOTE_NAME), "luge", 5))
+		if (header->n_type == LUGE_NOTE_RUNTIME && header->n_namesz == 5 &&
+		    header->n_descsz == 4 && !memcmp((const void *)(note + NOTE_NAME), "luge", 5))
 			return (load_listener *)(content + (uintptr_t)*(const int32_t *)content);
 		note = (note + NOTE_NAME + header->n_namesz + alignment - 1) & -alignment;
 		note = (note + header->n_descsz + alignment - 1) & -alignment;
@@ -82,4 +99,32 @@ void image_initialising(void) __asm__("__gmon_start__")
 void luge_watch_images(void)
 {
 	luge_dlopen_set_announcer(announce);
+}
+
+bool luge_is_being_attached(void)
+{
+	char name[LUGE_THREAD_NAME_SIZE] = "";
+
+	/* Nearly every runtime is loaded by the first thread, and is spared the question. */
+	if (luge_os_thread_id() != luge_os_process_id())
+		luge_os_thread_name(luge_os_thread_id(), name);
+	return !strcmp(name, LUGE_ATTACHING_THREAD);
+}
+
+void luge_attached(int channel)
+{
+	int error = luge_prepare();
+
+	if (!error) {
+		struct luge_guard guard;
+
+		luge_guard_enter(&guard);
+		luge_notice_fork();
+		error = luge_control_admit(channel);
+		luge_guard_leave(&guard);
+	}
+	if (error) {
+		luge_channel_send(channel, LUGE_MESSAGE_FAILED, 0, luge_error(), -1);
+		close(channel);
+	}
 }

@@ -16,7 +16,7 @@ FROM_LIBC = """
     pthread_create pthread_getcpuclockid pthread_join pthread_key_create pthread_key_delete
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_once pthread_self
     pthread_setcancelstate pthread_setspecific pthread_atfork __tls_get_addr
-    gnu_get_libc_version"""
+    gnu_get_libc_version pthread_detach"""
 # They compute, and touch nothing but their arguments.
 PURE = """
     sigaddset sigemptyset sigismember snprintf vsnprintf strerror strtoul strtoull wmemchr
