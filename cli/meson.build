@@ -24,6 +24,8 @@ cli_sources += files(
   'commands/snap.c',
   'record/capture.c',
   'record/flags.c',
+  'record' / host_os / 'live_patches.c',
+  'record/live_planner.c',
   'record' / host_os / 'memory_file.c',
   'record/path.c',
   'record/planner.c',
@@ -78,6 +80,7 @@ if host_os == 'linux'
     'attach/linux/target.c',
     'attach/linux/tracee.c',
     'attach/linux/tracer.c',
+    'record/linux/remote_plan.c',
   )
 endif
 
@@ -108,11 +111,11 @@ cli_sources += files(
 capstone = dependency('capstone', required: get_option('capstone'), include_type: 'system')
 cli_dependencies += [dependency('threads'), cc.find_library('dl', required: false)]
 cli_sources += files(capstone.found() ? 'inspect/decoder_loader.c' : 'inspect/decoder_none.c')
+decoder_sources = files('inspect/decoder_capstone.c', 'inspect/operation_capstone.c')
 if capstone.found()
   shared_module(
     'luge-decoder',
-    'inspect/decoder_capstone.c',
-    'inspect/operation_capstone.c',
+    decoder_sources,
     name_prefix: '',
     name_suffix: 'so',
     include_directories: includes,

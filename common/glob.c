@@ -1,6 +1,7 @@
 #include "common/glob.h"
 
 #include "common/name_parts.h"
+#include "common/path.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -100,18 +101,11 @@ bool luge_glob_matches_name(const char *glob, const char *name)
 	       matches_bare(glob, parts.path, parts.parameters);
 }
 
-static const char *after_last_slash(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 bool luge_glob_matches_file(const char *glob, const char *path)
 {
-	const char *name = after_last_slash(path);
+	const char *name = base_name(path);
 
-	glob = after_last_slash(glob);
+	glob = base_name(glob);
 	for (const char *end = name + strlen(name); end > name; end--) {
 		const char *rest = strncmp(end, ".so", 3) ? end : end + 3;
 

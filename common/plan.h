@@ -15,7 +15,7 @@ enum { LUGE_PLAN_VERSION = 1, LUGE_PLAN_PAGE = 1 << 16, LUGE_PLAN_LONGEST_PATCH 
 
 enum { LUGE_PLAN_REQUEST_SIZE = 4608 }; /* of the text that asks for one: see channel.h */
 
-/* Stands at the start. The 32-bit places count from there. */
+/* Stands at the start. The 32-bit places count from there, and rise in this order. */
 struct luge_plan {
 	uint32_t version;
 	uint32_t size;
@@ -31,12 +31,18 @@ struct luge_plan {
 	uint32_t unwind_table; /* laid out as .eh_frame_hdr is, for the stubs and the hops */
 };
 
+enum luge_plan_state {
+	LUGE_PLAN_UNWANTED,
+	LUGE_PLAN_WANTED,    /* its patches are to be written */
+	LUGE_PLAN_PERMANENT, /* the runtime has written them, and they stay */
+};
+
 struct luge_plan_function {
 	uint32_t address; /* as linked */
 	uint32_t size;
 	uint32_t name; /* from `names`; 0 if it has none */
 	uint32_t first_patch;
-	uint32_t is_wanted; /* the runtime sets this: its patches are to be written */
+	uint32_t state; /* enum luge_plan_state, which the runtime sets */
 };
 
 /* Those of a function stand together, its entry first. */

@@ -13,6 +13,7 @@
 #include "reader/base/order.h"
 #include "reader/base/quantity.h"
 #include "reader/symbols/demangle.h"
+#include "common/path.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,10 +45,9 @@ static const char *kind_name(unsigned kind)
 static char *name_at(const struct binary_file *file, uint64_t address)
 {
 	const struct luge_symbol *symbol = binary_file_function(file, address);
-	const char *slash = strrchr(file->path, '/');
 
 	if (!symbol)
-		return format_text("%s+0x%" PRIx64, slash ? slash + 1 : file->path, address);
+		return format_text("%s+0x%" PRIx64, base_name(file->path), address);
 
 	char *name;
 

@@ -10,7 +10,7 @@
 #include "cli/detour/windows.h"
 #include "cli/input/input.h"
 #include "cli/inspect/decoder.h"
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/order.h"
 #include "reader/base/quantity.h"
 #include "reader/index/debug_file.h"

@@ -4,7 +4,7 @@
 #include "cli/core/text.h"
 #include "cli/input/input.h"
 #include "common/clones.h"
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/order.h"
 
 #include <stdlib.h>

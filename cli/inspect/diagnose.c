@@ -3,7 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/program.h"
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/order.h"
 
 #include <stdarg.h>

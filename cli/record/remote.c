@@ -2,6 +2,7 @@
 
 #include "cli/attach/attach.h"
 #include "cli/core/message.h"
+#include "cli/record/live_planner.h"
 #include "cli/record/path.h"
 #include "cli/record/process_state.h"
 #include "cli/record/summary.h"
@@ -116,13 +117,19 @@ static int reach(pid_t pid, bool may_attach)
 }
 
 /* Returns NULL once there is something to read, or why there is not. */
-static const char *await_readable(pid_t pid, int channel)
+static const char *await_readable(pid_t pid, int channel, struct live_planner *live)
 {
-	struct pollfd answer = { .fd = channel, .events = POLLIN };
-
 	for (int waited = 0; waited < ANSWER_TIMEOUT_MS; waited += STEP_MS) {
-		if (poll(&answer, 1, STEP_MS) > 0)
+		struct pollfd waits[] = { { .fd = channel, .events = POLLIN },
+					  { .fd = live->channel, .events = POLLIN } };
+
+		poll(waits, 2, STEP_MS);
+		if (waits[0].revents)
 			return NULL;
+		if (waits[1].revents) {
+			live_planner_serve(live);
+			waited = 0;
+		}
 		if (stays_stopped(pid, channel))
 			return IS_STOPPED;
 		if (waited == SILENCE_MS)
@@ -133,12 +140,12 @@ static const char *await_readable(pid_t pid, int channel)
 }
 
 /* Returns NULL, or why the request failed. */
-static const char *await_answer(pid_t pid, int channel)
+static const char *await_answer(pid_t pid, int channel, struct live_planner *live)
 {
 	static char text[1024];
 	struct luge_message answer;
 	int fd;
-	const char *silence = await_readable(pid, channel);
+	const char *silence = await_readable(pid, channel, live);
 
 	if (silence)
 		return silence;
@@ -156,7 +163,7 @@ static const char *await_answer(pid_t pid, int channel)
 /* The command makes the file and passes its descriptor, so the file has the caller's owner and path
  * whatever the process's user and mounts are. Returns the channel. */
 static int request(pid_t pid, enum luge_message_type type, uint64_t number, const char *text,
-		   const char *output, struct luge_new_trace *trace)
+		   const char *output, struct luge_new_trace *trace, struct live_planner *live)
 {
 	char problem[LUGE_PROBLEM_SIZE];
 	const int attached = reach(pid, type == LUGE_MESSAGE_RECORD);
@@ -166,18 +173,30 @@ static int request(pid_t pid, enum luge_message_type type, uint64_t number, cons
 
 	/* Only now: making the file can take long, and the process soon tires of a silent client.
 	 */
-	const int channel = attached >= 0 ? attached : connect_to(pid);
+	int channel = attached >= 0 ? attached : connect_to(pid);
 
 	if (channel < 0) {
 		luge_new_trace_undo(trace);
 		fail_to_connect(pid, channel);
 	}
+
+	const bool has_offered = live_planner_offer(live, channel);
+
 	/* If sending fails, the answer says why. */
 	luge_channel_send(channel, type, number, text, trace->fd);
 
-	const char *refusal = await_answer(pid, channel);
+	const char *refusal = await_answer(pid, channel, live);
 
+	/* A runtime of the first release refuses the offer. */
+	if (refusal && has_offered && attached < 0 && !close(channel) &&
+	    (channel = connect_to(pid)) >= 0) {
+		luge_channel_send(channel, type, number, text, trace->fd);
+		refusal = await_answer(pid, channel, live);
+		if (!refusal)
+			remark("process %d has an older runtime, which traces only sleds", (int)pid);
+	}
 	if (refusal) {
+		live_planner_close(live);
 		luge_new_trace_undo(trace);
 		fail("cannot trace process %d: %s", (int)pid, refusal);
 	}
@@ -188,15 +207,20 @@ static int request(pid_t pid, enum luge_message_type type, uint64_t number, cons
 
 /* The process keeps the time, and answers when it has unpatched. A signal that `mask` lets through
  * ends the wait too, and so does the deadline, for a process that is stopped. */
-static void await_end(pid_t pid, int channel, uint64_t deadline_ns, const sigset_t *mask)
+static void await_end(pid_t pid, int channel, uint64_t deadline_ns, const sigset_t *mask,
+		      struct live_planner *live)
 {
 	const struct timespec step = { .tv_sec = 1 };
 	fd_set readable;
 
 	do {
+		live_planner_serve(live);
 		FD_ZERO(&readable);
 		FD_SET(channel, &readable);
-	} while (!pselect(channel + 1, &readable, NULL, NULL, &step, mask) &&
+		if (live->channel >= 0)
+			FD_SET(live->channel, &readable);
+	} while (pselect(FD_SETSIZE, &readable, NULL, NULL, &step, mask) >= 0 &&
+		 !FD_ISSET(channel, &readable) &&
 		 (luge_monotonic_ns() < deadline_ns || !process_is_stopped(pid)));
 }
 
@@ -211,11 +235,13 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 	static char text[LUGE_OPTIONS_TEXT];
 	struct sigaction action = { .sa_handler = do_nothing };
 	struct luge_new_trace trace;
+	struct live_planner live;
 	sigset_t before;
 
 	if (!luge_options_format(options, false, text, sizeof text))
 		fail("the options are too long");
 
+	live_planner_open(&live, pid, options);
 	sigemptyset(&action.sa_mask);
 	for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
 		sigaddset(&action.sa_mask, endings[i]);
@@ -224,26 +250,29 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 	sigprocmask(SIG_BLOCK, &action.sa_mask, &before);
 
 	const int channel = request(pid, LUGE_MESSAGE_RECORD, duration_ns, text,
-				    luge_options_output(options), &trace);
+				    luge_options_output(options), &trace, &live);
 	const uint64_t start = luge_monotonic_ns();
 
 	if (!duration_ns)
 		remark("recording process %d; Ctrl-C ends it", (int)pid);
-	await_end(pid, channel, duration_ns ? start + duration_ns : UINT64_MAX, &before);
+	await_end(pid, channel, duration_ns ? start + duration_ns : UINT64_MAX, &before, &live);
 	shutdown(channel, SHUT_WR);
 
-	const char *trouble = await_answer(pid, channel);
+	const char *trouble = await_answer(pid, channel, &live);
+	const uint64_t end = luge_monotonic_ns();
 
+	live_planner_close(&live);
 	if (trouble)
 		remark("process %d did not finish the recording: %s", (int)pid, trouble);
 	summary_print(path_from_here(trace.path),
-		      (struct run_time){ .wall_ns = luge_monotonic_ns() - start });
+		      (struct run_time){ .wall_ns = end - start });
 }
 
 void remote_snapshot(pid_t pid, const char *output)
 {
 	struct luge_new_trace trace;
 
-	close(request(pid, LUGE_MESSAGE_SNAPSHOT, 0, NULL, output, &trace));
+	close(request(pid, LUGE_MESSAGE_SNAPSHOT, 0, NULL, output, &trace,
+		      &(struct live_planner){ .channel = -1, .far_end = -1 }));
 	summary_print(path_from_here(trace.path), (struct run_time){ 0 });
 }

@@ -5,7 +5,7 @@
 #include "cli/core/text.h"
 #include "cli/input/distinct.h"
 #include "common/clones.h"
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/order.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #include "cli/export/flame.h"
 #include "cli/export/protobuf.h"
 #include "cli/view/timeline.h"
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/quantity.h"
 #include "reader/queries/heap.h"
 #include "reader/queries/stats.h"

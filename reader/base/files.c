@@ -19,10 +19,3 @@ void read_at(int descriptor, uint64_t offset, void *buffer, size_t size)
 	}
 	memset((char *)buffer + done, 0, size - done);
 }
-
-const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}

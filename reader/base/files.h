@@ -1,4 +1,4 @@
-/* Small helpers for files and their paths. */
+/* Small helpers for files. */
 #ifndef LUGE_READER_BASE_FILES_H
 #define LUGE_READER_BASE_FILES_H
 
@@ -7,8 +7,5 @@
 
 /* Fills `buffer`, with zeros where the file ends or fails. Threads can share the descriptor. */
 void read_at(int descriptor, uint64_t offset, void *buffer, size_t size);
-
-/* What follows the last slash. */
-const char *base_name(const char *path);
 
 #endif

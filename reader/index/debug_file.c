@@ -1,6 +1,6 @@
 #include "reader/index/debug_file.h"
 
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/hash_map.h"
 #include "reader/symbols/debug_places.h"
 #include "reader/symbols/gnu_debug.h"

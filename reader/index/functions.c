@@ -1,6 +1,6 @@
 #include "reader/index/functions.h"
 
-#include "reader/base/files.h"
+#include "common/path.h"
 #include "reader/base/order.h"
 #include "reader/index/debug_file.h"
 

@@ -1,6 +1,6 @@
 #include "reader/symbols/debug_places.h"
 
-#include "reader/base/files.h"
+#include "common/path.h"
 
 #include <limits.h>
 #include <stdarg.h>

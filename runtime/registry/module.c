@@ -269,6 +269,17 @@ static struct luge_module *find_module(struct scan *scan, const struct luge_imag
 	return NULL;
 }
 
+/* The command may have written some. */
+static bool has_patches(const struct luge_plan *plan)
+{
+	const struct luge_plan_function *functions = LUGE_PLAN_PART(plan, functions);
+
+	for (uint32_t i = 0; i < plan->function_count; i++)
+		if (luge_plan_matches(plan, &functions[i], plan->bias, true))
+			return true;
+	return false;
+}
+
 /* Between two scans a library can be unloaded and then loaded again at the same address. If any of
  * its sleds had been written, they tell: they are as compiled again. Otherwise the only sign is
  * that its constructors are about to run. That sign is the weaker, since a new library may have
@@ -289,7 +300,7 @@ static void mark_if_kept(const struct luge_image *image, void *context)
 	else if (module->unit.last_written && !plan)
 		module->was_seen = !luge_patch_was_undone(&module->unit);
 	else
-		module->was_seen = !is_initialising(scan, image);
+		module->was_seen = !is_initialising(scan, image) || (plan && has_patches(plan));
 }
 
 /* Nothing leads to the stubs of an image that has gone. */

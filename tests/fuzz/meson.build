@@ -5,7 +5,8 @@ foreach source : run_command('ls', meson.current_source_dir(), check: true).stdo
     fuzzers += executable(
       source.split('.')[0],
       source,
-      dependencies: cli_dependency,
+      source == 'analysis_fuzz.c' ? decoder_sources : [],
+      dependencies: [cli_dependency, source == 'analysis_fuzz.c' ? capstone : []],
       link_args: '-fsanitize=fuzzer',
       build_by_default: false,
     )

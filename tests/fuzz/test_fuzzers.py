@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import ROOT, build_text, luge, record, run
+from harness import PROGRAMS, ROOT, build_text, luge, record, run
 
 HERE = Path(__file__).parent
 NAMES = sorted(path.name.removesuffix("_fuzz.c") for path in HERE.glob("*_fuzz.c"))
@@ -72,6 +72,10 @@ def write_seeds(corpus):
     (corpus / "segmented").write_bytes(small_segmented_trace())
     shutil.copy(build_text(PROGRAM, "-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld", runtime=False),
                 corpus / "elf")
+    for cpu, target in ("x86_64", "x86_64"), ("arm64", "aarch64"):
+        run("clang-22", f"--target={target}-linux-gnu", "-shared", "-nostdlib", "-fuse-ld=lld",
+            "-Wl,-Bsymbolic,-z,max-page-size=4096", f"-I{PROGRAMS}",
+            PROGRAMS / "plain" / cpu / "shapes.S", "-o", corpus / f"shapes-{cpu}")
     for index, words in enumerate(WORDS):
         (corpus / f"words{index}").write_text(words)
 

@@ -5,6 +5,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/service.h"
+#include "runtime/features/detours/detours.h"
 #include "runtime/features/snapshot/snapshot.h"
 #include "runtime/record/session.h"
 
@@ -62,6 +63,7 @@ static void end_live(void)
 		return;
 	luge_lock(&hold);
 	luge_session_stop(luge_live_recording());
+	luge_detours_set_live_planner(-1);
 	luge_unlock(&hold);
 	luge_features_update_threads(&luge_control_feature);
 }
@@ -72,7 +74,7 @@ static void answer(int channel, int error)
 			  error ? luge_error() : NULL, -1);
 }
 
-/* Each of these takes over `fd`. */
+/* Each of these takes over `fd`. One that takes over `*planner` sets that to -1. */
 
 static int refuse(int fd, int error)
 {
@@ -81,7 +83,7 @@ static int refuse(int fd, int error)
 	return error;
 }
 
-static int start_live(int fd, const char *options)
+static int start_live(int fd, const char *options, int *planner)
 {
 	struct luge_recording *own = luge_own_recording();
 	struct luge_recording *live = luge_live_recording();
@@ -93,9 +95,13 @@ static int start_live(int fd, const char *options)
 	if (!luge_options_parse(&live->options, options, problem))
 		return refuse(fd, luge_fail(-EINVAL, "%s", problem));
 	live->options.run_id = live->options.run_key = 0;
+	luge_detours_set_live_planner(*planner);
+	*planner = -1;
 
 	const int error = luge_session_start(live, fd);
 
+	if (error)
+		luge_detours_set_live_planner(-1);
 	if (!error && own->is_open && !own->options.ring)
 		luge_recording_note(
 			own, LUGE_NOTE_WARNING,
@@ -117,7 +123,7 @@ static int save_snapshot(int fd)
 	return error;
 }
 
-static int carry_out(const struct luge_message *request, const char *text, int fd)
+static int carry_out(const struct luge_message *request, const char *text, int fd, int *planner)
 {
 	struct luge_lock_hold hold;
 
@@ -128,7 +134,7 @@ static int carry_out(const struct luge_message *request, const char *text, int f
 		return save_snapshot(fd);
 	luge_lock(&hold);
 
-	const int error = start_live(fd, text);
+	const int error = start_live(fd, text, planner);
 
 	luge_unlock(&hold);
 	return error;
@@ -138,24 +144,38 @@ static bool is_allowed(int channel)
 {
 	struct luge_peer peer;
 
-	return !luge_channel_peer(channel, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+	return !luge_channel_peer(channel, &peer) && luge_peer_is_trusted(&peer);
+}
+
+/* `*planner` is the channel that came ahead of it, or stays -1. */
+static int receive_request(int channel, struct luge_message *request, int *fd, int *planner)
+{
+	char *text = control.request_text;
+	const int error =
+		luge_channel_receive(channel, request, text, LUGE_OPTIONS_TEXT, fd, REQUEST_TIMEOUT_MS);
+
+	if (error || request->type != LUGE_MESSAGE_PLANNER)
+		return error;
+	*planner = *fd;
+	return luge_channel_receive(channel, request, text, LUGE_OPTIONS_TEXT, fd, REQUEST_TIMEOUT_MS);
 }
 
 /* A guest has shown its rights by attaching. */
 static void serve_request(int channel, bool is_guest)
 {
-	char *text = control.request_text;
 	struct luge_message request = { 0 };
 	int error = -EPERM;
+	int planner = -1;
 	int fd;
 
 	if (!is_guest && !is_allowed(channel))
 		luge_fail(error, "it serves only its own user and root");
-	else if ((error = luge_channel_receive(channel, &request, text, LUGE_OPTIONS_TEXT, &fd,
-					       REQUEST_TIMEOUT_MS)))
+	else if ((error = receive_request(channel, &request, &fd, &planner)))
 		luge_fail(error, "the request did not arrive whole");
 	else
-		error = carry_out(&request, text, fd);
+		error = carry_out(&request, control.request_text, fd, &planner);
+	if (planner >= 0)
+		close(planner);
 	answer(channel, error);
 	if (error || request.type != LUGE_MESSAGE_RECORD) {
 		close(channel);

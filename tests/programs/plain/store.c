@@ -1,7 +1,5 @@
-/* A program for every mode. Given an argument, it goes on until its input ends. */
+/* A program for every mode. One request is slow. */
 #include "safety/check.h"
-
-#include <poll.h>
 
 struct request {
 	const char *key;
@@ -19,17 +17,12 @@ TRACED long lookup(const struct request *request, double weight)
 	return hash(request->size) + (long)weight;
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-	struct pollfd input = { .events = POLLIN };
+	for (int size = 0; size < 10; size++) {
+		const struct request request = { size == 7 ? "slow" : "quick", size };
 
-	(void)argv;
-	if (argc > 1)
-		dprintf(1, "ready %d\n", getpid());
-	do {
-		for (int size = 0; size < 10; size++)
-			CHECK(lookup(&(struct request){ size == 7 ? "slow" : "quick", size }, size * 2.0) ==
-			      3 * size + 1);
-	} while (argc > 1 && !poll(&input, 1, 0));
+		CHECK(lookup(&request, size * 2.0) == 3 * size + 1);
+	}
 	return 0;
 }

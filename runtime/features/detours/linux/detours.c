@@ -11,6 +11,7 @@
 #include "runtime/features/detours/linux/planner.h"
 #include "runtime/features/detours/linux/unwinding.h"
 #include "runtime/port/os.h"
+#include "common/path.h"
 
 #include <sys/stat.h>
 
@@ -34,12 +35,6 @@ void luge_detours_set_live_planner(int channel)
 	luge_planner_set_live(channel);
 }
 
-static const char *file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
 
 static bool is_named(const struct luge_options *options, const char *path)
 {
@@ -74,15 +69,38 @@ static bool has_compiled_sleds(void)
 	return false;
 }
 
+/* NULL if the recording does not take in that file. */
+static const char *chosen_path(const struct luge_recording *recording,
+			       const struct luge_image_file *file)
+{
+	if (file->image->is_program && luge_binary_is_traced_unasked(&file->binary) &&
+	    !has_compiled_sleds() && !named_path(&recording->options, file))
+		return file->path;
+	return named_path(&recording->options, file);
+}
+
+/* A module keeps its plan, but not every later recording wants it. */
+static bool is_chosen(struct luge_recording *recording, struct luge_module *module)
+{
+	struct luge_image_file file;
+
+	if (recording->slot == LUGE_SLOT_OWN ||
+	    !luge_image_file_open(&module->image, &module->file, &file))
+		return true;
+
+	const char *path = chosen_path(recording, &file);
+
+	if (path)
+		luge_planner_mention(recording, &file, base_name(path));
+	luge_image_file_close(&file);
+	return path || module->detoured;
+}
+
 static struct luge_plan *plan_for(const struct luge_image_file *file, void *context)
 {
 	struct luge_recording *recording = context;
-	const char *path = named_path(&recording->options, file);
-
-	if (!path && file->image->is_program && luge_binary_is_traced_unasked(&file->binary) && !has_compiled_sleds())
-		path = file->path;
-
-	struct luge_plan *plan = path ? luge_planner_fetch(recording, file, file_name(path)) : NULL;
+	const char *path = chosen_path(recording, file);
+	struct luge_plan *plan = path ? luge_planner_fetch(recording, file, base_name(path)) : NULL;
 
 	detours.has_plans |= plan != NULL;
 	return plan;
@@ -123,11 +141,12 @@ static bool choose_functions(const struct luge_recording *recording, const struc
 	bool any = false;
 
 	for (uint32_t i = 0; i < plan->function_count; i++) {
-		functions[i].is_wanted =
-			(recording->options.control ||
-			 module->uses[i].recording[recording->slot] & LUGE_USE_SELECTED) &&
-			!luge_plan_matches(plan, &functions[i], plan->bias, true);
-		any |= functions[i].is_wanted;
+		const bool is_wanted = (recording->options.control && recording->slot == LUGE_SLOT_OWN) ||
+				       module->uses[i].recording[recording->slot] & LUGE_USE_SELECTED;
+
+		if (functions[i].state != LUGE_PLAN_PERMANENT)
+			functions[i].state = is_wanted ? LUGE_PLAN_WANTED : LUGE_PLAN_UNWANTED;
+		any |= functions[i].state == LUGE_PLAN_WANTED;
 	}
 	return any;
 }
@@ -136,15 +155,16 @@ static bool choose_functions(const struct luge_recording *recording, const struc
 static uint32_t write_wanted(struct luge_module *module)
 {
 	const struct luge_plan *plan = luge_plan_of(&module->unit.sites);
-	const struct luge_plan_function *functions = LUGE_PLAN_PART(plan, functions);
+	struct luge_plan_function *functions = LUGE_PLAN_PART(plan, functions);
 	uint32_t changed = 0;
 
-	for (const struct luge_plan_function *function = functions;
+	for (struct luge_plan_function *function = functions;
 	     function < functions + plan->function_count; function++) {
-		if (!function->is_wanted)
+		if (function->state != LUGE_PLAN_WANTED)
 			continue;
 		if (luge_plan_matches(plan, function, plan->bias, false)) {
 			luge_plan_write(plan, function, plan->bias, true);
+			function->state = LUGE_PLAN_PERMANENT;
 			module->detoured = function;
 		} else {
 			changed++;
@@ -205,7 +225,7 @@ static void catch_up_module(const struct moment *moment, struct luge_module *mod
 
 	if (progress->written_for[recording->slot] == recording->serial)
 		return;
-	if (!choose_functions(recording, module)) {
+	if (!is_chosen(recording, module) || !choose_functions(recording, module)) {
 		/* Nothing is left to write. */
 	} else if (recording->slot == LUGE_SLOT_LIVE) {
 		luge_planner_have_written(recording, luge_plan_of(&module->unit.sites));

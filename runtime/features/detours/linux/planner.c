@@ -151,14 +151,31 @@ static const char *explain(int error)
 	}
 }
 
+static int reopen(const struct luge_image_file *file)
+{
+	const int fd = file->image->is_program ? luge_image_file_reopen(file, "/proc/self/exe") : -1;
+
+	return fd < 0 ? luge_image_file_reopen(file, file->path) : fd;
+}
+
+void luge_planner_mention(const struct luge_recording *recording, const struct luge_image_file *file,
+			  const char *name)
+{
+	const int fd = reopen(file);
+	struct answer answer;
+
+	if (fd < 0)
+		return;
+	write_request(file, name, NULL);
+	ask(recording, LUGE_MESSAGE_MEASURE_PLAN, fd, &answer);
+	close(fd);
+}
+
 struct luge_plan *luge_planner_fetch(struct luge_recording *recording,
 				     const struct luge_image_file *file, const char *name)
 {
-	int fd = file->image->is_program ? luge_image_file_reopen(file, "/proc/self/exe") : -1;
+	const int fd = reopen(file);
 	struct luge_plan *plan = NULL;
-
-	fd = fd < 0 ? luge_image_file_reopen(file, file->path) : fd;
-
 	const int error = fd < 0 ? -ESTALE : fetch(recording, file, name, fd, &plan);
 
 	if (fd >= 0)
