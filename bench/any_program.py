@@ -1,9 +1,15 @@
 """What it costs to trace a program that clang has not built."""
+from functools import partial
 from pathlib import Path
 
-from measure import heading, show_all, show_ratio
-from programs import HERE, LUGE, ROOT, make, program
-from recording import COARSE, FAST_EVENTS, TO_RING, event_ns, net_event_costs
+from measure import Word, heading, interleave, run, show_all, show_ratio, show_value, wall_ms
+from programs import DUKTAPE, HERE, LUGE, ROOT, make, program
+from recording import (COARSE, COARSE_FLAGS, DUKTAPE_ROUNDS, FAST_EVENTS, SLOW_EVENTS, TO_RING,
+                       event_ns, net_event_costs)
+
+RECORD: list[Word] = [LUGE, "record", "--ring", "1M"]
+PATCHED_BUT_OFF = ["--control", "--skip", "*"]
+UFTRACE = ["uftrace", "record", "--no-libcall", "-P", "."]
 
 
 def calls_by_gcc() -> Path:
@@ -13,17 +19,67 @@ def calls_by_gcc() -> Path:
                 also_from=(ROOT / "build/runtime/libluge.a", ROOT / "build/cli/assemble/as"))
 
 
-def any_program() -> None:
-    """an event with gcc's sleds against one with clang's"""
-    modes = {"ring": TO_RING, "ring at 100us": f"{TO_RING} {COARSE}"}
-    programs = {"clang": program("calls", "luge"), "gcc": calls_by_gcc()}
-    figures = net_event_costs({
-        f"{compiler}, {mode}": event_ns(FAST_EVENTS, built, LUGE_OPTIONS=options)
-        for mode, options in modes.items() for compiler, built in programs.items()})
+def without_sleds(name: str, *sources: str | Path) -> Path:
+    return make(f"{name}-plain", "gcc", "-O2", "-Wno-attributes", "-pthread", *sources, "-lm")
+
+
+def events() -> None:
+    modes: dict[str, tuple[str, list[Word]]] = {
+        "ring": (TO_RING, []), "ring at 100us": (f"{TO_RING} {COARSE}", COARSE_FLAGS)}
+    plain = without_sleds("calls", HERE / "page_start.S", HERE / "calls.c")
+    cases = {"floor": event_ns(FAST_EVENTS, program("calls", "floor"))}
+    for mode, (options, flags) in modes.items():
+        cases |= {
+            f"clang, {mode}": event_ns(FAST_EVENTS, program("calls", "luge"), LUGE_OPTIONS=options),
+            f"gcc, {mode}": event_ns(FAST_EVENTS, calls_by_gcc(), LUGE_OPTIONS=options),
+            f"no sleds, {mode}": event_ns(FAST_EVENTS, *RECORD, *flags, "--", plain)}
+    cases["no sleds, patched but off"] = event_ns(FAST_EVENTS, *RECORD, *PATCHED_BUT_OFF, "--", plain)
+    cases["uftrace -P"] = event_ns(SLOW_EVENTS, *UFTRACE, plain)
+    figures = net_event_costs(cases)
     heading("Cost of an event, by where its sled is from")
     show_all(figures, "ns")
     for mode in modes:
         show_ratio(figures, f"gcc, {mode}", f"clang, {mode}", "the same")
+    show_ratio(figures, "no sleds, ring", "floor", "at most 1.4, aim 1.15")
+    show_ratio(figures, "no sleds, ring at 100us", "floor")
+    show_ratio(figures, "uftrace -P", "floor")
+    run(*UFTRACE, plain, 1000, 1)
+    traced = run("uftrace", "report").split()
+    show_value("of the loop's 3 functions, uftrace patches",
+               str(sum(name in traced for name in ("leaf", "branch", "trunk"))))
+
+
+def duktape() -> None:
+    line: list[Word] = [
+        without_sleds("duktape", f"-I{DUKTAPE}", DUKTAPE / "duktape.c", HERE / "duktape_main.c"),
+        HERE / "workload.js", DUKTAPE_ROUNDS]
+    figures = interleave({
+        "untraced": partial(wall_ms, *line),
+        "patched but off": partial(wall_ms, *RECORD, *PATCHED_BUT_OFF, "--", *line),
+        "ring": partial(wall_ms, *RECORD, "--", *line),
+        "ring at 100us": partial(wall_ms, *RECORD, *COARSE_FLAGS, "--", *line)})
+    heading("Duktape by gcc with no sleds, preparation included")
+    show_all(figures, "ms")
+    for name in list(figures)[1:]:
+        show_ratio(figures, name, "untraced")
+
+
+def preparation() -> None:
+    library = run("gcc", "-print-file-name=libcrypto.so.3").strip()
+    figures = interleave({
+        "luge record": partial(wall_ms, *RECORD, "--module", "libcrypto", "--", "/usr/bin/openssl",
+                               "version"),
+        "objdump -d": partial(wall_ms, "sh", "-c", 'objdump -d "$0" >/dev/null', library)})
+    heading(f"Preparing the {run(LUGE, 'list', library).count(chr(10)) - 1:,} functions of libcrypto")
+    show_all(figures, "ms")
+    show_ratio(figures, "luge record", "objdump -d", "at most 1")
+
+
+def any_program() -> None:
+    """gcc's sleds, and no sleds at all, against clang's, the floor and uftrace -P"""
+    events()
+    duktape()
+    preparation()
 
 
 # The section's name, which as a function's would hide the built-in one.

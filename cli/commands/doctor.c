@@ -133,7 +133,7 @@ static void check_binary(struct checkup *checkup, const char *name)
 
 	if (file.mapping.size >= 2 && !memcmp(file.mapping.bytes, "#!", 2))
 		report(checkup, FINDING_DOUBT, "binary",
-		       "%s is a script: what it runs or loads is traced if that has sleds",
+		       "%s is a script: what it runs or loads is traced, so check those",
 		       file.path);
 	else if (problem)
 		report(checkup, FINDING_FAULT, "binary", "cannot read %s: %s", file.path, problem);

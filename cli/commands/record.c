@@ -70,8 +70,10 @@ const struct command record_command = {
 	.usage = "[OPTIONS] -- COMMAND [ARGS]\n[OPTIONS] -p PID [--for TIME]",
 	.summary = "Run a command traced, or trace a running process",
 	.details =
-		"The command needs sleds ('luge cc' adds them), but not the runtime, which is\n"
-		"preloaded. It keeps its input, output and signals, and its exit status is ours\n"
+		"The runtime is preloaded. On Linux a program needs no sleds ('luge cc' adds them)\n"
+		"if it has its symbol table; name stripped ones and libraries with --module.\n"
+		"\n"
+		"The command keeps its input, output and signals, and its exit status is ours\n"
 		"(128+N after signal N). All that it forks, execs and loads goes in the one file.\n"
 		"An earlier trace is kept as FILE.old, or as FILE.died-N if its run died. While\n"
 		"another run writes to FILE, this one goes to FILE.run-N.\n"

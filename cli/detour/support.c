@@ -70,8 +70,11 @@ static void mark_by_name(const struct luge_symbol *symbol, void *context)
 	const struct code *code = context;
 	const struct insn *insn = code_insn_at(code, symbol->address);
 
+	/* Matching globs against every C++ symbol would take as long as the rest of the analysis. */
+	if (!strncmp(symbol->name, "_Z", 2) && !strstr(symbol->name, "__"))
+		return;
 	if (insn &&
-	    WORD_MATCHES(symbol->name, "_start", "*register_tm_clones", "frame_dummy", "call_weak_fn",
+	    WORD_MATCHES(symbol->name, "_start", "*register_tm_clones", "frame_dummy", "call_weak_fn", "init_have_lse_atomics",
 			 "__do_global_dtors_aux", "__libc_csu_*", "_dl_relocate_static_pie",
 			 "__x86_*_thunk*", "__aarch64_*[0-9]_*", "__interceptor_*", "___interceptor_*",
 			 "__sanitizer*", "__[ahlmt]san*", "__ubsan*", "_ZN*__sanitizer*",
@@ -79,13 +82,6 @@ static void mark_by_name(const struct luge_symbol *symbol, void *context)
 		code_region_of(code, insn)->is_support = true;
 }
 
-static void mark_if_it_may_be(const struct luge_symbol *symbol, void *context)
-{
-	/* Matching globs against every symbol would take as long as the rest of the analysis. */
-	if (*symbol->name != '_' ? !symbol->size
-				 : symbol->name[1] != 'Z' || strstr(symbol->name, "__"))
-		mark_by_name(symbol, context);
-}
 
 /* Returns whether it has marked more. */
 static bool mark_referenced(const struct code *code, const struct region *region)
@@ -132,5 +128,5 @@ void support_mark(const struct code *code)
 {
 	if (code->binary->has_runtime)
 		mark_runtime(code);
-	luge_binary_each_function(code->binary, mark_if_it_may_be, (void *)code);
+	luge_binary_each_function(code->binary, mark_by_name, (void *)code);
 }

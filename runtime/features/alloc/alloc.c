@@ -31,7 +31,8 @@ static void active_changed(struct luge_recording *active)
 {
 	if (!luge_wrap_allocator(is_wanted(active)) && is_wanted(active))
 		luge_recording_warn(active, "allocations are not recorded: that needs a "
-					    "dynamically linked program on Linux");
+					    "dynamically linked program on Linux, and no shared "
+					    "ThreadSanitizer");
 }
 
 static void image_loaded(const void *address)

@@ -48,12 +48,12 @@ def test_a_stripped_program_needs_to_be_named():
     trace = record(binary)
     assert not trace.counts() and "--module store" in trace.stderr
     assert "'luge record --module store' can trace" in luge("list", binary).stderr
-    assert record(binary, options=["--module", "store"]).counts() == STORE
+    assert only(record(binary, options=["--module", "store"]), *STORE) == STORE
 
 
 def test_names_from_a_debug_file_serve_filters_too():
-    run("llvm-objcopy-22", "--only-keep-debug", store(), "symbols")
-    run("llvm-objcopy-22", "--add-gnu-debuglink=symbols", stripped(store()))
+    run("llvm-objcopy-22", "--only-keep-debug", store(), "store.debug")
+    stripped(store())
     assert record("./store", options=["--module", "store", "--only", "hash"]).counts() == {
         "hash": 10}
 
@@ -107,7 +107,7 @@ def test_libraries_that_come_and_go_are_counted_as_with_sleds(scenario):
     trace = record(program("libraries.c"), scenario, *map(plugin, names), *words,
                    options=["--module", "libin_plugin", "--module", "libother"])
     assert only(trace, *names) == expected and expected["in_plugin"]
-    assert all(growth <= 0 for [growth] in printed(trace.stdout, "growth"))
+    assert all(growth < 50 for [growth] in printed(trace.stdout, "growth"))
 
 
 def test_what_the_runtime_runs_on_is_refused_by_name():

@@ -195,7 +195,7 @@ def test_bad_files_are_named(change, status, message):
 def test_an_empty_trace_explains_itself():
     record(build(SHOP), options=["--only", "no_such_function"])
     assert "no_such_function" in luge("report").stderr
-    record(build_text("int main(void) { return 0; }", "-fno-xray-instrument", runtime=False))
+    record(build_text("int main(void) { return 0; }", "-fno-xray-instrument", "-s", runtime=False))
     assert "luge cc" in luge("report").stderr
 
 

@@ -1,8 +1,9 @@
 """ThreadSanitizer, valgrind and gdb see a traced program as they see it untraced."""
 import pytest
+from gcc_route import by_gcc
 from harness import Trace, finish, luge, record, run, start
 
-from .verdict import assert_complete, program
+from .verdict import SOURCES, assert_complete, program
 
 pytestmark = pytest.mark.native("these tools run only native programs")
 
@@ -25,6 +26,13 @@ def test_thread_sanitizer_finds_nothing_in_the_runtime(options):
     lines = [line for line in done.stderr.splitlines() if NO_THREAD not in line]
     assert [line[:len(OWN_ALLOCATOR)] for line in lines] == [OWN_ALLOCATOR] * (options == "alloc")
     assert_complete(Trace(done=done))
+
+
+def test_alloc_keeps_away_from_a_shared_thread_sanitizer():
+    binary = by_gcc("-w", "-pthread", "-D_GNU_SOURCE", *TSAN, SOURCES / "tools.c")
+    done = run(binary, "threads_and_child", env=traced("alloc"), timeout=30)
+    assert "allocations are not recorded" in done.stderr
+    assert Trace(done=done).calls("work")
 
 
 def test_thread_sanitizer_finds_nothing_in_a_preloaded_runtime():

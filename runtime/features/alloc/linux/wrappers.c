@@ -6,6 +6,7 @@
 #include "runtime/port/linux/imports.h"
 #include "runtime/port/os.h"
 #include "runtime/record/append.h"
+#include "sanitizer_port.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -266,6 +267,9 @@ bool luge_wrap_allocator(bool on)
 	LUGE_ASSERT(luge_lock_is_held());
 	if (!on && !wrapped.state.is_to_wrappers)
 		return true;
+	/* Shared, it has the C library allocate in a new thread before it can be told to look away. */
+	if (luge_has_thread_sanitizer() && !luge_modules_program_holds((uintptr_t)luge_tsan_init))
+		return false;
 	if (!wrapped.count) {
 		find_real_functions();
 		memcpy(wrapped.imports, malloc_family, sizeof malloc_family);
