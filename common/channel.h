@@ -21,7 +21,8 @@ enum luge_message_type {
 	LUGE_MESSAGE_BORROW = 0x4c550003,   /* the run's key; answered with the run's file */
 	LUGE_MESSAGE_DONE = 0x4c550004,
 	LUGE_MESSAGE_FAILED = 0x4c550005, /* why */
-	/* Ahead of RECORD, and not answered: a channel on which the command serves the next three. */
+	/* Ahead of RECORD, and not answered: a channel on which the command serves the next three.
+	 */
 	LUGE_MESSAGE_PLANNER = 0x4c550006,
 	/* From the runtime, with the run's key. The first two have an image's file, and the text
 	 * "VERSION BIAS ADDRESS NAME/PATH": see plan.h, and the addresses are hexadecimal. */

@@ -9,8 +9,9 @@
  * `int ns::parse<char>(char const*)`. Allocates nothing and ignores the locale. */
 bool luge_glob_matches_name(const char *glob, const char *name);
 
-/* The same for the last parts of a glob and of a path. A file also matches without the numbers at its
- * end, and without `.so`: `libz` matches `/lib/libz.so.1`, and `python3` matches `python3.11`. */
+/* The same for the last parts of a glob and of a path. A file also matches without the numbers at
+ * its end, and without `.so`: `libz` matches `/lib/libz.so.1`, and `python3` matches `python3.11`.
+ */
 bool luge_glob_matches_file(const char *glob, const char *path);
 
 #endif

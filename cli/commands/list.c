@@ -10,10 +10,10 @@
 #include "cli/inspect/decoder.h"
 #include "cli/inspect/diagnose.h"
 #include "cli/record/capture.h"
+#include "common/path.h"
 #include "reader/base/order.h"
 #include "reader/base/quantity.h"
 #include "reader/symbols/demangle.h"
-#include "common/path.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -211,8 +211,8 @@ static void print_skipped(const struct binary_file *file, const struct code *cod
 			continue;
 
 		const char *reason = doubt_text(each->doubt);
-		const int taken = printf("%6s  %#11" PRIx32 "  %5d  %4d  %4d  %5d  ", "-", each->start,
-					 0, 0, 0, 0);
+		const int taken = printf("%6s  %#11" PRIx32 "  %5d  %4d  %4d  %5d  ", "-",
+					 each->start, 0, 0, 0, 0);
 
 		print_name(file, each->start, taken + strlen(reason) + strlen("  (skipped: )"));
 		printf("  (skipped: %s)\n", reason);
@@ -333,7 +333,8 @@ const struct command list_command = {
 	.details =
 		"BINARY is an executable or library, ELF or Mach-O, for x86_64 or arm64. Each row\n"
 		"counts one function's sleds by kind. The ids are those of llvm-xray.\n"
-		"For a Linux binary without sleds, it lists those that 'luge record' would add, and\n"
+		"For a Linux binary without sleds, it lists those that 'luge record' would add, "
+		"and\n"
 		"then each function that it would skip, with the reason.",
 	.flags = { flags },
 	.run = run_list,

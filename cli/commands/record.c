@@ -15,8 +15,8 @@ enum { FLAG_PID = 1, FLAG_FOR, FLAG_BINARY, FLAG_MODULE };
 static const struct flag flags[] = {
 	{ FLAG_PID, "pid", 'p', "PID", "trace this running process", false },
 	{ FLAG_FOR, "for", 0, "TIME", "with -p: for this long, or else until Ctrl-C", false },
-	{ FLAG_MODULE, "module", 0, "GLOB", "also trace these files, though they lack sleds; repeatable",
-	  false },
+	{ FLAG_MODULE, "module", 0, "GLOB",
+	  "also trace these files, though they lack sleds; repeatable", false },
 	{ FLAG_BINARY, "binary", 0, "FILE", "with --capture: look for names here too; repeatable",
 	  false },
 	{ 0 },
@@ -70,7 +70,8 @@ const struct command record_command = {
 	.usage = "[OPTIONS] -- COMMAND [ARGS]\n[OPTIONS] -p PID [--for TIME]",
 	.summary = "Run a command traced, or trace a running process",
 	.details =
-		"The runtime is preloaded. On Linux a program needs no sleds ('luge cc' adds them)\n"
+		"The runtime is preloaded. On Linux a program needs no sleds ('luge cc' adds "
+		"them)\n"
 		"if it has its symbol table; name stripped ones and libraries with --module.\n"
 		"\n"
 		"The command keeps its input, output and signals, and its exit status is ours\n"

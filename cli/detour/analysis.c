@@ -170,16 +170,18 @@ char *analysis_describe(const struct analysis *analysis)
 		if (!analysis->counts[doubt])
 			continue;
 
-		char *more = format_text("%s%s %s for %s", reasons, skipped ? "," : "; skipped:",
-					 show_count(analysis->counts[doubt]).text, doubt_text(doubt));
+		char *more =
+			format_text("%s%s %s for %s", reasons, skipped ? "," : "; skipped:",
+				    show_count(analysis->counts[doubt]).text, doubt_text(doubt));
 
 		free(reasons);
 		reasons = more;
 		skipped += analysis->counts[doubt];
 	}
 
-	char *text = format_text("%s of its %s function%s%s", show_count(traced).text,
-				 show_count(traced + skipped).text, plural(traced + skipped), reasons);
+	char *text =
+		format_text("%s of its %s function%s%s", show_count(traced).text,
+			    show_count(traced + skipped).text, plural(traced + skipped), reasons);
 
 	free(reasons);
 	return text;

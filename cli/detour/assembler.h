@@ -38,9 +38,9 @@ extern const struct assembler arm64_assembler;
 void x86_64_put_distance(struct assembly *assembly, uint64_t target);
 void x86_64_put_short_jump(struct assembly *assembly, uint64_t target);
 
-/* For a door that is a call. It is `count` prefixes and then the call, and its stub begins by dropping
- * the return address. The stub ends with a push of that address and then with the jump, which the
- * address follows. `op` is the function's own call. */
+/* For a door that is a call. It is `count` prefixes and then the call, and its stub begins by
+ * dropping the return address. The stub ends with a push of that address and then with the jump,
+ * which the address follows. `op` is the function's own call. */
 void x86_64_put_prefixes(struct assembly *assembly, uint64_t count);
 void x86_64_put_call(struct assembly *assembly, uint64_t target);
 void x86_64_put_drop(struct assembly *assembly);

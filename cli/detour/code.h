@@ -59,8 +59,8 @@ struct region {
 	/* The parts of a function form a list from its head, which in the end is its entry. */
 	uint32_t head;
 	uint32_t next;
-	uint8_t kind;  /* enum region_kind */
-	uint8_t doubt; /* enum doubt */
+	uint8_t kind;     /* enum region_kind */
+	uint8_t doubt;    /* enum doubt */
 	bool is_fragment; /* only a jump from its function can lead to it */
 	bool is_global;
 	bool is_support; /* no part of the program proper: it is neither traced nor counted */
@@ -126,7 +126,8 @@ static inline bool code_is_alone(const struct code *code, const struct region *r
 	return code_is_head(code, region) && region->next == NO_REGION;
 }
 
-/* Once the analysis is done: whether a function begins here that is listed, and one that is traced. */
+/* Once the analysis is done: whether a function begins here that is listed, and one that is traced.
+ */
 static inline bool code_is_listed(const struct code *code, const struct region *region)
 {
 	return code_is_head(code, region) && !region->is_support;
@@ -161,8 +162,8 @@ static inline void region_doubt(struct region *region, enum doubt doubt)
 	region->doubt = region->doubt ? region->doubt : (uint8_t)doubt;
 }
 
-/* Runs `each` through the instructions of the function that begins at `head`, and `part` through its
- * regions. */
+/* Runs `each` through the instructions of the function that begins at `head`, and `part` through
+ * its regions. */
 #define CODE_EACH_INSN(code, head, each)                                                  \
 	for (const struct region *part = (head); part; part = code_next_part(code, part)) \
 		for (struct insn * (each) = part->first; (each) < part->last; (each)++)

@@ -248,7 +248,8 @@ void frame_each_state(const struct frame *frame, enum luge_cpu cpu, stack_visito
 		struct input program = { .rest = frame->programs[i] };
 
 		while (program.rest.size) {
-			const uint64_t step = run_instruction(&machine, &program) * frame->code_unit;
+			const uint64_t step =
+				run_instruction(&machine, &program) * frame->code_unit;
 
 			if (program.is_damaged || step > frame->end - address) {
 				visit(frame->end, STACK_UNKNOWN, context);
@@ -272,8 +273,9 @@ bool frame_each_landing_pad(const struct frame *frame, const struct luge_binary 
 	struct input table = { luge_binary_from(binary, frame->exception_table),
 			       frame->exception_table, false };
 	const unsigned base_encoding = (unsigned)read_fixed(&table, 1);
-	const uint64_t base = base_encoding == POINTER_OMITTED ? frame->start
-							       : read_pointer(&table, base_encoding);
+	const uint64_t base = base_encoding == POINTER_OMITTED
+				      ? frame->start
+				      : read_pointer(&table, base_encoding);
 
 	if (read_fixed(&table, 1) != POINTER_OMITTED)
 		read_leb(&table, false); /* where the types are */

@@ -22,8 +22,8 @@ bool function_loops_with(const struct region *head, const struct insn *branch)
 }
 
 /* Marks padding and the places that calls return to. Returns whether there is other code that
- * nothing known leads to, and sets `*runs_on` if it may run past the region's end. A compiler ends a
- * function with a call only if that does not return. */
+ * nothing known leads to, and sets `*runs_on` if it may run past the region's end. A compiler ends
+ * a function with a call only if that does not return. */
 static bool trace_flow(struct region *region, bool *runs_on)
 {
 	bool is_reached = *runs_on || region->kind != REGION_GAP;
@@ -42,7 +42,8 @@ static bool trace_flow(struct region *region, bool *runs_on)
 		} else {
 			has_unreached |= !is_reached;
 			is_reached = operation_goes_on(&insn->op);
-			*runs_on = is_reached && insn->op.flow != FLOW_CALL && insn->op.flow != FLOW_UNKNOWN;
+			*runs_on = is_reached && insn->op.flow != FLOW_CALL &&
+				   insn->op.flow != FLOW_UNKNOWN;
 		}
 	}
 	return has_unreached;
@@ -124,7 +125,8 @@ static bool follows_epilogue(const struct code *code, const struct insn *jump)
 {
 	const struct insn *first = code_region_of(code, jump)->first;
 
-	for (const struct insn *insn = jump; insn > first && !(insn->marks & MARK_ANY_TARGET); insn--)
+	for (const struct insn *insn = jump; insn > first && !(insn->marks & MARK_ANY_TARGET);
+	     insn--)
 		if (insn[-1].stack > STACK_BARE)
 			return true;
 	return false;
@@ -140,7 +142,8 @@ static enum destination destination_of(const struct code *code, const struct reg
 
 	if (source->origin == ORIGIN_SUM)
 		return head->has_table_targets ? LEADS_WITHIN : LEADS_ANYWHERE;
-	/* clang long described no epilogues on arm64, where a false exit cannot harm the program. */
+	/* clang long described no epilogues on arm64, where a false exit cannot harm the program.
+	 */
 	if (jump->stack > STACK_BARE && !has_targets)
 		return code->binary->cpu == LUGE_CPU_ARM64 ? LEADS_OUT : LEADS_ANYWHERE;
 	if (jump->stack > STACK_BARE)
@@ -167,12 +170,14 @@ static void judge_branch(const struct code *code, const struct region *head, str
 }
 
 /* Compilers also keep the stack pointer in a register for a while, and put it back. */
-static bool switches_stacks(const struct code *code, const struct region *head, const struct insn *insn)
+static bool switches_stacks(const struct code *code, const struct region *head,
+			    const struct insn *insn)
 {
 	if (!insn->op.replaces_stack || insn->stack == STACK_FRAMED)
 		return false;
-	CODE_EACH_INSN(code, head, other)
-		if (other->op.origin == ORIGIN_STACK_POINTER && other->op.subject == insn->op.subject)
+	CODE_EACH_INSN (code, head, other)
+		if (other->op.origin == ORIGIN_STACK_POINTER &&
+		    other->op.subject == insn->op.subject)
 			return insn->op.subject == NO_REGISTER;
 	return true;
 }
@@ -209,7 +214,7 @@ static void judge(const struct code *code, struct region *head, const bool *has_
 
 	const bool may_be_reached = code->binary->cpu == LUGE_CPU_ARM64 && head->has_table_targets;
 
-	CODE_EACH_INSN(code, head, insn)
+	CODE_EACH_INSN (code, head, insn)
 		region_doubt(head, judge_insn(code, head, insn));
 	for (const struct region *part = head; part; part = code_next_part(code, part))
 		if (has_unreached[part - code->regions] && !may_be_reached)

@@ -15,7 +15,7 @@ static void add_row(struct buffer *rows, const struct region *head, const struct
 
 static void add_rows(struct buffer *rows, const struct code *code, const struct region *head)
 {
-	CODE_EACH_INSN(code, head, insn) {
+	CODE_EACH_INSN (code, head, insn) {
 		if (insn->marks & MARK_ENTRY)
 			add_row(rows, head, insn, LUGE_SLED_ENTRY);
 		if (insn->marks & MARK_EXIT)

@@ -22,7 +22,9 @@ static uint32_t patch_count(const struct stubs *stubs)
 struct luge_plan *plan_make(const struct code *code, uint64_t bias, uint64_t address, bool *reaches)
 {
 	const enum luge_cpu cpu = code->binary->cpu;
-	struct luge_plan head = { .version = LUGE_PLAN_VERSION, .bias = bias, .stubs = LUGE_PLAN_PAGE };
+	struct luge_plan head = { .version = LUGE_PLAN_VERSION,
+				  .bias = bias,
+				  .stubs = LUGE_PLAN_PAGE };
 	struct stubs stubs = { code, cpu == LUGE_CPU_ARM64 ? &arm64_assembler : &x86_64_assembler,
 			       bias, .assembly.address = address, .unwind.cpu = cpu };
 	struct buffer *plan = &stubs.assembly.buffer;
@@ -40,7 +42,8 @@ struct luge_plan *plan_make(const struct code *code, uint64_t bias, uint64_t add
 		const struct luge_plan_function function = {
 			.address = each->start,
 			.size = each->end - each->start,
-			.name = each->name ? buffer_add(&names, each->name, strlen(each->name) + 1) : 0,
+			.name = each->name ? buffer_add(&names, each->name, strlen(each->name) + 1)
+					   : 0,
 			.first_patch = patch_count(&stubs),
 		};
 

@@ -28,8 +28,8 @@ static void scan_for_pointers(struct code *code, const struct luge_section *sect
 {
 	uint64_t word;
 
-	for (size_t at = -section->address % sizeof word; at + sizeof word <= section->contents.size;
-	     at += sizeof word) {
+	for (size_t at = -section->address % sizeof word;
+	     at + sizeof word <= section->contents.size; at += sizeof word) {
 		memcpy(&word, section->contents.bytes + at, sizeof word);
 		follow_pointer(code, word);
 	}
@@ -119,14 +119,14 @@ static bool continues(const struct region *from, const struct insn *branch, cons
 		return true;
 	if (to->name || to->is_called || to->is_pointed_at)
 		return false;
-	return branch->op.flow == FLOW_BRANCH || branch->stack > STACK_BARE || from->uses_red_zone ||
-	       to->uses_red_zone;
+	return branch->op.flow == FLOW_BRANCH || branch->stack > STACK_BARE ||
+	       from->uses_red_zone || to->uses_red_zone;
 }
 
 /* Where the source says that a case cannot happen, a compiler leaves its label at the end of the
  * function, or in a cold part that is empty. What follows there is another function's. */
 static bool may_be_never_taken(const struct region *from, const struct insn *branch,
-			   const struct region *to)
+			       const struct region *to)
 {
 	return branch->op.target == from->end &&
 	       (to->kind == REGION_GAP || to->is_fragment || branch->stack > STACK_BARE);
@@ -181,7 +181,8 @@ static void join_adjacent_fragment(struct code *code, struct region *fragment)
 {
 	struct region *before = fragment - 1;
 
-	if (!fragment->is_fragment || !code_is_alone(code, fragment) || before->kind != REGION_FUNCTION)
+	if (!fragment->is_fragment || !code_is_alone(code, fragment) ||
+	    before->kind != REGION_FUNCTION)
 		return;
 	for (const struct insn *insn = before->first; insn < before->last; insn++)
 		if (operation_is_direct_branch(&insn->op) && insn->op.target == fragment->start)
@@ -217,9 +218,9 @@ void references_follow(struct code *code)
 		if (operation_is_direct_branch(&insn->op) && !(insn->marks & MARK_DATA))
 			follow_branch(code, insn);
 	for (struct region *region = code->regions; region < regions_end; region++)
-		if (region->frame && !frame_each_landing_pad(region->frame, code->binary,
-							     follow_landing_pad,
-							     &(struct thrower){ code, region }))
+		if (region->frame &&
+		    !frame_each_landing_pad(region->frame, code->binary, follow_landing_pad,
+					    &(struct thrower){ code, region }))
 			region_doubt(region, DOUBT_UNDECODED);
 	for (size_t i = 1; i < code->region_count; i++)
 		join_adjacent_fragment(code, &code->regions[i]);

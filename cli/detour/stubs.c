@@ -1,6 +1,6 @@
 /* A function's stub holds its moved instructions in order, with a sled before the entry and before
- * each exit, and a jump back wherever the next one has stayed. After them comes a sled and a jump for
- * each direct tail call that is conditional, or whose branch has stayed. */
+ * each exit, and a jump back wherever the next one has stayed. After them comes a sled and a jump
+ * for each direct tail call that is conditional, or whose branch has stayed. */
 #include "cli/detour/stubs.h"
 
 #include "cli/detour/functions.h"
@@ -22,7 +22,8 @@ struct writer {
 	struct stubs *stubs;
 	const struct region *head;
 	uint32_t number;
-	struct places *places; /* of each instruction that has moved or is a tail call, by address */
+	struct places
+		*places; /* of each instruction that has moved or is a tail call, by address */
 	size_t count;
 	bool is_rehearsal; /* which only finds the places, for the branches that lead ahead */
 };
@@ -121,14 +122,16 @@ static void put_copy(const struct writer *writer, const struct places *places)
 		assembler->jump(assembly, target_of(writer, insn));
 	} else {
 		if (is_exit)
-			put_sled(writer, insn->op.flow == FLOW_RETURN ? LUGE_SLED_EXIT : LUGE_SLED_TAIL);
+			put_sled(writer,
+				 insn->op.flow == FLOW_RETURN ? LUGE_SLED_EXIT : LUGE_SLED_TAIL);
 		if (insn->op.flow != FLOW_RETURN || !assembler->exit_sled_returns)
 			assembler->copy(assembly, bytes, &insn->op,
 					writer->stubs->bias + insn->op.target);
 	}
 }
 
-static void put_moved(const struct writer *writer, const struct region *part, const struct insn *insn)
+static void put_moved(const struct writer *writer, const struct region *part,
+		      const struct insn *insn)
 {
 	struct stubs *stubs = writer->stubs;
 	struct places *places = places_of(writer, insn);
@@ -156,10 +159,11 @@ static void put_moved(const struct writer *writer, const struct region *part, co
 
 static void put_stub(const struct writer *writer)
 {
-	CODE_EACH_INSN(writer->stubs->code, writer->head, insn)
+	CODE_EACH_INSN (writer->stubs->code, writer->head, insn)
 		if (insn->marks & MARK_MOVED)
 			put_moved(writer, part, insn);
-	for (struct places *places = writer->places; places < writer->places + writer->count; places++) {
+	for (struct places *places = writer->places; places < writer->places + writer->count;
+	     places++) {
 		if (!calls_tail_apart(places->insn))
 			continue;
 		places->tail_call = assembly_here(&writer->stubs->assembly);
@@ -180,8 +184,8 @@ static void add_patch(struct stubs *stubs, struct luge_plan_patch patch, patch_w
 		put(&patched, target);
 		patch.size = (uint8_t)patched.buffer.size;
 		memcpy(patch.patched, patched.buffer.bytes, patch.size);
-		memcpy(patch.original, luge_binary_at(stubs->code->binary, patch.address, patch.size),
-		       patch.size);
+		memcpy(patch.original,
+		       luge_binary_at(stubs->code->binary, patch.address, patch.size), patch.size);
 	}
 	stubs->assembly.is_out_of_reach |= patched.is_out_of_reach;
 	buffer_add(&stubs->patches, &patch, sizeof patch);
@@ -231,7 +235,8 @@ static void redirect(const struct writer *writer, const struct insn *branch)
 
 	if (target != writer->stubs->bias + branch->op.target)
 		add_patch(writer->stubs,
-			  (struct luge_plan_patch){ .address = branch->address + branch->op.distance_at },
+			  (struct luge_plan_patch){ .address = branch->address +
+							       branch->op.distance_at },
 			  x86_64_put_distance, target);
 }
 
@@ -239,7 +244,7 @@ static void add_patches(const struct writer *writer)
 {
 	const struct code *code = writer->stubs->code;
 
-	CODE_EACH_INSN(code, writer->head, insn) {
+	CODE_EACH_INSN (code, writer->head, insn) {
 		if (!(insn->marks & MARK_MOVED)) {
 			if (insn_is_long_branch(insn))
 				redirect(writer, insn);
@@ -257,10 +262,11 @@ void stubs_add_function(struct stubs *stubs, const struct region *head, uint32_t
 	struct assembly *assembly = &stubs->assembly;
 	size_t capacity = 0;
 
-	CODE_EACH_INSN(stubs->code, head, insn) {
+	CODE_EACH_INSN (stubs->code, head, insn) {
 		if (!(insn->marks & (MARK_MOVED | MARK_EXIT)))
 			continue;
-		writer.places = reserve(writer.places, &capacity, writer.count + 1, sizeof *writer.places);
+		writer.places =
+			reserve(writer.places, &capacity, writer.count + 1, sizeof *writer.places);
 		writer.places[writer.count++].insn = insn;
 	}
 	qsort(writer.places, writer.count, sizeof *writer.places, by_insn);

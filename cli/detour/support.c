@@ -14,7 +14,8 @@ static bool has_section(const struct code *code, const char *name)
 
 static void note_system_symbol(const struct luge_symbol *symbol, void *found)
 {
-	static const char *const names[] = { "__libc_start_main", "__tls_get_addr", "_dl_debug_state" };
+	static const char *const names[] = { "__libc_start_main", "__tls_get_addr",
+					     "_dl_debug_state" };
 
 	for (size_t i = 0; i < sizeof names / sizeof *names; i++)
 		*(bool *)found |= !strcmp(symbol->name, names[i]);
@@ -70,18 +71,18 @@ static void mark_by_name(const struct luge_symbol *symbol, void *context)
 	const struct code *code = context;
 	const struct insn *insn = code_insn_at(code, symbol->address);
 
-	/* Matching globs against every C++ symbol would take as long as the rest of the analysis. */
+	/* Matching globs against every C++ symbol would take as long as the rest of the analysis.
+	 */
 	if (!strncmp(symbol->name, "_Z", 2) && !strstr(symbol->name, "__"))
 		return;
-	if (insn &&
-	    WORD_MATCHES(symbol->name, "_start", "*register_tm_clones", "frame_dummy", "call_weak_fn", "init_have_lse_atomics",
-			 "__do_global_dtors_aux", "__libc_csu_*", "_dl_relocate_static_pie",
-			 "__x86_*_thunk*", "__aarch64_*[0-9]_*", "__interceptor_*", "___interceptor_*",
-			 "__sanitizer*", "__[ahlmt]san*", "__ubsan*", "_ZN*__sanitizer*",
-			 "_ZN*__[ahlmt]san*", "_ZN*__ubsan*", "_ZN*__interception*"))
+	if (insn && WORD_MATCHES(symbol->name, "_start", "*register_tm_clones", "frame_dummy",
+				 "call_weak_fn", "init_have_lse_atomics", "__do_global_dtors_aux",
+				 "__libc_csu_*", "_dl_relocate_static_pie", "__x86_*_thunk*",
+				 "__aarch64_*[0-9]_*", "__interceptor_*", "___interceptor_*",
+				 "__sanitizer*", "__[ahlmt]san*", "__ubsan*", "_ZN*__sanitizer*",
+				 "_ZN*__[ahlmt]san*", "_ZN*__ubsan*", "_ZN*__interception*"))
 		code_region_of(code, insn)->is_support = true;
 }
-
 
 /* Returns whether it has marked more. */
 static bool mark_referenced(const struct code *code, const struct region *region)
@@ -92,7 +93,8 @@ static bool mark_referenced(const struct code *code, const struct region *region
 		const struct insn *target = code_insn_at(code, insn->op.target);
 		struct region *other = target ? code_region_of(code, target) : NULL;
 
-		if (other && other->kind == REGION_FUNCTION && !other->is_global && !other->is_support)
+		if (other && other->kind == REGION_FUNCTION && !other->is_global &&
+		    !other->is_support)
 			has_changed = other->is_support = true;
 	}
 	return has_changed;
@@ -110,7 +112,8 @@ static void mark_runtime(const struct code *code)
 			region->is_support = true;
 			unbroken = NULL;
 		} else if (is_runtime(region)) {
-			for (struct region *each = unbroken ? unbroken : region; each <= region; each++)
+			for (struct region *each = unbroken ? unbroken : region; each <= region;
+			     each++)
 				each->is_support = true;
 			unbroken = region;
 		} else if (region->is_global || region->kind == REGION_LINKAGE) {

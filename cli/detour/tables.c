@@ -1,6 +1,7 @@
-/* Nothing says how long a table is, and the code that checks the index may be far away or absent. So
- * whatever data a function with an indirect jump names is read as a table, for as long as its entries
- * lead to code. Past the next place that any code names, they must lead to this function's. */
+/* Nothing says how long a table is, and the code that checks the index may be far away or absent.
+ * So whatever data a function with an indirect jump names is read as a table, for as long as its
+ * entries lead to code. Past the next place that any code names, they must lead to this function's.
+ */
 #include "cli/detour/tables.h"
 
 #include "cli/core/memory.h"
@@ -62,7 +63,8 @@ static void follow_entry(struct code *code, struct region *owner, struct insn *t
 		return;
 	target->marks |= MARK_ANCHORED;
 	if (region->head != owner->head) {
-		const bool is_callable = !region->is_fragment && (region->name || region->is_called);
+		const bool is_callable =
+			!region->is_fragment && (region->name || region->is_called);
 
 		if ((target->address == owner->end && !code_is_alone(code, region)) ||
 		    (is_start && is_callable))
@@ -115,7 +117,7 @@ static void follow_table(struct code *code, struct region *owner, const struct n
 
 static bool has_indirect_jump(const struct code *code, const struct region *head)
 {
-	CODE_EACH_INSN(code, head, insn)
+	CODE_EACH_INSN (code, head, insn)
 		if (insn->op.flow == FLOW_INDIRECT_JUMP && insn->op.origin != ORIGIN_VARIABLE)
 			return true;
 	return false;

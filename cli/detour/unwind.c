@@ -115,7 +115,8 @@ uint32_t unwind_finish(struct unwind *unwind, struct buffer *plan, uint64_t addr
 	buffer_align(plan, sizeof(uint64_t), 0);
 	BUFFER_ADD(&unwind->descriptions, uint32_t, 0); /* the end */
 
-	const uint32_t first = buffer_add(plan, unwind->descriptions.bytes, unwind->descriptions.size);
+	const uint32_t first =
+		buffer_add(plan, unwind->descriptions.bytes, unwind->descriptions.size);
 	const uint32_t table = (uint32_t)plan->size;
 	const struct luge_plan_unwind_table head = {
 		.version = 1,
@@ -133,8 +134,9 @@ uint32_t unwind_finish(struct unwind *unwind, struct buffer *plan, uint64_t addr
 		const uint32_t place = first + rows[i].place;
 
 		set_word(plan, place + START_AT, rows[i].start - (address + place + START_AT));
-		BUFFER_ADD(plan, struct luge_plan_unwind_row,
-			   { (int32_t)(rows[i].start - (address + table)), (int32_t)(place - table) });
+		BUFFER_ADD(
+			plan, struct luge_plan_unwind_row,
+			{ (int32_t)(rows[i].start - (address + table)), (int32_t)(place - table) });
 	}
 	free(unwind->descriptions.bytes);
 	free(unwind->rows.bytes);

@@ -37,7 +37,8 @@ static struct insn *first_near(const struct insn *insn, struct insn *lowest)
 
 static bool is_near(const struct insn *insn, const struct insn *other, const struct insn *end)
 {
-	return other < end && other->address <= insn->address + SHORT_REACH + X86_64_SHORT_JUMP_SIZE;
+	return other < end &&
+	       other->address <= insn->address + SHORT_REACH + X86_64_SHORT_JUMP_SIZE;
 }
 
 /* A short branch to `insn` that has not moved, or NULL. */
@@ -47,8 +48,8 @@ static struct insn *short_source(const struct code *code, const struct insn *ins
 
 	if (!(insn->marks & MARK_SHORT_TARGET))
 		return NULL;
-	for (struct insn *other = first_near(insn, region->first); is_near(insn, other, region->last);
-	     other++)
+	for (struct insn *other = first_near(insn, region->first);
+	     is_near(insn, other, region->last); other++)
 		if (operation_is_direct_branch(&other->op) && other->op.target == insn->address &&
 		    !insn_is_long_branch(other) && !is_moved(other))
 			return other;
@@ -87,7 +88,8 @@ static uint32_t room_at(const struct chooser *chooser, struct insn *door, struct
 	uint32_t end = insn_end(door);
 	struct insn *next = door + 1;
 
-	for (; end < enough && next < code->insns + code->insn_count && next->address == end; next++) {
+	for (; end < enough && next < code->insns + code->insn_count && next->address == end;
+	     next++) {
 		if (!is_spare(door, next) || windows_has_door(code, next))
 			break;
 		while (end < insn_end(next) && !*taken(chooser, end))
@@ -124,8 +126,8 @@ static bool widen(const struct chooser *chooser, struct insn *door)
 	if (room_at(chooser, door, &limit) == X86_64_JUMP_SIZE)
 		return false;
 
-	const bool can_go_on = limit < code_region_of(code, door)->last &&
-			       !(limit->marks & MARK_PADDING);
+	const bool can_go_on =
+		limit < code_region_of(code, door)->last && !(limit->marks & MARK_PADDING);
 
 	return (!short_source(code, door) && close_door(chooser, door)) ||
 	       (can_go_on && !short_source(code, limit) && close_door(chooser, limit)) ||
@@ -136,7 +138,7 @@ static void widen_all(const struct chooser *chooser, const struct region *head)
 {
 	for (bool has_changed = true; has_changed;) {
 		has_changed = false;
-		CODE_EACH_INSN(chooser->code, head, insn)
+		CODE_EACH_INSN (chooser->code, head, insn)
 			while (windows_has_door(chooser->code, insn) && widen(chooser, insn))
 				has_changed = true;
 	}
@@ -146,7 +148,6 @@ static void take(const struct chooser *chooser, uint32_t address, uint32_t size)
 {
 	memset(taken(chooser, address), true, size);
 }
-
 
 /* Five bytes that a short jump at `door` can reach and that never run, or 0. */
 static uint32_t find_hop(const struct chooser *chooser, const struct insn *door)
@@ -208,7 +209,7 @@ static bool take_doors(struct chooser *chooser, const struct region *head)
 	struct insn *limit;
 	bool fits = true;
 
-	CODE_EACH_INSN(chooser->code, head, insn) {
+	CODE_EACH_INSN (chooser->code, head, insn) {
 		if (!windows_has_door(chooser->code, insn))
 			continue;
 
@@ -218,14 +219,16 @@ static bool take_doors(struct chooser *chooser, const struct region *head)
 		if (room < X86_64_JUMP_SIZE)
 			add_hop(chooser, (struct hop){ insn->address, 0 });
 		take(chooser, insn->address,
-		     room < X86_64_JUMP_SIZE ? (uint32_t)least(room, X86_64_SHORT_JUMP_SIZE) : room);
+		     room < X86_64_JUMP_SIZE ? (uint32_t)least(room, X86_64_SHORT_JUMP_SIZE)
+					     : room);
 	}
 	if (call)
 		take(chooser, call->address, call->op.size);
 	return fits;
 }
 
-/* Saves or restores what is taken of the bytes within the function's reach. Returns their number. */
+/* Saves or restores what is taken of the bytes within the function's reach. Returns their number.
+ */
 static size_t copy_taken(const struct chooser *chooser, const struct region *head, bool *copy,
 			 bool restores)
 {
@@ -237,7 +240,8 @@ static size_t copy_taken(const struct chooser *chooser, const struct region *hea
 		const uint32_t start =
 			part->start - (uint32_t)least(margin, part->start - code->insns->address);
 		const size_t count =
-			least(part->end + margin, insn_end(&code->insns[code->insn_count - 1])) - start;
+			least(part->end + margin, insn_end(&code->insns[code->insn_count - 1])) -
+			start;
 
 		if (copy)
 			memcpy(restores ? taken(chooser, start) : copy + size,
@@ -247,7 +251,8 @@ static size_t copy_taken(const struct chooser *chooser, const struct region *hea
 	return size;
 }
 
-/* Returns true, or leaves all as it was; then `*hopless` is a door that lacks only a hop, or NULL. */
+/* Returns true, or leaves all as it was; then `*hopless` is a door that lacks only a hop, or NULL.
+ */
 static bool place(struct chooser *chooser, const struct region *head, bool may_hop,
 		  const struct insn **hopless)
 {
@@ -283,11 +288,12 @@ static bool move_sites(const struct code *code, const struct region *head)
 {
 	bool can_move = true;
 
-	CODE_EACH_INSN(code, head, insn) {
-		const bool is_redirected = insn->marks & MARK_EXIT || function_loops_with(head, insn);
-		const bool must_move = !(insn->marks & MARK_DATA) &&
-				       (insn->marks & MARK_ENTRY ||
-					(is_redirected && !insn_is_long_branch(insn)));
+	CODE_EACH_INSN (code, head, insn) {
+		const bool is_redirected =
+			insn->marks & MARK_EXIT || function_loops_with(head, insn);
+		const bool must_move =
+			!(insn->marks & MARK_DATA) &&
+			(insn->marks & MARK_ENTRY || (is_redirected && !insn_is_long_branch(insn)));
 
 		insn->marks = (insn->marks & ~MARK_MOVED) | (must_move ? MARK_MOVED : 0);
 		can_move &= !must_move || !insn->op.is_pinned;
@@ -314,8 +320,8 @@ const struct insn *windows_entry_call(const struct region *head)
 	return call && is_moved(call) ? call : NULL;
 }
 
-/* Only the door may lead to the call's copy, so that a shadow stack has its return address. The forms
- * are e8 rel32 and ff 15 rel32, with no prefix. */
+/* Only the door may lead to the call's copy, so that a shadow stack has its return address. The
+ * forms are e8 rel32 and ff 15 rel32, with no prefix. */
 static void move_early_call(const struct code *code, const struct region *head)
 {
 	struct insn *entry = function_entry(head);
@@ -324,7 +330,7 @@ static void move_early_call(const struct code *code, const struct region *head)
 	if (!call || call->op.size != (call->op.origin ? 6 : 5) ||
 	    !(call->op.origin ? call->op.distance_at : *code_bytes_of(code, call) == 0xe8))
 		return;
-	CODE_EACH_INSN(code, head, insn)
+	CODE_EACH_INSN (code, head, insn)
 		if (function_loops_with(head, insn))
 			return;
 	for (const struct insn *insn = entry; insn < call; insn++)
@@ -347,7 +353,7 @@ static bool try_function(struct chooser *chooser, const struct region *head, boo
 		if (!hopless || !move_host(chooser, hopless))
 			break;
 	}
-	CODE_EACH_INSN(chooser->code, head, insn)
+	CODE_EACH_INSN (chooser->code, head, insn)
 		insn->marks &= ~MARK_MOVED;
 	return false;
 }
@@ -357,10 +363,11 @@ static void distrust_padding(const struct code *code)
 {
 	bool is_doubtful = false;
 
-	for (const struct region *region = code->regions; region < code->regions + code->region_count;
-	     region++) {
+	for (const struct region *region = code->regions;
+	     region < code->regions + code->region_count; region++) {
 		if (region->kind != REGION_GAP)
-			is_doubtful = code->regions[region->head].doubt || region->kind == REGION_LINKAGE;
+			is_doubtful =
+				code->regions[region->head].doubt || region->kind == REGION_LINKAGE;
 		for (struct insn *insn = region->first; is_doubtful && insn < region->last; insn++)
 			insn->marks &= ~MARK_PADDING;
 	}
@@ -375,7 +382,8 @@ static int by_door(const void *left, const void *right)
 static void choose_for_x86_64(struct code *code)
 {
 	const struct insn *last = &code->insns[code->insn_count - 1];
-	struct chooser chooser = { code, allocate(insn_end(last) - code->insns->address, 1), 0, true };
+	struct chooser chooser = { code, allocate(insn_end(last) - code->insns->address, 1), 0,
+				   true };
 	bool *is_placed = allocate(code->region_count, sizeof *is_placed);
 
 	distrust_padding(code);

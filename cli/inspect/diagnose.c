@@ -85,7 +85,8 @@ static void explain_missing_sleds(struct diagnosis *diagnosis)
 
 	if (binary->format == LUGE_BINARY_ELF && !binary->is_static)
 		note(diagnosis, FINDING_DOUBT,
-		     "has no sleds, so 'luge record%s%s' patches its code in memory, and skips what "
+		     "has no sleds, so 'luge record%s%s' patches its code in memory, and skips "
+		     "what "
 		     "it cannot prove safe, as 'luge list' shows; for sleds, %s",
 		     luge_binary_is_traced_unasked(binary) ? "" : " --module ",
 		     luge_binary_is_traced_unasked(binary) ? "" : base_name(diagnosis->file->path),

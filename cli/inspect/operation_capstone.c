@@ -139,7 +139,8 @@ static void read_result(const cs_insn *decoded, enum origin operand, struct oper
 {
 	enum { STACK_POINTER = 4, FRAME_POINTER = 5 };
 	const cs_x86_op *source = &decoded->detail->x86.operands[1];
-	const uint8_t from = source->type == X86_OP_REG ? register_number(source->reg) : NO_REGISTER;
+	const uint8_t from =
+		source->type == X86_OP_REG ? register_number(source->reg) : NO_REGISTER;
 
 	if (decoded->id == X86_INS_CMP || decoded->id == X86_INS_TEST ||
 	    decoded->id == X86_INS_PUSH)
@@ -176,7 +177,8 @@ struct operation operation_from_capstone(const cs_insn *decoded)
 
 	const enum origin operand = read_operands(decoded, &operation);
 
-	if (operation_is_direct_branch(&operation) || (operation.flow == FLOW_CALL && has_immediate))
+	if (operation_is_direct_branch(&operation) ||
+	    (operation.flow == FLOW_CALL && has_immediate))
 		read_direct_branch(decoded, &operation);
 	else if (operation.flow == FLOW_INDIRECT_JUMP || operation.flow == FLOW_CALL)
 		operation.origin = operand;

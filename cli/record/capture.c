@@ -149,8 +149,8 @@ static bool resolve(struct luge_options *options, struct request *request,
 		size_t count = 0;
 
 		for (size_t at = 0; at < binaries->count; at++)
-			count += sledded_each(request->pool, options, binaries->items[at], request->glob,
-					      NULL, NULL);
+			count += sledded_each(request->pool, options, binaries->items[at],
+					      request->glob, NULL, NULL);
 		if (count > LUGE_MAX_CAPTURES && request->has_names)
 			fail("'%s' matches %zu functions, and names can be looked up in %d at most",
 			     request->glob, count, LUGE_MAX_CAPTURES);

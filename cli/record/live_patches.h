@@ -1,5 +1,5 @@
-/* Writes a plan's patches into a running process, and takes them out again. Implemented for each OS.
- * Both stop the process for a moment. What they cannot do, they remark on. */
+/* Writes a plan's patches into a running process, and takes them out again. Implemented for each
+ * OS. Both stop the process for a moment. What they cannot do, they remark on. */
 #ifndef LUGE_CLI_RECORD_LIVE_PATCHES_H
 #define LUGE_CLI_RECORD_LIVE_PATCHES_H
 

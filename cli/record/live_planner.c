@@ -62,7 +62,8 @@ void live_planner_serve(struct live_planner *live)
 
 	if (poll(&(struct pollfd){ .fd = live->channel, .events = POLLIN }, 1, 0) <= 0)
 		return;
-	if (luge_channel_receive(live->channel, &request, text, sizeof text, &fd, REQUEST_TIMEOUT_MS)) {
+	if (luge_channel_receive(live->channel, &request, text, sizeof text, &fd,
+				 REQUEST_TIMEOUT_MS)) {
 		close_end(&live->channel);
 	} else if (request.type == LUGE_MESSAGE_WRITE_PATCHES) {
 		live_patches_write(live->patches, strtoull(text, NULL, 16));

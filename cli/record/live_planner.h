@@ -14,7 +14,8 @@ struct live_planner {
 /* Analyses what the process will ask about, so it comes before anything touches that. */
 void live_planner_open(struct live_planner *live, pid_t pid, const struct luge_options *options);
 
-/* Sends the runtime its end of the channel, ahead of the request. Returns false if there is none. */
+/* Sends the runtime its end of the channel, ahead of the request. Returns false if there is none.
+ */
 bool live_planner_offer(struct live_planner *live, int channel);
 
 /* Answers a request if one has come. */

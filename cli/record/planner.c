@@ -54,7 +54,8 @@ bool planner_takes(const struct luge_options *options, const char *path,
 static bool is_unchanged(const struct stat *one, const struct stat *other)
 {
 	return one->st_dev == other->st_dev && one->st_ino == other->st_ino &&
-	       one->st_size == other->st_size && !memcmp(&one->st_ctim, &other->st_ctim, sizeof one->st_ctim);
+	       one->st_size == other->st_size &&
+	       !memcmp(&one->st_ctim, &other->st_ctim, sizeof one->st_ctim);
 }
 
 /* Drops the analysis of the oldest file but `kept`, if there are too many. */
@@ -73,7 +74,8 @@ static void make_room(const struct planner *planner, const struct planned_file *
 }
 
 /* NULL if there is nothing at `path`. */
-static struct planned_file *analysed(struct planner *planner, const char *path, const char *known_as)
+static struct planned_file *analysed(struct planner *planner, const char *path,
+				     const char *known_as)
 {
 	struct stat status;
 	size_t index = 0;
@@ -82,7 +84,8 @@ static struct planned_file *analysed(struct planner *planner, const char *path, 
 		return NULL;
 	while (index < planner->count && !is_unchanged(&planner->files[index].status, &status))
 		index++;
-	planner->files = reserve(planner->files, &planner->capacity, index + 1, sizeof *planner->files);
+	planner->files =
+		reserve(planner->files, &planner->capacity, index + 1, sizeof *planner->files);
 	planner->count += index == planner->count;
 
 	struct planned_file *file = &planner->files[index];
@@ -101,9 +104,10 @@ static void set_outcome(struct planned_file *file, const char *refusal)
 	const char *name = file->analysis->name;
 
 	free(file->outcome);
-	file->outcome = refusal ? format_text("%s is not traced: it %s", name, refusal)
-				: format_text("%s has no sleds, so luge patched its code in memory: %s",
-					      name, counts);
+	file->outcome =
+		refusal ? format_text("%s is not traced: it %s", name, refusal)
+			: format_text("%s has no sleds, so luge patched its code in memory: %s",
+				      name, counts);
 	file->is_traced = !refusal;
 	free(counts);
 }
@@ -139,7 +143,8 @@ void planner_prepare(struct planner *planner, const struct words *binaries)
 		char *real = realpath(binaries->items[i], NULL);
 		const char *known_as = real ? real : binaries->items[i];
 		struct planned_file *file =
-			is_taken[i] && (!has_sleds || is_named(planner->options, known_as, is_matched))
+			is_taken[i] && (!has_sleds ||
+					is_named(planner->options, known_as, is_matched))
 				? analysed(planner, binaries->items[i], known_as)
 				: NULL;
 
@@ -191,8 +196,9 @@ static bool answer(struct planner *planner, int channel, uint32_t type, const ch
 	if (!file)
 		return false;
 
-	const char *refusal = version == LUGE_PLAN_VERSION ? file->analysis->refusal
-							   : "has a runtime that is newer than this luge";
+	const char *refusal = version == LUGE_PLAN_VERSION
+				      ? file->analysis->refusal
+				      : "has a runtime that is newer than this luge";
 
 	measure(file);
 	if (!refusal && type == LUGE_MESSAGE_MAKE_PLAN)
@@ -218,7 +224,8 @@ void planner_finish(struct planner *planner)
 	const struct luge_options *options = planner->options;
 	size_t traced = 0;
 
-	for (struct planned_file *file = planner->files; file < planner->files + planner->count; file++) {
+	for (struct planned_file *file = planner->files; file < planner->files + planner->count;
+	     file++) {
 		traced += file->is_traced;
 		if (file->outcome && (!file->is_traced || traced <= MOST_FILES_NAMED))
 			remark("%s", file->outcome);

@@ -193,7 +193,8 @@ static int request(pid_t pid, enum luge_message_type type, uint64_t number, cons
 		luge_channel_send(channel, type, number, text, trace->fd);
 		refusal = await_answer(pid, channel, live);
 		if (!refusal)
-			remark("process %d has an older runtime, which traces only sleds", (int)pid);
+			remark("process %d has an older runtime, which traces only sleds",
+			       (int)pid);
 	}
 	if (refusal) {
 		live_planner_close(live);
@@ -264,8 +265,7 @@ void remote_record(pid_t pid, const struct luge_options *options, uint64_t durat
 	live_planner_close(&live);
 	if (trouble)
 		remark("process %d did not finish the recording: %s", (int)pid, trouble);
-	summary_print(path_from_here(trace.path),
-		      (struct run_time){ .wall_ns = end - start });
+	summary_print(path_from_here(trace.path), (struct run_time){ .wall_ns = end - start });
 }
 
 void remote_snapshot(pid_t pid, const char *output)

@@ -177,7 +177,7 @@ static int run(struct luge_options *options, char **command, bool is_builder)
 
 	struct planner planner = { .options = options };
 	const struct offer offer = { luge_channel_listen(LUGE_CHANNEL_RUN, trace.run_id),
-				   luge_random_id(), trace.fd, &planner };
+				     luge_random_id(), trace.fd, &planner };
 	const uint64_t start = luge_monotonic_ns();
 	const uint64_t cpu_before = children_cpu_ns();
 

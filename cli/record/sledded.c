@@ -40,8 +40,9 @@ static void visit_if_matched(struct search *search, const struct luge_symbol *sy
 	const char *name = demangled ? demangled : symbol->name;
 
 	if (luge_glob_matches_name(search->glob, name) || !strcmp(search->glob, symbol->name)) {
-		const bool is_described = search->visit && parameters &&
-					  parameters_choose(parameters, search->binary, symbol, body);
+		const bool is_described =
+			search->visit && parameters &&
+			parameters_choose(parameters, search->binary, symbol, body);
 
 		search->count++;
 		if (search->visit)

@@ -19,8 +19,7 @@ typedef void sledded_visitor(const struct sledded *function, void *context);
 
 /* Returns how many there are, which is 0 for a file that is no binary. `visit` may be NULL. */
 size_t sledded_each(struct pool *pool, const struct luge_options *options, const char *path,
-		    const char *glob, sledded_visitor *visit,
-		    void *context);
+		    const char *glob, sledded_visitor *visit, void *context);
 
 /* A list of the paths that exist, less those that lead to the same file as an earlier one. */
 struct words sledded_distinct(const struct words *paths);

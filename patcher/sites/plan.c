@@ -27,8 +27,9 @@ struct luge_sites luge_sites_of_plan(struct luge_plan *plan)
 {
 	const uintptr_t start = (uintptr_t)plan;
 
-	return (struct luge_sites){ &provider, plan, plan->site_count,
-				    { start + plan->stubs, start + plan->stubs_end } };
+	return (struct luge_sites){
+		&provider, plan, plan->site_count, { start + plan->stubs, start + plan->stubs_end }
+	};
 }
 
 struct luge_plan *luge_plan_of(const struct luge_sites *sites)

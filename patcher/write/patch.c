@@ -422,8 +422,7 @@ int luge_patch_apply(struct luge_patch_unit *unit, uint32_t first, uint32_t end,
 	const struct luge_range span = stubs->end ? *stubs : unit->image->span;
 
 	if (!luge_general_target(&unit->targets))
-		error = luge_island_for(overlap(unit->code, span), trampolines,
-					&unit->targets);
+		error = luge_island_for(overlap(unit->code, span), trampolines, &unit->targets);
 	/* A site that lies outside the image's code is never touched. */
 	for (size_t i = 0; !error && i < LUGE_IMAGE_CODE_RANGES; i++) {
 		const struct luge_range range = overlap(changed, code[i]);

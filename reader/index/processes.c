@@ -1,7 +1,7 @@
 #include "reader/index/processes.h"
 
-#include "common/writer_probe.h"
 #include "common/path.h"
+#include "common/writer_probe.h"
 #include "reader/base/order.h"
 #include "reader/index/ids.h"
 

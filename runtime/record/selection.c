@@ -119,7 +119,8 @@ static uint8_t use_by_options(struct luge_recording *recording, struct name name
 
 		triggers_seen += pattern->option == LUGE_OPTION_WHEN;
 		captures_seen += pattern->option == LUGE_OPTION_CAPTURE;
-		if (pattern->option == LUGE_OPTION_MODULE || !matches_pattern(options, pattern, name) ||
+		if (pattern->option == LUGE_OPTION_MODULE ||
+		    !matches_pattern(options, pattern, name) ||
 		    (pattern->option == LUGE_OPTION_CAPTURE && !captures))
 			continue;
 		if (pattern->option == LUGE_OPTION_CAPTURE)
@@ -279,7 +280,8 @@ void luge_selection_review(struct luge_recording *recording)
 					    "run 'luge list --capture' again",
 					    options->pool + options->patterns[i].glob,
 					    options->patterns[i].address);
-		else if (!recording->matched[i] && options->patterns[i].option != LUGE_OPTION_MODULE)
+		else if (!recording->matched[i] &&
+			 options->patterns[i].option != LUGE_OPTION_MODULE)
 			luge_recording_warn(recording,
 					    "%s='%s' matched no function; 'luge list BINARY' "
 					    "shows the names",

@@ -60,8 +60,8 @@ static inline struct luge_module *luge_module_of(uint32_t id)
 	return luge_module_index[id >> LUGE_ID_GRANULE_BITS];
 }
 
-/* The loaded module with sleds whose image or stubs hold the address, or NULL. It needs no lock, so for an address
- * in a library that is being loaded or unloaded the answer may be out of date. */
+/* The loaded module with sleds whose image or stubs hold the address, or NULL. It needs no lock, so
+ * for an address in a library that is being loaded or unloaded the answer may be out of date. */
 const struct luge_module *luge_module_at(uintptr_t address);
 
 /* One more than the highest id, and the bits that it takes. These need no lock. */

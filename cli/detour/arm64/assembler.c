@@ -7,7 +7,8 @@ enum { PAGE_BITS = 12 };
 
 static uint32_t put_sled(struct assembly *assembly, enum luge_sled_kind kind)
 {
-	const uint32_t place = BUFFER_ADD(&assembly->buffer, uint32_t, luge_arm64_compiled_head(kind));
+	const uint32_t place =
+		BUFFER_ADD(&assembly->buffer, uint32_t, luge_arm64_compiled_head(kind));
 
 	while (assembly->buffer.size - place < LUGE_ARM64_SLED_SIZE)
 		BUFFER_ADD(&assembly->buffer, uint32_t, LUGE_ARM64_NOP);
@@ -36,7 +37,8 @@ static void put_branch(struct assembly *assembly, const uint8_t *bytes, const st
 	const uint32_t distance_mask = ((1U << arm64_branch_bits(word)) - 1) << 5;
 
 	(void)op;
-	BUFFER_ADD(&assembly->buffer, uint32_t, (word & ~distance_mask) | 2U << 5, LUGE_ARM64_B | 2);
+	BUFFER_ADD(&assembly->buffer, uint32_t, (word & ~distance_mask) | 2U << 5,
+		   LUGE_ARM64_B | 2);
 	put_jump(assembly, target);
 }
 
@@ -54,7 +56,8 @@ static void put_copy(struct assembly *assembly, const uint8_t *bytes, const stru
 	}
 
 	const uint32_t pages = field(
-		assembly, (int64_t)((target >> PAGE_BITS) - (assembly_here(assembly) >> PAGE_BITS)), 21);
+		assembly, (int64_t)((target >> PAGE_BITS) - (assembly_here(assembly) >> PAGE_BITS)),
+		21);
 
 	/* adrp, and then add Xt, Xt, #offset */
 	BUFFER_ADD(&assembly->buffer, uint32_t,

@@ -82,7 +82,8 @@ static void read_data_processing(uint32_t word, uint32_t address, struct operati
 	} else if ((word & 0xff000000) == 0x8b000000) { /* add of two registers */
 		operation->origin = ORIGIN_SUM;
 	} else if ((word & 0xffc00000) == 0xf9400000) { /* ldr from a base and an offset */
-		operation->origin = (word >> 5 & 31) == STACK_POINTER ? ORIGIN_STACK : ORIGIN_MEMORY;
+		operation->origin =
+			(word >> 5 & 31) == STACK_POINTER ? ORIGIN_STACK : ORIGIN_MEMORY;
 	} else if ((word & 0xfffffc1f) == 0x9100001f) { /* mov sp, Xn */
 		operation->subject = word >> 5 & 31;
 		operation->replaces_stack = operation->subject != FRAME_POINTER;

@@ -1,5 +1,6 @@
-/* arm64 has few instructions that depend on their address, and each is told by a mask. Any word that
- * is none of them can be moved as it is, so this also serves for instructions that are newer. */
+/* arm64 has few instructions that depend on their address, and each is told by a mask. Any word
+ * that is none of them can be moved as it is, so this also serves for instructions that are newer.
+ */
 #ifndef LUGE_CLI_DETOUR_ARM64_DECODE_H
 #define LUGE_CLI_DETOUR_ARM64_DECODE_H
 

@@ -44,7 +44,8 @@ static void put_jump(struct assembly *assembly, uint64_t target)
 static void put_branch(struct assembly *assembly, const uint8_t *bytes, const struct operation *op,
 		       uint64_t target)
 {
-	const uint8_t condition = bytes[op->distance_at ? op->distance_at - 1 : op->size - 2] & 0x0f;
+	const uint8_t condition =
+		bytes[op->distance_at ? op->distance_at - 1 : op->size - 2] & 0x0f;
 
 	BUFFER_ADD(&assembly->buffer, uint8_t, 0x0f, 0x80 | condition); /* jcc rel32 */
 	put_distance(assembly, target, 0);

@@ -106,8 +106,9 @@ static bool is_busy(const struct change *change, const struct luge_plan_function
 	for (uint32_t i = function->first_patch; i < function[1].first_patch; i++) {
 		const uint64_t start = patches[i].address - change->image->code.start;
 		const uint64_t from = start + (change->is_patching && patches[i].size);
-		const uint64_t to = least(start + (change->is_patching ? patches[i].moved : patches[i].is_hop),
-					  size_of(change));
+		const uint64_t to =
+			least(start + (change->is_patching ? patches[i].moved : patches[i].is_hop),
+			      size_of(change));
 
 		if (from < to && memchr(change->is_busy + from, true, to - from))
 			return true;
@@ -137,8 +138,9 @@ static bool write_changes(const struct change *change, const uint8_t *before)
 		const size_t next = least(at + page - (start_of(change) + at) % page, size);
 
 		if (at == size || !memcmp(change->code + at, before + at, next - at)) {
-			if (from < at && !memory_write(change->patches->memory, start_of(change) + from,
-						       change->code + from, at - from))
+			if (from < at &&
+			    !memory_write(change->patches->memory, start_of(change) + from,
+					  change->code + from, at - from))
 				return false;
 			from = next;
 		}
@@ -164,7 +166,8 @@ static bool change_while_paused(const struct paused_thread *threads, size_t coun
 	     function < functions + plan->function_count; function++) {
 		if (!is_due(change, function))
 			continue;
-		if (change->is_patching && !luge_plan_matches(plan, function, origin_of(change), false))
+		if (change->is_patching &&
+		    !luge_plan_matches(plan, function, origin_of(change), false))
 			outcome->changed++;
 		else if (is_busy(change, function))
 			outcome->busy++;
@@ -178,9 +181,9 @@ static bool change_while_paused(const struct paused_thread *threads, size_t coun
 	return false;
 }
 
-/* Returns whether any function is due. The first write to a page copies it, which need not wait until
- * the process is stopped: so each is given one of its own bytes again. The runtime, which is waiting
- * for us, keeps the image loaded meanwhile. */
+/* Returns whether any function is due. The first write to a page copies it, which need not wait
+ * until the process is stopped: so each is given one of its own bytes again. The runtime, which is
+ * waiting for us, keeps the image loaded meanwhile. */
 static bool prepare(const struct change *change)
 {
 	const struct luge_plan *plan = change->image->plan;
@@ -201,7 +204,8 @@ static bool prepare(const struct change *change)
 		const uint64_t address = patches[function->first_patch].address;
 
 		is_any_due = true;
-		if (change->is_patching && address / page != last_page && address < change->image->code.end)
+		if (change->is_patching && address / page != last_page &&
+		    address < change->image->code.end)
 			memory_write(memory, plan->bias + address,
 				     (const void *)(origin_of(change) + address), 1);
 		last_page = address / page;
@@ -233,8 +237,9 @@ static void change_image(const struct live_patches *patches, const struct patche
 			 bool is_patching)
 {
 	struct change change = { patches, image, is_patching,
-				 .outcome = mmap(NULL, sizeof *change.outcome, PROT_READ | PROT_WRITE,
-						 MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
+				 .outcome =
+					 mmap(NULL, sizeof *change.outcome, PROT_READ | PROT_WRITE,
+					      MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
 
 	if (change.outcome == MAP_FAILED)
 		fail("out of memory");
@@ -252,7 +257,8 @@ void live_patches_write(struct live_patches *patches, uint64_t address)
 	struct patched_image image = { .plan_address = address };
 	size_t index = 0;
 
-	image.plan = patches->memory < 0 ? NULL : remote_plan_read(patches->memory, address, &image.code);
+	image.plan = patches->memory < 0 ? NULL
+					 : remote_plan_read(patches->memory, address, &image.code);
 	if (!image.plan) {
 		remark("code without sleds in process %d is not traced: that needs a debugger's "
 		       "rights, and its memory cannot be read (%s)",

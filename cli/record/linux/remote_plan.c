@@ -38,8 +38,9 @@ struct luge_plan *remote_plan_read(int memory, uint64_t address, struct luge_ran
 {
 	struct luge_plan head;
 
-	if (!memory_read(memory, address, &head, sizeof head) || head.version != LUGE_PLAN_VERSION ||
-	    head.functions < sizeof head || head.functions > head.sites || head.sites > head.size)
+	if (!memory_read(memory, address, &head, sizeof head) ||
+	    head.version != LUGE_PLAN_VERSION || head.functions < sizeof head ||
+	    head.functions > head.sites || head.sites > head.size)
 		return NULL;
 
 	/* The stubs before these parts, and all after them, are of no use here. */

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

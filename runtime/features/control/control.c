@@ -151,13 +151,14 @@ static bool is_allowed(int channel)
 static int receive_request(int channel, struct luge_message *request, int *fd, int *planner)
 {
 	char *text = control.request_text;
-	const int error =
-		luge_channel_receive(channel, request, text, LUGE_OPTIONS_TEXT, fd, REQUEST_TIMEOUT_MS);
+	const int error = luge_channel_receive(channel, request, text, LUGE_OPTIONS_TEXT, fd,
+					       REQUEST_TIMEOUT_MS);
 
 	if (error || request->type != LUGE_MESSAGE_PLANNER)
 		return error;
 	*planner = *fd;
-	return luge_channel_receive(channel, request, text, LUGE_OPTIONS_TEXT, fd, REQUEST_TIMEOUT_MS);
+	return luge_channel_receive(channel, request, text, LUGE_OPTIONS_TEXT, fd,
+				    REQUEST_TIMEOUT_MS);
 }
 
 /* A guest has shown its rights by attaching. */

@@ -1,4 +1,5 @@
-/* Built with -fnon-call-exceptions: a fault in an instruction that has moved becomes an exception. */
+/* Built with -fnon-call-exceptions: a fault in an instruction that has moved becomes an exception.
+ */
 #include "safety/check.h"
 
 extern "C" {

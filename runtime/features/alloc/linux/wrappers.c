@@ -267,7 +267,8 @@ bool luge_wrap_allocator(bool on)
 	LUGE_ASSERT(luge_lock_is_held());
 	if (!on && !wrapped.state.is_to_wrappers)
 		return true;
-	/* Shared, it has the C library allocate in a new thread before it can be told to look away. */
+	/* Shared, it has the C library allocate in a new thread before it can be told to look away.
+	 */
 	if (luge_has_thread_sanitizer() && !luge_modules_program_holds((uintptr_t)luge_tsan_init))
 		return false;
 	if (!wrapped.count) {

@@ -1,17 +1,17 @@
 /* No thread may be among the instructions that a patch replaces. The runtime writes patches itself
  * only where that follows from when it does: before the program has threads, or before the image's
- * constructors run. They then stay. For a live recording the command stops the process and looks, and
- * afterwards undoes what it wrote. */
+ * constructors run. They then stay. For a live recording the command stops the process and looks,
+ * and afterwards undoes what it wrote. */
 #include "runtime/features/detours/detours.h"
 
 #include "common/glob.h"
+#include "common/path.h"
 #include "patcher/image/linux/mapping.h"
 #include "patcher/sites/plan.h"
 #include "patcher/write/code.h"
 #include "runtime/features/detours/linux/planner.h"
 #include "runtime/features/detours/linux/unwinding.h"
 #include "runtime/port/os.h"
-#include "common/path.h"
 
 #include <sys/stat.h>
 
@@ -35,7 +35,6 @@ void luge_detours_set_live_planner(int channel)
 	luge_planner_set_live(channel);
 }
 
-
 static bool is_named(const struct luge_options *options, const char *path)
 {
 	for (uint32_t i = 0; i < options->pattern_count; i++)
@@ -45,8 +44,10 @@ static bool is_named(const struct luge_options *options, const char *path)
 	return false;
 }
 
-/* The path that `module=` names the image by, or NULL. It may be that of a link, or the real one. */
-static const char *named_path(const struct luge_options *options, const struct luge_image_file *file)
+/* The path that `module=` names the image by, or NULL. It may be that of a link, or the real one.
+ */
+static const char *named_path(const struct luge_options *options,
+			      const struct luge_image_file *file)
 {
 	const char *loaded_as = luge_image_loaded_as(file->image);
 
@@ -56,7 +57,8 @@ static const char *named_path(const struct luge_options *options, const struct l
 		return file->path;
 	if (loaded_as && is_named(options, loaded_as))
 		return loaded_as;
-	return luge_mapping_path(file->image, detours.real_path) && is_named(options, detours.real_path)
+	return luge_mapping_path(file->image, detours.real_path) &&
+			       is_named(options, detours.real_path)
 		       ? detours.real_path
 		       : NULL;
 }
@@ -124,25 +126,28 @@ static void find_sleds(struct luge_recording *recording)
 
 	if (!luge_planner_serves(recording)) {
 		if (has_globs && !recording->options.run_key)
-			luge_recording_warn(recording, "module needs 'luge record --module', since the "
-						       "command is what prepares files without sleds");
+			luge_recording_warn(recording,
+					    "module needs 'luge record --module', since the "
+					    "command is what prepares files without sleds");
 		return;
 	}
 	if (has_globs || !has_compiled_sleds())
 		luge_modules_plan(plan_for, recording, !has_globs);
 }
 
-/* With `control` a later recording may choose otherwise, and must need no debugger's rights. Returns
- * whether any patches are still to be written. */
-static bool choose_functions(const struct luge_recording *recording, const struct luge_module *module)
+/* With `control` a later recording may choose otherwise, and must need no debugger's rights.
+ * Returns whether any patches are still to be written. */
+static bool choose_functions(const struct luge_recording *recording,
+			     const struct luge_module *module)
 {
 	const struct luge_plan *plan = luge_plan_of(&module->unit.sites);
 	struct luge_plan_function *functions = LUGE_PLAN_PART(plan, functions);
 	bool any = false;
 
 	for (uint32_t i = 0; i < plan->function_count; i++) {
-		const bool is_wanted = (recording->options.control && recording->slot == LUGE_SLOT_OWN) ||
-				       module->uses[i].recording[recording->slot] & LUGE_USE_SELECTED;
+		const bool is_wanted =
+			(recording->options.control && recording->slot == LUGE_SLOT_OWN) ||
+			module->uses[i].recording[recording->slot] & LUGE_USE_SELECTED;
 
 		if (functions[i].state != LUGE_PLAN_PERMANENT)
 			functions[i].state = is_wanted ? LUGE_PLAN_WANTED : LUGE_PLAN_UNWANTED;
@@ -234,10 +239,11 @@ static void catch_up_module(const struct moment *moment, struct luge_module *mod
 	} else {
 		if (moment->is_last_chance && progress->warned_for != recording->serial) {
 			progress->warned_for = recording->serial;
-			luge_recording_warn(recording,
-					    "%s is not traced: it has no sleds, and other threads may "
-					    "have been running it before luge heard of it",
-					    name);
+			luge_recording_warn(
+				recording,
+				"%s is not traced: it has no sleds, and other threads may "
+				"have been running it before luge heard of it",
+				name);
 		}
 		return;
 	}
@@ -263,8 +269,9 @@ static void image_loaded(const void *address)
 	for (struct luge_recording *recording = luge_recordings.slots;
 	     detours.has_plans && recording < luge_recordings.slots + LUGE_SLOTS; recording++)
 		if (recording->is_open && luge_planner_serves(recording))
-			luge_modules_hold(NULL, catch_up,
-					  &(struct moment){ recording, (uintptr_t)address, !address });
+			luge_modules_hold(
+				NULL, catch_up,
+				&(struct moment){ recording, (uintptr_t)address, !address });
 }
 
 static void module_added(struct luge_module *module)

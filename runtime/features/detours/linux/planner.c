@@ -12,8 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The program waits for the answer. A huge file takes long to analyse, but a process that was already
- * running has had most of its files analysed beforehand. */
+/* The program waits for the answer. A huge file takes long to analyse, but a process that was
+ * already running has had most of its files analysed beforehand. */
 enum { OWN_TIMEOUT_MS = 300 * 1000, LIVE_TIMEOUT_MS = 10 * 1000 };
 
 enum { DECLINED = 1 };
@@ -59,7 +59,8 @@ static int ask(const struct luge_recording *recording, enum luge_message_type ty
 	       struct answer *answer)
 {
 	const bool is_live = recording->slot == LUGE_SLOT_LIVE;
-	const int channel = is_live ? luge_descriptor_get(&planner.live) : connect_to_run(recording);
+	const int channel =
+		is_live ? luge_descriptor_get(&planner.live) : connect_to_run(recording);
 	struct luge_message message = { 0 };
 	char text[1];
 
@@ -67,7 +68,8 @@ static int ask(const struct luge_recording *recording, enum luge_message_type ty
 	if (channel < 0)
 		return -ECONNREFUSED;
 
-	int error = luge_channel_send(channel, type, recording->options.run_key, planner.request, file);
+	int error =
+		luge_channel_send(channel, type, recording->options.run_key, planner.request, file);
 
 	if (!error)
 		error = luge_channel_receive(channel, &message, text, sizeof text, &answer->fd,
@@ -83,7 +85,8 @@ static int ask(const struct luge_recording *recording, enum luge_message_type ty
 static void write_request(const struct luge_image_file *file, const char *name, const void *place)
 {
 	snprintf(planner.request, sizeof planner.request, "%d %" PRIxPTR " %" PRIxPTR " %.*s/%s",
-		 LUGE_PLAN_VERSION, file->image->bias, (uintptr_t)place, NAME_MAX, name, file->path);
+		 LUGE_PLAN_VERSION, file->image->bias, (uintptr_t)place, NAME_MAX, name,
+		 file->path);
 }
 
 /* On x86_64 the stubs must reach the data too. On arm64 they need not, and may not be able to. */
@@ -103,7 +106,8 @@ static int load(struct luge_plan *plan, size_t size, int fd, const struct luge_i
 
 	const uintptr_t start = (uintptr_t)plan;
 	const int error = luge_code_open(
-		&window, (struct luge_range){ start + plan->stubs, start + plan->stubs_end }, false);
+		&window, (struct luge_range){ start + plan->stubs, start + plan->stubs_end },
+		false);
 
 	return error ? error : luge_code_close(&window);
 }
@@ -153,13 +157,14 @@ static const char *explain(int error)
 
 static int reopen(const struct luge_image_file *file)
 {
-	const int fd = file->image->is_program ? luge_image_file_reopen(file, "/proc/self/exe") : -1;
+	const int fd =
+		file->image->is_program ? luge_image_file_reopen(file, "/proc/self/exe") : -1;
 
 	return fd < 0 ? luge_image_file_reopen(file, file->path) : fd;
 }
 
-void luge_planner_mention(const struct luge_recording *recording, const struct luge_image_file *file,
-			  const char *name)
+void luge_planner_mention(const struct luge_recording *recording,
+			  const struct luge_image_file *file, const char *name)
 {
 	const int fd = reopen(file);
 	struct answer answer;

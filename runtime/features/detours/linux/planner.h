@@ -17,8 +17,8 @@ struct luge_plan *luge_planner_fetch(struct luge_recording *recording,
 				     const struct luge_image_file *file, const char *name);
 
 /* Tells the command of an image that has its plan from before, for the summary. */
-void luge_planner_mention(const struct luge_recording *recording, const struct luge_image_file *file,
-			  const char *name);
+void luge_planner_mention(const struct luge_recording *recording,
+			  const struct luge_image_file *file, const char *name);
 
 /* Has the command of a live recording stop the process, and write the patches that are wanted. */
 void luge_planner_have_written(struct luge_recording *recording, const struct luge_plan *plan);

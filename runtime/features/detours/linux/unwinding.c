@@ -9,7 +9,8 @@
 #include "runtime/port/linux/imports.h"
 #include "runtime/registry/module.h"
 
-/* How struct dl_find_object begins on both CPUs. Only the headers of glibc 2.35 and later have it. */
+/* How struct dl_find_object begins on both CPUs. Only the headers of glibc 2.35 and later have it.
+ */
 struct found_object {
 	uint64_t flags;
 	uintptr_t start;
@@ -22,8 +23,8 @@ typedef int object_finder(uintptr_t address, struct found_object *found);
 
 static object_finder *volatile real_find_object;
 
-/* On an island the registers are as they are at a trampoline's first instruction. This table has one
- * description, which covers any address, and is given out only for those on an island. */
+/* On an island the registers are as they are at a trampoline's first instruction. This table has
+ * one description, which covers any address, and is given out only for those on an island. */
 static const struct {
 	uint8_t version, frames_encoding, count_encoding, rows_encoding;
 	int32_t frames;
