@@ -33,7 +33,8 @@ def events() -> None:
             f"clang, {mode}": event_ns(FAST_EVENTS, program("calls", "luge"), LUGE_OPTIONS=options),
             f"gcc, {mode}": event_ns(FAST_EVENTS, calls_by_gcc(), LUGE_OPTIONS=options),
             f"no sleds, {mode}": event_ns(FAST_EVENTS, *RECORD, *flags, "--", plain)}
-    cases["no sleds, patched but off"] = event_ns(FAST_EVENTS, *RECORD, *PATCHED_BUT_OFF, "--", plain)
+    cases["no sleds, patched but off"] = event_ns(
+        FAST_EVENTS, *RECORD, *PATCHED_BUT_OFF, "--", plain)
     cases["uftrace -P"] = event_ns(SLOW_EVENTS, *UFTRACE, plain)
     figures = net_event_costs(cases)
     heading("Cost of an event, by where its sled is from")
@@ -70,7 +71,8 @@ def preparation() -> None:
         "luge record": partial(wall_ms, *RECORD, "--module", "libcrypto", "--", "/usr/bin/openssl",
                                "version"),
         "objdump -d": partial(wall_ms, "sh", "-c", 'objdump -d "$0" >/dev/null', library)})
-    heading(f"Preparing the {run(LUGE, 'list', library).count(chr(10)) - 1:,} functions of libcrypto")
+    count = len(run(LUGE, "list", library).splitlines()) - 1
+    heading(f"Preparing the {count:,} functions of libcrypto")
     show_all(figures, "ms")
     show_ratio(figures, "luge record", "objdump -d", "at most 1")
 

@@ -262,6 +262,8 @@ void stubs_add_function(struct stubs *stubs, const struct region *head, uint32_t
 	struct assembly *assembly = &stubs->assembly;
 	size_t capacity = 0;
 
+	writer.places = reserve(NULL, &capacity, 1, sizeof *writer.places);
+
 	CODE_EACH_INSN (stubs->code, head, insn) {
 		if (!(insn->marks & (MARK_MOVED | MARK_EXIT)))
 			continue;

@@ -35,10 +35,10 @@ static struct insn *first_near(const struct insn *insn, struct insn *lowest)
 	return first;
 }
 
-static bool is_near(const struct insn *insn, const struct insn *other, const struct insn *end)
+static bool is_near(const struct insn *centre, const struct insn *candidate, const struct insn *end)
 {
-	return other < end &&
-	       other->address <= insn->address + SHORT_REACH + X86_64_SHORT_JUMP_SIZE;
+	return candidate < end &&
+	       candidate->address <= centre->address + SHORT_REACH + X86_64_SHORT_JUMP_SIZE;
 }
 
 /* A short branch to `insn` that has not moved, or NULL. */
@@ -180,10 +180,10 @@ static bool move_host(const struct chooser *chooser, const struct insn *door)
 
 	for (struct insn *insn = first_near(door, region->first); is_near(door, insn, region->last);
 	     insn++) {
-		const bool can_move =
-			!insn->op.is_pinned && !(insn->marks & (MARK_MOVED | MARK_PADDING));
-
-		first = !can_move ? NULL : first && !(insn->marks & MARK_ANY_TARGET) ? first : insn;
+		if (insn->op.is_pinned || insn->marks & (MARK_MOVED | MARK_PADDING))
+			first = NULL;
+		else if (!first || insn->marks & MARK_ANY_TARGET)
+			first = insn;
 		if (!first || insn_end(insn) - first->address < 2 * X86_64_JUMP_SIZE)
 			continue;
 		for (; first <= insn; first++)

@@ -19,6 +19,8 @@
 /* A run can start any number of programs. */
 enum { MOST_ANALYSES_KEPT = 32, MOST_FILES_NAMED = 10 };
 
+enum { SLOW_FILE_SIZE = 30 << 20 };
+
 struct planned_file {
 	struct stat status;
 	struct analysis *analysis; /* NULL once it has made room for others */
@@ -92,6 +94,8 @@ static struct planned_file *analysed(struct planner *planner, const char *path,
 
 	file->status = status;
 	if (!file->analysis) {
+		if (status.st_size > SLOW_FILE_SIZE)
+			remark("analysing %s, which is large and has no sleds", known_as);
 		make_room(planner, file);
 		file->analysis = analysis_make(path, known_as);
 	}

@@ -16,8 +16,8 @@ def slowest(trace):
 
 
 @pytest.mark.parametrize("options", [
-    "--ring 1M", "--profile", "--resolution 100us", "--budget 50%", "--alloc", "--libc", "--control",
-    "--when lookup>10ms"])
+    "--ring 1M", "--profile", "--resolution 100us", "--budget 50%", "--alloc", "--libc",
+    "--control", "--when lookup>10ms"])
 def test_mode(options):
     trace = record(store(), options=options.split())
     assert trace.calls("lookup") >= 8

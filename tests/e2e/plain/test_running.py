@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import STATIC_RUNTIME, Trace, finish, luge, luge_line, start, wait_until
+from harness import CPU, STATIC_RUNTIME, Trace, finish, luge, luge_line, start, wait_until
 
 from .binaries import plain, plugin, stripped
 
@@ -102,7 +102,7 @@ def test_a_thread_that_is_held_in_a_window_keeps_that_function_unpatched():
     with running(server(), "held") as process:
         trace = attach(process)
         assert trace.calls("mix")
-        assert ("a thread was always in the way" in trace.stderr) == (os.uname().machine == "x86_64")
+        assert ("a thread was always in the way" in trace.stderr) == (CPU == "x86_64")
 
 
 def test_one_that_luge_record_started_with_control_keeps_its_patches():

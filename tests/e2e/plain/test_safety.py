@@ -39,7 +39,8 @@ def test_every_way_to_store(way):
 @pytest.mark.parametrize("source, scenario", [
     ("signals.c", "storm_on_alternate_stack"), ("signals.c", "handlers_jump_out"),
     ("signals.c", "nested_in_threads"), ("threads.c", "many_at_once"),
-    ("threads.c", "cancellation_pending"), ("processes.c", "fork fork exit"), ("processes.c", "fork_tree")])
+    ("threads.c", "cancellation_pending"), ("processes.c", "fork fork exit"),
+    ("processes.c", "fork_tree")])
 def test_signals_threads_and_children(source, scenario):
     record_complete(with_api(source), *scenario.split())
 

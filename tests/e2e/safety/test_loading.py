@@ -21,8 +21,8 @@ unannounced = pytest.mark.parametrize("host_flags, flags, cause", [
 
 def host(*flags, **settings):
     """It has no sleds, and is stripped so that only its libraries are traced."""
-    return program("loading.c", "-s", "-rdynamic", "-Wl,-rpath,.", "-Wl,--unresolved-symbols=ignore-all",
-                   *flags, **settings)
+    return program("loading.c", "-s", "-rdynamic", "-Wl,-rpath,.",
+                   "-Wl,--unresolved-symbols=ignore-all", *flags, **settings)
 
 
 @unannounced

@@ -2,6 +2,8 @@
  */
 #include "safety/check.h"
 
+#include <sys/mman.h>
+
 extern "C" {
 TRACED long load(const long *from)
 {
@@ -26,7 +28,8 @@ static void on_fault(int signal)
 
 int main()
 {
-	const long *volatile nowhere = nullptr;
+	const auto *nowhere = static_cast<long *>(
+		mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	struct sigaction action = {};
 	long caught = 0;
 

@@ -47,10 +47,12 @@ START_TEST(sites_of_another_provider_are_numbered_and_patched)
 					      .exit = { 0, range.end - 256, range.end - 640 } };
 	struct luge_patch_function functions[SITES + 1];
 	int32_t packed[SITES + 1];
-	struct luge_patch_unit unit = { .image = &image,
-					.sites = { &provider, code, SITES },
-					.functions = functions,
-					.packed = packed };
+	struct luge_patch_unit unit = {
+		.image = &image,
+		.sites = { .provider = &provider, .table = code, .count = SITES },
+		.functions = functions,
+		.packed = packed
+	};
 	char problem[LUGE_SITES_PROBLEM_SIZE];
 
 	for (size_t i = 0; i < SITES; i++)

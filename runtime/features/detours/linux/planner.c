@@ -64,7 +64,7 @@ static int ask(const struct luge_recording *recording, enum luge_message_type ty
 	struct luge_message message = { 0 };
 	char text[1];
 
-	answer->fd = -1;
+	*answer = (struct answer){ .fd = -1 };
 	if (channel < 0)
 		return -ECONNREFUSED;
 
