@@ -24,8 +24,24 @@ static struct {
 	_Atomic bool has_warned;
 } sanitized;
 
-/* Once a thread has retired, its service may have another. */
-static _Thread_local bool has_retired;
+/* An update that is under way may be waiting for this thread, and is left to decide. Once this
+ * returns true the service may have another thread. */
+static bool retire(struct luge_service *service)
+{
+	if (service->is_wanted() || pthread_mutex_trylock(&service->changing))
+		return false;
+
+	const bool retires = !service->is_wanted();
+
+	if (retires) {
+		pthread_detach(service->thread);
+		if (service->close)
+			service->close();
+		service->is_running = false;
+	}
+	pthread_mutex_unlock(&service->changing);
+	return retires;
+}
 
 static void *serve(void *argument)
 {
@@ -36,8 +52,10 @@ static void *serve(void *argument)
 	luge_os_local()->inside++;
 	luge_sanitizer_ignore_begin();
 	luge_os_name_this_thread(service->name);
-	while (!has_retired && !service->must_end) {
+	while (!service->must_end) {
 		service->step();
+		if (service->ends_by_itself && retire(service))
+			break;
 		if (luge_monotonic_ns() < next_check)
 			continue;
 		if (luge_os_only_threads_left(&running)) {
@@ -147,20 +165,6 @@ void luge_service_try_start(struct luge_service *service)
 		return;
 	if (should_run(service) && !service->is_running)
 		start(service);
-	pthread_mutex_unlock(&service->changing);
-}
-
-void luge_service_retire(struct luge_service *service)
-{
-	if (pthread_mutex_trylock(&service->changing))
-		return;
-	has_retired = !service->is_wanted();
-	if (has_retired) {
-		pthread_detach(service->thread);
-		if (service->close)
-			service->close();
-		service->is_running = false;
-	}
 	pthread_mutex_unlock(&service->changing);
 }
 

@@ -17,6 +17,7 @@ struct luge_service {
 	void (*step)(void);
 	void (*wake)(void);  /* optional: ends the wait of a step */
 	void (*close)(void); /* optional, after the thread has ended, or in the child of a fork */
+	bool ends_by_itself; /* after any step that leaves it unwanted, with no update */
 
 	pthread_mutex_t changing;
 	pthread_t thread;
@@ -35,10 +36,6 @@ void luge_service_update(struct luge_service *service);
  * update that is under way, which could be waiting for it to end, and leaves the matter to that
  * update. */
 void luge_service_try_start(struct luge_service *service);
-
-/* For a step, as its last act: the thread ends after it, unless it is wanted after all. If an
- * update is under way nothing happens, and a later step may try again. */
-void luge_service_retire(struct luge_service *service);
 
 /* For a step. It ends early if the thread is woken or is to end, and seldom for no reason. */
 void luge_service_sleep(struct luge_service *service, uint64_t ns);

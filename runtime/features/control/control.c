@@ -260,8 +260,6 @@ static void control_step(void)
 {
 	if (control.start != AFTER_A_SLEEP) {
 		wait_and_serve();
-		if (!is_wanted())
-			luge_service_retire(&service);
 		return;
 	}
 	luge_service_sleep(&service, (uint64_t)CHILD_DELAY_MS * MS);
@@ -288,6 +286,7 @@ static struct luge_service service = { .name = "luge control",
 				       .step = control_step,
 				       .wake = wake,
 				       .close = close_sockets,
+				       .ends_by_itself = true,
 				       LUGE_SERVICE_LOCKS };
 
 static void drop_guest(void)

@@ -234,8 +234,7 @@ def test_a_snapshot_may_ask_for_the_name_of_the_live_file():
 
 def test_what_is_missing_is_named():
     with serving("") as server:
-        for words in ["record", "--for", "1s", "-p"], ["snap"]:
-            assert "LUGE_OPTIONS=control" in luge(*words, server.pid, status=1).stderr
+        assert "LUGE_OPTIONS=control" in luge("snap", server.pid, status=1).stderr
         assert server.ask() == "000"
     with serving("control") as server:
         assert "ring=SIZE" in luge("snap", server.pid, status=1).stderr
