@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
+from e2e.attaching.targets import recording, running
 from e2e.safety.calls import sandboxed
 from e2e.safety.verdict import SOURCES, assert_complete, program
 from harness import (HOST_BUILD, SHARED_RUNTIME, STATIC_RUNTIME, Trace, build, build_library,
-                     finish, luge, record, run, start)
+                     finish, luge, record, run, start, wait_until)
 from layout import header_field
 
 ARCHIVE_FOR_GLIBC = ["-static", "-Wl,-u,luge_start", HOST_BUILD / "runtime/libluge.a"]
@@ -120,6 +121,18 @@ def test_control_serves_a_snapshot_and_a_live_recording(way):
 
 
 @pytest.mark.native("qemu-user has no seccomp")
+@pytest.mark.native("qemu-user has no ptrace")
+@dynamic_ways
+def test_attaching_needs_no_control(way):
+    with running(built(way, "attaching/busy.c"), "idle",
+                 env={**setting(way, ""), "LUGE_OPTIONS": None}) as target:
+        before = target.holdings()
+        with recording(target):
+            assert target.ask() == "111"
+        assert Trace().calls("handle") == 7 and target.ask() == "000"
+        wait_until(lambda: target.holdings() == before)
+
+
 def test_filter_may_refuse_what_only_glibc_needs_for_a_thread():
     command = sandboxed("threads_later", ["clone3", "rseq", "set_robust_list"], "tsync",
                         kind="deny")

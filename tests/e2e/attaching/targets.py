@@ -5,8 +5,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import (SHARED_RUNTIME, build, build_library, finish, luge, luge_line, run, start,
-                     wait_until)
+from harness import (CPU, ROOT, SHARED_RUNTIME, build, build_library, finish, luge, luge_line, run,
+                     start, wait_until)
 
 needs_ptrace = pytest.mark.native("qemu-user has no ptrace")
 
@@ -18,6 +18,10 @@ RUNTIMES = {
 }
 WAITS = ["epoll_wait", "epoll_pwait", "sigtimedwait", "semop", "read_with_timeout",
          "accept_with_timeout", "nanosleep", "poll", "pause"]
+SOURCES = [*(f"cli/attach/linux/{name}.c"
+             for name in ("access", f"{CPU}/cpu", "pause", "proc", "tracee", "tracer")),
+           *(f"cli/core/{name}.c" for name in ("memory", "message", "terminal", "utf8")),
+           "common/channel.c", "common/linux/channel.c", "common/linux/clock.c"]
 
 
 class Target:
@@ -43,6 +47,12 @@ class Target:
 
     def await_sleep(self):
         wait_until(lambda: self.status("State")[0] in "SZ")
+
+
+def build_with_tracer(source):
+    """A program that calls the command's code for pausing."""
+    return build(source, f"-I{ROOT}", "-fno-xray-instrument", *(ROOT / each for each in SOURCES),
+                 runtime=False)
 
 
 def busy(scenario, *flags, runtime="none"):

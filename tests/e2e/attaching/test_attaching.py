@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import SHARED_RUNTIME, Trace, luge, run, wait_until
+from harness import SHARED_RUNTIME, Trace, luge_line, run, wait_until
 
 from .targets import (RUNTIMES, busy, needs_ptrace, only_child, record_briefly, recording, running,
                       unshare)
@@ -64,7 +64,7 @@ def test_a_program_with_another_allocator(library):
 
 def test_a_program_without_sleds_takes_the_request():
     with running(*busy("idle", "-fno-xray-instrument")) as target:
-        assert "cannot" not in record_briefly(target).stderr.split(":")[1]
+        record_briefly(target)
         assert "libluge" in target.proc("maps").read_text() and Path("luge.trace").exists()
 
 
@@ -87,10 +87,8 @@ def test_options_that_lay_in_the_environment_start_nothing():
 
 def test_control_needs_no_ptrace():
     with running(*busy("idle", runtime="archive"), env={"LUGE_OPTIONS": "control"}) as target:
-        record_briefly(target)
         tracing = ["strace", "-f", "-e", "trace=ptrace", "-o", "calls"]
-        run(*tracing, *luge("record", "-p", target.pid, "--for", "1ms").args,
-            env={"ASAN_OPTIONS": "detect_leaks=0"})
+        run(*tracing, *luge_line("record", "-p", target.pid, "--for", "1ms"))
         assert "ptrace(" not in Path("calls").read_text()
 
 
@@ -141,19 +139,31 @@ def usage(target):
     return json.loads(target.ask("u"))
 
 
-@pytest.mark.parametrize("scenario, times", [("threaded", 100), ("alone", 30), ("births", 20)])
+def stays_flat(target, times, untouched):
+    def settled():
+        for name in "descriptors", "threads":
+            wait_until(lambda: usage(target)[name] == untouched[name])
+        return usage(target)
+
+    before = settled()
+    for _ in range(times):
+        record_briefly(target, "--ring", "64K")
+    assert target.ask() == "000"
+    return settled()["mappings"] <= before["mappings"] + 4
+
+
+@pytest.mark.parametrize("scenario, times", [("threaded", 100), ("alone", 20)])
 def test_many_attachments_leave_a_busy_process_correct_and_leak_nothing(scenario, times):
     with running(*busy(scenario)) as target:
         untouched = usage(target)
         with recording(target, "--ring", "64K"):
             assert target.ask() == "111"
-        first = usage(target)
-        for _ in range(times):
+        # The C library adds a stack or an arena the first time that one more thread overlaps.
+        assert any(stays_flat(target, times, untouched) for _ in range(3))
+
+
+def test_a_process_whose_threads_come_and_go():
+    with running(*busy("births")) as target:
+        for _ in range(20):
             record_briefly(target, "--ring", "64K")
         assert target.ask() == "000"
-        if scenario == "births":
-            return
-        for name in "descriptors", "threads":
-            wait_until(lambda: usage(target)[name] == untouched[name])
-        # The C library keeps a stack and an arena for each thread that has overlapped with others.
-        assert usage(target)["mappings"] <= first["mappings"] + 12

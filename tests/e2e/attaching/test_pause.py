@@ -4,23 +4,17 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import CPU, ROOT, build, finish, run, start
+from harness import CPU, finish, run, start
 
-from .targets import WAITS, busy, needs_ptrace, running, waiting
+from .targets import WAITS, build_with_tracer, busy, needs_ptrace, running, waiting
 
 pytestmark = needs_ptrace
 
-SOURCES = [*(f"cli/attach/linux/{name}.c"
-             for name in ("access", f"{CPU}/cpu", "pause", "proc", "tracee", "tracer")),
-           *(f"cli/core/{name}.c" for name in ("memory", "message", "terminal", "utf8")),
-           "common/channel.c", "common/linux/channel.c", "common/linux/clock.c"]
 SYSTEM_CALL = {"x86_64": b"\x0f\x05", "arm64": b"\x01\x00\x00\xd4"}[CPU]
 
 
 def pauser(target, times=1, refusals=0):
-    program = build("attaching/pauser.c", f"-I{ROOT}", "-fno-xray-instrument",
-                    *(ROOT / source for source in SOURCES), runtime=False)
-    return [program, target.pid, times, refusals]
+    return [build_with_tracer("attaching/pauser.c"), target.pid, times, refusals]
 
 
 @pytest.mark.parametrize("call", WAITS)

@@ -1,5 +1,6 @@
 """Each refusal names its cause and a cure, and leaves the process and any earlier trace alone."""
 import os
+import resource
 import shlex
 import signal
 from pathlib import Path
@@ -69,6 +70,22 @@ def test_a_32_bit_program():
             pytest.skip("this kernel runs no 32-bit programs")
         target.await_sleep()
         assert_refused(target, "32-bit", "64-bit build")
+
+
+@pytest.mark.parametrize("limit, runtime, cause", [
+    (resource.RLIMIT_AS, "none", "cannot start a thread"),
+    (resource.RLIMIT_NOFILE, "none", "cannot load the runtime"),
+    (resource.RLIMIT_NOFILE, "archive", "cannot make a socket")])
+def test_a_process_at_a_limit_runs_on(limit, runtime, cause):
+    with running(*busy("idle", runtime=runtime)) as target:
+        before = target.holdings()
+        usual = resource.prlimit(target.pid, limit)
+        resource.prlimit(target.pid, limit, (3, usual[1]))
+        assert cause in record_briefly(target, status=1).stderr
+        wait_until(lambda: target.holdings() == before)
+        resource.prlimit(target.pid, limit, usual)
+        with recording(target):
+            assert target.ask() == "111"
 
 
 def test_a_stopped_process():

@@ -108,6 +108,7 @@ SHIM(void, pthread_exit, void *result)
 }
 
 EXPORT(pthread_join, pthread_join);
+EXPORT(pthread_detach, pthread_detach);
 
 SHIM(int, pthread_attr_init, struct darwin_attributes *attributes)
 {

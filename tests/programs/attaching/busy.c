@@ -61,12 +61,15 @@ HELPER void start_a_thread(void)
 	join(spawn(allocate_once, NULL));
 }
 
-static pthread_rwlock_t counting = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static pthread_rwlock_t counting = PTHREAD_RWLOCK_INITIALIZER;
+static atomic_bool wants_to_count;
 static atomic_long ticks;
 
 HELPER void *repeat(void *job)
 {
 	while (!load_ends) {
+		while (wants_to_count)
+			sched_yield();
 		pthread_rwlock_rdlock(&counting);
 		((void (*)(void))job)();
 		pthread_rwlock_unlock(&counting);
@@ -79,8 +82,10 @@ HELPER void *repeat(void *job)
 HELPER void answer(char question)
 {
 	if (question == 'u') {
+		wants_to_count = true;
 		pthread_rwlock_wrlock(&counting);
 		print_usage();
+		wants_to_count = false;
 		pthread_rwlock_unlock(&counting);
 		return;
 	}
