@@ -39,7 +39,7 @@ const char *proc_status(pid_t id, const char *field)
 	while (!value && getline(&line, &capacity, status) > 0) {
 		if (strncmp(line, field, size) != 0 || line[size] != ':')
 			continue;
-		line[strcspn(line, "\n")] = '\0';
+		*strchrnul(line, '\n') = '\0';
 		value = line + size + 1 + strspn(line + size + 1, " \t");
 	}
 	fclose(status);

@@ -58,6 +58,13 @@ def test_a_signal_that_comes_during_the_loan_ends_the_wait(call):
             finish(command, status=None)
 
 
+def test_an_ignored_signal_that_comes_during_the_loan_does_not():
+    with waiting("epoll_wait", env=slow_calloc()) as target, stalled_command(target) as command:
+        os.kill(target.pid, signal.SIGCHLD)
+        os.remove("stall")
+        finish(command)
+
+
 def test_the_frame_of_a_handler_that_has_returned_is_no_obstacle():
     with waiting("below_an_old_signal_frame") as target:
         record_briefly(target)

@@ -125,7 +125,7 @@ def test_another_user():
 
 @pytest.mark.parametrize("scope, cure", [(1, "set that to 0"), (3, "reboot")])
 def test_yama(scope, cure):
-    """The setting is a mock. What the kernel refuses is a command in a user namespace of its own."""
+    """The setting is a mock. The kernel refuses since the command has its own user namespace."""
     mock = ("mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
             f'echo {scope} >/proc/sys/kernel/yama/ptrace_scope && exec "$@"')
     with waiting("epoll_wait") as target:

@@ -5,6 +5,7 @@
 
 void *__libc_calloc(size_t count, size_t size);
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): reserved names */
 void *calloc(size_t count, size_t size)
 {
 	if (!access("stall", F_OK))

@@ -84,7 +84,7 @@ HELPER int with_timeout(int socket)
 {
 	const struct timeval limit = { LONG_S, 0 };
 
-	CHECK(!setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit));
+	CHECK(socket >= 0 && !setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit));
 	return socket;
 }
 
