@@ -1,5 +1,6 @@
 /* Holding every thread of another process still for a moment. Implemented for each OS. No system
- * call fails with EINTR for it, but a blocking write that has moved some of its bytes is cut short. */
+ * call fails with EINTR for it, but a blocking write that has moved some of its bytes is cut short.
+ */
 #ifndef LUGE_CLI_ATTACH_PAUSE_H
 #define LUGE_CLI_ATTACH_PAUSE_H
 

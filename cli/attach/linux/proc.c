@@ -40,7 +40,9 @@ const char *proc_status(pid_t id, const char *field)
 		if (strncmp(line, field, size) != 0 || line[size] != ':')
 			continue;
 		*strchrnul(line, '\n') = '\0';
-		value = line + size + 1 + strspn(line + size + 1, " \t");
+		value = line + size + 1;
+		while (*value == ' ' || *value == '\t')
+			value++;
 	}
 	fclose(status);
 	return value ? value : "";

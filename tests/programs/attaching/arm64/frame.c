@@ -14,7 +14,8 @@ static const uint8_t *expected_first_vector;
 static size_t scalable_size;
 
 /* NOLINTNEXTLINE(readability-function-size): its parameters are the registers to be checked */
-HELPER void resume(long x0, long x1, long x2, long x3, long x4, long x5, long x6, long x7, double d0)
+HELPER void resume(long x0, long x1, long x2, long x3, long x4, long x5, long x6, long x7,
+		   double d0)
 {
 	uint8_t z9[64];
 	uint64_t control;
@@ -25,7 +26,8 @@ HELPER void resume(long x0, long x1, long x2, long x3, long x4, long x5, long x6
 	__asm__ volatile("mrs %0, fpcr" : "=r"(control));
 	CHECK(x0 == 100 && x1 == 101 && x2 == 102 && x3 == 103);
 	CHECK(x4 == 104 && x5 == 105 && x6 == 106 && x7 == 107);
-	CHECK(!memcmp((const uint8_t *)&d0, expected_first_vector, sizeof d0) && control == ROUND_DOWN);
+	CHECK(!memcmp((const uint8_t *)&d0, expected_first_vector, sizeof d0) &&
+	      control == ROUND_DOWN);
 	CHECK(!memcmp(z9, expected_first_vector + 9 * scalable_size, scalable_size));
 	CHECK(!sigprocmask(SIG_BLOCK, NULL, &blocked) && sigismember(&blocked, SIGUSR2));
 	dprintf(1, "checked\n");
@@ -40,11 +42,12 @@ HELPER void return_through_frame(size_t first_at, size_t status_at)
 	const uint32_t status_and_control[] = { 0, ROUND_DOWN };
 	const uint64_t top = (uintptr_t)stack + sizeof stack;
 	cpu_registers registers = { .pc = (uintptr_t)resume, .sp = top };
-	char *code = mmap(NULL, cpu_return_code.size, PROT_READ | PROT_WRITE | PROT_EXEC,
+	char *code = mmap(NULL, cpu_return_code.size, PROT_READ | PROT_WRITE,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	CHECK(code != MAP_FAILED);
 	memcpy(code, cpu_return_code.bytes, cpu_return_code.size);
+	CHECK(!mprotect(code, cpu_return_code.size, PROT_READ | PROT_EXEC));
 	__builtin___clear_cache(code, code + cpu_return_code.size);
 	for (unsigned i = 0; i < 8; i++)
 		registers.regs[i] = 100 + i;
@@ -71,7 +74,8 @@ SCENARIO(scalable)
 	vectors.set = SET_SVE;
 	vectors.bytes[8] = (uint8_t)scalable_size;
 	return_through_frame(SVE_HEADER,
-			     SVE_HEADER + ((32 * scalable_size + 17 * scalable_size / 8 + 15) & ~15UL));
+			     SVE_HEADER +
+				     ((32 * scalable_size + 17 * scalable_size / 8 + 15) & ~15UL));
 }
 
 HELPER void look_at_own_frame(int signal, siginfo_t *frame, void *context)
@@ -87,7 +91,8 @@ HELPER void look_at_own_frame(int signal, siginfo_t *frame, void *context)
 
 SCENARIO(recognised)
 {
-	const struct sigaction action = { .sa_sigaction = look_at_own_frame, .sa_flags = SA_SIGINFO };
+	const struct sigaction action = { .sa_sigaction = look_at_own_frame,
+					  .sa_flags = SA_SIGINFO };
 	sigset_t blocked;
 
 	sigemptyset(&blocked);
