@@ -20,6 +20,8 @@ void live_planner_open(struct live_planner *live, pid_t pid, const struct luge_o
 	int ends[2];
 
 	*live = (struct live_planner){ .planner.options = options, .channel = -1, .far_end = -1 };
+	if (strcmp(LUGE_HOST_OS, "linux") != 0)
+		return;
 	process_add_binaries(pid, &binaries);
 
 	struct words distinct = sledded_distinct(&binaries);

@@ -72,8 +72,9 @@ def test_the_linked_runtime_is_no_part_of_the_program():
     assert {name for name in listed if not name.startswith("__")} <= {*STORE, "check_failed"}
 
 
-@pytest.mark.parametrize("glob", ["libin_plugin.so", "libin_plugin", "*plugin*", "libin_plugin.so.1",
-                                  "libin_plugin.so.1.2", "./libin_plugin.so.1", "‘libin_*’"])
+@pytest.mark.parametrize("glob", ["libin_plugin.so", "libin_plugin", "*plugin*",
+                                  "libin_plugin.so.1", "libin_plugin.so.1.2", "./libin_plugin.so.1",
+                                  "‘libin_*’"])
 def test_a_library_goes_by_its_link_and_its_file(glob):
     shutil.copy(plugin(), "libin_plugin.so.1.2")
     Path("libin_plugin.so.1").symlink_to("libin_plugin.so.1.2")
@@ -96,7 +97,8 @@ def test_a_library_beside_sleds_is_traced_from_its_constructors_on(scenario):
         "in_host": 100, "in_plugin": 300, "while_loading": 1, "while_unloading": 1}
 
 
-@pytest.mark.parametrize("scenario", ["cycles", "cycles_in_threads", "loaded_in_child", "far_apart"])
+@pytest.mark.parametrize("scenario", [
+    "cycles", "cycles_in_threads", "loaded_in_child", "far_apart"])
 def test_libraries_that_come_and_go_are_counted_as_with_sleds(scenario):
     names = ["in_plugin", "other"]
     words = [200] * (scenario == "cycles")
