@@ -5,6 +5,8 @@
 #include "reader/base/quantity.h"
 #include "reader/queries/empty.h"
 
+#include <string.h>
+
 #define NO_MATCH "no call matches "
 #define NOTHING_RAN "no traced function ran while recording was on"
 
@@ -24,11 +26,13 @@ static void list_few_sleds(const struct trace *trace)
 static void blame_lack_of_sleds(const struct trace *trace)
 {
 	const char *name = trace->process_count ? trace->processes[0].name : "the program";
+	/* A server may have added to its name. */
+	const char *file = trace->process_count ? name : "NAME";
 
 	remark("the trace is empty: there are no sleds in %s, nor in any other program that loaded "
 	       "the runtime. Build with 'luge cc', or on Linux name a stripped file with --module "
-	       "%s. 'luge doctor PROGRAM' says if one cannot load it",
-	       name, trace->process_count ? name : "NAME");
+	       "%.*s. 'luge doctor PROGRAM' says if one cannot load it",
+	       name, (int)strcspn(file, " :"), file);
 }
 
 /* Adds one selector after another, and names the first that leaves nothing. */

@@ -40,17 +40,23 @@ static bool is_named(const struct luge_options *options, const char *path, bool 
 	return is_any;
 }
 
-bool planner_takes(const struct luge_options *options, const char *path,
-		   const struct luge_binary *binary)
+/* By that path or by its real one. */
+static bool is_file_named(const struct luge_options *options, const char *path)
 {
 	bool is_matched[LUGE_MAX_PATTERNS];
 	char *real = realpath(path, NULL);
-	const bool is_chosen = luge_binary_is_traced_unasked(binary) ||
-			       is_named(options, path, is_matched) ||
-			       (real && is_named(options, real, is_matched));
+	const bool is_any =
+		is_named(options, path, is_matched) || (real && is_named(options, real, is_matched));
 
 	free(real);
-	return is_chosen && binary->format == LUGE_BINARY_ELF && !binary->sleds.count;
+	return is_any;
+}
+
+bool planner_takes(const struct luge_options *options, const char *path,
+		   const struct luge_binary *binary)
+{
+	return binary->format == LUGE_BINARY_ELF && !binary->sleds.count &&
+	       (luge_binary_is_traced_unasked(binary) || is_file_named(options, path));
 }
 
 static bool is_unchanged(const struct stat *one, const struct stat *other)
@@ -143,14 +149,13 @@ void planner_prepare(struct planner *planner, const struct words *binaries)
 		binary_file_close(&file);
 	}
 	for (size_t i = 0; i < binaries->count; i++) {
-		bool is_matched[LUGE_MAX_PATTERNS];
-		char *real = realpath(binaries->items[i], NULL);
-		const char *known_as = real ? real : binaries->items[i];
-		struct planned_file *file =
-			is_taken[i] && (!has_sleds ||
-					is_named(planner->options, known_as, is_matched))
-				? analysed(planner, binaries->items[i], known_as)
-				: NULL;
+		const char *path = binaries->items[i];
+
+		if (!is_taken[i] || (has_sleds && !is_file_named(planner->options, path)))
+			continue;
+
+		char *real = realpath(path, NULL);
+		struct planned_file *file = analysed(planner, path, real ? real : path);
 
 		if (file)
 			measure(file);

@@ -1,14 +1,16 @@
 #include "cli/record/sledded.h"
 
+#include "cli/core/same_file.h"
 #include "cli/record/planner.h"
 #include "common/clones.h"
 #include "common/glob.h"
 #include "reader/index/debug_file.h"
 #include "reader/symbols/demangle.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 struct search {
 	struct pool *pool;
@@ -92,7 +94,9 @@ size_t sledded_each(struct pool *pool, const struct luge_options *options, const
 	struct search search = { pool, path, &file->binary, glob, visit, context, 0, false };
 
 	if (!problem && (file->binary.sleds.count || planner_takes(options, path, &file->binary))) {
-		const struct trace_module module = debug_file_module_of(&file->binary, path);
+		char real[PATH_MAX];
+		const struct trace_module module =
+			debug_file_module_of(&file->binary, realpath(path, real) ? real : path);
 
 		debug_file_search(pool, &module, path, take_if_described, &search);
 		if (!search.is_done)
@@ -102,13 +106,10 @@ size_t sledded_each(struct pool *pool, const struct luge_options *options, const
 	return search.count;
 }
 
-static bool has_file(const struct words *paths, const struct stat *file)
+static bool has_file(const struct words *paths, const char *path)
 {
-	struct stat other;
-
 	for (size_t at = 0; at < paths->count; at++)
-		if (!stat(paths->items[at], &other) && other.st_dev == file->st_dev &&
-		    other.st_ino == file->st_ino)
+		if (paths_lead_to_same_file(paths->items[at], path))
 			return true;
 	return false;
 }
@@ -116,10 +117,9 @@ static bool has_file(const struct words *paths, const struct stat *file)
 struct words sledded_distinct(const struct words *paths)
 {
 	struct words distinct = { 0 };
-	struct stat file;
 
 	for (size_t at = 0; at < paths->count; at++)
-		if (!stat(paths->items[at], &file) && !has_file(&distinct, &file))
+		if (!access(paths->items[at], F_OK) && !has_file(&distinct, paths->items[at]))
 			words_add(&distinct, paths->items[at]);
 	return distinct;
 }

@@ -2,11 +2,14 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
+import socket
+import struct
 from pathlib import Path
 
 import pytest
-from harness import CPU, STATIC_RUNTIME, Trace, finish, luge, luge_line, start, wait_until
+from harness import CPU, STATIC_RUNTIME, Trace, finish, luge, luge_line, run, start, wait_until
 
 from .binaries import plain, plugin, stripped
 
@@ -111,3 +114,31 @@ def test_one_that_luge_record_started_with_control_keeps_its_patches():
         before = code_of(process)
         assert attach(process).calls("mix")
         assert code_of(process) == before
+
+
+def test_a_program_is_named_by_the_link_that_started_it():
+    Path("alias").symlink_to(shutil.copy(server(), "real"))
+    run("llvm-objcopy-22", "--only-keep-debug", "real", "real.debug")
+    run("llvm-strip-22", "real")
+    with running("./alias") as process:
+        trace = attach(process, "--module", "alias", "--capture", "mix:turn")
+        assert "turn" in luge("dump", "--function", "mix", trace.path).stdout
+
+
+def test_a_runtime_of_the_first_release_is_asked_again_without_the_offer():
+    """It is played here, and refuses whatever request it does not know."""
+    record_request, done, failed = 0x4c550001, 0x4c550004, 0x4c550005
+    types = []
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"\0luge.control.{os.getpid()}")
+        listener.listen()
+        listener.settimeout(60)
+        with start(*luge_line("record", "-p", os.getpid(), "--module", "none")) as it:
+            while record_request not in types:
+                with listener.accept()[0] as channel:
+                    types += struct.unpack("<I", channel.recv(4) or bytes(4))
+                    if types[-1]:
+                        answer = done if types[-1] == record_request else failed
+                        channel.sendall(struct.pack("<IIQ", answer, 0, 0) * 2)
+            assert "has an older runtime" in finish(it).stderr
+    assert len([kind for kind in types if kind]) == 2
