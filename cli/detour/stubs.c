@@ -208,10 +208,13 @@ static void add_window(struct stubs *stubs, const struct places *places)
 
 	if (last->op.flow == FLOW_CALL) {
 		const uint32_t call = insn_end(last) - X86_64_JUMP_SIZE;
+		const bool has_prefixes = call > window.address;
 
-		add_patch(stubs, window, x86_64_put_prefixes, call - window.address);
-		add_patch(stubs, (struct luge_plan_patch){ .address = call }, x86_64_put_call,
-			  places->door);
+		if (has_prefixes)
+			add_patch(stubs, window, x86_64_put_prefixes, call - window.address);
+		add_patch(stubs,
+			  has_prefixes ? (struct luge_plan_patch){ .address = call } : window,
+			  x86_64_put_call, places->door);
 		return;
 	}
 	if (!hop) {

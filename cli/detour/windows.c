@@ -283,30 +283,12 @@ static bool place(struct chooser *chooser, const struct region *head, bool may_h
 	return fits;
 }
 
-/* Starts afresh with what must move. Returns false if some of that cannot. */
-static bool move_sites(const struct code *code, const struct region *head)
-{
-	bool can_move = true;
-
-	CODE_EACH_INSN (code, head, insn) {
-		const bool is_redirected =
-			insn->marks & MARK_EXIT || function_loops_with(head, insn);
-		const bool must_move =
-			!(insn->marks & MARK_DATA) &&
-			(insn->marks & MARK_ENTRY || (is_redirected && !insn_is_long_branch(insn)));
-
-		insn->marks = (insn->marks & ~MARK_MOVED) | (must_move ? MARK_MOVED : 0);
-		can_move &= !must_move || !insn->op.is_pinned;
-	}
-	return can_move && is_moved(function_entry(head));
-}
-
 /* The call that leaves the entry no room for a door, or NULL. */
-static struct insn *early_call(const struct region *head)
+static const struct insn *early_call(const struct region *head)
 {
 	const struct insn *entry = function_entry(head);
 
-	for (struct insn *insn = function_entry(head) + 1;
+	for (const struct insn *insn = entry;
 	     insn < head->last && insn->address - entry->address < X86_64_JUMP_SIZE; insn++)
 		if (insn->op.flow == FLOW_CALL)
 			return insn;
@@ -322,22 +304,42 @@ const struct insn *windows_entry_call(const struct region *head)
 
 /* Only the door may lead to the call's copy, so that a shadow stack has its return address. The
  * forms are e8 rel32 and ff 15 rel32, with no prefix. */
-static void move_early_call(const struct code *code, const struct region *head)
+static const struct insn *movable_early_call(const struct code *code, const struct region *head)
 {
-	struct insn *entry = function_entry(head);
-	struct insn *call = early_call(head);
+	const struct insn *call = code->binary->cpu == LUGE_CPU_X86_64 ? early_call(head) : NULL;
 
 	if (!call || call->op.size != (call->op.origin ? 6 : 5) ||
 	    !(call->op.origin ? call->op.distance_at : *code_bytes_of(code, call) == 0xe8))
-		return;
+		return NULL;
 	CODE_EACH_INSN (code, head, insn)
 		if (function_loops_with(head, insn))
-			return;
-	for (const struct insn *insn = entry; insn < call; insn++)
-		if (insn->op.flow != FLOW_NEXT || insn[1].marks & MARK_ANY_TARGET)
-			return;
-	for (struct insn *insn = entry; insn <= call; insn++)
-		insn->marks |= MARK_MOVED;
+			return NULL;
+	for (const struct insn *insn = function_entry(head); insn < call; insn++)
+		if (insn->op.flow != FLOW_NEXT || insn->op.is_pinned ||
+		    insn[1].marks & MARK_ANY_TARGET)
+			return NULL;
+	return call;
+}
+
+/* Starts afresh with what must move. Returns false if some of that cannot. */
+static bool move_sites(const struct code *code, const struct region *head)
+{
+	const struct insn *entry = function_entry(head);
+	const struct insn *call = movable_early_call(code, head);
+	bool can_move = true;
+
+	CODE_EACH_INSN (code, head, insn) {
+		const bool is_redirected =
+			insn->marks & MARK_EXIT || function_loops_with(head, insn);
+		const bool is_site = insn->marks & MARK_ENTRY ||
+				     (call && insn >= entry && insn <= call) ||
+				     (is_redirected && !insn_is_long_branch(insn));
+		const bool must_move = is_site && !(insn->marks & MARK_DATA);
+
+		insn->marks = (insn->marks & ~MARK_MOVED) | (must_move ? MARK_MOVED : 0);
+		can_move &= !must_move || !insn->op.is_pinned || insn == call;
+	}
+	return can_move && is_moved(entry);
 }
 
 static bool try_function(struct chooser *chooser, const struct region *head, bool may_hop)
@@ -345,7 +347,6 @@ static bool try_function(struct chooser *chooser, const struct region *head, boo
 	const struct insn *hopless;
 
 	move_sites(chooser->code, head);
-	move_early_call(chooser->code, head);
 	for (size_t hosts = 0; hosts <= MOST_HOSTS; hosts++) {
 		widen_all(chooser, head);
 		if (place(chooser, head, may_hop, &hopless))

@@ -3,8 +3,8 @@
  * Wherever the code that stays can reach one that has moved, there is a door: a jump to its copy.
  * On arm64 that takes the place of one instruction. On x86_64 it takes five bytes, so the
  * neighbours move too, and the branches to them are turned to the stub. No return address leads
- * into a stub: a call stays where it is. If one follows the entry too closely, the door is itself a
- * call that ends where that one did, and the stub goes on to the callee with that return address.
+ * into a stub: a call stays where it is. If one is at the entry or too near it, the door is itself
+ * a call that ends where that one did, and the stub goes on to the callee with that return address.
  */
 #ifndef LUGE_CLI_DETOUR_WINDOWS_H
 #define LUGE_CLI_DETOUR_WINDOWS_H

@@ -89,6 +89,18 @@ shape traced_early_call_through_table
 	.nops 3
 end traced_early_call_through_table
 
+shape traced_call_at_entry
+	call helper_add
+	ret
+	.nops 4
+end traced_call_at_entry
+
+shape traced_call_at_entry_through_table
+	call *adder(%rip)
+	ret
+	.nops 4
+end traced_call_at_entry_through_table
+
 shape traced_return_address
 	lea returned(%rip), %rsi
 	mov (%rsi), %rsi
