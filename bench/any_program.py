@@ -2,7 +2,8 @@
 from functools import partial
 from pathlib import Path
 
-from measure import Word, heading, interleave, run, show_all, show_ratio, show_value, wall_ms
+from measure import (FOR_SMALL_DIFFERENCES, Word, heading, interleave, report, run, show_all,
+                     show_ratio, show_value, wall_ms)
 from programs import DUKTAPE, HERE, LUGE, ROOT, make, program
 from recording import (COARSE, COARSE_FLAGS, DUKTAPE_ROUNDS, FAST_EVENTS, SLOW_EVENTS, TO_RING,
                        event_ns, net_event_costs)
@@ -10,6 +11,7 @@ from recording import (COARSE, COARSE_FLAGS, DUKTAPE_ROUNDS, FAST_EVENTS, SLOW_E
 RECORD: list[Word] = [LUGE, "record", "--ring", "1M"]
 PATCHED_BUT_OFF = ["--control", "--skip", "*"]
 UFTRACE = ["uftrace", "record", "--no-libcall", "-P", "."]
+CALLS_PER_ROUND = {"leaf": 2, "branch": 1, "trunk": 1}
 
 
 def calls_by_gcc() -> Path:
@@ -23,10 +25,27 @@ def without_sleds(name: str, *sources: str | Path) -> Path:
     return make(f"{name}-plain", "gcc", "-O2", "-Wno-attributes", "-pthread", *sources, "-lm")
 
 
+def check_every_call_is_traced(*words: Word, **env: str) -> None:
+    """A function that was skipped would make the events look cheaper."""
+    run(*words, 1, 1, **env)
+    calls = {row["name"]: row["calls"] for row in report()["functions"]}
+    if not CALLS_PER_ROUND.items() <= calls.items():
+        raise SystemExit(f"{words[-1]} has only these calls traced: {calls}")
+
+
+def share_that_uftrace_traces(plain: Path) -> float:
+    run(*UFTRACE, plain, 1, 1)
+    traced = run("uftrace", "report").split()
+    return (sum(calls for name, calls in CALLS_PER_ROUND.items() if name in traced)
+            / sum(CALLS_PER_ROUND.values()))
+
+
 def events() -> None:
     modes: dict[str, tuple[str, list[Word]]] = {
         "ring": (TO_RING, []), "ring at 100us": (f"{TO_RING} {COARSE}", COARSE_FLAGS)}
     plain = without_sleds("calls", HERE / "page_start.S", HERE / "calls.c")
+    check_every_call_is_traced(calls_by_gcc(), LUGE_OPTIONS=TO_RING)
+    check_every_call_is_traced(*RECORD, "--", plain)
     cases = {"floor": event_ns(FAST_EVENTS, program("calls", "floor"))}
     for mode, (options, flags) in modes.items():
         cases |= {
@@ -36,7 +55,9 @@ def events() -> None:
     cases["no sleds, patched but off"] = event_ns(
         FAST_EVENTS, *RECORD, *PATCHED_BUT_OFF, "--", plain)
     cases["uftrace -P"] = event_ns(SLOW_EVENTS, *UFTRACE, plain)
-    figures = net_event_costs(cases)
+    figures = net_event_costs(cases, FOR_SMALL_DIFFERENCES)
+    share = share_that_uftrace_traces(plain)
+    figures["uftrace -P"] = figures["uftrace -P"].times(1 / share)
     heading("Cost of an event, by where its sled is from")
     show_all(figures, "ns")
     for mode in modes:
@@ -44,10 +65,7 @@ def events() -> None:
     show_ratio(figures, "no sleds, ring", "floor", "at most 1.4, aim 1.15")
     show_ratio(figures, "no sleds, ring at 100us", "floor")
     show_ratio(figures, "uftrace -P", "floor")
-    run(*UFTRACE, plain, 1000, 1)
-    traced = run("uftrace", "report").split()
-    show_value("of the loop's 3 functions, uftrace patches",
-               str(sum(name in traced for name in ("leaf", "branch", "trunk"))))
+    show_value("share of the calls that uftrace -P can trace", f"{share:.0%}")
 
 
 def duktape() -> None:

@@ -37,9 +37,9 @@ def with_cold_pages(case: Callable[[], float]) -> Callable[[], float]:
     return after_rest
 
 
-def net_event_costs(cases: dict[str, Callable[[], float]]) -> dict[str, Figure]:
+def net_event_costs(cases: dict[str, Callable[[], float]], times: int = 1) -> dict[str, Figure]:
     """The time of the loop by itself is taken off."""
-    figures = interleave({"": event_ns(FAST_EVENTS, program("calls", "none")), **cases})
+    figures = interleave({"": event_ns(FAST_EVENTS, program("calls", "none")), **cases}, times)
     loop = figures.pop("")
     return {name: figure - loop for name, figure in figures.items()}
 
