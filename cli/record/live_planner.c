@@ -19,7 +19,8 @@ void live_planner_open(struct live_planner *live, pid_t pid, const struct luge_o
 	struct words binaries = { 0 };
 	int ends[2];
 
-	*live = (struct live_planner){ .planner.options = options, .channel = -1, .far_end = -1 };
+	*live = LIVE_PLANNER_NONE;
+	live->planner.options = options;
 	if (strcmp(LUGE_HOST_OS, "linux") != 0)
 		return;
 	process_add_binaries(pid, &binaries);
@@ -82,5 +83,6 @@ void live_planner_close(struct live_planner *live)
 	close_end(&live->far_end);
 	if (live->patches)
 		live_patches_close(live->patches);
-	planner_finish(&live->planner);
+	if (live->planner.options)
+		planner_finish(&live->planner);
 }

@@ -11,6 +11,9 @@ struct live_planner {
 	int far_end;
 };
 
+/* For a request that needs no plans. */
+#define LIVE_PLANNER_NONE ((struct live_planner){ .channel = -1, .far_end = -1 })
+
 /* Analyses what the process will ask about, so it comes before anything touches that. */
 void live_planner_open(struct live_planner *live, pid_t pid, const struct luge_options *options);
 

@@ -272,7 +272,6 @@ void remote_snapshot(pid_t pid, const char *output)
 {
 	struct luge_new_trace trace;
 
-	close(request(pid, LUGE_MESSAGE_SNAPSHOT, 0, NULL, output, &trace,
-		      &(struct live_planner){ .channel = -1, .far_end = -1 }));
+	close(request(pid, LUGE_MESSAGE_SNAPSHOT, 0, NULL, output, &trace, &LIVE_PLANNER_NONE));
 	summary_print(path_from_here(trace.path), (struct run_time){ 0 });
 }
