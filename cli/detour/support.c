@@ -1,6 +1,7 @@
 #include "cli/detour/support.h"
 
 #include "cli/core/words.h"
+#include "cli/detour/arm64/decode.h"
 
 #include <string.h>
 
@@ -87,10 +88,15 @@ static void mark_by_name(const struct luge_symbol *symbol, void *context)
 /* Returns whether it has marked more. */
 static bool mark_referenced(const struct code *code, const struct region *region)
 {
+	uint32_t pages[ARM64_REGISTERS] = { 0 };
 	bool has_changed = false;
 
 	for (const struct insn *insn = region->first; insn < region->last; insn++) {
-		const struct insn *target = code_insn_at(code, insn->op.target);
+		const uint32_t address =
+			code->binary->cpu == LUGE_CPU_ARM64 && insn->op.flow == FLOW_NEXT
+				? arm64_address_named(code_bytes_of(code, insn), &insn->op, pages)
+				: insn->op.target;
+		const struct insn *target = code_insn_at(code, address);
 		struct region *other = target ? code_region_of(code, target) : NULL;
 
 		if (other && other->kind == REGION_FUNCTION && !other->is_global &&

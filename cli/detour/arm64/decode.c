@@ -121,3 +121,17 @@ struct operation arm64_decode(const uint8_t *bytes, uint32_t address)
 			       (operation.is_relative && !operation.target && !is_first_page);
 	return operation;
 }
+
+uint32_t arm64_address_named(const uint8_t *bytes, const struct operation *operation,
+			     uint32_t pages[ARM64_REGISTERS])
+{
+	const uint32_t word = luge_arm64_word(bytes, 0);
+	const bool is_add = (word & 0xffc00000) == 0x91000000; /* of 12 bits, not shifted */
+	const uint32_t page = is_add ? pages[word >> 5 & 31] : 0;
+
+	if (operation->subject < ARM64_REGISTERS)
+		pages[operation->subject] = arm64_is_adrp(word) ? operation->target : 0;
+	if (page)
+		return page + (word >> 10 & 0xfff);
+	return arm64_is_adrp(word) ? 0 : operation->target;
+}

@@ -6,7 +6,14 @@
 
 #include "cli/inspect/operation.h"
 
+enum { ARM64_REGISTERS = 32 };
+
 struct operation arm64_decode(const uint8_t *bytes, uint32_t address);
+
+/* An address takes two instructions, adrp and add. Fed each instruction in turn, this returns the
+ * address that one completes, or else its target. `pages` starts as zeros. */
+uint32_t arm64_address_named(const uint8_t *bytes, const struct operation *operation,
+			     uint32_t pages[ARM64_REGISTERS]);
 
 /* The field in which a conditional branch holds its distance in words: its width, from bit 5. */
 static inline unsigned arm64_branch_bits(uint32_t word)
