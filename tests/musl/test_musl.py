@@ -120,7 +120,6 @@ def test_control_serves_a_snapshot_and_a_live_recording(way):
     assert Trace("asked").counts() == {"work": 7}
 
 
-@pytest.mark.native("qemu-user has no seccomp")
 @pytest.mark.native("qemu-user has no ptrace")
 @dynamic_ways
 def test_attaching_needs_no_control(way):
@@ -133,6 +132,7 @@ def test_attaching_needs_no_control(way):
         wait_until(lambda: target.holdings() == before)
 
 
+@pytest.mark.native("qemu-user has no seccomp")
 def test_filter_may_refuse_what_only_glibc_needs_for_a_thread():
     command = sandboxed("threads_later", ["clone3", "rseq", "set_robust_list"], "tsync",
                         kind="deny")
