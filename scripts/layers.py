@@ -69,7 +69,8 @@ def symbol_uses(files: list[Path], build: Path) -> Iterator[Use]:
     for command in json.loads((build / "compile_commands.json").read_text()):
         source = Path(os.path.relpath(Path(command["directory"], command["file"])))
         built = Path(command["directory"], command["output"])
-        if source not in files:
+        # A fuzz target compiles some sources once more, and only on request.
+        if source not in files or command["output"].startswith("tests/fuzz/"):
             continue
         for line in subprocess.check_output(["nm", "-gP", built], text=True).splitlines():
             name, kind = line.split()[:2]

@@ -10,7 +10,8 @@ static inline bool paths_lead_to_same_file(const char *first, const char *second
 	struct stat a;
 	struct stat b;
 
-	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
 }
 
 #endif

@@ -1,10 +1,9 @@
 #include "cli/export/destination.h"
 
 #include "cli/core/message.h"
-#include "cli/core/same_file.h"
 #include "cli/core/output.h"
+#include "cli/core/same_file.h"
 #include "cli/input/empty.h"
-
 
 FILE *destination_open(const struct trace *trace, const char *path)
 {

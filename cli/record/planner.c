@@ -45,8 +45,8 @@ static bool is_file_named(const struct luge_options *options, const char *path)
 {
 	bool is_matched[LUGE_MAX_PATTERNS];
 	char *real = realpath(path, NULL);
-	const bool is_any =
-		is_named(options, path, is_matched) || (real && is_named(options, real, is_matched));
+	const bool is_any = is_named(options, path, is_matched) ||
+			    (real && is_named(options, real, is_matched));
 
 	free(real);
 	return is_any;
