@@ -61,7 +61,7 @@ cli_sources += files(
 
 # Attaching to a running process. The runtime's own code judges its seccomp filters.
 cli_includes = includes
-cli_sources += files('attach' / host_os / 'attach.c', 'attach' / host_os / 'pause.c')
+cli_sources += files('attach' / host_os / 'attach.c')
 if host_os == 'linux'
   cli_includes += include_directories('../runtime/port/linux' / host_cpu)
   cli_sources += files(
@@ -74,6 +74,7 @@ if host_os == 'linux'
     'attach/linux/library.c',
     'attach/linux/loan.c',
     'attach/linux/own_thread.c',
+    'attach/linux/pause.c',
     'attach/linux/proc.c',
     'attach/linux/safe_point.c',
     'attach/linux/seccomp.c',

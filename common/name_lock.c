@@ -1,6 +1,7 @@
 #include "common/name_lock.h"
 
 #include "common/clock.h"
+#include "common/same_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,8 +24,7 @@ static bool is_at(const char *path, int fd)
 	struct stat named;
 	struct stat held;
 
-	return !lstat(path, &named) && !fstat(fd, &held) && named.st_dev == held.st_dev &&
-	       named.st_ino == held.st_ino;
+	return !lstat(path, &named) && !fstat(fd, &held) && is_same_file(&named, &held);
 }
 
 /* NFS locks only what is open for writing, but another user's file opens only for reading. */

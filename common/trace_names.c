@@ -3,6 +3,7 @@
 #include "common/format.h"
 #include "common/name_lock.h"
 #include "common/run_state.h"
+#include "common/same_file.h"
 #include "common/writer_probe.h"
 
 #include <errno.h>
@@ -95,11 +96,6 @@ static bool next_in(struct series *series, struct name *name)
 		}
 	}
 	return false;
-}
-
-static bool is_same(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 /* Writing to a file and renaming it both set this. */
@@ -219,7 +215,7 @@ static void sweep_one(struct shuffle *shuffle, bool is_old)
 			shuffle->heir_began_ns = file.began_ns;
 		}
 	} else if (file.state && shuffle->holder.state &&
-		   is_same(&file.status, &shuffle->holder.status)) {
+		   is_same_file(&file.status, &shuffle->holder.status)) {
 		unlink(name->path); /* the first name of an heir that has ended */
 	} else if (file.state == DIED || (file.state == UNREADABLE && !is_old)) {
 		move_to_died(shuffle);
@@ -307,8 +303,8 @@ void luge_trace_unname(const char *path, int fd, const struct luge_naming *namin
 
 	const int lock = luge_names_lock(name.path);
 
-	if (!fstat(fd, &held) && !lstat(path, &named) && is_same(&named, &held)) {
-		if (naming->is_beside && !lstat(name.path, &named) && is_same(&named, &held))
+	if (!fstat(fd, &held) && !lstat(path, &named) && is_same_file(&named, &held)) {
+		if (naming->is_beside && !lstat(name.path, &named) && is_same_file(&named, &held))
 			unlink(name.path);
 		if (!*naming->displaced_to ||
 		    rename(with_suffix(&name, naming->displaced_to), path))
@@ -331,7 +327,7 @@ bool luge_trace_succeed(const char *path)
 	const struct file holder = examine(shuffle.from.path);
 
 	if (holder.state == LIVE)
-		return !is_same(&holder.status, &own);
+		return !is_same_file(&holder.status, &own);
 
 	const int lock = luge_names_lock(shuffle.from.path);
 	const int error = make_way(&shuffle, &naming);

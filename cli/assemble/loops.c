@@ -1,6 +1,7 @@
 #include "cli/assemble/loops.h"
 
 #include "cli/core/memory.h"
+#include "reader/base/order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@ static int compare_targets(const void *left, const void *right)
 	const struct target *a = left;
 	const struct target *b = right;
 
-	return (a->number > b->number) - (a->number < b->number);
+	return order_of(a->number, b->number);
 }
 
 /* A jump through a table falls into the table, which follows it, and each row is then a branch. The

@@ -2,6 +2,7 @@
 
 #include "cli/core/memory.h"
 #include "cli/core/program.h"
+#include "common/path.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -230,12 +231,9 @@ bool compiler_is_gcc(const struct words *compiler)
 {
 	struct compiler_plan plan;
 
-	for (char **word = compiler->items; *word; word++) {
-		const char *slash = strrchr(*word, '/');
-
-		if (**word != '-' && strstr(slash ? slash : *word, "clang"))
+	for (char **word = compiler->items; *word; word++)
+		if (**word != '-' && strstr(base_name(*word), "clang"))
 			return false;
-	}
 	compiler_plan(compiler, NULL, &plan);
 	compiler_plan_free(&plan);
 	return plan.is_gcc;

@@ -2,8 +2,8 @@
 
 #include "cli/core/message.h"
 #include "cli/core/output.h"
-#include "cli/core/same_file.h"
 #include "cli/input/empty.h"
+#include "common/same_file.h"
 
 FILE *destination_open(const struct trace *trace, const char *path)
 {

@@ -7,6 +7,7 @@
 #include "cli/record/memory_file.h"
 #include "common/clock.h"
 #include "common/glob.h"
+#include "common/same_file.h"
 #include "reader/base/quantity.h"
 
 #include <errno.h>
@@ -61,8 +62,7 @@ bool planner_takes(const struct luge_options *options, const char *path,
 
 static bool is_unchanged(const struct stat *one, const struct stat *other)
 {
-	return one->st_dev == other->st_dev && one->st_ino == other->st_ino &&
-	       one->st_size == other->st_size &&
+	return is_same_file(one, other) && one->st_size == other->st_size &&
 	       !memcmp(&one->st_ctim, &other->st_ctim, sizeof one->st_ctim);
 }
 

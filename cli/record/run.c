@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/format.h"
 #include "common/new_trace.h"
+#include "common/same_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -82,13 +83,12 @@ static void send_options(int gate, struct luge_options *options, const struct lu
 	close(gate);
 }
 
-static bool is_same_file(const char *path, int fd)
+static bool leads_to(const char *path, int fd)
 {
 	struct stat named;
 	struct stat held;
 
-	return !stat(path, &named) && !fstat(fd, &held) && named.st_dev == held.st_dev &&
-	       named.st_ino == held.st_ino;
+	return !stat(path, &named) && !fstat(fd, &held) && is_same_file(&named, &held);
 }
 
 /* When the first process joined the run, or 0 if none did. */
@@ -123,8 +123,8 @@ static void sum_up(const struct luge_new_trace *trace, const char *program, bool
 		   struct run_time time)
 {
 	char *old = format_text("%s" LUGE_OLD_SUFFIX, trace->path);
-	const char *path = path_from_here(is_same_file(old, trace->fd) ? old : trace->path);
-	const bool is_there = is_same_file(path, trace->fd);
+	const char *path = path_from_here(leads_to(old, trace->fd) ? old : trace->path);
+	const bool is_there = leads_to(path, trace->fd);
 	const bool was_joined = first_join_ns(trace->fd);
 
 	/* Or the summary would take this command for a writer. */

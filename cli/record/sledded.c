@@ -1,9 +1,9 @@
 #include "cli/record/sledded.h"
 
-#include "cli/core/same_file.h"
 #include "cli/record/planner.h"
 #include "common/clones.h"
 #include "common/glob.h"
+#include "common/same_file.h"
 #include "reader/index/debug_file.h"
 #include "reader/symbols/demangle.h"
 

@@ -1,6 +1,8 @@
 /* 64-bit little-endian ELF. The layouts are spelt out here because macOS has no <elf.h>. */
 #include "patcher/binary/elf.h"
 
+#include "common/attach.h"
+
 struct file_header {
 	uint8_t magic[4], word_size, byte_order, identity[10];
 	uint16_t type, machine;
@@ -46,7 +48,7 @@ enum { SECTION_RELOCATIONS = 4 };
 enum { SECTION_IS_WRITABLE = 1, SECTION_IS_LOADED = 2, SECTION_IS_CODE = 4 };
 enum { INDEX_IN_SECTION_0 = 0xffff };
 enum { SYMBOL_FUNCTION = 2, BINDING_LOCAL = 0 };
-enum { NOTE_LUGE_RUNTIME = 1, NOTE_BUILD_ID = 3 };
+enum { NOTE_BUILD_ID = 3 };
 enum { TAG_NEEDED = 1, TAG_STRINGS = 5, TAG_STRINGS_SIZE = 10, TAG_SONAME = 14 };
 enum { TAG_TEXT_RELOCATIONS = 22, TAG_FLAGS = 30, FLAG_TEXT_RELOCATIONS = 4 };
 enum { TAG_FLAGS_1 = 0x6ffffffb, FLAG_1_PIE = 0x08000000 };
@@ -149,7 +151,7 @@ static void read_notes(struct luge_binary *binary, struct luge_span notes, uint6
 		const struct luge_span name = luge_span_part(notes, sizeof note, note.name_size);
 		const struct luge_span data = luge_span_part(notes, start, note.size);
 
-		if (note.type == NOTE_LUGE_RUNTIME && is_named(name, "luge"))
+		if (note.type == LUGE_NOTE_RUNTIME && is_named(name, "luge"))
 			binary->has_runtime = true;
 		if (note.type == NOTE_BUILD_ID && is_named(name, "GNU") && data.size) {
 			binary->build_id = data.bytes;

@@ -1,5 +1,6 @@
 #include "runtime/xray/settings.h"
 
+#include "common/path.h"
 #include "runtime/base/contract.h"
 #include "runtime/base/error.h"
 #include "runtime/base/lock.h"
@@ -69,10 +70,7 @@ const char *luge_xray_program_name(void)
 	LUGE_ASSERT(luge_lock_is_held());
 	if (!luge_os_command_line(line, sizeof process.command_line - 1))
 		return "(unknown)";
-
-	const char *slash = strrchr(line, '/');
-
-	return slash ? slash + 1 : line;
+	return base_name(line);
 }
 
 static int quoted_size(size_t size)

@@ -28,11 +28,6 @@ static char yama_scope(void)
 	return scope;
 }
 
-static uint64_t capabilities(pid_t id, const char *set)
-{
-	return strtoull(proc_status(id, set), NULL, 16);
-}
-
 /* The real, effective and saved ids must all be ours. */
 static bool has_other_id(pid_t tid, const char *field, unsigned long own)
 {
@@ -58,7 +53,7 @@ static bool is_undumpable(pid_t tid)
 
 static void check_not_traced(pid_t tid)
 {
-	const long tracer = strtol(proc_status(tid, "TracerPid"), NULL, 10);
+	const long tracer = proc_status_number(tid, "TracerPid");
 
 	if (tracer && tracer != getpid())
 		tracer_fail("process %ld (%s) is already tracing it: detach that "
@@ -81,7 +76,7 @@ static void check_rights_of_ordinary_user(pid_t tid)
 		tracer_fail("Yama forbids attaching (kernel.yama.ptrace_scope is %c): %s, set that "
 			    "to 0, " OR_USE_CONTROL,
 			    scope, cure);
-	if (capabilities(tid, "CapPrm") & ~capabilities(getpid(), "CapEff"))
+	if (proc_status_bits(tid, "CapPrm") & ~proc_status_bits(getpid(), "CapEff"))
 		tracer_fail("it has capabilities that luge lacks: %s, " OR_USE_CONTROL, cure);
 }
 
@@ -97,7 +92,7 @@ void access_fail(pid_t tid, int error)
 		tracer_fail(
 			"Yama forbids all attaching (kernel.yama.ptrace_scope is 3): reboot with "
 			"a lower value, " OR_USE_CONTROL);
-	if (!(capabilities(getpid(), "CapEff") >> CAP_SYS_PTRACE & 1))
+	if (!(proc_status_bits(getpid(), "CapEff") >> CAP_SYS_PTRACE & 1))
 		check_rights_of_ordinary_user(tid);
 	tracer_fail("a security module, or a seccomp filter on luge, forbids ptrace (%s): allow "
 		    "it, " OR_USE_CONTROL,
@@ -107,7 +102,7 @@ void access_fail(pid_t tid, int error)
 int access_open_memory(pid_t pid)
 {
 	const pid_t tid = proc_living_thread(pid);
-	const long group = strtol(proc_status(pid, "Tgid"), NULL, 10);
+	const long group = proc_status_number(pid, "Tgid");
 
 	if (!group)
 		tracer_fail("/proc does not show it: mount /proc, or run luge as root");

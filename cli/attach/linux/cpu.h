@@ -25,6 +25,9 @@ struct cpu_vectors {
 	uint8_t bytes[CPU_VECTORS_ROOM];
 };
 
+/* The same on every CPU, and missing from older headers. */
+enum { CALL_IO_URING_ENTER = 426, CALL_EPOLL_PWAIT2 = 441 };
+
 struct system_call {
 	long number; /* -1 for none */
 	uint64_t arguments[CPU_ARGUMENTS];

@@ -3,6 +3,7 @@
 #include "cli/attach/linux/tracer.h"
 #include "cli/core/memory.h"
 #include "common/attach.h"
+#include "reader/base/order.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -16,7 +17,7 @@ enum { NOTES_ROOM = 4096, MOST_TRIES = 1000, RETRY_US = 1000 };
 static void read_notes(int memory, struct image *image, const Elf64_Phdr *segment)
 {
 	const uint64_t start = image->bias + segment->p_vaddr;
-	const size_t size = segment->p_memsz < NOTES_ROOM ? segment->p_memsz : NOTES_ROOM;
+	const size_t size = least(segment->p_memsz, NOTES_ROOM);
 	const size_t padding = segment->p_align == 8 ? 7 : 3;
 	uint8_t notes[NOTES_ROOM];
 	Elf64_Nhdr note;
@@ -43,7 +44,7 @@ static void read_notes(int memory, struct image *image, const Elf64_Phdr *segmen
 static void read_dynamic(int memory, struct image *image, const Elf64_Phdr *segment)
 {
 	Elf64_Dyn tags[MOST_TAGS];
-	const size_t size = segment->p_memsz < sizeof tags ? segment->p_memsz : sizeof tags;
+	const size_t size = least(segment->p_memsz, sizeof tags);
 	uint64_t names_size = 0;
 
 	if (!memory_read(memory, image->bias + segment->p_vaddr, tags, size))

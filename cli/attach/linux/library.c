@@ -2,6 +2,7 @@
 
 #include "cli/attach/linux/tracer.h"
 #include "cli/core/memory.h"
+#include "common/same_file.h"
 #include "patcher/binary/binary.h"
 
 #include <dlfcn.h>
@@ -94,7 +95,7 @@ struct library library_examine(const struct target *target, const char *path)
 			    "-ldl, " OR_USE_CONTROL);
 	library.is_visible = library.path && strlen(library.path) < LOAN_SCRATCH_SIZE &&
 			     stat_inside(target, library.path, &inside) &&
-			     inside.st_dev == own.st_dev && inside.st_ino == own.st_ino;
+			     is_same_file(&inside, &own);
 	if (!library.is_visible && !stat_inside(target, OWN_FOLDER, &inside))
 		tracer_fail("it sees neither %s nor /proc: mount one of them for it", path);
 	return library;

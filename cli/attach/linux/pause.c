@@ -1,4 +1,4 @@
-#include "cli/attach/pause.h"
+#include "cli/attach/linux/pause.h"
 
 #include "cli/attach/linux/access.h"
 #include "cli/attach/linux/proc.h"
@@ -64,7 +64,7 @@ static bool stop_all(struct pause *pause)
 		if (!stopped && !proc_living_thread(pause->pid))
 			tracer_fail("it has ended");
 		stopped += proc_has_ended(pause->pid);
-		if (stopped == strtoul(proc_status(pause->pid, "Threads"), NULL, 10))
+		if (stopped == (size_t)proc_status_number(pause->pid, "Threads"))
 			return true;
 	} while (luge_monotonic_ns() < deadline_ns);
 	return false;

@@ -48,6 +48,16 @@ const char *proc_status(pid_t id, const char *field)
 	return value ? value : "";
 }
 
+long proc_status_number(pid_t id, const char *field)
+{
+	return strtol(proc_status(id, field), NULL, 10);
+}
+
+uint64_t proc_status_bits(pid_t id, const char *field)
+{
+	return strtoull(proc_status(id, field), NULL, 16);
+}
+
 bool proc_has_ended(pid_t id)
 {
 	const char state = *proc_status(id, "State");

@@ -15,6 +15,10 @@ int proc_open(pid_t id, const char *name, int flags);
 /* A field of /proc/ID/status, or "" if it or the thread is not there. The next call reuses it. */
 const char *proc_status(pid_t id, const char *field);
 
+/* Such a field as a decimal number, and as a set of bits in hexadecimal. 0 if it is not there. */
+long proc_status_number(pid_t id, const char *field);
+uint64_t proc_status_bits(pid_t id, const char *field);
+
 /* Whether the thread has ended, though it may still be listed. */
 bool proc_has_ended(pid_t id);
 

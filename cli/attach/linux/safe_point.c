@@ -11,7 +11,7 @@
 #define GET_RSEQ_CONFIGURATION 0x420f /* not every C library names it */
 
 enum { STACK_NEEDED = 32 << 10, DEEPEST_STACK = 16 << 20, LARGEST_LOADER_STATE = 64 << 10 };
-enum { CALL_IO_URING_ENTER = 426, CALL_EPOLL_PWAIT2 = 441, LAST_SIGNAL = 64 };
+enum { LAST_SIGNAL = 64 };
 
 static const long waits[] = {
 #ifdef SYS_epoll_wait

@@ -92,18 +92,13 @@ static bool read_filters(pid_t tid, struct filters *filters)
 	return has_all;
 }
 
-static long status_number(pid_t id, const char *field)
-{
-	return strtol(proc_status(id, field), NULL, 10);
-}
-
 /* A container gives all its processes the same filters. If the thread has added none, it has those
  * that this command runs under, and which let it use ptrace. */
 static bool has_our_filters(pid_t tid)
 {
-	const long own = status_number(getpid(), "Seccomp_filters");
+	const long own = proc_status_number(getpid(), "Seccomp_filters");
 
-	return own && own == status_number(tid, "Seccomp_filters") &&
+	return own && own == proc_status_number(tid, "Seccomp_filters") &&
 	       proc_shares_namespace(tid, "pid") && proc_shares_namespace(tid, "mnt");
 }
 
@@ -115,7 +110,7 @@ void seccomp_check(pid_t pid)
 	proc_list_threads(pid, &threads);
 	for (size_t i = 0; i < threads.count; i++) {
 		const pid_t tid = threads.items[i];
-		const long mode = status_number(tid, "Seccomp");
+		const long mode = proc_status_number(tid, "Seccomp");
 
 		if (mode == SECCOMP_MODE_STRICT)
 			tracer_fail(

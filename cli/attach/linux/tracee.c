@@ -11,9 +11,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-/* The same on every CPU, and missing from older headers. */
-enum { CALL_IO_URING_ENTER = 426, CALL_EPOLL_PWAIT2 = 441 };
-
 /* The kernel restarts other calls after a stop. These fail with EINTR, and have then done nothing:
  * those from `read` on only on a socket that has a timeout. */
 static const long calls_that_stops_break[] = {

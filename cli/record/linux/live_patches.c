@@ -2,8 +2,8 @@
  * that returns there. Any word on a stack that could be such a frame's is taken for one. */
 #include "cli/record/live_patches.h"
 
+#include "cli/attach/linux/pause.h"
 #include "cli/attach/linux/proc.h"
-#include "cli/attach/pause.h"
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/record/linux/remote_plan.h"

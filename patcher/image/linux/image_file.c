@@ -1,6 +1,7 @@
 /* Finds the file behind a loaded image: its section headers and symbols are not in memory. */
 #include "patcher/image/image_file.h"
 
+#include "common/same_file.h"
 #include "patcher/image/linux/mapping.h"
 
 #include <elf.h>
@@ -40,15 +41,6 @@ struct luge_span luge_image_file_shrink(const struct luge_image_file *file)
 	return (struct luge_span){ 0 };
 }
 
-static bool is_same_file(const char *path, const char *other_path)
-{
-	struct stat one;
-	struct stat other;
-
-	return !stat(path, &one) && !stat(other_path, &other) && one.st_dev == other.st_dev &&
-	       one.st_ino == other.st_ino;
-}
-
 /* With no build id, a later build can have the same headers as the one that is loaded. */
 static bool try_loader_name(const struct luge_image *image, const char *name,
 			    const struct luge_kept_file *kept, struct luge_image_file *file)
@@ -56,7 +48,7 @@ static bool try_loader_name(const struct luge_image *image, const char *name,
 	if (*name != '/' || !luge_image_file_try(image, name, file))
 		return false;
 	if (file->binary.build_id || file->identity == kept->identity ||
-	    !luge_mapping_path(image, file->path) || is_same_file(name, file->path)) {
+	    !luge_mapping_path(image, file->path) || paths_lead_to_same_file(name, file->path)) {
 		snprintf(file->path, sizeof file->path, "%s", name);
 		return true;
 	}

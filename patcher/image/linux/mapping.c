@@ -73,13 +73,13 @@ static bool path_in_list(uintptr_t address, char path[PATH_MAX])
 	return found;
 }
 
-/* The link is named for the mapping's exact range, which can have been split or joined. Reading the
- * whole list always works, but takes longer with each library. */
 const char *luge_image_loaded_as(const struct luge_image *image)
 {
 	return image->is_program ? (const char *)getauxval(AT_EXECFN) : image->name;
 }
 
+/* The link is named for the mapping's exact range, which can have been split or joined. Reading the
+ * whole list always works, but takes longer with each library. */
 bool luge_mapping_path(const struct luge_image *image, char path[PATH_MAX])
 {
 	const uintptr_t start = image->span.start;

@@ -1,5 +1,6 @@
 #include "runtime/process/linux/children.h"
 
+#include "common/path.h"
 #include "runtime/base/error.h"
 #include "runtime/base/guard.h"
 #include "runtime/port/linux/exits.h"
@@ -41,8 +42,7 @@ static bool is_first_to_leave(struct luge_recording *recording)
  * write to the file. Readers then have only the flag. */
 static void report(struct luge_recording *recording, const char *program, bool has_options)
 {
-	const char *slash = strrchr(program, '/');
-	const char *name = slash ? slash + 1 : program;
+	const char *name = base_name(program);
 	const char *unless = has_options ? ", unless it links the runtime" : "";
 	const char *lacking = has_options ? "luge's LD_PRELOAD" : "LUGE_OPTIONS";
 

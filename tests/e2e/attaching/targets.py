@@ -30,7 +30,7 @@ class Target:
         self.pid = int(child.stdout.readline())
 
     def ask(self, question="s"):
-        """busy.c makes 7 calls, and says whether handle, parse and lookup are patched."""
+        """By default, whether handle, parse and lookup are patched. busy.c also makes 7 calls."""
         self.child.stdin.write(question)
         self.child.stdin.flush()
         return self.child.stdout.readline().strip()

@@ -1,4 +1,4 @@
-"""cli/attach/pause.h, through a program that calls nothing else."""
+"""cli/attach/linux/pause.h, through a program that calls nothing else."""
 import os
 import signal
 from pathlib import Path

@@ -84,15 +84,19 @@ def test_nothing_is_gone_without_optimisation():
     assert values("cloned")[0] == {"unused": 1, "return": 13}
 
 
-@pytest.mark.parametrize("optimising", ["-O0", "-O2"])
-def test_cxx(optimising):
-    record(build("recording/values.cpp", "-g", "-std=c++17", optimising), options=capturing(
+def check_cxx(program):
+    record(program, options=capturing(
         "store::Table::find:key,part,kind,limit,this->hits,this->name/s8,return",
         "store::put:key,ratio,size"))
     assert values("store::Table::find") == [{
         "key": "user:42", "part": "two", "kind": "put", "limit": 9, "this->hits": 3,
         "this->name": "a name t...", "return": True}]
     assert values("store::put") == [{"key": "copy", "size": 2}, {"ratio": 0.5, "size": 3}]
+
+
+@pytest.mark.parametrize("optimising", ["-O0", "-O2"])
+def test_cxx(optimising):
+    check_cxx(build("recording/values.cpp", "-g", "-std=c++17", optimising))
 
 
 def test_values_by_number_need_no_debug_information():

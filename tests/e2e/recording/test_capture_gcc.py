@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from gcc_route import by_gcc
 from harness import CPU, PROGRAMS, record, run
-from test_capture import EXPECTED, GONE, capturing, values
+from test_capture import EXPECTED, GONE, capturing, check_cxx, values
 
 VALUES = PROGRAMS / "recording/values.c"
 PROTECTED = "-fcf-protection" if CPU == "x86_64" else "-mbranch-protection=standard"
@@ -45,14 +45,7 @@ def test_value_is_the_one_that_was_passed():
 
 @pytest.mark.parametrize("optimising", ["-O0", "-O2"])
 def test_cxx(optimising):
-    program = by_gcc(VALUES.with_suffix(".cpp"), "-g", "-std=c++17", optimising, command="c++")
-    record(program, options=capturing(
-        "store::Table::find:key,part,kind,limit,this->hits,this->name/s8,return",
-        "store::put:key,ratio,size"))
-    assert values("store::Table::find") == [{
-        "key": "user:42", "part": "two", "kind": "put", "limit": 9, "this->hits": 3,
-        "this->name": "a name t...", "return": True}]
-    assert values("store::put") == [{"key": "copy", "size": 2}, {"ratio": 0.5, "size": 3}]
+    check_cxx(by_gcc(VALUES.with_suffix(".cpp"), "-g", "-std=c++17", optimising, command="c++"))
 
 
 @pytest.mark.parametrize("members, is_trivial", [

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from e2e.attaching.targets import Target
 from harness import Trace, build, finish, luge, luge_line, run, start, wait_until
 from layout import EVENTS_CHUNK, HEADER_SIZE, NOTE_CHUNK, chunks, header_field
 
@@ -22,17 +23,7 @@ UNKNOWN = 0x4c5500ff
 HAS_PATCHED = struct.pack("<I", 2)
 
 
-class Server:
-    def __init__(self, child):
-        self.child = child
-        self.pid = int(child.stdout.readline())
-
-    def ask(self, question="s"):
-        """By default, whether handle, parse and lookup are patched, such as "010"."""
-        self.child.stdin.write(question)
-        self.child.stdin.flush()
-        return self.child.stdout.readline().strip()
-
+class Server(Target):
     def connect(self):
         channel = socket.socket(socket.AF_UNIX)
         channel.settimeout(60)

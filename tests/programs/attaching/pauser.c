@@ -1,7 +1,7 @@
 /* usage: pauser PID TIMES REFUSALS. Pauses the process that many times. Each time the work fails
  * REFUSALS times first, and waits while the file "stall" is there. It prints the threads that it
  * was last given, as "TID PC SP", and checks that they are all of them, and stopped. */
-#include "cli/attach/pause.h"
+#include "cli/attach/linux/pause.h"
 #include "safety/check.h"
 
 #include <dirent.h>

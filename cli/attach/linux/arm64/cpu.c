@@ -161,16 +161,12 @@ static bool read_first_argument(pid_t tid, int number, uint64_t *argument)
 	return true;
 }
 
-static uint64_t signal_set(pid_t tid, const char *name)
-{
-	return strtoull(proc_status(tid, name), NULL, 16);
-}
-
 static bool has_handler_to_run(pid_t tid)
 {
-	const uint64_t pending = signal_set(tid, "SigPnd") | signal_set(tid, "ShdPnd");
+	const uint64_t pending = proc_status_bits(tid, "SigPnd") | proc_status_bits(tid, "ShdPnd");
 
-	return pending && pending & signal_set(tid, "SigCgt") & ~signal_set(tid, "SigBlk");
+	return pending &&
+	       pending & proc_status_bits(tid, "SigCgt") & ~proc_status_bits(tid, "SigBlk");
 }
 
 void cpu_retry_call(pid_t tid, cpu_registers *registers)

@@ -75,10 +75,12 @@ static bool has_compiled_sleds(void)
 static const char *chosen_path(const struct luge_recording *recording,
 			       const struct luge_image_file *file)
 {
-	if (file->image->is_program && luge_binary_is_traced_unasked(&file->binary) &&
-	    !has_compiled_sleds() && !named_path(&recording->options, file))
+	const char *named = named_path(&recording->options, file);
+
+	if (!named && file->image->is_program && luge_binary_is_traced_unasked(&file->binary) &&
+	    !has_compiled_sleds())
 		return file->path;
-	return named_path(&recording->options, file);
+	return named;
 }
 
 /* A module keeps its plan, but not every later recording wants it. */

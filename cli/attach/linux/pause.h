@@ -1,8 +1,7 @@
-/* Holding every thread of another process still for a moment. Implemented for each OS. No system
- * call fails with EINTR for it, but a blocking write that has moved some of its bytes is cut short.
- */
-#ifndef LUGE_CLI_ATTACH_PAUSE_H
-#define LUGE_CLI_ATTACH_PAUSE_H
+/* Holding every thread of another process still for a moment. No system call fails with EINTR for
+ * it, but a blocking write that has moved some of its bytes is cut short. */
+#ifndef LUGE_CLI_ATTACH_LINUX_PAUSE_H
+#define LUGE_CLI_ATTACH_LINUX_PAUSE_H
 
 #include <stdbool.h>
 #include <stddef.h>
