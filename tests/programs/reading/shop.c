@@ -56,14 +56,18 @@ TRACED void *janitor(void *unused)
 
 int main(int argc, char **argv)
 {
+	const int ms = argc > 1 ? atoi(argv[1]) : 1;
 	pthread_t thread;
 
 	pthread_barrier_init(&barrier, NULL, 2);
 	pthread_create(&thread, NULL, janitor, NULL);
 	pthread_barrier_wait(&barrier);
 	for (int request = 0; request < 20; request++)
-		serve(request, argc > 1 ? atoi(argv[1]) : 1);
+		serve(request, ms);
 	odd_name();
+	/* A thread that wakes as a long call ends is not taken for idle. */
+	if (ms >= 100)
+		usleep(ms * 100);
 	pthread_barrier_wait(&barrier);
 	return pthread_join(thread, NULL);
 }

@@ -91,10 +91,16 @@ HELPER void print_settled_usage(void)
 
 SCENARIO(cycles)
 {
+	enum { WARMING_ROUNDS = 20000 };
 	static const char *const modes[] = { "", "ring=64K when=handle>1s", "profile",
 					     "budget=5% control alloc" };
 
 	start_load();
+	/* The runtime keeps as many packers as were ever in use at once. A recording that packs far
+	 * more blocks than all the cycles do makes them beforehand. */
+	CHECK(!luge_start(""));
+	await_rounds(WARMING_ROUNDS);
+	CHECK(!luge_stop());
 	for (int cycle = 0; cycle < 1040; cycle++) {
 		if (cycle == 40)
 			print_settled_usage();
