@@ -50,9 +50,8 @@ static void *try_page(struct luge_range code, uintptr_t hint, size_t size)
 }
 
 /* Looks below the code, then above it from far to near: the heap grows just above a program. */
-void *luge_map_near(struct luge_range code, size_t size)
+static void *search(struct luge_range code, size_t size, uintptr_t step)
 {
-	const uintptr_t step = LUGE_BRANCH_REACH / PLACES_TRIED;
 	const uintptr_t base = code.start & ~(step - 1);
 	void *page = NULL;
 
@@ -61,6 +60,14 @@ void *luge_map_near(struct luge_range code, size_t size)
 	for (uintptr_t i = PLACES_TRIED - 1; !page && i; i--)
 		page = try_page(code, base + i * step, size);
 	return page;
+}
+
+/* Between two huge reservations, the only room may be a hole that the long steps pass over. */
+void *luge_map_near(struct luge_range code, size_t size)
+{
+	void *page = search(code, size, LUGE_BRANCH_REACH / PLACES_TRIED);
+
+	return page ? page : search(code, size, (uintptr_t)getpagesize());
 }
 
 int luge_island_for(struct luge_range code, const struct luge_targets *trampolines,

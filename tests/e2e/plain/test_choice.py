@@ -98,7 +98,7 @@ def test_a_library_beside_sleds_is_traced_from_its_constructors_on(scenario):
 
 
 @pytest.mark.parametrize("scenario", [
-    "cycles", "cycles_in_threads", "loaded_in_child", "far_apart"])
+    "cycles", "cycles_in_threads", "loaded_in_child", "far_apart", "hemmed_in"])
 def test_libraries_that_come_and_go_are_counted_as_with_sleds(scenario):
     names = ["in_plugin", "other"]
     words = [200] * (scenario == "cycles")

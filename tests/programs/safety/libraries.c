@@ -52,13 +52,37 @@ SCENARIO(loaded_lazily_and_bound_deeply)
 	call(entry_of(load(arguments[0], RTLD_LAZY | RTLD_GLOBAL | RTLD_DEEPBIND)), 300);
 }
 
+static char *reserve(size_t size)
+{
+	char *start =
+		mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	CHECK(start != MAP_FAILED);
+	return start;
+}
+
 SCENARIO(far_apart)
 {
 	for (char **path = arguments; *path; path++) {
-		CHECK(mmap(NULL, 5UL << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-			   -1, 0) != MAP_FAILED);
+		reserve(5UL << 30);
 		use(*path, 300);
 	}
+}
+
+/* The library lands in a hole of 1 MB with 5 GB taken on either side. Single pages are free far
+ * above it, which the kernel offers first. */
+SCENARIO(hemmed_in)
+{
+	const size_t page = (size_t)getpagesize(), side = 5UL << 30, megabyte = 1 << 20;
+	char *start = reserve(2 * side);
+	char *hole = (char *)((uintptr_t)(start + side) & -(2 * megabyte)) + megabyte / 2;
+
+	CHECK(!munmap(hole, megabyte));
+	for (size_t at = 1; at < 100; at++)
+		CHECK(!munmap(start + 2 * side - 2 * at * page, page));
+	for (int tries = 0; tries < 10000 && reserve(2 * page) > hole + megabyte; tries++)
+		continue;
+	use(arguments[0], 300);
 }
 
 SCENARIO(through_another)
