@@ -183,12 +183,46 @@ cli_sources += files(
   'export/slices.c',
   'export/speedscope.c',
   'export/xray.c',
+  'view/allocations.c',
+  'view/annotations.c',
+  'view/answers.c',
   'view/browser.c',
+  'view/catalogue.c',
   'view' / host_os / 'desktop.c',
+  'view/excerpt.c',
+  'view/finder.c',
+  'view/json.c',
+  'view/notes.c',
   'view/page.c',
+  'view/periods.c',
   'view/rows.c',
+  'view/server.c',
+  'view/spotlight.c',
+  'view/subject.c',
+  'view/sums.c',
+  'view/sweep.c',
   'view/timeline.c',
+  'view/zoom.c',
 )
+microhttpd = dependency(
+  'libmicrohttpd',
+  version: '>=0.9.73',
+  required: get_option('microhttpd'),
+  include_type: 'system',
+)
+cli_sources += files(microhttpd.found() ? 'view/http_loader.c' : 'view/http_none.c')
+if microhttpd.found()
+  shared_module(
+    'luge-http',
+    'view/http_microhttpd.c',
+    name_prefix: '',
+    name_suffix: 'so',
+    include_directories: includes,
+    dependencies: microhttpd,
+    install: true,
+    install_dir: get_option('libdir') / 'luge',
+  )
+endif
 zlib = dependency('zlib', required: get_option('zlib'), include_type: 'system')
 cli_dependencies += zlib
 cli_sources += files(zlib.found() ? 'export/deflate_zlib.c' : 'export/deflate_none.c')
@@ -200,11 +234,23 @@ embedded_texts = {
   'page_script': [
     'export/shared.js',
     'view/page/trace.js',
+    'view/page/excerpt.js',
+    'view/page/sums.js',
+    'view/page/heap.js',
+    'view/page/source.js',
+    'view/page/state.js',
     'view/page/widgets.js',
+    'view/page/gestures.js',
     'view/page/table.js',
     'view/page/flame.js',
     'view/page/tracks.js',
+    'view/page/minimap.js',
+    'view/page/calls.js',
     'view/page/timeline.js',
+    'view/page/histogram.js',
+    'view/page/details.js',
+    'view/page/lists.js',
+    'view/page/scope.js',
     'view/page/main.js',
   ],
 }

@@ -48,7 +48,7 @@ need() {
 
 need_build_tools() {
 	need build-essential meson ninja-build pkgconf clang-22 \
-		libcapstone-dev libdw-dev zlib1g-dev
+		libcapstone-dev libdw-dev libmicrohttpd-dev zlib1g-dev
 }
 
 need_test_tools() {

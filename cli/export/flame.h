@@ -1,4 +1,4 @@
-/* Lays out a flame graph, for the SVG and for the page: the heaviest callee stands on the left. */
+/* Lays out a flame graph: the heaviest callee stands on the left. */
 #ifndef LUGE_CLI_EXPORT_FLAME_H
 #define LUGE_CLI_EXPORT_FLAME_H
 

@@ -111,10 +111,31 @@ static void write_heading(const struct picture *picture, const struct trace *tra
 	if (trace->lost)
 		fprintf(out, " · %s events were lost", show_count(trace->lost).text);
 	fputs("</text>\n<text id=\"details\" x=\"1%\" y=\"68\"/>\n"
-	      "<foreignObject x=\"50%\" y=\"24\" width=\"49%\" height=\"32\">"
+	      "<foreignObject x=\"50%\" y=\"4\" width=\"49%\" height=\"54\">"
 	      "<div xmlns=\"http://www.w3.org/1999/xhtml\" id=\"controls\"/></foreignObject>\n",
 	      out);
 	free(title);
+}
+
+/* For the search, a line for each path: its depth, weight and label, and once that label's name. */
+static void write_all_paths(const struct picture *picture, const struct paths *paths)
+{
+	const struct flame flame = flame_lay_out(paths, picture->weight, SIZE_MAX);
+	bool *is_named = allocate(label_count(paths->trace), sizeof *is_named);
+
+	fputs("<metadata id=\"paths\">", picture->out);
+	for (size_t at = 0; at < flame.count; at++) {
+		const uint32_t label = paths->tree.nodes[flame.frames[at].node].function;
+
+		fprintf(picture->out, "%u %" PRIu64 " %u%s", flame.frames[at].depth,
+			flame.frames[at].total, label, is_named[label] ? "" : " ");
+		write_xml(picture->out, is_named[label] ? "" : label_text(picture->labels, label));
+		putc('\n', picture->out);
+		is_named[label] = true;
+	}
+	fputs("</metadata>\n", picture->out);
+	free(is_named);
+	free(flame.frames);
 }
 
 void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight)
@@ -144,7 +165,10 @@ void export_flamegraph(FILE *out, const struct paths *paths, enum weight weight)
 		write_frame(&picture, &flame->frames[at], label_text(&labels, node->function),
 			    colour, node->calls);
 	}
-	fprintf(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+	fputs("</svg>\n", out);
+	if (flame->left_out)
+		write_all_paths(&picture, paths);
+	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
 	labels_free(&labels);
 	free(flame->frames);
 }

@@ -46,21 +46,40 @@ function zoom(target) {
   }
 }
 
-function highlight(query) {
-  const matches = compileSearch(query);
+/** Every path, callers before callees, with those that are too small to have a frame. */
+function readPaths() {
+  const list = document.getElementById("paths");
+  if (!list) return boxes.slice(1);
+  const names = [];
+  return list.textContent.split("\n").slice(0, -1).map((line) => {
+    const [, depth, total, number, name] = /^(\d+) (\d+) (\d+) ?(.*)/s.exec(line);
+    return { depth: Number(depth), total: Number(total), name: (names[number] ??= name) };
+  });
+}
+
+let paths = null;
+
+function matchedWeight(matches) {
+  const verdicts = new Map();
   let sum = 0;
-  let covered = 0;
-  for (const frame of boxes.slice(1)) {
-    const found = matches?.(frame.name);
-    frame.node.classList.toggle("dimmed", found === false);
+  let matchDepth = Infinity;
+  for (const { depth, total, name } of (paths ??= readPaths())) {
     // A match inside a match is counted already.
-    if (!found || frame.left < covered) continue;
-    sum += frame.total;
-    covered = frame.left + frame.total;
+    if (depth > matchDepth) continue;
+    if (!verdicts.has(name)) verdicts.set(name, matches(name));
+    matchDepth = verdicts.get(name) ? depth : Infinity;
+    sum += verdicts.get(name) ? total : 0;
   }
+  return sum;
+}
+
+function highlight(query) {
+  const { matches, problem } = compileSearch(query);
+  for (const { node, name } of boxes.slice(1)) node.classList.toggle("dimmed", matches?.(name) === false);
+  const sum = matches && matchedWeight(matches);
   matched.textContent = matches
-    ? `matched: ${formatValue(sum, unit, Number(document.getElementById("frames").dataset.resolution))} (${formatPercent(sum, whole.total)})`
-    : "";
+    ? `matched: ${formatValue(sum, unit, Number(container.dataset.resolution))} (${formatPercent(sum, whole.total)})`
+    : problem ?? "";
 }
 
 const frameUnder = (event) => frameOfNode.get(event.target.closest("svg"));

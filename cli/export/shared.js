@@ -41,21 +41,45 @@ function formatTime(ns, resolution = 0) {
   return formatValue(ns, "nanoseconds", resolution);
 }
 
+/** A test of whole texts against a pattern with *, ? and [sets]. It never backtracks far. */
+function compileGlob(glob) {
+  const escape = (text) => text.replace(/[^\w\s]/g, "\\$&");
+  const translate = (piece) => piece.replace(/\[([!^]?)([^\]]+)\]|./gs, (token, not, set) => {
+    if (set) return `[${not ? "^" : ""}${set.replace(/[\\[]/g, "\\$&")}]`;
+    return token === "?" ? "." : escape(token);
+  });
+  const pieces = glob.split(/\*+/).map(translate);
+  const last = pieces.length > 1 ? `.*${pieces.pop()}` : "";
+  // A lookahead gives up nothing that it has matched.
+  const middle = pieces.slice(1).map((piece, at) => `(?=(.*?${piece}))(?:\\${at + 1})`);
+  return new RegExp(`^${pieces[0]}${middle.join("")}${last}$`, "is");
+}
+
 /**
- * Plain text, since C++ names are full of punctuation; /between slashes/, a regular expression.
+ * Text anywhere in a name, since C++ names are full of punctuation. With * or ? in it, also a glob
+ * on the name, with or without its parameters and scopes. /Between slashes/, a regular expression.
  * @param {string} query
- * @returns {?function(string): boolean} null if there is nothing to look for
+ * @returns {{matches?: function(string): boolean, problem?: string}} neither if it is empty
  */
 function compileSearch(query) {
-  if (!query) return null;
-  if (/^\/.+\/$/s.test(query)) {
-    try {
-      const pattern = new RegExp(query.slice(1, -1), "i");
-      return (name) => pattern.test(name);
-    } catch {
-      // Half typed: take it as text.
-    }
-  }
+  query = query.trim();
+  if (!query) return {};
+  const [, expression] = /^\/(.+)\/i?$/s.exec(query) ?? [];
   const text = query.toLowerCase();
-  return (name) => name.toLowerCase().includes(text);
+  const hasText = (name) => name.toLowerCase().includes(text);
+  try {
+    if (expression) {
+      const pattern = new RegExp(expression, "i");
+      return { matches: (name) => pattern.test(name) };
+    }
+    if (!/[*?]/.test(query)) return { matches: hasText };
+    const glob = compileGlob(query);
+    const forms = (name) => {
+      const bare = name.replace(/(.)\(.*$/s, "$1");
+      return [name, bare, bare.replace(/^.*::/s, "")];
+    };
+    return { matches: (name) => hasText(name) || forms(name).some((form) => glob.test(form)) };
+  } catch (error) {
+    return { problem: `Not a valid ${expression ? "regular expression" : "glob"}: ${error.message.split(": ").at(-1)}` };
+  }
 }

@@ -33,21 +33,28 @@ static bool start_detached(char *program, char *argument)
 	return !error;
 }
 
-bool browser_open(const char *path)
+bool browser_open_address(char *address)
 {
 	const char *chosen = getenv("BROWSER");
-	/* An absolute path cannot be taken for an option or an address. */
-	char *page = realpath(path, NULL);
 	char *program = chosen && *chosen ? program_find(chosen) : NULL;
-	struct stat status;
 
 	if (!program && desktop_opener())
 		program = program_find(desktop_opener());
 
-	const bool started = program && page && !stat(page, &status) && S_ISREG(status.st_mode) &&
-			     start_detached(program, page);
+	const bool started = program && start_detached(program, address);
 
 	free(program);
+	return started;
+}
+
+bool browser_open_file(const char *path)
+{
+	/* An absolute path cannot be taken for an option or an address. */
+	char *page = realpath(path, NULL);
+	struct stat status;
+	const bool started =
+		page && !stat(page, &status) && S_ISREG(status.st_mode) && browser_open_address(page);
+
 	free(page);
 	return started;
 }

@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 
-/* Starts $BROWSER, or else the desktop's browser, and does not wait for it. Returns false if there
- * is none. */
-bool browser_open(const char *path);
+/* These start $BROWSER, or else the desktop's browser, and do not wait for it. They return false if
+ * there is none. */
+bool browser_open_file(const char *path);
+bool browser_open_address(char *address);
 
 #endif

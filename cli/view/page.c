@@ -1,445 +1,199 @@
-/* Every part of the page has a limit on its size, and the timeline's slices get what is left.
- * Lists that are long and all numbers are varints in base64; page/trace.js reads them. */
+/* Every part of the page has a limit on its size, and the timeline's slices get what is left. */
 #include "cli/view/page.h"
 
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/text.h"
 #include "cli/export/flame.h"
-#include "cli/export/protobuf.h"
-#include "cli/view/timeline.h"
-#include "common/path.h"
+#include "cli/input/heap.h"
+#include "cli/view/allocations.h"
+#include "cli/view/catalogue.h"
+#include "cli/view/excerpt.h"
+#include "cli/view/json.h"
+#include "cli/view/notes.h"
 #include "reader/base/quantity.h"
-#include "reader/queries/heap.h"
-#include "reader/queries/stats.h"
+#include "reader/base/shell.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Made by the build from the files in page/. */
 extern const char page_style[], page_body[], page_script[];
 
-enum {
-	MOST_DATA_BYTES = 19500000,
-	MOST_FUNCTION_BYTES = 6000000,
-	WHOLE_NAME_BYTES = 3000000, /* past this, functions have only their short names */
-	MOST_FRAMES = 100000,
-	MOST_NOTES = 20,
-	LONGEST_TEXT = 2000,
-	LABEL_WIDTH = 60,
-};
+enum { MOST_DATA_BYTES = 19700000, MOST_PERIOD_BYTES = 3000000 };
 
-struct page {
-	FILE *json;
-	const struct trace *trace;
-	struct labels labels;
-	struct stats *stats;
-	struct paths paths;
-	struct timeline timeline;
-	bool has_timeline;
-	uint32_t *rows; /* by label: its index in "functions", or 0 if there was no room for it */
-	uint32_t row_count;
-	size_t functions_left_out;
-};
-
-/* Each member is followed by a comma, so objects end with one that is written by hand. */
-static void write_number(FILE *json, const char *key, uint64_t value)
+static void add_flags(struct words *command, const char *flag, const struct words *values)
 {
-	fprintf(json, "\"%s\":%" PRIu64 ",", key, value);
+	for (size_t at = 0; at < values->count; at++)
+		WORDS_ADD(command, (char *)flag, values->items[at]);
 }
 
-static void write_visible(FILE *json, const char *text)
+static void write_words(FILE *json, const char *key, struct pool *pool, struct words *words)
 {
-	char *visible = text_visible(text, strnlen(text, LONGEST_TEXT));
-
-	json_print_text(json, visible);
-	free(visible);
+	write_text(json, key, join_for_shell(pool, (const char *const *)words->items, words->count));
+	free((void *)words->items);
 }
 
-static void write_text(FILE *json, const char *key, const char *text)
+/* The parts of a command that reads the same; the page adds the window. */
+static void write_command(FILE *json, struct subject *subject)
 {
-	fprintf(json, "\"%s\":", key);
-	write_visible(json, text);
-	putc(',', json);
+	const struct input *input = subject->input;
+	struct pool *pool = &subject->pool;
+	struct words selectors = { 0 }, operands = { 0 };
+
+	add_flags(&selectors, "--process", &input->processes);
+	add_flags(&selectors, "--thread", &input->threads);
+	add_flags(&selectors, "--function", &input->functions);
+	if (input->selection.min_duration_ns)
+		WORDS_ADD(&selectors, "--min-duration",
+			  pool_format(pool, "%" PRIu64 "ns", input->selection.min_duration_ns));
+	if (input->binary)
+		WORDS_ADD(&operands, "--binary", (char *)input->binary);
+	if (subject->has_timeline && input->files.items[0][0] == '-' && input->files.items[0][1])
+		words_add(&operands, "--");
+	if (subject->has_timeline)
+		words_add(&operands, input->files.items[0]);
+	write_words(json, "selectors", pool, &selectors);
+	write_words(json, "operands", pool, &operands);
+	write_number(json, "selected_from_ns", input->selection.from_ns);
+	write_number(json, "selected_to_ns", input->selection.to_ns);
 }
 
-static void write_base64(FILE *json, const struct buffer *buffer)
+static void write_facts(FILE *json, const struct subject *subject)
 {
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	unsigned bits = 0, count = 0;
-
-	putc('"', json);
-	for (size_t at = 0; at < buffer->size; at++) {
-		bits = bits << 8 | buffer->bytes[at];
-		for (count += 8; count >= 6; count -= 6)
-			putc(digits[bits >> (count - 6) & 63], json);
-	}
-	if (count)
-		putc(digits[bits << (6 - count) & 63], json);
-	putc('"', json);
-}
-
-static void write_place(const struct page *page, uint32_t function)
-{
-	const struct source_line source = function_source(page->trace, function);
-	char *place = source.file ? format_text("%s:%u", base_name(source.file), source.line)
-				  : format_text("%s", trace_module_name(page->trace, function));
-
-	write_text(page->json, "place", place);
-	free(place);
-}
-
-static void open_function(struct page *page, uint32_t label)
-{
-	char *name = label_whole(&page->labels, label);
-	char *brief = label_shorten(&page->labels, name, LABEL_WIDTH);
-	const bool is_whole = ftell(page->json) < WHOLE_NAME_BYTES;
-
-	page->rows[label] = page->row_count++;
-	fputs(",\n{", page->json);
-	write_text(page->json, "name", is_whole ? name : brief);
-	if (is_whole && strcmp(name, brief))
-		write_text(page->json, "label", brief);
-	write_number(page->json, "colour", flame_colour(label_name(page->trace, label)));
-	free(brief);
-	free(name);
-}
-
-static void write_function(struct page *page, const struct function_stats *stats,
-			   const struct heap_use *heap)
-{
-	FILE *json = page->json;
-	const uint32_t function = stats->function;
-
-	open_function(page, function);
-	write_place(page, function);
-	write_number(json, "calls", stats->calls);
-	write_number(json, "unfinished", stats->unfinished);
-	write_number(json, "self_ns", stats->self_ns);
-	write_number(json, "total_ns", stats->total_ns);
-	if (!page->trace->has_llvm_profile)
-		write_number(json, "max_ns", stats->max_ns);
-	if (stats->coarseness & CALL_COARSE)
-		write_number(json, "coarse", true);
-	if (stats->coarseness & CALL_COARSE_CALLEE)
-		write_number(json, "coarse_callee", true);
-	if (stats_too_short(page->trace, page->stats, stats))
-		write_number(json, "tiny", true);
-	if (page->stats->has_percentiles) {
-		write_number(json, "p50_ns", stats->p50_ns);
-		write_number(json, "p99_ns", stats->p99_ns);
-	}
-	if (page->paths.tree.heap) {
-		write_number(json, "allocations", heap->count);
-		write_number(json, "allocated_bytes", heap->bytes);
-	}
-	if (page->has_timeline && page->timeline.longest[function].duration_ns) {
-		const struct longest_call *call = &page->timeline.longest[function];
-
-		fprintf(json, "\"slowest\":[%zu,%zu,%" PRIu64 ",%" PRIu64 "],", call->track,
-			call->depth, call->start_ns, call->end_ns);
-	}
-	fprintf(json, "\"throttled\":%s}",
-		page->trace->functions[function].throttled ? "true" : "false");
-}
-
-static int longest_total_first(const void *first, const void *second)
-{
-	const struct function_stats *a = first, *b = second;
-
-	if (a->total_ns != b->total_ns)
-		return a->total_ns > b->total_ns ? -1 : 1;
-	return a->function < b->function ? -1 : 1;
-}
-
-static void write_functions(struct page *page)
-{
-	const struct trace *trace = page->trace;
-	const struct tree *tree = &page->paths.tree;
-	const uint32_t unlisted[] = { FUNCTION_OTHER_PATHS, pause_label(trace),
-				      outside_label(trace) };
-	struct heap_use *heap = allocate(label_count(trace), sizeof *heap);
-
-	for (size_t node = 1; tree->heap && node < tree->count; node++)
-		heap_use_add(&heap[tree->nodes[node].function], &tree->heap[node]);
-	fputs("\"functions\":[{\"name\":\"[other functions]\",\"colour\":0,\"unlisted\":true}",
-	      page->json);
-	page->row_count = 1;
-	for (size_t at = 0; at < sizeof unlisted / sizeof *unlisted; at++) {
-		open_function(page, unlisted[at]);
-		fputs("\"unlisted\":true}", page->json);
-	}
-	if (page->stats->function_count)
-		qsort(page->stats->functions, page->stats->function_count,
-		      sizeof *page->stats->functions, longest_total_first);
-	for (size_t at = 0; at < page->stats->function_count; at++) {
-		const struct function_stats *stats = &page->stats->functions[at];
-
-		if (ftell(page->json) < MOST_FUNCTION_BYTES)
-			write_function(page, stats, &heap[stats->function]);
-		else
-			page->functions_left_out++;
-	}
-	fputs("],\n", page->json);
-	free(heap);
-}
-
-static void write_flame(const struct page *page, enum weight weight, size_t most)
-{
-	const struct flame flame = flame_lay_out(&page->paths, weight, most);
-	struct buffer frames = { 0 };
-
-	for (const struct flame_frame *frame = flame.frames; frame < flame.frames + flame.count;
-	     frame++) {
-		const struct tree_node *node = &page->paths.tree.nodes[frame->node];
-
-		put_varint(&frames, frame->depth - 1);
-		put_varint(&frames, page->rows[node->function]);
-		put_varint(&frames, frame->total);
-		put_varint(&frames, path_weight(&page->paths, frame->node, weight));
-		put_varint(&frames, node->calls);
-	}
-	fputs(weight == WEIGHT_TIME ? "{" : ",\n{", page->json);
-	write_text(page->json, "title", weight_kinds[weight].title);
-	write_text(page->json, "unit", weight_kinds[weight].unit);
-	write_number(page->json, "total", flame.total);
-	write_number(page->json, "count", flame.count);
-	write_number(page->json, "left_out", flame.left_out);
-	fputs("\"frames\":", page->json);
-	write_base64(page->json, &frames);
-	putc('}', page->json);
-	buffer_free(&frames);
-	free(flame.frames);
-}
-
-static void write_flames(const struct page *page, enum weight first)
-{
-	const unsigned end = page->paths.tree.heap ? WEIGHT_COUNT : WEIGHT_CPU + 1;
-	const bool lacks_cpu = page->trace->lacks_waits;
-
-	fputs("\"palette\":[", page->json);
-	for (size_t at = 0; at < FLAME_COLOURS; at++)
-		fprintf(page->json, "%s[\"%s\",\"%s\"]", at ? "," : "", flame_palette[at].light,
-			flame_palette[at].dark);
-	fprintf(page->json, "],\"first_flame\":%u,\"flames\":[",
-		first - (lacks_cpu && first > WEIGHT_CPU));
-	for (unsigned weight = 0; weight < end; weight++)
-		if (weight != WEIGHT_CPU || !lacks_cpu)
-			write_flame(page, weight, MOST_FRAMES / (page->paths.tree.heap ? end : 1));
-	fputs("],\n", page->json);
-}
-
-static void write_tracks(const struct page *page)
-{
-	FILE *json = page->json;
-	const struct timeline *timeline = &page->timeline;
-
-	fputs("\"threads\":[", json);
-	for (size_t at = 0; at < timeline->track_count; at++) {
-		const struct track *track = &timeline->tracks[at];
-		const struct trace_thread *thread = &page->trace->threads[track->thread];
-
-		fputs(at ? ",\n{" : "{", json);
-		write_text(json, "name", thread->name);
-		write_number(json, "pid", thread->pid);
-		write_number(json, "tid", thread->tid);
-		write_number(json, "traced_ns",
-			     page->stats->threads[track->thread].totals.traced_ns);
-		fprintf(json, "\"depth\":%zu}", track->rows.depth);
-	}
-	fputs("],\n\"marks\":[", json);
-	for (size_t at = 0; at < timeline->mark_count; at++) {
-		fputs(at ? ",\n{" : "{", json);
-		write_text(json, "text", timeline->marks[at].text);
-		fprintf(json, "\"thread\":%zu,\"ns\":%" PRIu64 "}", timeline->marks[at].track,
-			timeline->marks[at].ns);
-	}
-	fputs("],\n\"values\":[", json);
-	for (size_t at = 0; at < timeline->valued_count; at++) {
-		const struct valued_call *call = &timeline->valued[at];
-
-		fprintf(json, "%s[%zu,%zu,%" PRIu64 ",", at ? ",\n" : "", call->track, call->depth,
-			call->start_ns);
-		json_print_text(json, call->text);
-		putc(']', json);
-	}
-	fputs("],\n", json);
-}
-
-/* Returns how many calls stand in merged slices. */
-static uint64_t encode_row(const struct page *page, const struct row *row, struct buffer *out)
-{
-	uint64_t merged = 0, ns = 0;
-
-	put_varint(out, row->count);
-	for (size_t at = 0; at < row->count; at++) {
-		const struct slice *slice = &row->slices[at];
-		const bool is_merged = slice->calls > 1;
-
-		put_varint(out, slice->start_ns - ns);
-		put_varint(out, slice->end_ns - slice->start_ns);
-		put_varint(out, page->rows[slice->label] << 2 | (unsigned)is_merged << 1 |
-					(unsigned)slice->is_unfinished);
-		if (is_merged) {
-			put_varint(out, slice->calls);
-			merged += slice->calls;
-		}
-		ns = slice->end_ns;
-	}
-	return merged;
-}
-
-static void write_slices(struct page *page)
-{
-	struct timeline *timeline = &page->timeline;
-	struct buffer slices = { 0 };
-	uint64_t merged;
-
-	do {
-		slices.size = merged = 0;
-		for (size_t at = 0; at < timeline->track_count; at++)
-			for (size_t depth = 0; depth < timeline->tracks[at].rows.depth; depth++)
-				merged += encode_row(page, &timeline->tracks[at].rows.rows[depth],
-						     &slices);
-	} while ((size_t)ftell(page->json) + slices.size / 3 * 4 > MOST_DATA_BYTES &&
-		 timeline_coarsen(timeline));
-	write_number(page->json, "has_timeline", page->has_timeline);
-	write_number(page->json, "from_ns", timeline->from_ns);
-	write_number(page->json, "to_ns", timeline->to_ns);
-	write_number(page->json, "resolution_ns", timeline->resolution_ns);
-	write_number(page->json, "merged_calls", merged);
-	fputs("\"slices\":", page->json);
-	write_base64(page->json, &slices);
-	buffer_free(&slices);
-	if (merged)
-		remark("the timeline merges calls under %s; --from and --to show a part in full",
-		       show_duration(timeline->resolution_ns).text);
-}
-
-/* Takes the note over. */
-static void write_note(FILE *json, size_t *count, char *note)
-{
-	fputs((*count)++ ? "," : "", json);
-	write_visible(json, note);
-	free(note);
-}
-
-static void write_notes(const struct page *page)
-{
-	FILE *json = page->json;
-	const struct timeline *timeline = &page->timeline;
-	size_t count = 0, throttled = 0;
-
-	for (size_t at = 0; at < page->trace->function_count; at++)
-		throttled += page->trace->functions[at].throttled;
-	fputs("\"notes\":[", json);
-	for (size_t at = 0; at < page->trace->warning_count && at < MOST_NOTES; at++)
-		write_note(json, &count, format_text("%s", page->trace->warnings[at]));
-	if (throttled)
-		write_note(json, &count,
-			   format_text(
-				   "the budget throttled %zu function%s: the figures in marked "
-				   "rows are partial, and the rest of their time is their callers'",
-				   throttled, plural(throttled)));
-	if (page->stats->has_coarse)
-		write_note(json, &count, coarse_caveat(page->trace));
-	if (paths_caveat(&page->paths))
-		write_note(json, &count, format_text("%s", paths_caveat(&page->paths)));
-	if (page->functions_left_out)
-		write_note(json, &count,
-			   format_text("the %s functions that took least time are not listed",
-				       show_count(page->functions_left_out).text));
-	if (timeline->is_too_deep)
-		write_note(json, &count,
-			   format_text("the timeline shows the outermost %d levels of calls",
-				       TIMELINE_MAX_DEPTH));
-	if (timeline->threads_left_out)
-		write_note(json, &count,
-			   format_text("the timeline leaves out %s threads; choose with --thread",
-				       show_count(timeline->threads_left_out).text));
-	if (timeline->shortest_valued_ns)
-		write_note(json, &count,
-			   format_text("the timeline has the values only of calls from %s up",
-				       show_duration(timeline->shortest_valued_ns).text));
-	if (timeline->mark_stride > 1)
-		write_note(json, &count,
-			   format_text("the timeline shows one mark in %" PRIu64 ", of %s",
-				       timeline->mark_stride,
-				       show_count(timeline->marks_seen).text));
-	fputs("],\n", json);
-}
-
-static void write_data(struct page *page, enum weight weight)
-{
-	FILE *json = page->json;
-	char *title = trace_title(page->trace);
+	const struct trace *trace = subject->trace;
+	const struct stats *stats = subject->stats;
+	char *title = trace_title(trace);
 	size_t threads = 0;
 
-	for (size_t at = 0; at < page->stats->thread_count; at++)
-		threads += page->stats->threads[at].totals.traced_ns > 0;
-	putc('{', json);
+	for (size_t at = 0; at < stats->thread_count; at++)
+		threads += stats->threads[at].totals.traced_ns > 0;
 	write_text(json, "title", title);
-	write_number(json, "traced_ns", page->stats->totals.traced_ns);
-	write_number(json, "coarse_ns", page->stats->has_coarse ? page->trace->resolution_ns : 0);
-	write_number(json, "calls", page->stats->calls);
-	write_number(json, "function_count", page->stats->function_count);
+	write_number(json, "is_served", subject->is_served);
+	write_number(json, "has_timeline", subject->has_timeline);
+	write_number(json, "has_max", !trace->has_llvm_profile);
+	write_number(json, "adds_up", subject->periods.add_up);
+	write_number(json, "coarse_ns", stats->has_coarse ? trace->resolution_ns : 0);
 	write_number(json, "thread_count", threads);
-	write_functions(page);
-	write_flames(page, weight);
-	write_tracks(page);
-	write_notes(page);
-	write_slices(page);
-	putc('}', json);
+	write_number(json, "mark_count", subject->timeline.marks.seen);
+	write_number(json, "is_partial",
+		     subject->timeline.is_too_deep || subject->timeline.threads_left_out);
+	write_number(json, "from_ns", subject->timeline.extent.from_ns);
+	write_number(json, "to_ns", subject->timeline.extent.to_ns);
 	free(title);
 }
 
-/* The policy has the browser itself refuse any request to the network. */
-static void write_document(FILE *out, const char *data)
+static void write_weights(FILE *json, const struct trace *trace, enum weight first)
+{
+	const unsigned end = trace->has_allocations ? WEIGHT_COUNT : WEIGHT_CPU + 1;
+
+	fputs("\"palette\":[", json);
+	for (size_t at = 0; at < FLAME_COLOURS; at++)
+		fprintf(json, "%s[\"%s\",\"%s\"]", at ? "," : "", flame_palette[at].light,
+			flame_palette[at].dark);
+	fputs("],\"weights\":[", json);
+	for (unsigned weight = 0; weight < end; weight++)
+		if (weight != WEIGHT_CPU || !trace->lacks_waits)
+			fprintf(json, "%s{\"key\":\"%s\",\"title\":\"%s\",\"unit\":\"%s\"}",
+				weight ? "," : "", weight_kinds[weight].pprof_name,
+				weight_kinds[weight].title, weight_kinds[weight].unit);
+	fputs("],\n", json);
+	write_text(json, "first_weight", weight_kinds[first].pprof_name);
+}
+
+static void write_heap(FILE *json, const struct subject *subject)
+{
+	struct heap *heap = input_heap(subject->input);
+	struct buffer encoded = { 0 };
+
+	encode_heap(subject->trace, heap, &encoded);
+	write_packed(json, "heap", &encoded);
+	buffer_free(&encoded);
+	heap_free(heap);
+}
+
+static void write_annotations(FILE *json, const struct timeline *timeline)
+{
+	fputs("\"marks\":[", json);
+	write_marks(json, &timeline->marks, ALL_TIME, SIZE_MAX, &(size_t){ 0 });
+	fputs("],\n\"values\":[", json);
+	write_values(json, &timeline->valued, ALL_TIME, SIZE_MAX, &(size_t){ 0 });
+	fputs("],\n", json);
+}
+
+static size_t room_left(FILE *json)
+{
+	return MOST_DATA_BYTES - least((size_t)ftell(json), MOST_DATA_BYTES);
+}
+
+static void write_periods(FILE *json, struct subject *subject)
+{
+	struct buffer encoded = { 0 };
+
+	periods_encode(&subject->periods, least(room_left(json) / 4, MOST_PERIOD_BYTES), &encoded);
+	write_packed(json, "periods", &encoded);
+	buffer_free(&encoded);
+}
+
+static void write_slices(FILE *json, struct subject *subject, struct timeline *shown)
+{
+	struct buffer slices = { 0 };
+	uint64_t merged = encode_slices(shown, ALL_TIME, &slices);
+
+	/* From a timeline that has every call, the page works out any window's figures itself. */
+	if (subject->has_timeline && !subject->is_served &&
+	    (merged || shown->is_too_deep || shown->threads_left_out ||
+	     packed_size(slices.size) > room_left(json)))
+		write_periods(json, subject);
+	while (packed_size(slices.size) > room_left(json) && timeline_coarsen(shown)) {
+		slices.size = 0;
+		merged = encode_slices(shown, ALL_TIME, &slices);
+	}
+	write_packed(json, "slices", &slices);
+	write_number(json, "resolution_ns", shown->resolution_ns);
+	fprintf(json, "\"merged_calls\":%" PRIu64, merged);
+	buffer_free(&slices);
+	if (merged && !subject->is_served)
+		remark("the timeline merges calls under %s; --serve shows every one",
+		       show_duration(shown->resolution_ns).text);
+}
+
+/* The policy has the browser itself refuse any request, but to the page's own server. */
+static void write_document(FILE *out, const char *data, bool is_served)
 {
 	fprintf(out,
 		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		"script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
+		"img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'%s\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		"<meta name=\"generator\" content=\"luge " LUGE_VERSION "\">\n"
+		"<link rel=\"icon\" href=\"data:,\">\n"
 		"<title>luge</title>\n<style>\n%s</style>\n%s"
 		"<script id=\"trace\" type=\"application/json\">%s</script>\n"
 		"<script>\n%s</script>\n</html>\n",
-		page_style, page_body, data, page_script);
+		is_served ? "; connect-src 'self'" : "", page_style, page_body, data, page_script);
 }
 
-bool page_write(FILE *out, struct input *input, enum weight weight)
+void page_write(FILE *out, struct subject *subject, struct timeline *shown, enum weight weight)
 {
-	const struct trace *trace = input->trace;
-	struct page page = { .trace = trace,
-			     .labels = { .trace = trace },
-			     .stats = input_check(input, stats_build(input->walker, &input->error)),
-			     .has_timeline = !trace->is_profile && trace->file_count == 1 };
-	char *data = NULL;
-	size_t size;
+	struct draft data;
+	FILE *json = draft_open(&data);
 
-	if (!page.stats->function_count) {
-		stats_free(page.stats);
-		return false;
-	}
-	page.paths = paths_build(input, trace->has_allocations);
-	if (page.has_timeline)
-		page.timeline = timeline_build(input);
-	page.rows = allocate(label_count(trace), sizeof *page.rows);
-	page.json = open_memstream(&data, &size);
-	if (!page.json)
-		fail("out of memory");
-	write_data(&page, weight);
-	if (ferror(page.json) || fclose(page.json))
-		fail("out of memory");
-	write_document(out, data);
-	free(data);
-	free(page.rows);
-	labels_free(&page.labels);
-	timeline_free(&page.timeline);
-	paths_free(&page.paths);
-	stats_free(page.stats);
-	return true;
+	putc('{', json);
+	write_notes(json, subject, write_catalogue(json, subject));
+	write_facts(json, subject);
+	write_command(json, subject);
+	write_weights(json, subject->trace, weight);
+	write_packed(json, "sums", &subject->whole);
+	if (subject->trace->has_allocations)
+		write_heap(json, subject);
+	write_annotations(json, &subject->timeline);
+	write_slices(json, subject, shown);
+	putc('}', json);
+	draft_close(&data);
+	if (data.size > MOST_DATA_BYTES + 1000 && !subject->is_served)
+		remark("the page is over 20 MB for its many call paths; a selector such as --function "
+		       "makes it smaller");
+	write_document(out, data.text, subject->is_served);
+	free(data.text);
 }

@@ -1,23 +1,29 @@
 #include "cli/view/timeline.h"
 
 #include "cli/core/memory.h"
-#include "cli/core/text.h"
 #include "cli/export/slices.h"
-#include "cli/input/values.h"
-#include "reader/base/order.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-	MOST_SLICES = 800000,
-	MOST_ROWS = 100000, /* far fewer than MOST_SLICES, since a row keeps at least one */
+	MOST_BYTES = 800000 * sizeof(struct slice),
+	MOST_ROWS = 100000, /* far fewer than the slices, since a row keeps at least one */
 	MOST_TRACKS = 10000,
-	SLICES_BETWEEN_MERGES = 8192,
+	SLICES_BETWEEN_MERGES = 4096,
 	FINEST_RESOLUTION_NS = 100,
-	LONGEST_MARK = 300,
-	MOST_MARK_BYTES = 3000000,
-	MOST_VALUE_BYTES = 6000000,
+	DRAWN_FLAGS =
+		CALL_NO_ENTRY | CALL_RESUMED | CALL_TRUE_START | CALL_LEFT | CALL_OPEN | CALL_COARSE,
+};
+
+struct builder {
+	struct timeline timeline;
+	struct spotlight *spotlight;
+	struct tally tally;
+	struct track *track;
+	uint64_t order;
+	/* In the tracks that are complete. */
+	size_t earlier_bytes;
+	size_t earlier_rows;
 };
 
 /* The next in the series 100, 150, 200, 300, 500, 700, 1000, 1500... */
@@ -31,200 +37,215 @@ static uint64_t next_resolution(uint64_t ns)
 				return tenths[at] * tenth;
 }
 
+static size_t track_size(const struct track *track)
+{
+	size_t size = 0;
+
+	for (size_t lane = 0; lane < LANE_COUNT; lane++)
+		size += rows_size(&track->lanes[lane]);
+	return size;
+}
+
+size_t timeline_size(const struct timeline *timeline)
+{
+	size_t size = 0;
+
+	for (size_t at = 0; at < timeline->track_count; at++)
+		size += track_size(&timeline->tracks[at]);
+	return size;
+}
+
+static void merge_track(struct track *track, struct tally *tally, uint64_t resolution_ns,
+			bool afresh)
+{
+	for (size_t lane = 0; lane < LANE_COUNT; lane++)
+		rows_merge(&track->lanes[lane], tally, resolution_ns, afresh);
+}
+
 bool timeline_coarsen(struct timeline *timeline)
 {
-	if (timeline->resolution_ns >= timeline->to_ns)
+	if (timeline->resolution_ns >= least(timeline->extent.to_ns, UINT64_MAX / 4))
 		return false;
+
+	struct tally tally = tally_start(label_count(timeline->trace));
+
 	timeline->resolution_ns = next_resolution(timeline->resolution_ns);
 	for (size_t at = 0; at < timeline->track_count; at++)
-		timeline->slice_count -=
-			rows_merge(&timeline->tracks[at].rows, timeline->resolution_ns, true);
+		merge_track(&timeline->tracks[at], &tally, timeline->resolution_ns, true);
+	tally_free(&tally);
 	return true;
 }
 
-static struct rows *current_rows(const struct timeline *timeline)
+static void settle(struct builder *builder, bool afresh)
 {
-	return &timeline->tracks[timeline->track_count - 1].rows;
+	struct timeline *timeline = &builder->timeline;
+
+	merge_track(builder->track, &builder->tally, timeline->resolution_ns, afresh);
+	while (builder->earlier_bytes + track_size(builder->track) > MOST_BYTES &&
+	       timeline_coarsen(timeline))
+		builder->earlier_bytes = timeline_size(timeline) - track_size(builder->track);
 }
 
-static void settle(struct timeline *timeline, bool afresh)
+static void include_time(struct timeline *timeline, uint64_t start_ns, uint64_t end_ns)
 {
-	timeline->unsettled = 0;
-	timeline->slice_count -=
-		rows_merge(current_rows(timeline), timeline->resolution_ns, afresh);
-	while (timeline->slice_count > MOST_SLICES && timeline_coarsen(timeline))
-		continue;
+	timeline->extent.from_ns = least(timeline->extent.from_ns, start_ns);
+	timeline->extent.to_ns = greatest(timeline->extent.to_ns, end_ns);
 }
 
-static void include_time(struct timeline *timeline, uint64_t ns)
+static inline void add_slice(struct builder *builder, enum lane lane, size_t depth,
+			     struct slice given)
 {
-	if (ns < timeline->from_ns)
-		timeline->from_ns = ns;
-	if (ns > timeline->to_ns)
-		timeline->to_ns = ns;
+	struct slice *slice = rows_add(&builder->track->lanes[lane], depth);
+
+	given.calls = 1;
+	given.order = ++builder->order;
+	*slice = given;
+	if (builder->spotlight)
+		spotlight_judge(builder->spotlight, slice, lane == LANE_CALLS);
+	include_time(&builder->timeline, slice->start_ns, slice->end_ns);
+	builder->track->end_ns = slice->end_ns;
+	if (builder->order % SLICES_BETWEEN_MERGES == 0)
+		settle(builder, false);
 }
 
-static void begin_slice(void *timeline, const struct trace_call *call, size_t depth)
+static void begin_call(void *builder, const struct trace_call *call, size_t depth)
 {
-	if (!depth)
-		include_time(timeline, call->start_ns);
+	(void)builder;
+	(void)call;
+	(void)depth;
 }
 
-/* The most that it can take in the page, where JSON may spell a byte with six. */
-static size_t size_in_page(const char *text)
+static void end_call(void *context, const struct trace_call *call, size_t depth,
+		     const struct call_values *values)
 {
-	return 6 * strlen(text) + 50;
-}
-
-static int longest_first(const void *left, const void *right)
-{
-	return order_of(((const struct valued_call *)right)->duration_ns,
-			((const struct valued_call *)left)->duration_ns);
-}
-
-static void drop_values_of_short_calls(struct timeline *timeline)
-{
-	qsort(timeline->valued, timeline->valued_count, sizeof *timeline->valued, longest_first);
-	while (timeline->value_bytes > MOST_VALUE_BYTES / 2) {
-		const struct valued_call *call = &timeline->valued[--timeline->valued_count];
-
-		timeline->value_bytes -= size_in_page(call->text);
-		timeline->shortest_valued_ns = call->duration_ns + 1;
-		free(call->text);
-	}
-}
-
-static void add_values(struct timeline *timeline, const struct trace_call *call, size_t depth,
-		       const struct call_values *values)
-{
-	if (!values->count || call->duration_ns < timeline->shortest_valued_ns)
-		return;
-
-	char *text = values_text(timeline->trace, values->items, values->count);
-
-	timeline->valued = reserve(timeline->valued, &timeline->valued_capacity,
-				   timeline->valued_count + 1, sizeof *timeline->valued);
-	timeline->valued[timeline->valued_count++] =
-		(struct valued_call){ timeline->track_count - 1, depth, call->start_ns,
-				      call->duration_ns, text };
-	timeline->value_bytes += size_in_page(text);
-	if (timeline->value_bytes > MOST_VALUE_BYTES)
-		drop_values_of_short_calls(timeline);
-}
-
-static void end_slice(void *context, const struct trace_call *call, size_t depth,
-		      const struct call_values *values)
-{
-	struct timeline *timeline = context;
-	struct longest_call *longest = &timeline->longest[call->function];
+	struct builder *builder = context;
+	struct timeline *timeline = &builder->timeline;
+	const bool is_pause = call->function == pause_label(timeline->trace);
 
 	if (depth >= TIMELINE_MAX_DEPTH) {
 		timeline->is_too_deep = true;
 		return;
 	}
-	include_time(timeline, call->end_ns);
-	add_values(timeline, call, depth, values);
-	if (call->duration_ns > longest->duration_ns)
-		*longest = (struct longest_call){ timeline->track_count - 1, depth, call->start_ns,
-						  call->end_ns, call->duration_ns };
-	rows_add(current_rows(timeline), depth,
-		 (struct slice){ .start_ns = call->start_ns,
-				 .end_ns = call->end_ns,
-				 .label = call->function,
-				 .is_unfinished = call_is_unfinished(call) });
-	timeline->slice_count++;
-	if (++timeline->unsettled == SLICES_BETWEEN_MERGES)
-		settle(timeline, false);
+	if (values->count)
+		valued_calls_add(&timeline->valued, timeline->trace,
+				 &(struct call_place){ call->start_ns, call->end_ns,
+						       (uint32_t)builder->track->thread,
+						       (uint32_t)depth },
+				 values);
+	add_slice(builder, LANE_CALLS, depth,
+		  (struct slice){ .start_ns = call->start_ns,
+				  .end_ns = call->end_ns,
+				  .duration_ns = is_pause ? call->end_ns - call->start_ns
+							  : call->duration_ns,
+				  .earlier_ns = call->earlier_ns,
+				  .label = call->function,
+				  .flags = (uint16_t)(call->flags & DRAWN_FLAGS) });
 }
 
-static void drop_every_other_mark(struct timeline *timeline)
+static void add_wait(void *builder, const struct trace_point *point)
 {
-	for (size_t at = 0; at < timeline->mark_count; at++) {
-		const struct mark mark = timeline->marks[at];
-
-		if (at % 2 == 0) {
-			timeline->marks[at / 2] = mark;
-		} else {
-			timeline->mark_bytes -= size_in_page(mark.text);
-			free(mark.text);
-		}
-	}
-	timeline->mark_count -= timeline->mark_count / 2;
-	timeline->mark_stride *= 2;
+	add_slice(builder, point->kind == POINT_BLOCKED ? LANE_BLOCKED : LANE_PREEMPTED, 0,
+		  (struct slice){ .start_ns = point->ns,
+				  .end_ns = point->ns + point->value,
+				  .duration_ns = point->value });
 }
 
-static void add_mark(void *context, const struct trace_point *point)
+static void add_instant(void *context, const struct trace_point *point)
 {
-	struct timeline *timeline = context;
+	struct builder *builder = context;
+	struct track *track = builder->track;
 
-	if (timeline->marks_seen++ % timeline->mark_stride)
+	if (point->kind == POINT_GAP) {
+		track->gap_starts = reserve(track->gap_starts, &track->gap_capacity,
+					    track->gap_count + 1, sizeof *track->gap_starts);
+		track->gap_starts[track->gap_count++] = point->ns;
 		return;
-
-	char *visible =
-		text_visible(point->bytes, point->size < LONGEST_MARK ? point->size : LONGEST_MARK);
-	const struct mark mark = { timeline->track_count - 1, point->ns,
-				   format_text("%s%s", visible,
-					       point->size > LONGEST_MARK ? "..." : "") };
-
-	free(visible);
-	include_time(timeline, point->ns);
-	timeline->marks = reserve(timeline->marks, &timeline->mark_capacity,
-				  timeline->mark_count + 1, sizeof mark);
-	timeline->marks[timeline->mark_count++] = mark;
-	timeline->mark_bytes += size_in_page(mark.text);
-	while (timeline->mark_bytes > MOST_MARK_BYTES)
-		drop_every_other_mark(timeline);
+	}
+	include_time(&builder->timeline, point->ns, point->ns);
+	marks_add(&builder->timeline.marks, track->thread, point);
 }
 
-static void add_track(struct timeline *timeline, struct input *input, size_t thread)
+static void free_track(struct track *track)
 {
-	const struct slice_visitor visitor = { timeline,  NULL,     begin_slice,
-					       end_slice, add_mark, NULL };
-	const uint64_t marks_before = timeline->marks_seen;
+	for (size_t lane = 0; lane < LANE_COUNT; lane++)
+		rows_free(&track->lanes[lane]);
+	free(track->gap_starts);
+}
+
+static void add_track(struct builder *builder, struct input *input, size_t thread)
+{
+	const struct slice_visitor visitor = { builder,  NULL,        begin_call,
+					       end_call, add_instant, add_wait };
+	struct timeline *timeline = &builder->timeline;
+	const uint64_t marks_before = timeline->marks.seen;
 
 	timeline->tracks = reserve(timeline->tracks, &timeline->track_capacity,
 				   timeline->track_count + 1, sizeof *timeline->tracks);
-	timeline->tracks[timeline->track_count++] = (struct track){ .thread = thread };
+	builder->track = &timeline->tracks[timeline->track_count++];
+	*builder->track = (struct track){ .thread = thread };
+	if (builder->spotlight)
+		spotlight_begin_thread(builder->spotlight, thread);
 	slices_walk(input, thread, &visitor);
-	settle(timeline, true);
-	timeline->row_count += current_rows(timeline)->depth;
-	if (!current_rows(timeline)->depth && timeline->marks_seen == marks_before)
+	settle(builder, true);
+	if (!builder->track->lanes[LANE_CALLS].depth && timeline->marks.seen == marks_before) {
+		free_track(builder->track);
 		timeline->track_count--;
+		return;
+	}
+	builder->earlier_rows += builder->track->lanes[LANE_CALLS].depth;
+	builder->earlier_bytes += track_size(builder->track);
 }
 
-struct timeline timeline_build(struct input *input)
+struct timeline timeline_build(struct input *input, const struct timeline_plan *plan)
 {
 	const struct trace *trace = input->trace;
-	struct timeline timeline = {
-		.trace = trace,
-		.mark_stride = 1,
-		.longest = allocate(label_count(trace), sizeof *timeline.longest),
-		.from_ns = UINT64_MAX,
-	};
+	struct builder builder = { .timeline = { .trace = trace,
+						 .extent.from_ns = UINT64_MAX,
+						 .resolution_ns = plan->resolution_ns },
+				   .spotlight = plan->spotlight,
+				   .tally = tally_start(label_count(trace)) };
+	struct timeline *timeline = &builder.timeline;
 
+	window_choose(input, plan->window);
 	for (size_t thread = 0; thread < trace->thread_count; thread++) {
-		if (!walker_selects(input->walker, thread))
+		const struct walk_totals *totals = &plan->stats->threads[thread].totals;
+
+		if (!walker_selects(input->walker, thread) ||
+		    !window_meets(plan->window, totals->first_ns, totals->last_ns))
 			continue;
-		if (timeline.track_count < MOST_TRACKS && timeline.row_count < MOST_ROWS)
-			add_track(&timeline, input, thread);
+		if (timeline->track_count < MOST_TRACKS && builder.earlier_rows < MOST_ROWS)
+			add_track(&builder, input, thread);
 		else
-			timeline.threads_left_out++;
+			timeline->threads_left_out++;
 	}
-	if (!timeline.track_count)
-		timeline.from_ns = 0;
-	return timeline;
+	window_choose(input, ALL_TIME);
+	timeline->extent.from_ns = least(timeline->extent.from_ns, timeline->extent.to_ns);
+	valued_calls_sort(&timeline->valued);
+	tally_free(&builder.tally);
+	return *timeline;
+}
+
+struct timeline timeline_copy(const struct timeline *timeline)
+{
+	struct timeline copy = { .trace = timeline->trace,
+				 .tracks = allocate(timeline->track_count, sizeof *copy.tracks),
+				 .track_count = timeline->track_count,
+				 .extent = timeline->extent,
+				 .resolution_ns = timeline->resolution_ns };
+
+	for (size_t at = 0; at < copy.track_count; at++) {
+		copy.tracks[at].thread = timeline->tracks[at].thread;
+		for (size_t lane = 0; lane < LANE_COUNT; lane++)
+			copy.tracks[at].lanes[lane] = rows_copy(&timeline->tracks[at].lanes[lane]);
+	}
+	return copy;
 }
 
 void timeline_free(struct timeline *timeline)
 {
 	for (size_t at = 0; at < timeline->track_count; at++)
-		rows_free(&timeline->tracks[at].rows);
-	for (size_t at = 0; at < timeline->mark_count; at++)
-		free(timeline->marks[at].text);
-	for (size_t at = 0; at < timeline->valued_count; at++)
-		free(timeline->valued[at].text);
-	free(timeline->valued);
+		free_track(&timeline->tracks[at]);
+	marks_free(&timeline->marks);
+	valued_calls_free(&timeline->valued);
 	free(timeline->tracks);
-	free(timeline->marks);
-	free(timeline->longest);
 }

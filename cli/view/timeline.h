@@ -3,72 +3,55 @@
 #ifndef LUGE_CLI_VIEW_TIMELINE_H
 #define LUGE_CLI_VIEW_TIMELINE_H
 
-#include "cli/input/input.h"
-#include "cli/view/rows.h"
+#include "cli/view/annotations.h"
+#include "cli/view/spotlight.h"
+#include "cli/view/window.h"
 
 enum { TIMELINE_MAX_DEPTH = 500 };
 
+/* The two kinds of waiting have one row each. */
+enum lane { LANE_BLOCKED, LANE_PREEMPTED, LANE_CALLS, LANE_COUNT };
+
 struct track {
 	size_t thread; /* an index into trace.threads */
-	struct rows rows;
+	struct rows lanes[LANE_COUNT];
+	uint64_t *gap_starts; /* each POINT_GAP's time */
+	size_t gap_count;
+	size_t gap_capacity;
+	uint64_t end_ns; /* of its last slice */
 };
 
-struct mark {
-	size_t track;
-	uint64_t ns;
-	char *text; /* visible, and cut short if it is long */
-};
-
-/* A call that has values. */
-struct valued_call {
-	size_t track;
-	size_t depth;
-	uint64_t start_ns;
-	uint64_t duration_ns;
-	char *text; /* visible */
-};
-
-struct longest_call {
-	size_t track;
-	size_t depth;
-	uint64_t start_ns;
-	uint64_t end_ns;
-	uint64_t duration_ns;
-};
-
+/* All zero is a timeline with nothing in it. */
 struct timeline {
-	struct track *tracks;
+	const struct trace *trace;
+	struct track *tracks; /* in the order of their threads */
 	size_t track_count;
 	size_t track_capacity;
-	struct mark *marks; /* one of every `mark_stride` */
-	size_t mark_count;
-	size_t mark_capacity;
-	size_t mark_bytes;
-	uint64_t marks_seen;
-	uint64_t mark_stride;
-	/* When there is too little room, the longest calls keep their values. */
-	struct valued_call *valued;
-	size_t valued_count;
-	size_t valued_capacity;
-	size_t value_bytes;
-	uint64_t shortest_valued_ns; /* 0 while all do */
-	const struct trace *trace;
-	struct longest_call *longest; /* by label; its duration is 0 if none is drawn */
-	uint64_t from_ns;
-	uint64_t to_ns;
-	uint64_t resolution_ns; /* 0 while nothing is merged */
-	size_t slice_count;
-	size_t unsettled;        /* slices added since the last merging */
-	size_t row_count;        /* in the tracks that are complete */
+	struct marks marks;
+	struct valued_calls valued; /* the longest first */
+	struct window extent;
+	uint64_t resolution_ns;  /* 0 while nothing is merged */
 	bool is_too_deep;        /* calls below TIMELINE_MAX_DEPTH were left out */
 	size_t threads_left_out; /* for want of room */
 };
 
-/* All zero is a timeline with nothing in it. */
-struct timeline timeline_build(struct input *input);
+struct timeline_plan {
+	struct window window;
+	uint64_t resolution_ns;    /* the finest that is wanted */
+	const struct stats *stats; /* of all that the input selects */
+	struct spotlight *spotlight; /* may be NULL */
+};
+
+struct timeline timeline_build(struct input *input, const struct timeline_plan *plan);
 
 /* Makes the resolution coarser by a step. Returns false if nothing is left to merge. */
 bool timeline_coarsen(struct timeline *timeline);
+
+/* The memory that its slices take. */
+size_t timeline_size(const struct timeline *timeline);
+
+/* Copies the slices alone. */
+struct timeline timeline_copy(const struct timeline *timeline);
 
 void timeline_free(struct timeline *timeline);
 

@@ -4,12 +4,15 @@
 #include "reader/calls/coarse.h"
 #include "reader/calls/fast_path.h"
 #include "reader/calls/records.h"
+#include "reader/calls/stack_copy.h"
 #include "reader/calls/values.h"
 #include "reader/calls/waiting.h"
 
 enum {
 	MOST_UNMATCHED = 1 << 22,
 	FIRST_BUDGET = 1 << 22,
+	MOST_CHECKPOINT_BYTES = 24 << 20, /* in all threads */
+	LEAST_CHECKPOINT_RATIO = 32,
 };
 
 /* A run is a stretch of blocks with no gap. */
@@ -34,6 +37,17 @@ struct builder {
 	/* See coarse.h. */
 	const uint32_t *charge_at;
 	uint64_t charge_until_ns;
+
+	/* How many bytes of records pay for one of a checkpoint; 0 if this walk leaves none. */
+	uint64_t checkpoint_ratio;
+	uint64_t unspent_bytes;
+	size_t counted_block; /* the last whose bytes are in that */
+};
+
+/* A builder as it stood before the first record of a block, within a run. */
+struct checkpoint {
+	size_t block;
+	struct builder builder;
 };
 
 /* A record that was cut short has a time of 0, and so gets that of the one before it. */
@@ -306,6 +320,64 @@ static bool read_plain_events(struct builder *builder, bool are_coarse)
 	return true;
 }
 
+static void consider_checkpoint(struct builder *builder)
+{
+	const size_t block = cursor_block_index(&builder->stack.cursor);
+	struct walked_thread *thread = builder->thread;
+	struct pool *lasting = &builder->walker->lasting;
+
+	if (block == builder->counted_block)
+		return;
+	builder->counted_block = block;
+	builder->unspent_bytes += builder->stack.cursor.block->size;
+	if (builder->charge_at ||
+	    builder->unspent_bytes / builder->checkpoint_ratio < stack_copy_size(&builder->stack))
+		return;
+	builder->unspent_bytes = 0;
+	thread->checkpoints =
+		pool_reserve(lasting, thread->checkpoints, &thread->checkpoint_capacity,
+			     thread->checkpoint_count + 1, sizeof *thread->checkpoints);
+
+	struct checkpoint *checkpoint = &thread->checkpoints[thread->checkpoint_count];
+
+	*checkpoint = (struct checkpoint){ block, *builder };
+	stack_detach(&checkpoint->builder.stack, lasting);
+	thread->checkpoint_count++;
+}
+
+/* The last one at that block or before it, or NULL. */
+static const struct checkpoint *checkpoint_by(const struct walked_thread *thread, size_t block)
+{
+	size_t low = 0;
+
+	for (size_t high = thread->checkpoint_count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (thread->checkpoints[middle].block <= block)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &thread->checkpoints[low - 1] : NULL;
+}
+
+/* Keeps what `builder` knows of its own walk, and takes all else from the checkpoint. */
+static void resume(struct builder *builder, const struct checkpoint *checkpoint)
+{
+	const struct builder fresh = *builder;
+	struct calls *calls = &builder->stack.calls;
+
+	*builder = checkpoint->builder;
+	builder->visitor = fresh.visitor;
+	builder->told = fresh.told;
+	builder->next_edge = fresh.next_edge;
+	builder->checkpoint_ratio = 0;
+	builder->stack.cursor = fresh.stack.cursor;
+	stack_detach(&builder->stack, &builder->walker->pool);
+	for (size_t depth = 1; depth <= calls->depth; depth++)
+		calls->open_counts[calls->stack[depth].call.function]++;
+}
+
 /* Returns false if it has stopped at the end of the part. */
 static bool read_run(struct builder *builder)
 {
@@ -314,6 +386,8 @@ static bool read_run(struct builder *builder)
 	for (const uint32_t *record; (record = cursor_record(&stack->cursor));) {
 		if (!cross_edges(builder))
 			return false;
+		if (builder->checkpoint_ratio)
+			consider_checkpoint(builder);
 		if (is_coarse(builder, record) && !builder->is_adrift && builder->sampled_id)
 			plan_stretch(builder);
 		charge_if_due(builder);
@@ -388,7 +462,7 @@ static void end_run(struct builder *builder, uint64_t ns)
 }
 
 /* Returns whether it has read to the end of the thread. */
-static bool read_runs(struct builder *builder, uint64_t alive_ns)
+static bool read_runs(struct builder *builder, uint64_t alive_ns, bool is_in_run)
 {
 	struct cursor *cursor = &builder->stack.cursor;
 
@@ -399,7 +473,9 @@ static bool read_runs(struct builder *builder, uint64_t alive_ns)
 			continue;
 		if (!cross_edges(builder))
 			return false;
-		start_run(builder, record);
+		if (!is_in_run)
+			start_run(builder, record);
+		is_in_run = false;
 		if (!read_run(builder))
 			return false;
 		end_run(builder, cursor->block == cursor->last_block ? alive_ns : 0);
@@ -418,12 +494,24 @@ static void settle(struct walked_thread *thread)
 	thread->fibers.is_settled = true;
 }
 
+static void start_stack(struct stack *stack, struct walker *walker)
+{
+	calls_start(&stack->calls, &walker->pool, &(struct trace_visitor){ 0 },
+		    walker->open_counts);
+	stack->frames =
+		pool_reserve(stack->calls.pool, NULL, &stack->capacity, 2, sizeof *stack->frames);
+	/* A frame inherits its caller's `base`; this gives the outermost one to inherit too. */
+	stack->frames[0].base = 1;
+}
+
 struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *plan,
 				const struct trace_visitor *visitor)
 {
 	const size_t thread = plan->thread;
 	const struct trace *trace = walker->trace;
 	const struct trace_thread *walked = &trace->threads[thread];
+	const struct checkpoint *checkpoint =
+		checkpoint_by(&walker->threads[thread], plan->told.first);
 	struct builder builder = {
 		.walker = walker,
 		.thread = &walker->threads[thread],
@@ -432,7 +520,8 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 		.next_edge = plan->told.first,
 		.coarse_time =
 			thread_file(trace, thread)->resolution_ns ? LUGE_TIME_COARSE : UINT64_MAX,
-		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread, 0, plan->whole),
+		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread,
+						  checkpoint ? checkpoint->block : 0, plan->whole),
 			   .ids = walker_ids(walker, thread),
 			   .process = trace->processes[walked->process].ids,
 			   .suspended = { .calls = &builder.stack.calls },
@@ -452,14 +541,16 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 	}
 	if (!builder.thread->knows_unmatched)
 		builder.thread->unmatched_count = 0;
-	calls_start(&stack->calls, &walker->pool, &(struct trace_visitor){ 0 },
-		    walker->open_counts);
-	stack->frames =
-		pool_reserve(stack->calls.pool, NULL, &stack->capacity, 2, sizeof *stack->frames);
-	/* A frame inherits its caller's `base`; this gives the outermost one to inherit too. */
-	stack->frames[0].base = 1;
+	if (plan->leaves_checkpoints)
+		builder.checkpoint_ratio =
+			greatest(LEAST_CHECKPOINT_RATIO,
+				 walker->buffers.bytes_selected / MOST_CHECKPOINT_BYTES);
+	if (checkpoint)
+		resume(&builder, checkpoint);
+	else
+		start_stack(stack, walker);
 	stack->has_ended = !alive_ns && walked->tid != walked->pid;
-	if (read_runs(&builder, alive_ns))
+	if (read_runs(&builder, alive_ns, checkpoint))
 		settle(builder.thread);
 	else
 		calls_end_part(&stack->calls, stack->now);

@@ -10,6 +10,7 @@ struct walk_plan {
 	size_t thread;
 	struct block_range whole; /* the others only keep track of the stack */
 	struct block_range told;  /* to the visitor: see calls_begin_part() */
+	bool leaves_checkpoints;  /* at which later walks begin, if they are told nothing earlier */
 };
 
 /* An unmatched exit belongs to a call that began before the events, and all calls before the exit

@@ -284,6 +284,9 @@ struct walk_totals filter_walk(struct walker *walker, struct walk_plan plan,
 	if (!filter_applies(walker, thread))
 		return builder_walk(walker, &plan, visitor);
 	plan.whole = blocks_in_window(&filter, thread);
+	/* With nothing left to learn, the rest of the thread can go unread. */
+	if (walker->threads[thread].knows_unmatched)
+		plan.told = plan.whole;
 	if (filter.from_ns > filter.to_ns)
 		filter.state = AFTER;
 	calls_start(&filter.out, &walker->pool, visitor, walker->selected_open_counts);

@@ -19,10 +19,28 @@ static bool has_selected_events(const struct walker *walker, size_t thread)
  * in the part before. */
 static struct walk_plan plan_for(struct thread_part part)
 {
-	return (struct walk_plan){ part.thread,
-				   { part.blocks.first - (part.blocks.first != 0),
-				     part.blocks.end },
-				   part.blocks };
+	return (struct walk_plan){
+		.thread = part.thread,
+		.whole = { part.blocks.first - (part.blocks.first != 0), part.blocks.end },
+		.told = part.blocks,
+	};
+}
+
+static void walk_outlines(struct walker *walker, size_t thread, bool leaves_checkpoints)
+{
+	const uint64_t bytes_read = walker->buffers.bytes_read;
+
+	builder_walk(walker,
+		     &(struct walk_plan){ thread, NO_BLOCKS, ALL_BLOCKS, leaves_checkpoints },
+		     &(struct trace_visitor){ 0 });
+	walker->buffers.bytes_read = bytes_read;
+}
+
+/* Three walks at most: see builder_walk(). */
+static void learn_unmatched(struct walker *walker, size_t thread)
+{
+	while (!walker->threads[thread].knows_unmatched)
+		walk_outlines(walker, thread, false);
 }
 
 static struct walk_totals walk_part(struct walker *walker, struct thread_part part,
@@ -30,14 +48,7 @@ static struct walk_totals walk_part(struct walker *walker, struct thread_part pa
 {
 	if (!has_selected_events(walker, part.thread))
 		return (struct walk_totals){ 0 };
-	/* Three times at most: see builder_walk(). */
-	while (!walker->threads[part.thread].knows_unmatched) {
-		const uint64_t bytes_read = walker->buffers.bytes_read;
-
-		builder_walk(walker, &(struct walk_plan){ part.thread, NO_BLOCKS, ALL_BLOCKS },
-			     &(struct trace_visitor){ 0 });
-		walker->buffers.bytes_read = bytes_read;
-	}
+	learn_unmatched(walker, part.thread);
 	return filter_walk(walker, plan_for(part), visitor);
 }
 
@@ -71,6 +82,27 @@ struct walk_totals walk_speculatively(struct walker *walker, struct thread_part 
 
 	*must_retry |= walked->unmatched_count || walked->fibers.exist;
 	return totals;
+}
+
+static void *seeking_task(struct walker *walker, const void *arguments)
+{
+	(void)arguments;
+	for (size_t thread = 0; thread < walker->trace->thread_count; thread++) {
+		if (!has_selected_events(walker, thread))
+			continue;
+		learn_unmatched(walker, thread);
+		walk_outlines(walker, thread, true);
+	}
+	return pool_allocate(&walker->pool, 1, 1);
+}
+
+bool walk_prepare_seeking(struct walker *walker, struct read_error *error)
+{
+	void *result = walker_run(walker, seeking_task, NULL, error);
+	const bool is_done = result;
+
+	pool_free_group(result);
+	return is_done;
 }
 
 static void *walk_task(struct walker *walker, const void *arguments)

@@ -11,7 +11,11 @@
 bool trace_walk(struct walker *walker, size_t thread, const struct trace_visitor *visitor,
 		struct walk_totals *totals, struct read_error *error);
 
-/* The same for a task of walker_run(). Its visitor too may fail through the walker's trap. */
+/* Notes the stacks at many places in the selected threads, in bounded memory. This walker's later
+ * walks of a window then begin near it, and not at the start of the thread. Once at most. */
+bool walk_prepare_seeking(struct walker *walker, struct read_error *error);
+
+/* As trace_walk(), for a task of walker_run(). Its visitor too may fail through the walker's trap. */
 struct walk_totals walk_thread(struct walker *walker, size_t thread,
 			       const struct trace_visitor *visitor);
 

@@ -102,6 +102,12 @@ void walker_destroy(struct walker *walker)
 	free(walker);
 }
 
+void walker_set_window(struct walker *walker, uint64_t from_ns, uint64_t to_ns)
+{
+	walker->selection.from_ns = from_ns;
+	walker->selection.to_ns = to_ns;
+}
+
 bool walker_selects(const struct walker *walker, size_t thread)
 {
 	return walker->threads[thread].is_selected;

@@ -19,6 +19,10 @@ struct walker *walker_create(const struct trace *trace, const struct selection *
 /* The results of its queries live on. Accepts NULL. */
 void walker_destroy(struct walker *walker);
 
+/* Changes `from_ns` and `to_ns` of its selection, and keeps what it has learnt. Not for a profile.
+ */
+void walker_set_window(struct walker *walker, uint64_t from_ns, uint64_t to_ns);
+
 /* Whether trace->threads[thread] is selected. */
 bool walker_selects(const struct walker *walker, size_t thread);
 
@@ -41,6 +45,9 @@ struct walked_thread {
 	size_t unmatched_count;
 	size_t unmatched_capacity;
 	struct fibers fibers;
+	struct checkpoint *checkpoints; /* in order of time; see walk_prepare_seeking() */
+	size_t checkpoint_count;
+	size_t checkpoint_capacity;
 };
 
 struct walker {

@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "common/writer_probe.h"
 #include "reader/base/order.h"
+#include "reader/base/shell.h"
 #include "reader/index/ids.h"
 
 #include <errno.h>
@@ -50,27 +51,6 @@ const struct trace_process *process_find(const struct scan *scan, uint32_t numbe
 	return known ? &scan->loader->trace->processes[known - 1] : NULL;
 }
 
-static char *join_for_shell(struct pool *pool, const char **words, size_t count, size_t bytes)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789%+,-./:=@_";
-	char *command = pool_allocate(pool, bytes + 1, sizeof "'\\''");
-	char *out = command;
-
-	for (size_t at = 0; at < count; at++) {
-		const char *quote = *words[at] && !words[at][strspn(words[at], plain)] ? "" : "'";
-
-		out = stpcpy(stpcpy(out, at ? " " : ""), quote);
-		for (const char *c = words[at]; *c; c++) {
-			if (*c == '\'')
-				out = stpcpy(out, "'\\'");
-			*out++ = *c;
-		}
-		out = stpcpy(out, quote);
-	}
-	return command;
-}
-
 bool process_take(struct scan *scan, const union chunk_head *head, const char *payload, size_t size)
 {
 	const struct process_ids *parent =
@@ -98,7 +78,7 @@ bool process_take(struct scan *scan, const union chunk_head *head, const char *p
 	process->options = words[1];
 	process->arguments = words + 2;
 	process->argument_count = count - 2;
-	process->command = join_for_shell(scan->loader->pool, words + 2, count - 2, size);
+	process->command = join_for_shell(scan->loader->pool, words + 2, count - 2);
 	process->name = count > 2 ? base_name(words[2]) : "";
 	return true;
 }

@@ -1,5 +1,7 @@
 #include "reader/queries/histogram.h"
 
+#include <string.h>
+
 static void add_octave(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
 		       unsigned octave)
 {
@@ -9,11 +11,25 @@ static void add_octave(struct pool *pool, struct histogram *histogram, struct bu
 	histogram->octaves[octave] = (uint32_t)store->size;
 }
 
+uint64_t *histogram_count(struct pool *pool, struct histogram *histogram,
+			  struct bucket_store *store, uint32_t bucket)
+{
+	if (!histogram->octaves[bucket / BUCKETS])
+		add_octave(pool, histogram, store, bucket / BUCKETS);
+	return &store->counts[histogram->octaves[bucket / BUCKETS] + bucket % BUCKETS];
+}
+
 void histogram_add(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
 		   uint64_t ns)
 {
-	while (!histogram_try_add(histogram, store, ns))
-		add_octave(pool, histogram, store, histogram_bucket(ns) / BUCKETS);
+	++*histogram_count(pool, histogram, store, histogram_bucket(ns));
+}
+
+void bucket_store_clear(struct bucket_store *store)
+{
+	if (store->size)
+		memset(store->counts + BUCKETS, 0, store->size * sizeof *store->counts);
+	store->size = 0;
 }
 
 void histogram_merge(struct pool *pool, struct histogram *histogram, struct bucket_store *store,

@@ -49,6 +49,13 @@ static inline bool histogram_try_add(const struct histogram *histogram,
 void histogram_add(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
 		   uint64_t ns);
 
+/* Where a bucket's count is, until the store next grows. */
+uint64_t *histogram_count(struct pool *pool, struct histogram *histogram,
+			  struct bucket_store *store, uint32_t bucket);
+
+/* Keeps its memory. The histograms that used it must be zeroed. */
+void bucket_store_clear(struct bucket_store *store);
+
 /* Adds the counts of another, whose buckets are in `others`. */
 void histogram_merge(struct pool *pool, struct histogram *histogram, struct bucket_store *store,
 		     const struct histogram *other, const struct bucket_store *others);

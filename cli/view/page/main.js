@@ -1,32 +1,45 @@
-/* Puts the page together: the header, the choice of panels, the search and the theme. */
-/* global trace, $, element, highlight, theme, tooltip, FlameGraph, FunctionTable, Timeline */
-/* global compileSearch, formatCount, formatTime */
+/* Puts the page together: the header, the choice of panels, the search, the help and the theme. */
+/* global trace, state, $, element, highlight, theme, tooltip, listenToKeys, formatCount */
+/* global FlameGraph, FunctionDetails, FunctionTable, Minimap, PinnedCall, Timeline */
+/* global listIncidents, listMarks, showScope */
 "use strict";
 
 function showHeader() {
-  const fact = (value, words) => element("span", {}, element("b", {}, value), ` ${words}`);
-  const counted = (count, noun) => fact(formatCount(count), count === 1 ? noun : `${noun}s`);
   document.title = `${trace.title} · luge`;
   $("#title").textContent = $("#title").title = trace.title;
-  $("#facts").append(
-    fact(formatTime(trace.traced_ns), "traced"),
-    counted(trace.calls, "call"),
-    counted(trace.function_count, "function"),
-    counted(trace.thread_count, "thread"),
-  );
   $("#notes").append(...trace.notes.map((note) => element("li", {}, note)));
 }
 
-/** @param {string} view "overview", or the id of one panel */
-function showView(view) {
-  const buttons = Array.from(document.querySelectorAll("nav button"));
-  if (!buttons.some((button) => button.dataset.view === view && button.offsetWidth)) view = "overview";
-  for (const button of buttons) button.setAttribute("aria-pressed", button.dataset.view === view);
-  for (const panel of document.querySelectorAll("section")) {
-    panel.hidden = view !== "overview" && view !== panel.id;
+/** Buttons that each choose a value of a field of the state. */
+function listenToChoice(field, show) {
+  const buttons = Array.from(document.querySelectorAll(`[data-${field}]`));
+  for (const button of buttons) button.onclick = () => state.set({ [field]: button.dataset[field] });
+  state.on([field], () => {
+    for (const button of buttons) button.setAttribute("aria-pressed", button.dataset[field] === state[field]);
+    show(state[field]);
+  });
+  return buttons;
+}
+
+function listenToPanels() {
+  const views = listenToChoice("view", (view) => {
+    for (const panel of document.querySelectorAll("section")) {
+      panel.hidden = view !== "overview" && view !== panel.id;
+    }
+    document.body.classList.toggle("single", view !== "overview");
+    tooltip.hide();
+  });
+  const [, incidents, marks] = listenToChoice("side", (side) => {
+    for (const panel of document.querySelectorAll(".side")) panel.hidden = panel.id !== side;
+  });
+  for (const [button, count] of [[incidents, trace.incidents.length], [marks, trace.mark_count]]) {
+    button.hidden = !count;
+    button.append(` ${formatCount(count)}`);
   }
-  document.body.classList.toggle("single", view !== "overview");
-  tooltip.hide();
+  listenToKeys(document, Object.fromEntries(views.map((button, at) => [at + 1, () => {
+    if (button.offsetWidth) button.click();
+    $(`#${state.view} [tabindex="0"]:not(button)`)?.focus();
+  }])));
 }
 
 function listenToTheme() {
@@ -44,41 +57,53 @@ function listenToTheme() {
   theme.load();
 }
 
-function listenToSearch(flameGraph) {
+function listenToSearch() {
   const search = $("#search");
-  search.oninput = () => highlight.search(compileSearch(search.value));
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "/" && event.target !== search) {
-      event.preventDefault();
-      search.select();
-    } else if (event.key === "Escape") {
-      if (!highlight.active) flameGraph.reset();
-      search.value = "";
-      search.blur();
-      highlight.search(null);
-    }
+  search.oninput = () => state.set({ search: search.value, selected: null, lengths: null });
+  state.on(["search"], () => {
+    const findsNothing = highlight.found && !highlight.found.includes(1);
+    search.value = state.search;
+    search.setAttribute("aria-invalid", Boolean(highlight.problem));
+    $("#search-problem").textContent = highlight.problem ?? (findsNothing ? "No function matches." : "");
   });
+  listenToKeys(document, {
+    "/": () => search.select(),
+    Escape: (event) => {
+      if (event.target === $("#mark-search")) state.set({ marks: "" });
+      else if (state.search || highlight.active) state.set({ search: "", selected: null, lengths: null });
+      else state.set(state.pin ? { pin: null } : { focus: null });
+      $("#problem").textContent = "";
+      search.blur();
+    },
+  });
+}
+
+function listenToHelp() {
+  const help = $("#help");
+  $("#help-button").onclick = () => help.showModal();
+  listenToKeys(document, { "?": () => help.showModal() });
+  help.onclick = (event) => event.target === help && help.close();
 }
 
 function start() {
   document.body.classList.toggle("untimed", !trace.has_timeline);
+  document.body.classList.toggle("allocating", Boolean(trace.heap));
   showHeader();
   listenToTheme();
+  listenToPanels();
+  listenToSearch();
+  listenToHelp();
   const timeline = new Timeline();
-  listenToSearch(new FlameGraph());
-  new FunctionTable((fn) => {
-    if ($("#timeline").hidden) {
-      location.hash = "timeline";
-      showView("timeline");
-    }
-    timeline.showSlowest(fn);
-  });
-  // The view is in the address, so that Back works and a link can name it.
-  for (const button of document.querySelectorAll("nav button")) {
-    button.onclick = () => showView((location.hash = button.dataset.view));
-  }
-  addEventListener("hashchange", () => showView(location.hash.slice(1)));
-  showView(location.hash.slice(1));
+  const details = new FunctionDetails(timeline);
+  new Minimap(timeline);
+  new PinnedCall(timeline);
+  new FlameGraph();
+  new FunctionTable((fn) => trace.has_timeline && details.showLongest(fn));
+  listIncidents(timeline);
+  listMarks(timeline);
+  showScope(timeline);
+  addEventListener("popstate", () => state.read());
+  state.read();
 }
 
 start();

@@ -1,6 +1,7 @@
 /* The table of functions. Rows are made as they scroll into view. */
-/* global trace, $, element, highlight, formatCount, formatPercent, formatTime, formatValue */
-/* exported FunctionTable */
+/* global trace, CALL, source, state, figures, $, element, highlight, listenToKeys, rove */
+/* global formatCount, formatPercent, formatTime, formatValue */
+/* exported FunctionTable, formatTimeOf */
 "use strict";
 
 const ROWS_AT_ONCE = 200;
@@ -12,20 +13,20 @@ const BADGES = {
 };
 
 /** A self time is no better than those of the callees. */
-function formatTimeOf(fn, key) {
-  const isCoarse = fn.coarse || (key === "self_ns" && fn.coarse_callee);
-  return formatTime(fn[key], isCoarse ? trace.coarse_ns : 0);
+function formatTimeOf(sums, key) {
+  const isCoarse = sums.coarseness & (CALL.COARSE | (key === "self_ns" ? CALL.COARSE_CALLEE : 0));
+  return formatTime(sums[key], isCoarse ? trace.coarse_ns : 0);
 }
 
 class FunctionTable {
-  /** @param {function(object)} showSlowest takes a function to its slowest call */
-  constructor(showSlowest) {
-    this.showSlowest = showSlowest;
+  /** @param {function(object)} showLongest takes a function to its longest call */
+  constructor(showLongest) {
+    this.showLongest = showLongest;
     this.scroller = $("#functions .scroller");
     this.body = $("#functions tbody");
     this.columns = this.describeColumns();
     for (const column of this.columns) {
-      const button = element("button", { onclick: () => this.sortBy(column) }, column.title);
+      const button = element("button", { onclick: () => this.sortBy(column), title: column.help ?? "" }, column.title);
       column.header = element("th", { className: column.style ?? "", scope: "col" }, button);
     }
     $("#functions thead tr").append(...this.columns.map((column) => column.header));
@@ -33,38 +34,52 @@ class FunctionTable {
       const { scrollTop, clientHeight, scrollHeight } = this.scroller;
       if (scrollTop + 2 * clientHeight > scrollHeight) this.extend();
     });
-    highlight.listeners.push((what) => (what === "search" ? this.fill() : this.markSelected()));
-    this.sortBy(this.columns.find((column) => column.key === "self_ns"));
+    const rowOf = (event) => this.listed[event.target.closest("tr").sectionRowIndex];
+    const select = (event) => event.target.matches("tr") && highlight.toggle(rowOf(event).id);
+    listenToKeys(this.body, { Enter: select, " ": select, m: (event) => showLongest(rowOf(event)) });
+    rove(this.body, "tr", "ArrowUp", "ArrowDown");
+    rove($("#functions thead"), "button", "ArrowLeft", "ArrowRight");
+    state.on(["search"], () => this.fill());
+    state.on(["selected"], () => this.markSelected());
+    figures.listeners.push(() => this.fill());
+    this.sortBy(this.columns.find(({ key }) => key === trace.first_weight) ??
+      this.columns.find(({ key }) => key === "self_ns"));
   }
 
   describeColumns() {
-    const any = (key) => trace.functions.some((fn) => fn[key]);
-    const plain = (title, key, format, style) => ({
-      title,
-      key,
-      style,
+    const all = Array.from(source.wholeSums.functions.values());
+    const any = (key) => all.some((fn) => fn[key]);
+    const plain = (title, key, format, help) => ({
+      title, key, help,
       cell: (fn) => (fn[key] === undefined ? "–" : format(fn[key], fn)),
     });
-    const share = (title, key, style) => ({
-      ...plain(title, key, (ns) => formatPercent(ns, trace.traced_ns), style),
-      isShare: true,
+    const share = (title, key) => ({
+      ...plain(title, key, (ns) => formatPercent(ns, figures.sums.total[0])),
+      style: "share",
     });
-    const time = (title, key, style) => plain(title, key, (_ns, fn) => formatTimeOf(fn, key), style);
+    const time = (title, key, help) => plain(title, key, (_ns, fn) => formatTimeOf(fn, key), help);
     const bytes = (value) => formatValue(value, "bytes");
+    const allocations = [
+      plain("Allocated", "alloc_space", bytes),
+      plain("Allocations", "alloc_objects", formatCount),
+      plain("Peak", "peak", bytes, "The most that its own allocations held at once"),
+      plain("Never freed", "inuse_space", bytes),
+    ];
     return [
       { title: "Function", key: "name", style: "name", isText: true, cell: this.nameCell },
       plain("Calls", "calls", formatCount),
-      any("unfinished") && plain("Unfinished", "unfinished", formatCount, "wide"),
       time("Self", "self_ns"),
-      share("Self %", "self_ns", "share"),
+      share("Self %", "self_ns"),
       time("Total", "total_ns"),
-      share("Total %", "total_ns", "share wide"),
-      any("p50_ns") && time("Median", "p50_ns", "wide"),
-      any("p99_ns") && time("99%", "p99_ns", "wide"),
       { title: "Max", key: "max_ns", cell: (fn) => this.maxCell(fn) },
-      any("allocations") && plain("Allocations", "allocations", formatCount, "wide"),
-      any("allocations") && plain("Allocated", "allocated_bytes", bytes, "wide"),
-      { ...plain("Where", "place", String, "place wide"), isText: true },
+      ...(trace.heap ? allocations : []),
+      any("blocked_ns") && plain("Blocked", "blocked_ns", (ns) => formatTime(ns), "Of its self time"),
+      any("preempted_ns") && plain("Preempted", "preempted_ns", (ns) => formatTime(ns), "Of its self time"),
+      share("Total %", "total_ns"),
+      any("p50_ns") && time("Median", "p50_ns"),
+      any("p99_ns") && time("99%", "p99_ns"),
+      any("unfinished") && plain("Unfinished", "unfinished", formatCount),
+      { ...plain("Where", "place", String), style: "place", isText: true },
     ].filter(Boolean);
   }
 
@@ -78,13 +93,13 @@ class FunctionTable {
   }
 
   maxCell(fn) {
-    if (fn.max_ns === undefined) return "–";
-    if (!fn.slowest) return formatTimeOf(fn, "max_ns");
+    if (!trace.has_max || fn.max_ns === undefined) return "–";
+    if (!trace.has_timeline || !fn.longest) return formatTimeOf(fn, "max_ns");
     const onclick = (event) => {
       event.stopPropagation();
-      this.showSlowest(fn);
+      this.showLongest(fn);
     };
-    return element("button", { title: "Show this call", onclick }, formatTimeOf(fn, "max_ns"));
+    return element("button", { title: "Show this call (M)", tabIndex: -1, onclick }, formatTimeOf(fn, "max_ns"));
   }
 
   sortBy(column) {
@@ -95,14 +110,25 @@ class FunctionTable {
     this.fill();
   }
 
+  /** Each function that ran or allocated, with its figures. */
+  gather() {
+    return trace.functions.flatMap((fn) => {
+      const sums = fn.unlisted ? undefined : figures.sums.functions.get(fn.id);
+      const isOutside = fn.id === trace.pause_id + 1;
+      const heap = sums || isOutside ? figures.heap?.functions.get(fn.id) : undefined;
+      return sums || heap ? [{ ...fn, ...sums, ...heap, coarse: sums?.coarseness & CALL.COARSE }] : [];
+    });
+  }
+
   fill() {
     const { key, isText } = this.sorted;
     const { compare } = new Intl.Collator("en", { numeric: true });
     const order = isText
       ? (a, b) => compare(a[key] ?? "", b[key] ?? "")
       : (a, b) => (a[key] ?? 0) - (b[key] ?? 0);
-    const all = trace.functions.filter((fn) => !fn.unlisted);
-    this.listed = all.filter((fn) => highlight.found?.[fn.index] ?? true);
+    const all = this.gather();
+    const hadFocus = this.body.contains(document.activeElement);
+    this.listed = all.filter((fn) => highlight.found?.[fn.id] ?? true);
     this.listed.sort(this.ascending ? order : (a, b) => order(b, a));
     $("#functions-status").textContent = highlight.found
       ? `${formatCount(this.listed.length)} of ${formatCount(all.length)} match`
@@ -110,6 +136,7 @@ class FunctionTable {
     this.body.replaceChildren();
     this.scroller.scrollTop = 0;
     this.extend();
+    if (hadFocus) this.body.rows[0]?.focus({ preventScroll: true });
   }
 
   extend() {
@@ -121,21 +148,17 @@ class FunctionTable {
   row(fn) {
     const cells = this.columns.map((column) => {
       const cell = element("td", { className: column.style ?? "" }, column.cell(fn));
-      if (column.isShare) {
-        cell.style.setProperty("--share", `${(100 * fn[column.key]) / (trace.traced_ns || 1)}%`);
+      if (column.style === "share") {
+        cell.style.setProperty("--share", `${(100 * (fn[column.key] ?? 0)) / (figures.sums.total[0] || 1)}%`);
       }
       return cell;
     });
-    const onclick = () => highlight.toggle(fn.index);
-    const onkeydown = (event) => {
-      if (event.key === "Enter" && event.target === event.currentTarget) onclick();
-    };
-    return element("tr", { tabIndex: 0, onclick, onkeydown }, ...cells);
+    return element("tr", { tabIndex: -1, onclick: () => highlight.toggle(fn.id) }, ...cells);
   }
 
   markSelected() {
     Array.from(this.body.rows).forEach((row, at) => {
-      row.setAttribute("aria-selected", this.listed[at].index === highlight.selected);
+      row.setAttribute("aria-selected", this.listed[at].id === state.selected);
     });
   }
 }

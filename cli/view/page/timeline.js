@@ -1,131 +1,149 @@
-/* Moving about in the timeline: panning, zooming, hovering, marks, and the map of the whole run. */
-/* global trace, $, element, highlight, theme, tooltip, Surface, Tracks, ROW */
+/* Moving about in the timeline: panning, zooming, hovering and pinning. */
+/* global trace, wholeRun, source, state, latest, work, $, element, highlight, tooltip, Surface */
+/* global Tracks, ROW, listenToGestures, listenToKeys, describeSlice, threadName */
 /* global formatCount, formatTime */
 /* exported Timeline */
 "use strict";
 
 const SHORTEST_VIEW_NS = 20;
-const LISTED_MARKS = 500;
 
 class Timeline {
   constructor() {
-    this.whole = { from: trace.from_ns, to: Math.max(trace.to_ns, trace.from_ns + SHORTEST_VIEW_NS) };
-    this.view = { ...this.whole };
+    this.view = { ...wholeRun };
     this.surface = new Surface($("#timeline .scroller"), (...canvas) =>
-      this.tracks.paint(...canvas, [this.pinned, this.hovered]),
+      this.tracks.paint(...canvas, [state.pin, this.hovered]),
     );
-    this.minimap = new Surface($("#minimap"), (...canvas) => this.paintMinimap(...canvas));
     this.tracks = new Tracks(this.surface, this.view);
+    this.refine = latest(() => this.fetchExcerpt());
     this.listenToPointer();
     this.listenToKeys();
-    this.listenToMinimap();
-    this.listMarks();
-    $("#timeline-reset").onclick = () => this.reset();
-    if (trace.merged_calls) {
-      const note = $("#timeline-merged");
-      note.textContent = `calls under ${formatTime(trace.resolution_ns)} are merged`;
-      note.title = `${formatCount(trace.merged_calls)} calls are drawn merged with their ` +
-        "neighbours. The table and the flame graph count every call. To see them one by one, " +
-        "run luge view on a shorter window, with --from and --to.";
-    }
-    this.reset();
+    this.showLegend();
+    state.on(["zoom"], () => this.follow());
+    state.on(["pin"], () => {
+      if (state.pin) this.tracks.reveal(state.pin);
+      this.surface.redraw();
+    });
+    new ResizeObserver(this.refine).observe(this.surface.frame);
   }
 
   get span() {
     return this.view.to - this.view.from;
   }
 
-  reset() {
-    this.pinned = null;
-    this.show(this.whole.from, Infinity);
+  showLegend() {
+    const tracks = Array.from(source.whole.tracks.values());
+    const entries = [
+      ["blocked", "blocked", tracks.some((track) => track.blocked.length)],
+      ["preempted", "preempted", tracks.some((track) => track.preempted.length)],
+      ["dotted", "coarse times", trace.coarse_ns],
+      ["missing", "no history", trace.threads.some((thread) => thread.gaps.length)],
+    ];
+    for (const [className, text, occurs] of entries) {
+      if (occurs) $("#legend").append(element("span", { className }, text));
+    }
   }
 
-  /** Shows `span` nanoseconds from `from`, or the nearest to that inside the run. */
-  show(from, span) {
-    const { whole, view } = this;
-    span = Math.min(Math.max(span, SHORTEST_VIEW_NS), whole.to - whole.from);
-    view.from = Math.min(Math.max(from, whole.from), whole.to - span);
-    view.to = view.from + span;
-    const all = span === whole.to - whole.from;
-    $("#timeline-range").textContent = formatTime(span) + (all ? "" : ` from ${formatTime(view.from)}`);
-    $("#timeline-reset").disabled = all;
+  follow() {
+    const { view, tracks } = this;
+    Object.assign(view, state.zoom ?? wholeRun);
+    $("#timeline-range").textContent = formatTime(this.span) + (state.zoom ? ` from ${formatTime(view.from)}` : "");
+    // Until the server answers, the whole run stands in for an excerpt that is mostly out of sight.
+    const overlap = Math.min(view.to, tracks.excerpt.to) - Math.max(view.from, tracks.excerpt.from);
+    if (overlap < this.span / 4) tracks.excerpt = source.whole;
+    this.refine();
     this.surface.redraw();
-    this.minimap.redraw();
+  }
+
+  async fetchExcerpt() {
+    const { view, tracks, span } = this;
+    if (!this.surface.width) return;
+    const range = { from: view.from - span / 8, to: view.to + span / 8 };
+    tracks.excerpt = state.zoom ? await source.excerpt(range, 1.25 * this.surface.width) : source.whole;
+    const note = $("#timeline-merged");
+    const isVisible = !trace.is_served || tracks.excerpt.resolution > (2 * span) / this.surface.width;
+    note.textContent = isVisible && tracks.excerpt.mergesIn(view)
+      ? `calls under ${formatTime(tracks.excerpt.resolution)} are merged`
+      : "";
+    note.title = trace.is_served ? "Zoom in to see them one by one." : "Closer look gives the command that shows each.";
+    this.surface.redraw();
+  }
+
+  /** `span` nanoseconds from `from`, or the nearest to that inside the run; null if that is all. */
+  rangeOf(from, span) {
+    span = Math.max(span, SHORTEST_VIEW_NS);
+    if (span >= wholeRun.to - wholeRun.from) return null;
+    from = Math.min(Math.max(from, wholeRun.from), wholeRun.to - span);
+    return { from, to: from + span };
+  }
+
+  /** Shows a stretch that the user has chosen, which the other panels then follow. */
+  choose(from, span) {
+    const zoom = this.rangeOf(from, span);
+    const chosen = zoom && { from: Math.floor(zoom.from), to: Math.ceil(zoom.to) };
+    state.set(state.locked ? { zoom } : { zoom, window: chosen });
+  }
+
+  reset() {
+    state.set({ zoom: null, window: null, locked: false }, true);
   }
 
   /** Scales the span by `factor`, keeping in place the time at this fraction of the width. */
   zoom(factor, fraction) {
     const span = Math.max(this.span * factor, SHORTEST_VIEW_NS);
-    this.show(this.view.from + (this.span - span) * fraction, span);
+    this.choose(this.view.from + (this.span - span) * fraction, span);
   }
 
   pan(pixels) {
-    this.show(this.view.from + (pixels * this.span) / this.surface.width, this.span);
+    if (pixels) this.choose(this.view.from + (pixels * this.span) / this.surface.width, this.span);
   }
 
-  fit(start, end) {
+  around({ start, end }) {
     const span = Math.max((end - start) * 1.2, SHORTEST_VIEW_NS);
-    this.show((start + end - span) / 2, span);
+    return this.rangeOf((start + end - span) / 2, span);
   }
 
-  showSlowest(fn) {
-    const [thread, depth, start, end] = fn.slowest;
-    const track = this.tracks.reveal(trace.threads[thread], depth);
-    this.pinned = track && { track, depth, start, end };
-    this.fit(start, end);
+  /** Makes a call, or any stretch, the window. */
+  fit({ start, end }) {
+    const from = Math.max(start, wholeRun.from);
+    state.set({ zoom: this.around({ start, end }), window: { from, to: Math.max(Math.min(end, wholeRun.to), from + 1) } }, true);
   }
 
-  listMarks() {
-    const list = $("#timeline-marks");
-    const marks = trace.marks.slice(0, LISTED_MARKS);
-    const total = formatCount(trace.marks.length);
-    list.hidden = !marks.length;
-    list.append(
-      element("option", {}, marks.length < trace.marks.length ? `First marks of ${total}` : `Marks (${total})`),
-      ...marks.map((mark) => element("option", {}, `${formatTime(mark.ns)}: ${mark.text.slice(0, 80)}`)),
-    );
-    list.onchange = () => {
-      const mark = marks[list.selectedIndex - 1];
-      if (!mark) return;
-      const span = Math.min(this.span, (this.whole.to - this.whole.from) / 20);
-      this.tracks.reveal(trace.threads[mark.thread], 0);
-      this.show(mark.ns - span / 2, span);
-      list.selectedIndex = 0;
-    };
+  pin({ thread, depth, start, end, fn }) {
+    state.set({ pin: { thread, depth, start, end, fn } });
+  }
+
+  /** Brings the timeline into sight. */
+  open() {
+    if (state.view !== "overview") state.set({ view: "timeline" });
+  }
+
+  /** Goes to a call and pins it. The window stays, and so do the figures that led here. */
+  async visit(place) {
+    if (!(place.depth < trace.threadsById.get(place.thread)?.depth)) {
+      throw new Error("That call is in a thread or at a depth that the timeline leaves out.");
+    }
+    // The figures of a window have its calls cut to it.
+    const slice = (await source.excerpt({ from: place.start, to: place.end }, 2000)).sliceAt(place);
+    const call = slice?.calls === 1 ? slice : place;
+    this.open();
+    state.set({ zoom: this.around(call) }, true);
+    this.pin(call);
+    this.tracks.reveal(call, true);
   }
 
   listenToPointer() {
-    const { canvas, frame } = this.surface;
-    const find = (event) => this.tracks.find(this.surface.locate(event));
-    let drag = null;
-    canvas.addEventListener("pointerdown", (event) => {
-      if (event.button) return;
-      drag = { x: event.clientX, y: event.clientY, moved: false };
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener("pointermove", (event) => {
-      if (!drag) {
-        this.hover(event, find(event));
-        return;
-      }
-      const dx = drag.x - event.clientX;
-      const dy = drag.y - event.clientY;
-      if (!drag.moved && Math.hypot(dx, dy) < 4) return;
-      drag = { x: event.clientX, y: event.clientY, moved: true };
-      this.hover(event, null);
-      canvas.style.cursor = "grabbing";
-      frame.scrollTop += dy;
-      this.pan(dx);
-    });
-    canvas.addEventListener("pointerup", (event) => {
-      if (drag && !drag.moved) this.click(find(event));
-      drag = null;
-    });
-    canvas.addEventListener("pointercancel", () => (drag = null));
-    canvas.addEventListener("pointerleave", (event) => this.hover(event, null));
-    canvas.addEventListener("dblclick", (event) => {
-      const { row, index } = find(event) ?? {};
-      if (row) this.fit(row.start[index], row.end[index]);
+    const { surface } = this;
+    const { canvas, frame } = surface;
+    const find = (event) => (event ? this.tracks.find(surface.locate(event)) : {});
+    listenToGestures(canvas, {
+      hover: (event) => this.hover(event, find(event)),
+      tap: (event) => this.tap(find(event)),
+      doubleTap: (event) => find(event).slice && this.fit(find(event).slice),
+      drag: (dx, dy) => {
+        frame.scrollTop += dy;
+        this.pan(dx);
+      },
+      pinch: (factor, centre) => this.zoom(1 / factor, surface.locate(centre).x / surface.width),
     });
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
@@ -135,112 +153,99 @@ class Timeline {
       const speed = event.ctrlKey ? 0.01 : 0.003;
       if (event.shiftKey) frame.scrollTop += dx + dy;
       else if (Math.abs(dx) > Math.abs(dy)) this.pan(dx);
-      else this.zoom(Math.exp(dy * speed), this.surface.locate(event).x / this.surface.width);
-      this.hover(event, null);
+      else this.zoom(Math.exp(dy * speed), surface.locate(event).x / surface.width);
+      this.hover(event, {});
     }, { passive: false });
   }
 
   listenToKeys() {
-    const actions = [
-      [["w", "+", "="], () => this.zoom(0.7, 0.5)],
-      [["s", "-"], () => this.zoom(1 / 0.7, 0.5)],
-      [["a", "ArrowLeft"], () => this.pan(-this.surface.width / 8)],
-      [["d", "ArrowRight"], () => this.pan(this.surface.width / 8)],
-      [["0"], () => this.reset()],
-    ];
-    document.addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || !this.surface.width) return;
-      if (event.target.matches("input, select")) return;
-      actions.find(([keys]) => keys.includes(event.key))?.[1]();
+    const zoom = (factor) => () => this.zoom(factor, this.pinnedFraction());
+    const pan = (way) => () => this.pan((way * this.surface.width) / 8);
+    const pinned = (action) => () => (state.pin ? action(state.pin) : false);
+    const step = (choose) => () => void work.run(() => this.step(choose));
+    const anywhere = {
+      w: zoom(0.7), "+": zoom(0.7), "=": zoom(0.7), s: zoom(1 / 0.7), "-": zoom(1 / 0.7),
+      a: pan(-1), d: pan(1), 0: () => this.reset(),
+    };
+    listenToKeys(document, Object.fromEntries(Object.entries(anywhere)
+      .map(([key, action]) => [key, () => this.surface.width > 0 && action()])));
+    listenToKeys(document, Object.fromEntries([["ArrowLeft", -1], ["ArrowRight", 1]]
+      .map(([key, way]) => [key, (event) => event.target === document.body && this.surface.width > 0 && pan(way)()])));
+    listenToKeys(this.surface.frame, {
+      ArrowLeft: () => (state.pin ? step((_, slice) => this.neighbour(slice, -1)) : pan(-1))(),
+      ArrowRight: () => (state.pin ? step((_, slice) => this.neighbour(slice, 1)) : pan(1))(),
+      ArrowUp: step((excerpt, slice) => slice && excerpt.callerOf(slice)),
+      ArrowDown: step((excerpt, slice) => (slice ? excerpt.longestCalleeOf(slice) : this.inThreadBeside(1))),
+      "[": step(() => this.inThreadBeside(-1)),
+      "]": step(() => this.inThreadBeside(1)),
+      Enter: pinned((pin) => this.fit(pin)),
+      " ": pinned((pin) => highlight.toggle(pin.fn)),
+      o: pinned((pin) => this.tap({ track: this.tracks.trackOf(pin.thread), isHeading: true })),
     });
   }
 
-  /** Dragging across the map chooses a window; a click moves the window there. */
-  listenToMinimap() {
-    const { canvas } = this.minimap;
-    const { from, to } = this.whole;
-    const timeAt = (event) => from + (this.minimap.locate(event).x / this.minimap.width) * (to - from);
-    canvas.addEventListener("pointerdown", (down) => {
-      const anchor = timeAt(down);
-      canvas.setPointerCapture(down.pointerId);
-      this.show(anchor - this.span / 2, this.span);
-      canvas.onpointermove = (event) => {
-        if (Math.abs(event.clientX - down.clientX) < 3) return;
-        const time = Math.min(Math.max(timeAt(event), from), to);
-        this.show(Math.min(anchor, time), Math.abs(time - anchor));
-      };
-    });
-    canvas.addEventListener("lostpointercapture", () => (canvas.onpointermove = null));
+  /** Where across the width the keys zoom: at the pinned call if it is in sight. */
+  pinnedFraction() {
+    const fraction = state.pin ? ((state.pin.start + state.pin.end) / 2 - this.view.from) / this.span : 0.5;
+    return fraction >= 0 && fraction <= 1 ? fraction : 0.5;
   }
 
-  click(found) {
-    if (found && !found.row && !found.mark) this.tracks.setOpen(found.track, !found.track.open);
-    else if (!found && highlight.selected >= 0) highlight.toggle(-1);
+  /** Pins the slice that `choose` leads to from the pinned one, and pans to it. */
+  async step(choose) {
+    const { pin } = state;
+    const excerpt = pin ? await source.excerpt({ from: pin.start, to: pin.end }, 2000) : this.tracks.excerpt;
+    const next = await choose(excerpt, pin && excerpt.sliceAt(pin));
+    if (!next) return;
+    this.pin(next);
+    if (next.end >= this.view.from && next.start <= this.view.to) return;
+    state.set({ zoom: this.rangeOf((next.start + next.end - this.span) / 2, this.span) });
   }
 
-  hover(event, found) {
-    const { track, mark, row, depth, index } = found ?? {};
-    const hovered = row && { track, depth, start: row.start[index], end: row.end[index] };
-    if (["track", "depth", "start"].some((key) => hovered?.[key] !== this.hovered?.[key])) {
-      this.surface.redraw();
+  /** The next slice at the same depth. A server is asked for wider and wider stretches. */
+  async neighbour(slice, way) {
+    for (let reach = Math.max(slice?.end - slice?.start, SHORTEST_VIEW_NS); slice; reach *= 8) {
+      const edge = way > 0 ? slice.end : slice.start;
+      const excerpt = await source.excerpt({ from: edge - reach, to: edge + reach }, 16384);
+      const next = excerpt.slice(slice.thread, slice.depth, excerpt.sliceAt(slice)?.index + way);
+      if (next || reach > wholeRun.to - wholeRun.from) return next;
     }
-    this.hovered = hovered;
-    this.surface.canvas.style.cursor = found && !row && !mark ? "pointer" : "";
-    if (!row && !mark) {
+    return null;
+  }
+
+  /** An outermost call in the next thread that has one in sight; with no pin, in the first. */
+  inThreadBeside(way) {
+    const { tracks, excerpt } = this.tracks;
+    const time = this.view.from + this.pinnedFraction() * this.span;
+    for (let at = state.pin ? tracks.indexOf(this.tracks.trackOf(state.pin.thread)) + way : 0; tracks[at]; at += state.pin ? way : 1) {
+      const slice = excerpt.sliceNear(tracks[at].thread.id, 0, time);
+      if (slice && slice.end >= this.view.from && slice.start <= this.view.to) return slice;
+    }
+    return null;
+  }
+
+  tap({ track, isHeading, slice, mark }) {
+    if (isHeading) this.tracks.setOpen(track, !track.open);
+    else if (slice) this.pin(slice);
+    else if (!mark) state.set({ pin: null, selected: null, lengths: null });
+  }
+
+  hover(event, { track, isHeading, mark, slice, gap }) {
+    if (["thread", "depth", "start"].some((key) => slice?.[key] !== this.hovered?.[key])) this.surface.redraw();
+    this.hovered = slice;
+    this.surface.canvas.style.cursor = isHeading ? "pointer" : "";
+    const thread = track && ["Thread", threadName(track.thread)];
+    if (slice) {
+      tooltip.show(event, ...describeSlice(this.tracks.excerpt, slice));
+    } else if (mark) {
+      tooltip.show(event, mark.text, [["Mark at", `${formatCount(mark.ns)} ns`], thread]);
+    } else if (gap) {
+      tooltip.show(event, "No history", [
+        ["Why", "it was overwritten or not recorded; the thread may have been busy"],
+        ["Length", formatTime(gap.end - gap.start)],
+        thread,
+      ]);
+    } else {
       tooltip.hide();
-      return;
     }
-    const thread = ["Thread", `${track.thread.name} (${track.thread.tid})`];
-    const at = (ns) => `${formatCount(ns)} ns`;
-    if (mark) {
-      tooltip.show(event, mark.text, [["Mark at", at(mark.ns)], thread]);
-      return;
-    }
-    const fn = trace.functions[row.fn[index]];
-    const calls = row.calls[index];
-    const resolution = fn.coarse ? trace.coarse_ns : 0;
-    const duration = formatTime(hovered.end - hovered.start, resolution);
-    const values = calls === 1 && track.thread.values.get(`${depth} ${hovered.start}`);
-    tooltip.show(event, calls > 1 ? `${formatCount(calls)} short calls, merged` : fn.name, [
-      calls > 1 && ["Mostly", fn.label],
-      values && ["Values", values],
-      ["Duration", duration + (row.unfinished[index] ? " (unfinished)" : "")],
-      ["Start", resolution ? formatTime(hovered.start, resolution) : at(hovered.start)],
-      thread,
-      calls === 1 && fn.place && ["Where", fn.place],
-    ]);
-  }
-
-  /** How many calls began in each of `width` equal parts of the run. */
-  measureActivity(width) {
-    const activity = new Float64Array(width);
-    const scale = width / (this.whole.to - this.whole.from);
-    for (const row of trace.threads.flatMap((thread) => thread.rows)) {
-      for (let i = 0; i < row.length; i++) {
-        activity[Math.floor((row.start[i] - this.whole.from) * scale)] += row.calls[i];
-      }
-    }
-    return activity;
-  }
-
-  paintMinimap(context, width, height) {
-    const bars = Math.ceil(width / 3);
-    if (this.activity?.length !== bars) this.activity = this.measureActivity(bars);
-    const peak = Math.max(1, ...this.activity);
-    const x = (time) => ((time - this.whole.from) / (this.whole.to - this.whole.from)) * width;
-    const left = Math.min(x(this.view.from), width - 2);
-    const right = Math.max(x(this.view.to), left + 2);
-    context.fillStyle = theme.ground;
-    context.fillRect(0, 0, width, height);
-    this.activity.forEach((calls, bar) => {
-      const size = Math.ceil(Math.sqrt(calls / peak) * (height - 3));
-      const inView = 3 * bar + 2 >= left && 3 * bar <= right;
-      context.fillStyle = inView ? theme.accent : theme.faint;
-      context.globalAlpha = inView ? 0.6 : 0.3;
-      context.fillRect(3 * bar, height - size, 2, size);
-    });
-    context.globalAlpha = 1;
-    context.strokeStyle = theme.accent;
-    if (right - left < width) context.strokeRect(left, 0.5, right - left, height - 1);
   }
 }

@@ -1,6 +1,12 @@
 /* The trace, decoded from what cli/view/page.c wrote. Times are nanoseconds from the start. */
-/* exported trace, firstIndex */
+/* exported trace, CALL, numberReader, firstIndex, functionOf, wholeRun */
 "use strict";
+
+/** As in reader/calls/visitor.h. */
+const CALL = {
+  NO_ENTRY: 1, RESUMED: 2, RECURSIVE: 4, TRUE_START: 8, LEFT: 32, OPEN: 64, COARSE: 256,
+  COARSE_CALLEE: 512,
+};
 
 /** @param {string} base64 @returns {function(): number} gives the next varint at each call */
 function numberReader(base64) {
@@ -16,40 +22,6 @@ function numberReader(base64) {
   };
 }
 
-/** The slices at one depth of one thread, in order. A slice of several `calls` is a merged one. */
-function decodeRow(next) {
-  const length = next();
-  const row = { length, fn: new Uint32Array(length), unfinished: new Uint8Array(length) };
-  for (const column of ["start", "end", "calls"]) row[column] = new Float64Array(length);
-  for (let i = 0, time = 0; i < length; i++) {
-    row.start[i] = time += next();
-    row.end[i] = time += next();
-    const head = next();
-    row.fn[i] = head >>> 2;
-    row.unfinished[i] = head & 1;
-    row.calls[i] = head & 2 ? next() : 1;
-  }
-  return row;
-}
-
-/** Gives `flame` its frames, callers before callees. Frame 0 stands for the whole. */
-function decodeFlame(flame) {
-  const next = numberReader(flame.frames);
-  const root = { fn: -1, depth: 0, left: 0, total: flame.total, self: 0, calls: 0, parent: null };
-  const path = [root];
-  const filled = [0];
-  flame.frames = [root];
-  for (let i = 0; i < flame.count; i++) {
-    const depth = next() + 1;
-    const frame = { fn: next(), depth, total: next(), self: next(), calls: next() };
-    frame.parent = path[depth - 1];
-    frame.left = filled[depth] = filled[depth - 1];
-    filled[depth - 1] += frame.total;
-    path[depth] = frame;
-    flame.frames.push(frame);
-  }
-}
-
 /** The first index in a sorted array whose value is at least `value`. */
 function firstIndex(sorted, value) {
   let low = 0;
@@ -61,25 +33,50 @@ function firstIndex(sorted, value) {
   return low;
 }
 
+/** A tree of call paths. Node 0 is the root, and a parent stands before its children. */
+function decodePaths(next) {
+  const count = next();
+  const tree = { count, parent: new Uint32Array(count), fn: new Uint32Array(count) };
+  for (let node = 1; node < count; node++) {
+    tree.parent[node] = node - next();
+    tree.fn[node] = next();
+  }
+  return tree;
+}
+
 function decodeTrace(data) {
-  const next = numberReader(data.slices);
-  delete data.slices;
+  const nextGap = numberReader(data.gaps);
   for (const thread of data.threads) {
-    thread.rows = Array.from({ length: thread.depth }, () => decodeRow(next));
-    thread.marks = [];
-    thread.values = new Map();
+    thread.gaps = Array.from({ length: nextGap() }, () => {
+      const start = nextGap();
+      return { start: Math.max(start, data.selected_from_ns), end: start + nextGap() };
+    }).filter(({ start, end }) => end > start);
   }
-  for (const [thread, depth, start, text] of data.values) {
-    data.threads[thread].values.set(`${depth} ${start}`, text);
-  }
+  for (const fn of data.functions) fn.label ??= fn.name;
   data.marks.sort((a, b) => a.ns - b.ns);
-  for (const mark of data.marks) data.threads[mark.thread].marks.push(mark);
-  data.functions.forEach((fn, index) => {
-    fn.index = index;
-    fn.label ??= fn.name;
-  });
-  data.flames.forEach(decodeFlame);
+  data.functionsById = new Map(data.functions.map((fn) => [fn.id, fn]));
+  data.threadsById = new Map(data.threads.map((thread) => [thread.id, thread]));
+  data.idCount = data.pause_id + 2;
+  data.paths = decodePaths(numberReader(data.paths));
   return data;
 }
 
 const trace = decodeTrace(JSON.parse(document.getElementById("trace").textContent));
+
+/** @param {number} id */
+function functionOf(id) {
+  return trace.functionsById.get(id) ?? trace.functions[0];
+}
+
+/** All that the timeline can show: its calls, any incident, and a little of a gap before them. */
+const wholeRun = (() => {
+  let { from_ns: from, to_ns: to } = trace;
+  for (const { start, end } of trace.incidents) {
+    from = Math.min(from, Math.max(start, trace.selected_from_ns));
+    to = Math.max(to, Math.min(end, trace.selected_to_ns || Infinity));
+  }
+  if (trace.threads.some(({ gaps }) => gaps[0]?.start < from)) {
+    from = Math.max(trace.selected_from_ns, from - Math.ceil((to - from) / 20));
+  }
+  return { from, to: Math.max(to, from + 20) };
+})();

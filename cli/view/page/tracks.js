@@ -1,10 +1,13 @@
 /* The picture of the timeline: a ruler, then a track for each thread with a row for each depth. */
-/* global trace, highlight, theme, firstIndex, ROW, formatCount, formatTime */
+/* global trace, CALL, functionOf, source, highlight, theme, firstIndex, ROW */
+/* global formatCount, formatTime */
 /* exported Tracks */
 "use strict";
 
 const RULER = 22;
 const HEADING = 22;
+/** The lowest part of the heading, which shows when the thread waited. */
+const STRIP = 4;
 const TRACK_GAP = 5;
 const FOLDED_ROWS = 6;
 /** Narrower slices compete for a column of pixels, which the longest wins. */
@@ -20,27 +23,51 @@ function tickLabel(ns, step, last) {
   return `${(ns / 1000 ** power).toFixed(decimals)} ${["ns", "µs", "ms", "s"][power]}`;
 }
 
+/** For each slice of a row, a function in it that stands out, or -1. */
+function matchesIn(row) {
+  if (row.matchesFor !== highlight.chosen) {
+    row.matchesFor = highlight.chosen;
+    row.matches = new Int32Array(row.length);
+    for (let i = 0; i < row.length; i++) {
+      let fn = row.fn[i];
+      for (let at = row.memberAt[i]; !highlight.has(fn) && at < row.memberAt[i + 1]; at++) fn = row.members[at];
+      row.matches[i] = highlight.has(fn) ? fn : -1;
+    }
+  }
+  return row.matches;
+}
+
 class Tracks {
   /** @param {Surface} surface @param {{from: number, to: number}} view the times in sight */
   constructor(surface, view) {
     this.surface = surface;
     this.view = view;
-    const threads = trace.threads.filter((thread) => thread.depth || thread.marks.length);
+    /** The finest that there is of the times in sight. */
+    this.excerpt = source.whole;
+    const { threads } = trace;
     this.tracks = threads.map((thread) => ({ thread, open: threads.length === 1 }));
     this.severalProcesses = threads.some((thread) => thread.pid !== threads[0].pid);
     this.arrange();
+    highlight.listeners.push(() => this.arrange());
   }
 
+  /** While functions stand out, a folded track has one more row, for those in its hidden levels. */
   arrange() {
     let top = RULER;
     for (const track of this.tracks) {
       track.top = top;
       track.depth = Math.min(track.thread.depth, track.open ? Infinity : FOLDED_ROWS);
-      top += HEADING + track.depth * ROW + TRACK_GAP;
+      track.rows = track.depth + (highlight.active && track.depth < track.thread.depth);
+      top += HEADING + track.rows * ROW + TRACK_GAP;
     }
     this.tops = this.tracks.map((track) => track.top);
     this.surface.contentHeight = top;
     this.surface.redraw();
+  }
+
+  /** @param {number} thread its id */
+  trackOf(thread) {
+    return this.tracks.find((track) => track.thread.id === thread);
   }
 
   setOpen(track, open) {
@@ -48,14 +75,14 @@ class Tracks {
     this.arrange();
   }
 
-  /** Scrolls to a depth of a thread, unfolding its track if need be, and returns the track. */
-  reveal(thread, depth) {
-    const track = this.tracks.find((candidate) => candidate.thread === thread);
-    if (!track) return null;
-    if (depth >= track.depth) this.setOpen(track, true);
-    const middle = this.rowTop(track, depth) - this.surface.height / 2;
-    this.surface.frame.scrollTop = Math.max(track.top - RULER, middle);
-    return track;
+  /** Scrolls to a depth of a thread, unfolding its track if need be. */
+  reveal({ thread, depth }, withCallees = false) {
+    const track = this.trackOf(thread);
+    if (!track) return;
+    if (depth >= track.depth || (withCallees && !track.open)) this.setOpen(track, true);
+    const y = this.rowTop(track, depth);
+    if (withCallees) this.surface.frame.scrollTop = Math.max(track.top - RULER, y - this.surface.height / 2);
+    else this.surface.reveal(y, RULER + HEADING);
   }
 
   rowTop(track, depth) {
@@ -70,34 +97,35 @@ class Tracks {
     return this.view.from + (x / this.surface.width) * (this.view.to - this.view.from);
   }
 
-  /** What is at a point: {track} for a heading, with `mark`, or with `row`, `depth` and `index`. */
+  /** What is at a point of a track: its heading (`isHeading`), or a `mark`, `slice` or `gap`. */
   find({ x, y }) {
-    if (y < RULER || !this.tracks.length) return null;
+    if (y < RULER || !this.tracks.length) return {};
     y += this.surface.frame.scrollTop;
     const track = this.tracks[this.trackIndexAt(y)];
+    const { id, gaps } = track.thread;
     const time = this.timeAt(x);
     const reach = this.timeAt(x + REACH) - time;
     const depth = Math.floor((y - this.rowTop(track, 0)) / ROW);
     if (depth < 0) {
       const distance = (mark) => Math.abs(mark.ns - time);
-      const near = track.thread.marks.filter((mark) => distance(mark) <= 2 * reach);
-      return { track, mark: near.sort((a, b) => distance(a) - distance(b))[0] };
+      const near = this.excerpt.track(id).marks.filter((mark) => distance(mark) <= 2 * reach);
+      return { track, isHeading: !near.length, mark: near.sort((a, b) => distance(a) - distance(b))[0] };
     }
-    if (depth >= track.depth) return null;
-    const row = track.thread.rows[depth];
-    let index = firstIndex(row.end, time);
-    const ahead = index < row.length ? row.start[index] - time : Infinity;
-    const behind = index > 0 ? time - row.end[index - 1] : Infinity;
-    if (behind < ahead) index--;
-    return Math.min(ahead, behind) <= reach ? { track, row, depth, index } : null;
+    if (depth >= track.depth) return { track, isHeading: depth < track.rows };
+    const slice = this.excerpt.sliceNear(id, depth, time);
+    return {
+      track,
+      slice: slice && Math.max(slice.start - time, time - slice.end) <= reach ? slice : null,
+      gap: gaps.find(({ start, end }) => start <= time && time <= end),
+    };
   }
 
-  /** @param {Array<?{track, depth, start, end}>} outlined */
+  /** @param {Array<?{thread, depth, start, end}>} outlined */
   paint(context, width, height, outlined) {
     const { from, to } = this.view;
     const scrolled = this.surface.frame.scrollTop;
     this.scale = width / (to - from);
-    this.columns = { weight: new Float64Array(width), fn: new Int32Array(width) };
+    this.columns = { weight: new Float64Array(width), fn: new Int32Array(width), coarse: new Uint8Array(width) };
     const ticks = this.ticks(width);
     context.fillStyle = theme.ground;
     for (const { x } of ticks) context.fillRect(x, 0, 1, height);
@@ -105,17 +133,60 @@ class Tracks {
     for (let at = this.trackIndexAt(scrolled); at < this.tracks.length; at++) {
       const track = this.tracks[at];
       if (track.top - scrolled > height) break;
-      this.paintHeading(context, track, track.top - scrolled, width);
-      for (let depth = 0; depth < track.depth; depth++) {
-        const y = this.rowTop(track, depth) - scrolled;
-        if (y > 0 && y < height) this.paintRow(context, track.thread.rows[depth], y, width);
-      }
+      this.paintTrack(context, track, scrolled, width, height);
     }
-    for (const { track, depth, start, end } of outlined.filter(Boolean)) {
-      if (depth >= track.depth) continue;
-      this.surface.outline(this.x(start), this.x(end), this.rowTop(track, depth) - scrolled);
+    for (const { thread, depth, start, end } of outlined.filter(Boolean)) {
+      const track = this.trackOf(thread);
+      if (depth < track.depth) this.surface.outline(this.x(start), this.x(end), this.rowTop(track, depth) - scrolled);
     }
     this.paintRuler(context, ticks, width);
+  }
+
+  paintTrack(context, track, scrolled, width, height) {
+    const { rows, blocked, preempted } = this.excerpt.track(track.thread.id);
+    const top = this.rowTop(track, 0) - scrolled;
+    this.labels = [];
+    for (let depth = 0; depth < track.rows; depth++) {
+      const y = top + depth * ROW;
+      const isHidden = depth === track.depth;
+      if (y > 0 && y < height) this.paintRows(rows.slice(depth, isHidden ? Infinity : depth + 1), isHidden, y, width);
+    }
+    this.paintHeading(context, track, top - HEADING, width);
+    this.paintWaits(blocked, theme.blocked, top, track.depth * ROW, width);
+    this.paintWaits(preempted, theme.preempted, top, track.depth * ROW, width);
+    this.paintGaps(track.thread.gaps, top, track.rows * ROW, width);
+    for (const label of this.labels) this.surface.label(...label);
+  }
+
+  /** A strip above the calls and hatching over them, as strong as the share of each pixel's time. */
+  paintWaits(row, colour, top, height, width) {
+    if (!row.length) return;
+    const shares = this.columns.weight.fill(0);
+    for (let i = firstIndex(row.end, this.view.from); i < row.length && row.start[i] <= this.view.to; i++) {
+      const [left, right] = [this.x(row.start[i]), this.x(row.end[i])];
+      const density = row.duration[i] / (row.end[i] - row.start[i]);
+      for (let column = Math.max(0, Math.floor(left)); column < Math.min(width, right); column++) {
+        shares[column] += density * (Math.min(right, column + 1) - Math.max(left, column));
+      }
+    }
+    const strength = (column) => Math.round(8 * shares[column]) / 8;
+    for (let left = 0, right = 1; left < width; left = right++) {
+      if (!strength(left)) continue;
+      while (right < width && strength(right) === strength(left)) right++;
+      this.surface.shade(left, right, top - STRIP, STRIP - 1, colour, strength(left));
+      this.surface.shade(left, right, top, height, theme.waiting, 0.65 * strength(left));
+    }
+  }
+
+  paintGaps(gaps, top, height, width) {
+    for (const { start, end } of gaps) {
+      const left = Math.max(this.x(start), 0);
+      const right = Math.min(Math.max(this.x(end), this.x(start) + 1), width);
+      if (right <= left) continue;
+      this.surface.shade(left, right, top, height, theme.warning, 0.08);
+      this.surface.shade(left, right, top, height, theme.missing, 0.35);
+      if (right - left > 70 && height) this.surface.write("no history", left + 6, top + height - ROW / 2, 64, theme.warning);
+    }
   }
 
   x(time) {
@@ -147,9 +218,9 @@ class Tracks {
 
   paintHeading(context, track, y, width) {
     const { thread } = track;
-    const middle = y + HEADING / 2;
+    const middle = y + (HEADING - STRIP) / 2 + 1;
     context.fillStyle = theme.ground;
-    context.fillRect(0, y + 1, width, HEADING - 3);
+    context.fillRect(0, y + 1, width, HEADING - STRIP - 1);
 
     const arrow = thread.depth <= FOLDED_ROWS ? "" : track.open ? "▾ " : "▸ ";
     const name = arrow + (thread.name || "thread");
@@ -165,7 +236,7 @@ class Tracks {
     context.font = theme.font;
     context.fillStyle = theme.faint;
     context.fillText(facts, factsLeft, middle);
-    this.paintMarks(context, thread.marks, y, width, factsLeft + context.measureText(facts).width);
+    this.paintMarks(context, this.excerpt.track(thread.id).marks, y, width, factsLeft + context.measureText(facts).width);
   }
 
   /** A pin for each mark, and its text where that runs into nothing else. */
@@ -185,53 +256,65 @@ class Tracks {
       context.fill();
       const room = Math.min(width, this.x(marks[at + 1]?.ns ?? Infinity)) - x - 14;
       if (clear && room > 50) {
-        this.surface.write(mark.text, x + 7, y + HEADING / 2, room, theme.accent);
+        this.surface.write(mark.text, x + 7, y + (HEADING - STRIP) / 2 + 1, room, theme.accent);
       }
     });
   }
 
-  paintRow(context, row, y, width) {
+  /** Draws one row, or only what stands out in several. */
+  paintRows(rows, onlyMatches, y, width) {
+    const { weight, fn, coarse } = this.columns;
+    weight.fill(0);
+    for (const row of rows) this.paintSlices(row, onlyMatches, y, width);
+    for (let left = 0, right = 1; left < width; left = right++) {
+      if (!weight[left]) continue;
+      while (right < width && weight[right] && fn[right] === fn[left] && coarse[right] === coarse[left]) right++;
+      this.surface.shade(left, right, y, ROW - 1, theme.fill(fn[left]));
+      if (coarse[left]) this.surface.dot(left, right, y);
+    }
+  }
+
+  /** Draws the wide ones, and enters the narrow ones in `columns`. */
+  paintSlices(row, onlyMatches, y, width) {
     const { from, to } = this.view;
-    const { weight, fn } = this.columns;
+    const { weight, fn, coarse } = this.columns;
     const { scale } = this;
     const { start, end, length } = row;
-    const highlighting = highlight.active;
-    weight.fill(0);
+    const matches = highlight.active ? matchesIn(row) : null;
     for (let i = firstIndex(end, from); i < length && start[i] <= to; i++) {
+      const isMatch = matches !== null && matches[i] >= 0;
+      if (onlyMatches && !isMatch) continue;
+      const shown = isMatch ? matches[i] : row.fn[i];
       const left = (start[i] - from) * scale;
       const size = (end[i] - start[i]) * scale;
       if (size >= NARROWEST_SLICE) {
-        this.paintSlice(context, row, i, left, left + size, y);
+        this.paintSlice(row, i, shown, left, left + size, y, !onlyMatches);
         continue;
       }
-      const claim = size + (highlighting && highlight.has(row.fn[i]) ? NARROWEST_SLICE : 1e-9);
+      const claim = size + (isMatch ? NARROWEST_SLICE : 1e-9);
       const last = Math.min(width - 1, Math.floor(left + Math.max(0, size - 0.5)));
       for (let column = Math.max(0, Math.floor(left)); column <= last; column++) {
         if (claim <= weight[column]) continue;
         weight[column] = claim;
-        fn[column] = row.fn[i];
+        fn[column] = shown;
+        coarse[column] = (row.flags[i] & CALL.COARSE) !== 0;
       }
       // In a crowded column any slice will do, unless one of them may have been searched for.
       const columnEnd = from + (last + 1) / scale;
-      if (!highlighting && i + CROWD < length && end[i + CROWD] < columnEnd) {
-        i = firstIndex(end, columnEnd) - 1;
-      }
-    }
-    for (let left = 0, right = 1; left < width; left = right++) {
-      if (!weight[left]) continue;
-      while (right < width && weight[right] && fn[right] === fn[left]) right++;
-      context.fillStyle = theme.fill(fn[left]);
-      context.fillRect(left, y, right - left, ROW - 1);
+      if (!matches && i + CROWD < length && end[i + CROWD] < columnEnd) i = firstIndex(end, columnEnd) - 1;
     }
   }
 
-  paintSlice(context, row, index, left, right, y) {
-    const { label } = trace.functions[row.fn[index]];
+  paintSlice(row, index, fn, left, right, y, isNamed) {
+    const { surface } = this;
     const calls = row.calls[index];
     const merged = calls > 1 && right - left >= 8;
-    const text = merged ? `${formatCount(calls)} calls: ${label}, …` : label;
-    context.globalAlpha = merged ? 0.6 : 1;
-    this.surface.box(left, right, y, row.fn[index], text);
-    context.globalAlpha = 1;
+    surface.context.globalAlpha = merged ? 0.6 : 1;
+    surface.box(left, right, y, fn);
+    surface.context.globalAlpha = 1;
+    if (row.flags[index] & CALL.COARSE) surface.dot(left, right - 1, y);
+    if (!isNamed || right - left < 30) return;
+    const { label } = functionOf(fn);
+    this.labels.push([left, right, y, fn, merged ? `${formatCount(calls)} calls: ${label}, …` : label]);
   }
 }

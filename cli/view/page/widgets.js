@@ -1,7 +1,8 @@
 /* What the panels are made of. Text from the trace reaches the document only through element()
  * and textContent, and so is never read as markup. */
-/* global trace */
-/* exported $, element, highlight, tooltip, theme, Surface, ROW */
+/* global trace, functionOf, state, compileSearch */
+/* exported $, element, factList, listItem, listenToKeys, rove, highlight, tooltip, theme */
+/* exported Surface, ROW */
 "use strict";
 
 /** The height of one level of calls. */
@@ -19,42 +20,90 @@ function element(tag, properties, ...children) {
   return node;
 }
 
+/** @param {Array<?string[]>} facts terms with their values */
+function factList(facts) {
+  const lines = facts.filter(Boolean).flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]);
+  return element("dl", {}, ...lines);
+}
+
+/** A line of a list in the side panel. */
+function listItem(what, amount, more, onclick) {
+  const parts = [element("span", { className: "what", title: what }, what), element("span", {}, amount)];
+  if (more) parts.push(element("small", {}, more));
+  return element("li", {}, element("button", { onclick }, ...parts));
+}
+
+/** @param {Object<string, function>} actions by key, with letters in lower case */
+function listenToKeys(target, actions) {
+  target.addEventListener("keydown", (event) => {
+    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    const isTyping = event.target.matches("input, select, textarea") && event.key !== "Escape";
+    // AltGr, which types brackets on many keyboards, comes as Ctrl with Alt.
+    const isShortcut = event.metaKey || event.ctrlKey !== event.altKey;
+    if (!action || isTyping || isShortcut || event.defaultPrevented || $("dialog[open]")) return;
+    if (action(event) !== false) event.preventDefault();
+  });
+}
+
+/** Makes the items in `parent` one stop for Tab, with two keys to move among them. */
+function rove(parent, selector, back, forth) {
+  const items = () => Array.from(parent.querySelectorAll(selector));
+  const settle = () => {
+    const all = items();
+    const chosen = all.find((item) => item === document.activeElement) ?? all[0];
+    for (const item of all) item.tabIndex = item === chosen ? 0 : -1;
+  };
+  const move = (step) => (event) => {
+    const all = items();
+    all[all.indexOf(event.target.closest(selector)) + step]?.focus();
+  };
+  listenToKeys(parent, { [back]: move(-1), [forth]: move(1) });
+  parent.addEventListener("focusin", settle);
+  new MutationObserver(settle).observe(parent, { childList: true });
+  settle();
+}
+
 /** The functions that stand out in every panel: the selected one, or else those searched for. */
 const highlight = {
-  selected: -1,
-  /** @type {?Uint8Array} by function */
+  /** @type {?Uint8Array} both by function's id */
   found: null,
+  chosen: null,
   listeners: [],
 
   get active() {
-    return this.selected >= 0 || this.found !== null;
+    return this.chosen !== null;
   },
   has(fn) {
-    return this.selected >= 0 ? fn === this.selected : this.found?.[fn] === 1;
+    return this.chosen?.[fn] === 1;
   },
   dims(fn) {
     return this.active && !this.has(fn);
   },
-  /** Selecting the selected function again, or -1, selects none. */
   toggle(fn) {
-    this.selected = fn === this.selected ? -1 : fn;
-    for (const listener of this.listeners) listener("selection");
+    state.set(fn === state.selected || !trace.functionsById.has(fn)
+      ? { selected: null, lengths: null }
+      : { selected: fn, lengths: null, side: "function" });
   },
-  search(matches) {
-    this.selected = -1;
-    this.found = matches && Uint8Array.from(trace.functions, (fn) => matches(fn.name));
-    for (const listener of this.listeners) listener("search");
+  update() {
+    const table = (test) => {
+      const flags = new Uint8Array(trace.idCount);
+      for (const fn of trace.functions) flags[fn.id] = test(fn);
+      return flags;
+    };
+    const { matches, problem } = compileSearch(state.search);
+    this.problem = problem;
+    this.found = matches ? table((fn) => matches(fn.name)) : null;
+    this.chosen = state.selected === null ? this.found : table((fn) => fn.id === state.selected);
+    for (const listener of this.listeners) listener();
   },
 };
+state.on(["search", "selected"], () => highlight.update());
 
 const tooltip = {
-  /** @param {MouseEvent} event @param {string} title @param {Array<?string[]>} facts */
+  /** @param {{clientX: number, clientY: number}} event @param {string} title */
   show(event, title, facts) {
     const box = $("#tooltip");
-    const lines = facts
-      .filter(Boolean)
-      .flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]);
-    box.replaceChildren(element("b", {}, title), element("dl", {}, ...lines));
+    box.replaceChildren(element("b", {}, title), factList(facts));
     box.hidden = false;
     const beside = (at, size, room) => Math.max(4, at + 18 + size < room ? at + 14 : at - 10 - size);
     box.style.left = `${beside(event.clientX, box.offsetWidth, innerWidth)}px`;
@@ -64,6 +113,17 @@ const tooltip = {
     $("#tooltip").hidden = true;
   },
 };
+
+/** A fill of square tiles, in each of which `draw` makes lines. */
+function makePattern(colour, size, lineWidth, draw) {
+  const context = element("canvas", { width: size, height: size }).getContext("2d");
+  draw((x1, y1, x2, y2) => {
+    context.moveTo(x1, y1);
+    context.lineTo(x2, y2);
+  });
+  Object.assign(context, { strokeStyle: colour, lineWidth }).stroke();
+  return context.createPattern(context.canvas, "repeat");
+}
 
 /** The style sheet's colours, in the form that a canvas takes. */
 const theme = {
@@ -75,9 +135,15 @@ const theme = {
       probe.style.color = `var(--${name})`;
       return getComputedStyle(probe).color;
     };
-    for (const name of ["ground", "panel", "line", "text", "faint", "accent", "label", "dimmed"]) {
-      this[name] = resolve(name);
-    }
+    const names = ["ground", "panel", "line", "text", "faint", "accent", "warning", "label", "dimmed"];
+    for (const name of [...names, "blocked", "preempted"]) this[name] = resolve(name);
+    this.waiting = makePattern(this.panel, 6, 2, (line) => {
+      for (const x of [-6, 0, 6]) line(x - 1, 7, x + 7, -1);
+    });
+    this.missing = makePattern(this.warning, 8, 1, (line) => {
+      for (const x of [-8, 0, 8]) line(x - 1, -1, x + 9, 9);
+    });
+    this.dots = makePattern(this.label, 4, 2, (line) => line(1, 0, 1, 4));
     this.palette = trace.palette.map((_, index) => resolve(`c${index}`));
     this.font = `11px ${getComputedStyle(probe).fontFamily}`;
     probe.remove();
@@ -85,7 +151,7 @@ const theme = {
   },
   fill(fn) {
     if (fn < 0 || highlight.dims(fn)) return this.dimmed;
-    const { unlisted, colour } = trace.functions[fn];
+    const { unlisted, colour } = functionOf(fn);
     return unlisted ? this.line : this.palette[colour];
   },
 };
@@ -161,8 +227,8 @@ class Surface {
     this.context.fillText(text, x, y, room);
   }
 
-  /** Draws a call of function `fn`, cut to the canvas, with `label` if there is room. */
-  box(left, right, y, fn, label) {
+  /** Draws a call of function `fn`, cut to the canvas. */
+  box(left, right, y, fn) {
     const { context } = this;
     left = Math.max(left, -4);
     const width = Math.min(right, this.canvas.width / devicePixelRatio + 4) - left;
@@ -174,10 +240,34 @@ class Surface {
     context.beginPath();
     context.roundRect(left, y, width - 1, ROW - 1, 2.5);
     context.fill();
-    if (width < 30) return;
+  }
+
+  /** Names such a box, if there is room. */
+  label(left, right, y, fn, text) {
     const x = Math.max(left, 0) + 4;
-    const colour = highlight.dims(fn) ? theme.faint : theme.label;
-    this.write(label, x, y + ROW / 2, left + width - x - 4, colour);
+    const room = Math.min(right, this.canvas.width / devicePixelRatio) - x - 4;
+    if (room >= 22) this.write(text, x, y + ROW / 2, room, highlight.dims(fn) ? theme.faint : theme.label);
+  }
+
+  /** Fills a rectangle, cut to the canvas. */
+  shade(left, right, y, height, fill, alpha = 1) {
+    const { context } = this;
+    left = Math.max(left, 0);
+    context.fillStyle = fill;
+    context.globalAlpha = alpha;
+    context.fillRect(left, y, Math.min(right, this.canvas.width / devicePixelRatio) - left, height);
+    context.globalAlpha = 1;
+  }
+
+  /** Marks a box as one whose times are coarse. */
+  dot(left, right, y) {
+    this.shade(left, right, y + ROW - 3, 2, theme.dots, 0.7);
+  }
+
+  /** Scrolls as little as shows a row, below the first `covered` pixels. */
+  reveal(y, covered = 0) {
+    const { frame } = this;
+    frame.scrollTop = Math.min(Math.max(frame.scrollTop, y + 2 * ROW - this.height), y - covered);
   }
 
   outline(left, right, y) {
