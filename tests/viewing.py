@@ -1,11 +1,14 @@
 """Traces and small readers that the tests of `luge export` and `luge view` share."""
 import collections
+import contextlib
+import http.client
 import json
 import os
 import re
+import urllib.parse
 from pathlib import Path
 
-from harness import Trace, build, cached, luge, record, run
+from harness import Trace, build, cached, luge, luge_line, record, run, start
 
 PAUSE = "[luge pause]"
 
@@ -32,6 +35,26 @@ def server(*options):
 
 def shape(name, count, *options):
     return shared_trace(build("viewing/shapes.c"), name, count, options=options)
+
+
+def crowd(name, count, *options):
+    return shared_trace(build("viewing/crowd.c", "-g"), name, count, options=options)
+
+
+def flight():
+    """A ring that has wrapped, with the history of some slow requests, and gaps between them."""
+    return shared_trace(build("viewing/server.cpp", "-g"), 300, options=(
+        "--ring=256K", "--when=http::handle>2ms", "--libc", "--capture=http::handle:request"))
+
+
+def fibers():
+    return shared_trace(build("reading/fibers.c"), 300, 65536, "traced")
+
+
+def report_of(trace, *flags):
+    """The functions of `luge report` by name; none if the selection is empty."""
+    done = luge("report", "--json", *flags, trace.path, status=None)
+    return {row["name"]: row for row in json.loads(done.stdout)["functions"]}
 
 
 def naps():
@@ -84,3 +107,33 @@ def by_innermost(stacks):
 def page_data(path):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', Path(path).read_text(),
                                 re.DOTALL)[1])
+
+
+class Server:
+    """A running `luge view --serve`."""
+
+    def __init__(self, process):
+        self.process = process
+        self.address = process.stdout.readline().strip()
+        assert self.address, process.stderr.read()
+        parts = urllib.parse.urlsplit(self.address)
+        self.port, self.folder = parts.port, parts.path
+
+    def request(self, path, method="GET", **headers):
+        """Returns the response, with its body as `text`."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            response.text = response.read().decode()
+            return response
+
+    def ask(self, name, **query):
+        response = self.request(f"{self.folder}{name}?{urllib.parse.urlencode(query)}")
+        assert response.status == 200, response.text
+        return json.loads(response.text)
+
+
+@contextlib.contextmanager
+def serving(*words, **settings):
+    with start(*luge_line("view", "--serve", *words), **settings) as process:
+        yield Server(process)

@@ -135,15 +135,30 @@ static void put_gap(struct buffer *out, uint64_t start_ns, uint64_t end_ns)
 	put_varint(out, end_ns - least(start_ns, end_ns));
 }
 
+/* Where its history ends, if the thread went on or may have; else 0. */
+static uint64_t cut_off_at(const struct trace *trace, const struct track *track,
+			   const struct block *last)
+{
+	const struct trace_file *file = thread_file(trace, track->thread);
+	const bool has_filled_up = file->lost && !(file->flags & LUGE_FILE_RING);
+
+	if (!last->left_ticks && !last->is_torn && !(has_filled_up && track->ends_in_call))
+		return 0;
+	return greatest(track->last_event_ns,
+			clock_instant(thread_clock(trace, track->thread),
+				      greatest(last->begun_ticks, last->left_ticks)));
+}
+
 /* A gap lasts until the next block, even if a call is known to have begun in it. */
 void encode_gaps(const struct timeline *timeline, const struct track *track, struct buffer *out)
 {
 	const struct stream *stream = timeline->trace->threads[track->thread].stream;
 	const struct trace_clock *clock = thread_clock(timeline->trace, track->thread);
 	const struct block *block = stream->blocks, *last = &block[stream->block_count - 1];
-	const bool lacks_start = block->sequence > 1, lacks_end = last->left_ticks || last->is_torn;
+	const bool lacks_start = block->sequence > 1;
+	const uint64_t cut_off_ns = cut_off_at(timeline->trace, track, last);
 
-	put_varint(out, lacks_start + track->gap_count + lacks_end);
+	put_varint(out, lacks_start + track->gap_count + (cut_off_ns != 0));
 	if (lacks_start)
 		put_gap(out, 0, clock_instant(clock, block->begun_ticks));
 	for (size_t at = 0; at < track->gap_count; at++) {
@@ -151,8 +166,6 @@ void encode_gaps(const struct timeline *timeline, const struct track *track, str
 			block++;
 		put_gap(out, track->gap_starts[at], clock_instant(clock, block->begun_ticks));
 	}
-	if (lacks_end)
-		put_gap(out,
-			last->left_ticks ? clock_instant(clock, last->left_ticks) : track->end_ns,
-			timeline->extent.to_ns);
+	if (cut_off_ns)
+		put_gap(out, cut_off_ns, timeline->extent.to_ns);
 }

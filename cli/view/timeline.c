@@ -103,7 +103,6 @@ static inline void add_slice(struct builder *builder, enum lane lane, size_t dep
 	if (builder->spotlight)
 		spotlight_judge(builder->spotlight, slice, lane == LANE_CALLS);
 	include_time(&builder->timeline, slice->start_ns, slice->end_ns);
-	builder->track->end_ns = slice->end_ns;
 	if (builder->order % SLICES_BETWEEN_MERGES == 0)
 		settle(builder, false);
 }
@@ -120,8 +119,12 @@ static void end_call(void *context, const struct trace_call *call, size_t depth,
 {
 	struct builder *builder = context;
 	struct timeline *timeline = &builder->timeline;
+	struct track *track = builder->track;
 	const bool is_pause = call->function == pause_label(timeline->trace);
 
+	track->ends_in_call = call->flags & CALL_OPEN;
+	track->last_event_ns =
+		greatest(track->last_event_ns, track->ends_in_call ? call->start_ns : call->end_ns);
 	if (depth >= TIMELINE_MAX_DEPTH) {
 		timeline->is_too_deep = true;
 		return;
@@ -129,7 +132,7 @@ static void end_call(void *context, const struct trace_call *call, size_t depth,
 	if (values->count)
 		valued_calls_add(&timeline->valued, timeline->trace,
 				 &(struct call_place){ call->start_ns, call->end_ns,
-						       (uint32_t)builder->track->thread,
+						       (uint32_t)track->thread,
 						       (uint32_t)depth },
 				 values);
 	add_slice(builder, LANE_CALLS, depth,

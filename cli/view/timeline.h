@@ -18,7 +18,8 @@ struct track {
 	uint64_t *gap_starts; /* each POINT_GAP's time */
 	size_t gap_count;
 	size_t gap_capacity;
-	uint64_t end_ns; /* of its last slice */
+	uint64_t last_event_ns;
+	bool ends_in_call;
 };
 
 /* All zero is a timeline with nothing in it. */

@@ -1,69 +1,17 @@
-"""The page and the SVG flame graph, driven in Chromium. Any error, dialog or request fails."""
+"""The panels of the page, and the SVG flame graph."""
 import json
-import shutil
-from pathlib import Path
+import re
 
 import pytest
 
-from harness import finish, luge, start
+from harness import build_text, luge, record
+from tabs import DISK, FIRST_ROW, FLAME, ROW, TIMELINE
 from viewing import (HOSTILE, HOSTILE_VALUE, PAUSE, column, export, hostile, naps, server, shape,
                      valued)
 
-ROW = 18
-FIRST_ROW = 22 + 22
-DISK = "store::read_from_disk()"
-TIMELINE = "#timeline .scroller canvas"
-FLAME = "#flame canvas"
 
-
-class Tab:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def __call__(self, *call):
-        print(json.dumps(call), file=self.driver.stdin, flush=True)
-        answer = json.loads(self.driver.stdout.readline())
-        assert answer["troubles"] == []
-        return answer.get("result")
-
-    def view(self, trace, *flags):
-        luge("view", *flags, trace.path)
-        self("goto", Path("luge.html").resolve().as_uri())
-
-    def texts(self, selector):
-        return self("evaluate", f"""
-            Array.from(document.querySelectorAll({json.dumps(selector)}), n => n.textContent)""")
-
-    def text(self, selector):
-        text, = self.texts(selector)
-        return text
-
-    def box(self, selector):
-        return self("evaluate",
-                    f"document.querySelector('{selector}').getBoundingClientRect().toJSON()")
-
-    def point(self, selector, fraction, y):
-        box = self.box(selector)
-        return box["x"] + fraction * box["width"], box["y"] + y
-
-    def tooltip(self, *where):
-        self("mouse.move", *self.point(*where))
-        assert self("isVisible", "#tooltip")
-        return self.text("#tooltip b")
-
-    def picture(self, selector):
-        return self("evaluate", f"document.querySelector('{selector}').toDataURL()")
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with start("node", Path(__file__).with_name("browser.js"), shutil.which("chromium"),
-               stderr=None) as driver:
-        yield Tab(driver)
-        finish(driver)
-
-
-def test_table_agrees_with_the_report_and_sorts(tab):
+def test_table_agrees_with_the_report_and_sorts(any_tab):
+    tab = any_tab
     trace = server()
     tab.view(trace)
 
@@ -131,13 +79,16 @@ def test_max_leads_to_the_slowest_call(tab):
     assert tab.tooltip(TIMELINE, 0.5, FIRST_ROW + 3.5 * ROW) == DISK
 
 
-def test_page_shows_hostile_names_and_marks_as_text(tab):
-    tab.view(hostile())
+def test_page_shows_hostile_names_and_marks_as_text(tab, served):
+    tab.view(hostile(), served=served)
+    for name in HOSTILE.values():
+        tab("click", f"td.name >> nth={tab.texts('td.name').index(name)}")
+        assert tab.text("#function h2") == name
     assert set(tab.texts("td.name")) == {"main", *HOSTILE.values()}
-    assert [text.split(": ", 1)[1] for text in tab.texts("#timeline-marks option")[1:]] == list(
-        HOSTILE.values())
+    assert tab.texts("#marks .what") == list(HOSTILE.values())
     assert "alert(1)" in tab("title")
-    tab("selectOption", "#timeline-marks", {"index": 1})
+    tab("click", "[data-side=marks]")
+    tab("click", "#marks li button")
     assert tab.tooltip(TIMELINE, 0.5, FIRST_ROW - 10) in HOSTILE.values()
     assert tab.texts("img") == [] and len(tab.texts("script")) == 2
 
@@ -165,7 +116,7 @@ def test_merged_timeline_keeps_every_call_inside_its_caller(tab):
     tab.view(trace)
     assert "are merged" in tab.text("#timeline-merged")
     calls, strays = tab("evaluate", """(() => {
-        const { rows } = trace.threads[0];
+        const { rows } = source.whole.track(0);
         let calls = 0, strays = 0;
         rows.forEach((row, depth) => row.start.forEach((start, at) => {
             const above = rows[depth - 1] ?? row;
@@ -181,8 +132,13 @@ def test_merged_timeline_keeps_every_call_inside_its_caller(tab):
     assert strays == 0
 
 
-def test_profile_has_a_page_without_a_timeline(tab):
-    tab.view(server("--profile"))
+def test_profile_has_a_page_without_a_timeline(tab, served):
+    trace = server("--profile")
+    tab.view(trace, served=served)
+    tab.select(DISK)
+    assert tab.texts("#callers .what") == ["store::fetch(unsigned int)"]
+    assert {name: row["total_ns"] for name, row in tab.figures().items()} == column(
+        trace, "total_ns")
     assert not tab("isVisible", "#timeline")
     assert tab.tooltip(FLAME, 0.5, ROW / 2) == "all"
     assert DISK in tab.texts("td.name")
@@ -227,3 +183,59 @@ def test_svg_zooms_and_searches(tab):
     share = 100 * times["<img src=x onerror=alert(2)>]]>&amp;"] / sum(times.values())
     assert f"({share:.1f}%)" in tab.text("#matched")
     assert len(tab.texts("#frames .dimmed")) == len(HOSTILE)
+
+
+@pytest.mark.parametrize("width", [1400, 900, 400])
+def test_allocation_columns_are_on_the_overview_at_any_width(tab, width):
+    trace = shape("heap", 50, "--alloc")
+    tab.view(trace)
+    with tab.sized(width, 900):
+        table = tab.table()
+        for row in json.loads(luge("report", "--alloc", "--json", trace.path).stdout)["allocations"]:
+            expected = {"Allocated": row["bytes"], "Peak": row["peak_bytes"],
+                        "Never freed": row["live_bytes"]}
+            for heading, size in expected.items():
+                assert table[row["name"]][heading] == tab("evaluate", f"formatValue({size}, 'bytes')")
+            assert table[row["name"]]["Allocations"] == str(row["count"])
+        assert table["keep"]["Never freed"] == "48.8 KiB" and table["borrow"]["Peak"] == "300 B"
+        last = "th:has-text('Never freed')"
+        if width == 1400:
+            assert tab("evaluate", """Array.from(document.querySelectorAll("th")).find(
+                th => th.textContent === "Never freed").getBoundingClientRect().right""") < tab.box(
+                    "#functions")["right"]
+        tab("click", f"{last} button")
+        assert tab.texts("td.name")[0].endswith("keep")
+        assert tab("evaluate", "document.documentElement.scrollWidth") <= width
+
+
+def test_svg_shows_all_of_what_matched_when_narrow(tab):
+    tab("goto", export("flamegraph", server(), name="flame.svg").as_uri())
+    with tab.sized(600, 600):
+        tab("mouse.click", *tab.point("#frames svg:nth-child(3) rect", 0.5, 5))
+        tab("fill", "#search", "store::")
+        assert re.fullmatch(r"matched: .* \(\d+\.\d%\)", tab.text("#matched"))
+        assert tab("evaluate", "matched.scrollWidth <= matched.clientWidth")
+        frame = tab.box("foreignObject")
+        for part in "#matched", "#reset", "#search":
+            box = tab.box(part)
+            assert frame["left"] <= box["left"] and box["right"] <= frame["right"] + 1
+            assert box["bottom"] <= frame["bottom"] + 1
+
+
+def test_matched_counts_paths_that_are_too_small_to_draw(tab):
+    trace = record(build_text("""
+        #define CALLED __attribute__((noinline, disable_tail_calls))
+        volatile int sink;
+        CALLED void leaf(void) { for (int i = 0; i < 200; i++) sink++; }
+        CALLED void right(int levels);
+        CALLED void left(int levels) { if (levels) left(levels - 1), right(levels - 1); else leaf(); }
+        CALLED void right(int levels) { if (levels) right(levels - 1), left(levels - 1); else leaf(); }
+        int main(void) { left(16); }"""))
+    share = 100 * trace.row("leaf")["total_ns"] / sum(column(trace, "self_ns").values())
+    tab("goto", export("flamegraph", trace, name="flame.svg").as_uri())
+    assert "left out" in tab.texts("text")[1]
+    tab("fill", "#search", "leaf")
+    assert f"({share:.1f}%)" in tab.text("#matched")
+    tab.view(trace)
+    tab("fill", "#search", "leaf")
+    assert f"({share:.1f}%)" in tab.text("#flame-status")

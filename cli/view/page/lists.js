@@ -39,6 +39,13 @@ function callOfIncident(excerpt, { thread, fn, start, end }) {
   return best && excerpt.slice(thread, best.depth, best.i);
 }
 
+/** Adds its values and its duration, which only the call itself has without the runtime's pauses. */
+function measureIncident(incident) {
+  const call = callOfIncident(source.whole, incident);
+  const isWhole = call && incident.history === "whole" && !incident.running;
+  return { ...incident, values: call?.values, duration: isWhole ? call.duration : incident.end - incident.start };
+}
+
 /** @param {Timeline} timeline */
 function listIncidents(timeline) {
   const show = async (incident) => {
@@ -53,16 +60,16 @@ function listIncidents(timeline) {
     timeline.tracks.reveal(call, true);
   };
   const fill = lazyList($("#incidents"), (incident) => {
-    const { start, end, running, history: kept } = incident;
+    const { start, running, history: kept } = incident;
     const more = [
       `at ${formatTime(start)} in ${threadName(trace.threadsById.get(incident.thread) ?? incident)}`,
       running && "still running",
       HISTORIES[kept],
-      callOfIncident(source.whole, incident)?.values,
+      incident.values,
     ].filter(Boolean).join(" · ");
-    return listItem(functionOf(incident.fn).label, formatTime(end - start), more, () => work.run(() => show(incident)));
+    return listItem(functionOf(incident.fn).label, formatTime(incident.duration), more, () => work.run(() => show(incident)));
   });
-  fill(trace.incidents.toSorted((a, b) => b.end - b.start - (a.end - a.start)));
+  fill(trace.incidents.map(measureIncident).sort((a, b) => b.duration - a.duration));
 }
 
 /** @param {Timeline} timeline */

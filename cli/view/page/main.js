@@ -85,6 +85,8 @@ function listenToHelp() {
   help.onclick = (event) => event.target === help && help.close();
 }
 
+const timeline = new Timeline();
+
 function start() {
   document.body.classList.toggle("untimed", !trace.has_timeline);
   document.body.classList.toggle("allocating", Boolean(trace.heap));
@@ -93,7 +95,6 @@ function start() {
   listenToPanels();
   listenToSearch();
   listenToHelp();
-  const timeline = new Timeline();
   const details = new FunctionDetails(timeline);
   new Minimap(timeline);
   new PinnedCall(timeline);
