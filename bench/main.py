@@ -15,12 +15,13 @@ import measure
 import production
 import reading
 import recording
+import serving
 from programs import FOLDER
 
 WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.duktape,
              recording.budget, recording.json, production.servers, production.sqlite,
              causes.waits, causes.values, recording.patch, recording.startup, recording.libraries,
-             any_program.any_program, reading.reader, reading.linearity,
+             any_program.any_program, reading.reader, reading.linearity, serving.served,
              accuracy.summary, accuracy.distortion]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 

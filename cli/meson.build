@@ -194,6 +194,7 @@ cli_sources += files(
   'view/json.c',
   'view/notes.c',
   'view/page.c',
+  'view/period_sums.c',
   'view/periods.c',
   'view/rows.c',
   'view/server.c',

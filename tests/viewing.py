@@ -47,8 +47,8 @@ def flight():
         "--ring=256K", "--when=http::handle>2ms", "--libc", "--capture=http::handle:request"))
 
 
-def fibers():
-    return shared_trace(build("reading/fibers.c"), 300, 65536, "traced")
+def fibers(count=300):
+    return shared_trace(build("reading/fibers.c"), count, 65536, "traced")
 
 
 def report_of(trace, *flags):

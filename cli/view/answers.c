@@ -6,6 +6,7 @@
 #include "cli/view/excerpt.h"
 #include "cli/view/finder.h"
 #include "cli/view/json.h"
+#include "cli/view/period_sums.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -11,6 +11,7 @@
 #include "cli/view/excerpt.h"
 #include "cli/view/json.h"
 #include "cli/view/notes.h"
+#include "cli/view/period_sums.h"
 #include "reader/base/quantity.h"
 #include "reader/base/shell.h"
 

@@ -10,8 +10,7 @@ enum {
 	 * are for a page with no server, which can only round a window to them. */
 	CUTS_BY_EVENTS = 1024,
 	CUTS_BY_TIME = 64,
-	MOST_BYTES = 40 << 20,
-	MOST_ENCODED_PERIODS = 256,
+	MOST_BYTES = 24 << 20,
 };
 
 static int earliest_first(const void *left, const void *right)
@@ -84,6 +83,38 @@ size_t period_at(const struct periods *periods, uint64_t ns)
 			high = middle - 1;
 	}
 	return low;
+}
+
+void periods_add_node(struct periods *periods, size_t node)
+{
+	if (node >= periods->count || periods->nodes[node].size) {
+		sums_add_encoded(&periods->sums, &periods->nodes[node]);
+		return;
+	}
+	periods_add_node(periods, 2 * node);
+	periods_add_node(periods, 2 * node + 1);
+}
+
+/* Keeps a node only if that halves the reading, so all of them take no more than the periods do. */
+static void join_nodes(struct periods *periods)
+{
+	size_t *bytes_to_read = allocate(2 * periods->count, sizeof *bytes_to_read);
+
+	for (size_t node = 2 * periods->count - 1; node; node--) {
+		struct buffer *own = &periods->nodes[node];
+
+		if (node < periods->count) {
+			bytes_to_read[node] = bytes_to_read[2 * node] + bytes_to_read[2 * node + 1];
+			periods_add_node(periods, node);
+			sums_encode(&periods->sums, own);
+			sums_clear(&periods->sums);
+			if (own->size > bytes_to_read[node] / 2)
+				buffer_free(own);
+		}
+		if (own->size)
+			bytes_to_read[node] = own->size;
+	}
+	free(bytes_to_read);
 }
 
 /* The sum of one or two neighbours. */
@@ -198,8 +229,7 @@ void periods_build(struct periods *periods, struct input *input, const struct st
 		end_period(periods, sweep.since_ns);
 		periods->first_pauses[thread + 1] = periods->pause_count;
 	}
-	for (size_t node = periods->count - 1; node; node--)
-		periods->nodes[node] = join(&periods->sums, &periods->nodes[2 * node], 2);
+	join_nodes(periods);
 	periods->has_resumed = sweep.has_resumed;
 	periods->add_up = !sweep.has_resumed && !input->selection.min_duration_ns;
 }
@@ -213,175 +243,4 @@ void periods_free(struct periods *periods)
 	free(periods->crossing);
 	free(periods->pauses);
 	free(periods->first_pauses);
-}
-
-/* The time that the thread has spent in pauses by then. */
-static uint64_t paused_by(const struct periods *periods, uint32_t thread, uint64_t ns)
-{
-	size_t low = periods->first_pauses[thread];
-
-	for (size_t high = periods->first_pauses[thread + 1]; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (periods->pauses[middle].ns <= ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == periods->first_pauses[thread])
-		return 0;
-
-	const struct pause *last = &periods->pauses[low - 1];
-
-	return last->earlier_ns + least(last->length_ns, ns - last->ns);
-}
-
-/* A call that meets the window, as a walk of the window has it. */
-static struct timed_call clip(const struct periods *periods, struct timed_call call,
-			      struct window window)
-{
-	struct call_place *place = &call.place;
-
-	if (place->start_ns >= window.from_ns && place->end_ns <= window.to_ns)
-		return call;
-	if (place->start_ns < window.from_ns) {
-		place->start_ns = window.from_ns;
-		call.flags = (call.flags & ~(uint32_t)CALL_TRUE_START) | CALL_NO_ENTRY;
-		call.earlier_ns = 0;
-	}
-	if (place->end_ns > window.to_ns) {
-		place->end_ns = window.to_ns;
-		call.flags |= CALL_OPEN;
-	}
-	call.duration_ns = place->end_ns - paused_by(periods, place->thread, place->end_ns) -
-			   (place->start_ns - paused_by(periods, place->thread, place->start_ns));
-	return call;
-}
-
-static void add_periods(struct periods *periods, size_t first, size_t end)
-{
-	for (first += periods->count, end += periods->count; first < end; first /= 2, end /= 2) {
-		if (first % 2)
-			sums_add_encoded(&periods->sums, &periods->nodes[first++]);
-		if (end % 2)
-			sums_add_encoded(&periods->sums, &periods->nodes[--end]);
-	}
-}
-
-/* Reads the window, and adds the calls that lie within the period from `since_ns` to `until_ns`. */
-static void add_walk(struct periods *periods, struct window window, uint64_t since_ns,
-		     uint64_t until_ns)
-{
-	struct sweep sweep = { .sums = &periods->sums,
-			       .paths = &periods->paths,
-			       .joins_slices = periods->has_resumed,
-			       .since_ns = since_ns,
-			       .until_ns = until_ns };
-
-	window_choose(periods->input, window);
-	for (size_t thread = 0; thread < periods->stats->thread_count; thread++) {
-		const struct walk_totals *totals = &periods->stats->threads[thread].totals;
-
-		if (window_meets(window, totals->first_ns, totals->last_ns))
-			sweep_thread(&sweep, periods->input, thread);
-	}
-	window_choose(periods->input, ALL_TIME);
-}
-
-const struct sums *periods_sum(struct periods *periods, struct window window)
-{
-	const size_t first = window.from_ns ? period_at(periods, window.from_ns - 1) + 1 : 0;
-	const size_t end =
-		window.to_ns == UINT64_MAX ? periods->count : period_at(periods, window.to_ns);
-	const uint64_t first_ns = periods->cuts[first], end_ns = periods->cuts[end];
-	const bool is_all = !first && end == periods->count;
-
-	sums_clear(&periods->sums);
-	if (first >= end || (is_all ? periods->has_resumed : !periods->add_up)) {
-		add_walk(periods, window, 0, UINT64_MAX);
-		return &periods->sums;
-	}
-	if (window.from_ns < first_ns)
-		add_walk(periods, (struct window){ window.from_ns, first_ns }, 0, first_ns);
-	add_periods(periods, first, end);
-	for (size_t at = 0; at < periods->crossing_count; at++) {
-		const struct timed_call *call = &periods->crossing[at];
-
-		if (call->place.start_ns < end_ns && call->place.end_ns >= first_ns) {
-			const struct timed_call clipped = clip(periods, *call, window);
-
-			sums_add_call(&periods->sums, &clipped);
-		}
-	}
-	if (end < periods->count)
-		add_walk(periods, (struct window){ end_ns, window.to_ns }, end_ns, UINT64_MAX);
-	return &periods->sums;
-}
-
-/* The first period of the group that holds that time. */
-static size_t group_at(const struct periods *periods, size_t stride, uint64_t ns)
-{
-	return period_at(periods, ns) / stride * stride;
-}
-
-/* It comes with its duration in each group that it touches. */
-static void encode_crossing(const struct periods *periods, size_t stride,
-			    const struct timed_call *call, struct buffer *out)
-{
-	const struct call_place *place = &call->place;
-
-	put_varint(out, call->function + 1);
-	put_varint(out, call->flags);
-	put_varint(out, call->earlier_ns);
-	put_varint(out, place->thread);
-	put_varint(out, place->depth);
-	put_varint(out, place->start_ns);
-	put_varint(out, place->end_ns - place->start_ns);
-	for (size_t first = group_at(periods, stride, place->start_ns);
-	     first <= group_at(periods, stride, place->end_ns); first += stride) {
-		const struct window group = { periods->cuts[first],
-					      periods->cuts[least(first + stride, periods->count)] };
-
-		put_varint(out, clip(periods, *call, group).duration_ns);
-	}
-}
-
-static void encode_groups(struct periods *periods, size_t stride, struct buffer *out)
-{
-	put_varint(out, (periods->count + stride - 1) / stride);
-	for (size_t first = 0; first < periods->count; first += stride) {
-		const size_t end = least(first + stride, periods->count);
-
-		sums_clear(&periods->sums);
-		add_periods(periods, first, end);
-		for (size_t at = 0; at < periods->crossing_count; at++)
-			if (periods->crossing[at].place.start_ns >= periods->cuts[first] &&
-			    periods->crossing[at].place.end_ns < periods->cuts[end])
-				sums_add_call(&periods->sums, &periods->crossing[at]);
-		put_varint(out, periods->cuts[first]);
-		sums_encode(&periods->sums, out);
-	}
-	for (size_t at = 0; at < periods->crossing_count; at++) {
-		const struct timed_call *call = &periods->crossing[at];
-
-		if (group_at(periods, stride, call->place.start_ns) !=
-		    group_at(periods, stride, call->place.end_ns))
-			encode_crossing(periods, stride, call, out);
-	}
-	put_varint(out, 0);
-}
-
-void periods_encode(struct periods *periods, size_t most_bytes, struct buffer *out)
-{
-	const size_t start = out->size;
-
-	for (size_t stride = periods->count / MOST_ENCODED_PERIODS + 1; stride < periods->count;) {
-		encode_groups(periods, stride, out);
-		if (out->size - start <= most_bytes)
-			return;
-		stride = stride * (out->size - start) / greatest(most_bytes, 1) + 1;
-		out->size = start;
-	}
-	put_varint(out, 0);
-	put_varint(out, 0);
 }

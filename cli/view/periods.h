@@ -24,7 +24,8 @@ struct periods {
 	 * UINT64_MAX. */
 	uint64_t *cuts;
 	size_t count;
-	/* Encoded sums: [count + p] of period p, and any other [n] of [2n] and [2n + 1] together. */
+	/* Encoded sums: [count + p] of period p. Any other [n] stands for [2n] and [2n + 1] together,
+	 * and may be left empty. */
 	struct buffer *nodes;
 	size_t bytes;
 	/* Calls that are in no period's function sums, since they began in one and ended in another.
@@ -49,13 +50,10 @@ void periods_build(struct periods *periods, struct input *input, const struct st
 
 void periods_free(struct periods *periods);
 
+/* Adds what the node stands for to `sums`. */
+void periods_add_node(struct periods *periods, size_t node);
+
 /* The period that holds that time. */
 size_t period_at(const struct periods *periods, uint64_t ns);
-
-/* The same figures as `luge report` gives for the window. They last until the next question. */
-const struct sums *periods_sum(struct periods *periods, struct window window);
-
-/* Appends the sums of fewer, longer periods in about `most_bytes`, for page/sums.js. */
-void periods_encode(struct periods *periods, size_t most_bytes, struct buffer *out);
 
 #endif

@@ -1,8 +1,12 @@
 #include "cli/view/subject.h"
 
 #include "cli/core/memory.h"
+#include "cli/view/period_sums.h"
 
 #include <stdlib.h>
+
+/* The first is about what 20 MB hold. */
+enum { MOST_SLICES_IN_FILE = 1200000, MOST_SLICES_IN_SERVER = 800000 };
 
 static void read_profile(struct subject *subject)
 {
@@ -35,7 +39,11 @@ static void read_profile(struct subject *subject)
 static void read_events(struct subject *subject)
 {
 	struct input *input = subject->input;
-	struct timeline_plan plan = { .window = ALL_TIME, .stats = subject->stats };
+	struct timeline_plan plan = {
+		.window = ALL_TIME,
+		.most_slices = subject->is_served ? MOST_SLICES_IN_SERVER : MOST_SLICES_IN_FILE,
+		.stats = subject->stats,
+	};
 
 	periods_build(&subject->periods, input, subject->stats, &subject->pool);
 	subject->tree = &subject->periods.paths.tree;

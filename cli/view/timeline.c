@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-	MOST_BYTES = 800000 * sizeof(struct slice),
 	MOST_ROWS = 100000, /* far fewer than the slices, since a row keeps at least one */
 	MOST_TRACKS = 10000,
 	SLICES_BETWEEN_MERGES = 4096,
@@ -18,6 +17,7 @@ enum {
 struct builder {
 	struct timeline timeline;
 	struct spotlight *spotlight;
+	size_t most_bytes;
 	struct tally tally;
 	struct track *track;
 	uint64_t order;
@@ -81,7 +81,7 @@ static void settle(struct builder *builder, bool afresh)
 	struct timeline *timeline = &builder->timeline;
 
 	merge_track(builder->track, &builder->tally, timeline->resolution_ns, afresh);
-	while (builder->earlier_bytes + track_size(builder->track) > MOST_BYTES &&
+	while (builder->earlier_bytes + track_size(builder->track) > builder->most_bytes &&
 	       timeline_coarsen(timeline))
 		builder->earlier_bytes = timeline_size(timeline) - track_size(builder->track);
 }
@@ -206,6 +206,7 @@ struct timeline timeline_build(struct input *input, const struct timeline_plan *
 						 .extent.from_ns = UINT64_MAX,
 						 .resolution_ns = plan->resolution_ns },
 				   .spotlight = plan->spotlight,
+				   .most_bytes = plan->most_slices * sizeof(struct slice),
 				   .tally = tally_start(label_count(trace)) };
 	struct timeline *timeline = &builder.timeline;
 

@@ -13,6 +13,7 @@ enum {
 	QUICK_PART = 1500,
 	/* Or if it is only so many merged slices wide, since zooming in would not change that. */
 	FEW_SLICES = 8,
+	MOST_FRESH_SLICES = 300000,
 	MOST_ANNOTATIONS = 2000,
 };
 
@@ -124,6 +125,7 @@ static struct timeline read_afresh(const struct subject *subject, struct window 
 		.window = { window.from_ns - least(window.from_ns, margin_ns),
 			    window.to_ns + margin_ns },
 		.resolution_ns = span_of(window) / pixels,
+		.most_slices = MOST_FRESH_SLICES,
 		.stats = subject->stats,
 	};
 	struct timeline fresh = timeline_build(subject->input, &plan);

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import finish, luge
-from viewing import crowd, flight, report_of, server, serving
+from viewing import crowd, fibers, flight, report_of, server, serving, shape
 
 pytestmark = pytest.mark.native("that build has no libmicrohttpd")
 
@@ -98,11 +98,19 @@ def test_a_taken_port_and_odd_flags_are_refused_by_name():
         assert cause in luge("view", *flags, server().path, status=2).stderr
 
 
-@pytest.mark.parametrize("make", [
-    flight, lambda: crowd("rare", 40000), lambda: crowd("rare", 40000, "--resolution=100us")],
-    ids=["gaps", "exact", "coarse"])
-def test_seeking_gives_what_reading_from_the_start_gives(make):
-    trace = make()
+TRACES = {
+    "gaps": flight,
+    "exact": lambda: crowd("rare", 40000),
+    "coarse": lambda: crowd("rare", 40000, "--resolution=100us"),
+    "fibers": lambda: fibers(5000),
+    "longjmp": lambda: shape("jump", 100000),
+    "more paths than the periods have room for": lambda: crowd("paths", 30),
+}
+
+
+@pytest.mark.parametrize("kind", TRACES)
+def test_seeking_gives_what_reading_from_the_start_gives(kind):
+    trace = TRACES[kind]()
     chance = random.Random(1)
     with serving(trace.path) as served:
         page = served.request(served.folder).text

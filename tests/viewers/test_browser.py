@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from harness import build_text, luge, record
+from harness import luge
 from tabs import DISK, FIRST_ROW, FLAME, ROW, TIMELINE
-from viewing import (HOSTILE, HOSTILE_VALUE, PAUSE, column, export, hostile, naps, server, shape,
-                     valued)
+from viewing import (HOSTILE, HOSTILE_VALUE, PAUSE, column, crowd, export, hostile, naps, server,
+                     shape, valued)
 
 
 def test_table_agrees_with_the_report_and_sorts(any_tab):
@@ -223,19 +223,12 @@ def test_svg_shows_all_of_what_matched_when_narrow(tab):
 
 
 def test_matched_counts_paths_that_are_too_small_to_draw(tab):
-    trace = record(build_text("""
-        #define CALLED __attribute__((noinline, disable_tail_calls))
-        volatile int sink;
-        CALLED void leaf(void) { for (int i = 0; i < 200; i++) sink++; }
-        CALLED void right(int levels);
-        CALLED void left(int levels) { if (levels) left(levels - 1), right(levels - 1); else leaf(); }
-        CALLED void right(int levels) { if (levels) right(levels - 1), left(levels - 1); else leaf(); }
-        int main(void) { left(16); }"""))
-    share = 100 * trace.row("leaf")["total_ns"] / sum(column(trace, "self_ns").values())
+    trace = crowd("paths", 1)
+    share = 100 * trace.row("needle")["total_ns"] / sum(column(trace, "self_ns").values())
     tab("goto", export("flamegraph", trace, name="flame.svg").as_uri())
     assert "left out" in tab.texts("text")[1]
-    tab("fill", "#search", "leaf")
+    tab("fill", "#search", "needle")
     assert f"({share:.1f}%)" in tab.text("#matched")
     tab.view(trace)
-    tab("fill", "#search", "leaf")
+    tab("fill", "#search", "needle")
     assert f"({share:.1f}%)" in tab.text("#flame-status")

@@ -49,7 +49,7 @@ def test_a_server_zooms_to_any_call(any_tab):
 
 
 def test_a_merged_slice_is_named_for_what_took_most_of_it(tab):
-    trace = crowd("votes", 300000)
+    trace = crowd("votes", 400000)
     tab.view(trace)
     merged = tab("evaluate", """(row => Array.from(row.start).flatMap((start, at) =>
         row.calls[at] > 1 && at % 97 === 0

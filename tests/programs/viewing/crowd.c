@@ -1,6 +1,7 @@
-/* usage: crowd votes|rare|marks COUNT. Long runs of short calls, with something to find in them.
+/* usage: crowd votes|rare|paths|marks COUNT. Long runs of short calls, with something to find in them.
  *   votes  heavy() takes more time than any other, but not half of it
  *   rare   needle() runs a few times deep in the stack, and spike() is once much slower than usual
+ *   paths  each round calls needle() on 65,536 different paths
  *   marks  each mark has its number */
 #include <luge.h>
 #include <stdio.h>
@@ -43,6 +44,28 @@ CALLED static void descend(int levels, long round)
 	third(1);
 }
 
+CALLED static void right(int levels);
+
+CALLED static void left(int levels)
+{
+	if (levels) {
+		left(levels - 1);
+		right(levels - 1);
+	} else {
+		needle(20);
+	}
+}
+
+CALLED static void right(int levels)
+{
+	if (levels) {
+		right(levels - 1);
+		left(levels - 1);
+	} else {
+		needle(21);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 3)
@@ -58,6 +81,8 @@ int main(int argc, char **argv)
 		} else if (!strcmp(argv[1], "rare")) {
 			for (int again = 0; again < 4; again++)
 				descend(7, again ? 0 : round);
+		} else if (!strcmp(argv[1], "paths")) {
+			left(16);
 		} else {
 			snprintf(text, sizeof text, "request %ld;", round);
 			luge_mark(text);
