@@ -142,7 +142,7 @@ static uint64_t cut_off_at(const struct trace *trace, const struct track *track,
 	const struct trace_file *file = thread_file(trace, track->thread);
 	const bool has_filled_up = file->lost && !(file->flags & LUGE_FILE_RING);
 
-	if (!last->left_ticks && !last->is_torn && !(has_filled_up && track->ends_in_call))
+	if (!last->is_torn && !(track->ends_in_call && (has_filled_up || last->left_ticks)))
 		return 0;
 	return greatest(track->last_event_ns,
 			clock_instant(thread_clock(trace, track->thread),
@@ -167,5 +167,7 @@ void encode_gaps(const struct timeline *timeline, const struct track *track, str
 		put_gap(out, track->gap_starts[at], clock_instant(clock, block->begun_ticks));
 	}
 	if (cut_off_ns)
-		put_gap(out, cut_off_ns, timeline->extent.to_ns);
+		put_gap(out, cut_off_ns,
+			stream->alive_ticks ? clock_instant(clock, stream->alive_ticks)
+					    : timeline->extent.to_ns);
 }

@@ -51,7 +51,7 @@ def test_history_that_a_ring_overwrote_is_shaded(any_tab, served):
     assert tab.tooltip(TIMELINE, 0.02, FIRST_ROW + ROW / 2) == "No history"
     assert len(tab.colours(TIMELINE, FIRST_ROW + 4, 0.005, 0.04)) > 1
     assert "no history" in tab.texts("#legend span")
-    tab.view(crowd("rare", 100), served=served)
+    tab.view(server("--ring=8M"), served=served)
     assert "no history" not in tab.texts("#legend span")
 
 
@@ -73,7 +73,7 @@ def test_the_end_of_a_full_file_is_shaded(tab):
     tab.view(trace)
     for thread in tab("evaluate", "trace.threads"):
         gap, = thread["gaps"]
-        assert gap["end"] == tab("evaluate", "trace.to_ns")
+        assert gap["end"] >= tab("evaluate", "trace.to_ns")
         assert events_in(trace, thread, gap) == 0
 
 
