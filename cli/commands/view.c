@@ -14,7 +14,8 @@ enum { FLAG_OUTPUT = 1, FLAG_SERVE, FLAG_PORT, FLAG_ALLOC, FLAG_NO_OPEN };
 
 static const struct flag flags[] = {
 	{ FLAG_OUTPUT, "output", 'o', "PAGE", "the file to write; default: luge.html", false },
-	{ FLAG_SERVE, "serve", 0, NULL, "serve the page on loopback, with every single call", false },
+	{ FLAG_SERVE, "serve", 0, NULL, "serve the page on loopback, with every single call",
+	  false },
 	{ FLAG_PORT, "port", 0, "N", "the port to serve on; default: any free one", false },
 	{ FLAG_ALLOC, "alloc", 0, NULL, "start with the flame graph of bytes allocated", false },
 	{ FLAG_NO_OPEN, "no-open", 0, NULL, "do not open the page in a browser", false },

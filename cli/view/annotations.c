@@ -38,9 +38,9 @@ void marks_add(struct marks *marks, size_t thread, const struct trace_point *poi
 		return;
 
 	char *visible = text_visible(point->bytes, least(point->size, LONGEST_MARK));
-	const struct mark mark = {
-		thread, point->ns, format_text("%s%s", visible, point->size > LONGEST_MARK ? "..." : "")
-	};
+	const struct mark mark = { thread, point->ns,
+				   format_text("%s%s", visible,
+					       point->size > LONGEST_MARK ? "..." : "") };
 
 	free(visible);
 	marks->items = reserve(marks->items, &marks->capacity, marks->count + 1, sizeof mark);
@@ -92,7 +92,8 @@ void valued_calls_add(struct valued_calls *calls, const struct trace *trace,
 	if (length_of(place) < calls->shortest_ns)
 		return;
 
-	const struct valued_call call = { *place, values_text(trace, values->items, values->count) };
+	const struct valued_call call = { *place,
+					  values_text(trace, values->items, values->count) };
 
 	calls->items = reserve(calls->items, &calls->capacity, calls->count + 1, sizeof call);
 	calls->items[calls->count++] = call;

@@ -109,8 +109,8 @@ static void answer_call(struct question *question)
 		return;
 	if (find_call(&question->subject->periods, &wanted, &place))
 		fprintf(question->json,
-			"{\"place\":{\"thread\":%" PRIu32 ",\"depth\":%" PRIu32 ",\"start\":%" PRIu64
-			",\"end\":%" PRIu64 "}}",
+			"{\"place\":{\"thread\":%" PRIu32 ",\"depth\":%" PRIu32
+			",\"start\":%" PRIu64 ",\"end\":%" PRIu64 "}}",
 			place.thread, place.depth, place.start_ns, place.end_ns);
 	else
 		fputs("{\"place\":null}", question->json);
@@ -139,7 +139,8 @@ static void consider_mark(void *context, const struct trace_point *point, size_t
 
 static void answer_marks(struct question *question)
 {
-	struct mark_search search = { .text = question->request->argument(question->request, "text") };
+	struct mark_search search = { .text = question->request->argument(question->request,
+									  "text") };
 
 	question->is_bad = !search.text;
 	if (!search.text)

@@ -52,8 +52,8 @@ bool browser_open_file(const char *path)
 	/* An absolute path cannot be taken for an option or an address. */
 	char *page = realpath(path, NULL);
 	struct stat status;
-	const bool started =
-		page && !stat(page, &status) && S_ISREG(status.st_mode) && browser_open_address(page);
+	const bool started = page && !stat(page, &status) && S_ISREG(status.st_mode) &&
+			     browser_open_address(page);
 
 	free(page);
 	return started;

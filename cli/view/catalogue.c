@@ -29,8 +29,9 @@ struct catalogue {
 static void write_place(const struct catalogue *catalogue, uint32_t function)
 {
 	const struct source_line source = function_source(catalogue->trace, function);
-	char *place = source.file ? format_text("%s:%u", base_name(source.file), source.line)
-				  : format_text("%s", trace_module_name(catalogue->trace, function));
+	char *place = source.file
+			      ? format_text("%s:%u", base_name(source.file), source.line)
+			      : format_text("%s", trace_module_name(catalogue->trace, function));
 
 	write_text(catalogue->json, "place", place);
 	free(place);
@@ -61,7 +62,8 @@ static void write_label(struct catalogue *catalogue, uint32_t label, bool is_tin
 		fputs("\"unlisted\":true}", json);
 	} else {
 		write_place(catalogue, label);
-		fprintf(json, "\"throttled\":%s}", trace->functions[label].throttled ? "true" : "false");
+		fprintf(json, "\"throttled\":%s}",
+			trace->functions[label].throttled ? "true" : "false");
 	}
 	free(brief);
 	free(name);
@@ -121,9 +123,9 @@ static size_t write_functions(struct catalogue *catalogue)
 
 static void write_incidents(const struct catalogue *catalogue)
 {
-	static const char *const histories[] = {
-		[HISTORY_NONE] = "none", [HISTORY_PARTIAL] = "partial", [HISTORY_WHOLE] = "whole"
-	};
+	static const char *const histories[] = { [HISTORY_NONE] = "none",
+						 [HISTORY_PARTIAL] = "partial",
+						 [HISTORY_WHOLE] = "whole" };
 	FILE *json = catalogue->json;
 	size_t count = 0;
 

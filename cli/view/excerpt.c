@@ -61,6 +61,8 @@ static uint64_t encode_row(const struct rows *rows, size_t depth, struct window 
 	uint64_t merged = 0, ns = 0;
 
 	put_varint(out, row.first ? (size_t)(row.end - row.first) : 0);
+	if (!row.first)
+		return 0;
 	for (const struct slice *slice = row.first; slice != row.end; slice++) {
 		size_t callees = 0;
 
@@ -100,11 +102,13 @@ void write_marks(FILE *json, const struct marks *marks, struct window window, si
 
 	for (size_t at = 0; at < marks->count; at++)
 		inside += window_meets(window, marks->items[at].ns, marks->items[at].ns);
+
+	const size_t stride = inside > most ? inside / greatest(most, 1) + 1 : 1;
+
 	for (size_t at = 0; at < marks->count; at++) {
 		const struct mark *mark = &marks->items[at];
 
-		if (!window_meets(window, mark->ns, mark->ns) ||
-		    (inside > most && seen++ % (inside / most + 1)))
+		if (!window_meets(window, mark->ns, mark->ns) || seen++ % stride)
 			continue;
 		fputs((*count)++ ? ",\n{\"text\":" : "{\"text\":", json);
 		json_print_text(json, mark->text);
@@ -162,7 +166,8 @@ void encode_gaps(const struct timeline *timeline, const struct track *track, str
 	if (lacks_start)
 		put_gap(out, 0, clock_instant(clock, block->begun_ticks));
 	for (size_t at = 0; at < track->gap_count; at++) {
-		while (block < last && clock_instant(clock, block->begun_ticks) < track->gap_starts[at])
+		while (block < last &&
+		       clock_instant(clock, block->begun_ticks) < track->gap_starts[at])
 			block++;
 		put_gap(out, track->gap_starts[at], clock_instant(clock, block->begun_ticks));
 	}

@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* Appends the slices that meet the window. Returns how many calls and waits stand in merged ones. */
+/* Appends the slices that meet the window. Returns how many calls and waits stand in merged ones.
+ */
 uint64_t encode_slices(const struct timeline *timeline, struct window window, struct buffer *out);
 
 /* These two write the items of a JSON array, each after a comma unless `*count` is 0, and count

@@ -31,7 +31,8 @@ static void add_flags(struct words *command, const char *flag, const struct word
 
 static void write_words(FILE *json, const char *key, struct pool *pool, struct words *words)
 {
-	write_text(json, key, join_for_shell(pool, (const char *const *)words->items, words->count));
+	write_text(json, key,
+		   join_for_shell(pool, (const char *const *)words->items, words->count));
 	free((void *)words->items);
 }
 
@@ -193,7 +194,8 @@ void page_write(FILE *out, struct subject *subject, struct timeline *shown, enum
 	putc('}', json);
 	draft_close(&data);
 	if (data.size > MOST_DATA_BYTES + 1000 && !subject->is_served)
-		remark("the page is over 20 MB for its many call paths; a selector such as --function "
+		remark("the page is over 20 MB for its many call paths; a selector such as "
+		       "--function "
 		       "makes it smaller");
 	write_document(out, data.text, subject->is_served);
 	free(data.text);

@@ -126,8 +126,9 @@ static void encode_crossing(const struct periods *periods, size_t stride,
 	put_varint(out, place->end_ns - place->start_ns);
 	for (size_t first = group_at(periods, stride, place->start_ns);
 	     first <= group_at(periods, stride, place->end_ns); first += stride) {
-		const struct window group = { periods->cuts[first],
-					      periods->cuts[least(first + stride, periods->count)] };
+		const struct window group = {
+			periods->cuts[first], periods->cuts[least(first + stride, periods->count)]
+		};
 
 		put_varint(out, clip(periods, *call, group).duration_ns);
 	}

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 enum {
-	/* Cuts that share the events evenly keep the reading short. Those that share the time evenly
-	 * are for a page with no server, which can only round a window to them. */
+	/* Cuts that share the events evenly keep the reading short. Those that share the time
+	 * evenly are for a page with no server, which can only round a window to them. */
 	CUTS_BY_EVENTS = 1024,
 	CUTS_BY_TIME = 64,
 	MOST_BYTES = 24 << 20,

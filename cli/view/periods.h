@@ -24,11 +24,12 @@ struct periods {
 	 * UINT64_MAX. */
 	uint64_t *cuts;
 	size_t count;
-	/* Encoded sums: [count + p] of period p. Any other [n] stands for [2n] and [2n + 1] together,
-	 * and may be left empty. */
+	/* Encoded sums: [count + p] of period p. Any other [n] stands for [2n] and [2n + 1]
+	 * together, and may be left empty. */
 	struct buffer *nodes;
 	size_t bytes;
-	/* Calls that are in no period's function sums, since they began in one and ended in another.
+	/* Calls that are in no period's function sums, since they began in one and ended in
+	 * another.
 	 */
 	struct timed_call *crossing;
 	size_t crossing_count;

@@ -183,7 +183,8 @@ struct rows rows_copy(const struct rows *rows)
 
 	for (size_t depth = 0; depth < rows->depth; depth++) {
 		for (size_t at = 0; at < rows->rows[depth].count; at++) {
-			const struct members *members = slice_members(&rows->rows[depth].slices[at]);
+			const struct members *members =
+				slice_members(&rows->rows[depth].slices[at]);
 			struct slice *slice = rows_add(&copy, depth);
 
 			*slice = rows->rows[depth].slices[at];

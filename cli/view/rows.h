@@ -23,8 +23,8 @@ struct slice {
 	uint64_t end_ns;
 	uint64_t duration_ns; /* the sum of its calls', less the runtime's pauses */
 	uint64_t calls;
-	/* Counts the thread's slices as they end. Times cannot say which is whose caller, since coarse
-	 * calls share them. */
+	/* Counts the thread's slices as they end. Times cannot say which is whose caller, since
+	 * coarse calls share them. */
 	uint64_t order;
 	union {
 		uint64_t earlier_ns;     /* of one call */

@@ -78,8 +78,9 @@ static const char *after_secret(const struct server *server, const char *path)
 	const size_t length = strlen(server->secret);
 	unsigned differences = 0;
 
-	if (*path++ != '/' || strcspn(path, "/") != length)
+	if (*path != '/' || strcspn(path + 1, "/") != length)
 		return NULL;
+	path++;
 	for (size_t at = 0; at < length; at++)
 		differences |= (unsigned)(path[at] ^ server->secret[at]);
 	return differences ? NULL : path + length + (path[length] == '/');
@@ -97,7 +98,8 @@ static unsigned write_body(FILE *body, struct server *server, const struct http_
 	const char *name = after_secret(server, request->path);
 
 	if (!is_loopback_name(request->host))
-		return refuse(body, FORBIDDEN, "this server answers only as 127.0.0.1 or localhost");
+		return refuse(body, FORBIDDEN,
+			      "this server answers only as 127.0.0.1 or localhost");
 	if (!name)
 		return refuse(body, FORBIDDEN, "use the whole address that luge view printed");
 	if (strcmp(request->method, "GET") != 0 && strcmp(request->method, "HEAD") != 0)

@@ -105,10 +105,10 @@ struct spotlight *spotlight_create(const struct trace *trace, const struct stats
 		if (sums)
 			add_spot(spotlight, sums->longest.thread, sums->longest.start_ns,
 				 sums->longest.end_ns);
-		spotlight->outliers[function->function] = (struct outliers){
-			greatest(function->max_ns / 2, OUTLIER_RATIO * function->p50_ns + 1),
-			OUTLIERS_EACH
-		};
+		spotlight->outliers[function->function] =
+			(struct outliers){ greatest(function->max_ns / 2,
+						    OUTLIER_RATIO * function->p50_ns + 1),
+					   OUTLIERS_EACH };
 	}
 	share_room(spotlight, stats->totals.last_ns - stats->totals.first_ns);
 	qsort(spotlight->spots, spotlight->count, sizeof(struct spot), by_start);

@@ -1,4 +1,5 @@
-/* What the page's table and flame graph show of a stretch of time. Those of two stretches add up. */
+/* What the page's table and flame graph show of a stretch of time. Those of two stretches add up.
+ */
 #ifndef LUGE_CLI_VIEW_SUMS_H
 #define LUGE_CLI_VIEW_SUMS_H
 

@@ -17,7 +17,8 @@ static inline void charge(struct sweep *sweep, uint64_t until_ns, size_t depth, 
 
 	path->self_ns += ns;
 	if (how != RUNNING)
-		waits_add(&path->waits, waits_of(&(struct trace_point){ .kind = how, .value = ns }));
+		waits_add(&path->waits,
+			  waits_of(&(struct trace_point){ .kind = how, .value = ns }));
 }
 
 /* Gives the time up to `ns` to the innermost of `depth` calls. Returns whether `ns` is in a period.
@@ -59,7 +60,8 @@ static void stand_alone(struct sweep *sweep, struct timed_call *slice)
 static void on_leave(void *context, const struct trace_call *call, size_t depth)
 {
 	struct sweep *sweep = context;
-	struct timed_call timed = { { call->start_ns, call->end_ns, sweep->thread, (uint32_t)depth },
+	struct timed_call timed = { { call->start_ns, call->end_ns, sweep->thread,
+				      (uint32_t)depth },
 				    call->duration_ns,
 				    call->earlier_ns,
 				    call->function,

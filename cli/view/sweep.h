@@ -1,4 +1,5 @@
-/* Adds a thread's calls to sums in order of time, so that the sums can be cut off at any instant. */
+/* Adds a thread's calls to sums in order of time, so that the sums can be cut off at any instant.
+ */
 #ifndef LUGE_CLI_VIEW_SWEEP_H
 #define LUGE_CLI_VIEW_SWEEP_H
 
@@ -15,8 +16,9 @@ struct sweep {
 	/* The period that `sums` are for, which `until_ns` is no part of. */
 	uint64_t since_ns;
 	uint64_t until_ns;
-	/* These may be NULL. The first is called at `until_ns` and moves it on; without it, the rest
-	 * is ignored. The second takes the calls that began before `since_ns`, in place of `sums`. */
+	/* These may be NULL. The first is called at `until_ns` and moves it on; without it, the
+	 * rest is ignored. The second takes the calls that began before `since_ns`, in place of
+	 * `sums`. */
 	void (*next_period)(struct sweep *sweep);
 	void (*crossing)(struct sweep *sweep, const struct timed_call *call);
 	void (*pause)(struct sweep *sweep, const struct trace_point *pause);

@@ -10,8 +10,8 @@ enum {
 	MOST_TRACKS = 10000,
 	SLICES_BETWEEN_MERGES = 4096,
 	FINEST_RESOLUTION_NS = 100,
-	DRAWN_FLAGS =
-		CALL_NO_ENTRY | CALL_RESUMED | CALL_TRUE_START | CALL_LEFT | CALL_OPEN | CALL_COARSE,
+	DRAWN_FLAGS = CALL_NO_ENTRY | CALL_RESUMED | CALL_TRUE_START | CALL_LEFT | CALL_OPEN |
+		      CALL_COARSE,
 };
 
 struct builder {
@@ -132,8 +132,7 @@ static void end_call(void *context, const struct trace_call *call, size_t depth,
 	if (values->count)
 		valued_calls_add(&timeline->valued, timeline->trace,
 				 &(struct call_place){ call->start_ns, call->end_ns,
-						       (uint32_t)track->thread,
-						       (uint32_t)depth },
+						       (uint32_t)track->thread, (uint32_t)depth },
 				 values);
 	add_slice(builder, LANE_CALLS, depth,
 		  (struct slice){ .start_ns = call->start_ns,

@@ -38,9 +38,9 @@ struct timeline {
 
 struct timeline_plan {
 	struct window window;
-	uint64_t resolution_ns;    /* the finest that is wanted */
-	size_t most_slices;        /* or as much memory as they would take */
-	const struct stats *stats; /* of all that the input selects */
+	uint64_t resolution_ns;      /* the finest that is wanted */
+	size_t most_slices;          /* or as much memory as they would take */
+	const struct stats *stats;   /* of all that the input selects */
 	struct spotlight *spotlight; /* may be NULL */
 };
 

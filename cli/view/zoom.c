@@ -81,7 +81,8 @@ static bool is_worth_reading(const struct subject *subject, const struct timelin
 
 	return !lacks_nothing &&
 	       (span_of(window) / FEW_SLICES <= finest->resolution_ns ||
-		calls_in(level, window) <= greatest(QUICK_CALLS, subject->stats->calls / QUICK_PART));
+		calls_in(level, window) <=
+			greatest(QUICK_CALLS, subject->stats->calls / QUICK_PART));
 }
 
 /* If the walk has cut the slice at that time, takes the whole of it from the stored row. */

@@ -15,7 +15,8 @@ bool trace_walk(struct walker *walker, size_t thread, const struct trace_visitor
  * walks of a window then begin near it, and not at the start of the thread. Once at most. */
 bool walk_prepare_seeking(struct walker *walker, struct read_error *error);
 
-/* As trace_walk(), for a task of walker_run(). Its visitor too may fail through the walker's trap. */
+/* As trace_walk(), for a task of walker_run(). Its visitor too may fail through the walker's trap.
+ */
 struct walk_totals walk_thread(struct walker *walker, size_t thread,
 			       const struct trace_visitor *visitor);
 

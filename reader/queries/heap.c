@@ -111,7 +111,8 @@ static void spool_thread(struct spool *spool, struct walker *walker, size_t thre
 		visitor.leave = tree_leave;
 		walk_thread(walker, thread, &visitor);
 	} else if (!walker->trace->threads[thread].stream->is_profile) {
-		filter_walk(walker, (struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS, false }, &visitor);
+		filter_walk(walker, (struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS, false },
+			    &visitor);
 	}
 	if (spool->window_end_ns && !walker->trace->threads[thread].stream->is_profile)
 		spool_later_frees(spool, walker, thread);

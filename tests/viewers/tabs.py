@@ -97,8 +97,9 @@ class Tab:
 
     def row_of_pin(self):
         """The height on the timeline's canvas of the middle of the pinned call."""
-        return self("evaluate", f"""timeline.tracks.rowTop(timeline.tracks.trackOf(state.pin.thread),
-            state.pin.depth) - timeline.surface.frame.scrollTop + {ROW // 2}""")
+        return self("evaluate", f"""
+            timeline.tracks.rowTop(timeline.tracks.trackOf(state.pin.thread), state.pin.depth)
+            - timeline.surface.frame.scrollTop + {ROW // 2}""")
 
     def drag(self, selector, left, right, y=10):
         self("mouse.move", *self.point(selector, left, y))

@@ -191,11 +191,13 @@ def test_allocation_columns_are_on_the_overview_at_any_width(tab, width):
     tab.view(trace)
     with tab.sized(width, 900):
         table = tab.table()
-        for row in json.loads(luge("report", "--alloc", "--json", trace.path).stdout)["allocations"]:
+        report = json.loads(luge("report", "--alloc", "--json", trace.path).stdout)
+        for row in report["allocations"]:
             expected = {"Allocated": row["bytes"], "Peak": row["peak_bytes"],
                         "Never freed": row["live_bytes"]}
             for heading, size in expected.items():
-                assert table[row["name"]][heading] == tab("evaluate", f"formatValue({size}, 'bytes')")
+                shown = tab("evaluate", f"formatValue({size}, 'bytes')")
+                assert table[row["name"]][heading] == shown
             assert table[row["name"]]["Allocations"] == str(row["count"])
         assert table["keep"]["Never freed"] == "48.8 KiB" and table["borrow"]["Peak"] == "300 B"
         last = "th:has-text('Never freed')"

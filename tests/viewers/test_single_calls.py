@@ -40,7 +40,8 @@ def test_a_server_zooms_to_any_call(any_tab):
     zoom = tab("evaluate", "state.window")
     shown = tab("evaluate", f"""source.excerpt(state.window, 1000).then(excerpt =>
         excerpt.track(0).rows.flatMap(row => Array.from(row.start).flatMap((start, at) =>
-            start >= {zoom['from']} && start <= {zoom['to']} ? [[functionOf(row.fn[at]).name, row.calls[at]]] : [])))""")
+            start >= {zoom['from']} && start <= {zoom['to']}
+                ? [[functionOf(row.fn[at]).name, row.calls[at]]] : [])))""")
     assert {calls for _, calls in shown} <= {1}
     assert collections.Counter(name for name, _ in shown if name != PAUSE) == {
         name: row["calls"] for name, row in report_of(trace, *tab.flags()).items() if row["calls"]}

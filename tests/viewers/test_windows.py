@@ -104,8 +104,8 @@ def test_a_merged_file_gives_the_command_for_a_closer_look(tab):
 def test_allocations_follow_a_served_window(tab, served):
     trace = shape("heap", 5000, "--alloc")
     tab.view(trace, served=served)
-    start, end = tab("evaluate", "(({ start }) => [start[start.length >> 2], start[start.length >> 1]]"
-                     ")(source.whole.row(0, 2))")
+    start, end = tab("evaluate", """(({ start }) => [2, 1].map(n => start[start.length >> n])
+        )(source.whole.row(0, 2))""")
     tab("evaluate", f"location.hash = 'window={start}-{end}'")
     flags = tab.flags() if served else []
     rows = json.loads(luge("report", "--alloc", "--json", *flags, trace.path).stdout)["allocations"]
@@ -117,8 +117,8 @@ def test_allocations_follow_a_served_window(tab, served):
 
 def test_the_address_holds_the_view(any_tab, served):
     def seen():
-        return ([tab.text(part) for part in ("#scope-text", "#timeline-range", "#flame-status",
-                                             "#function", "#pin")],
+        return (*map(tab.text, ("#scope-text", "#timeline-range", "#flame-status", "#function",
+                                "#pin")),
                 tab.table(), tab("inputValue", "#search"), tab("inputValue", "#flame-metric"),
                 tab.texts("tr[aria-selected=true] .name"))
 
@@ -132,7 +132,7 @@ def test_the_address_holds_the_view(any_tab, served):
     tab.select("store::compute(unsigned int)")
     tab("click", "#longest")
     before, address = seen(), tab("evaluate", "location.href")
-    assert all(old != new for old, new in zip(first[0] + list(first[1:]), before[0] + list(before[1:])))
+    assert all(old != new for old, new in zip(first, before))
     tab("reload")
     assert seen() == before
     tab.open(address)

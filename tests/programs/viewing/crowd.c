@@ -1,8 +1,7 @@
-/* usage: crowd votes|rare|paths|marks COUNT. Long runs of short calls, with something to find in them.
- *   votes  heavy() takes more time than any other, but not half of it
- *   rare   needle() runs a few times deep in the stack, and spike() is once much slower than usual
- *   paths  each round calls needle() on 65,536 different paths
- *   marks  each mark has its number */
+/* usage: crowd votes|rare|paths|marks COUNT. Long runs of short calls, with something to find in
+ * them. votes  heavy() takes more time than any other, but not half of it rare   needle() runs a
+ * few times deep in the stack, and spike() is once much slower than usual paths  each round calls
+ * needle() on 65,536 different paths marks  each mark has its number */
 #include <luge.h>
 #include <stdio.h>
 #include <stdlib.h>
