@@ -51,10 +51,13 @@ function readPaths() {
   const list = document.getElementById("paths");
   if (!list) return boxes.slice(1);
   const names = [];
-  return list.textContent.split("\n").slice(0, -1).map((line) => {
-    const [, depth, total, number, name] = /^(\d+) (\d+) (\d+) ?(.*)/s.exec(line);
-    return { depth: Number(depth), total: Number(total), name: (names[number] ??= name) };
-  });
+  return list.textContent
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => {
+      const [, depth, total, number, name] = /^(\d+) (\d+) (\d+) ?(.*)/s.exec(line);
+      return { depth: Number(depth), total: Number(total), name: (names[number] ??= name) };
+    });
 }
 
 let paths = null;
@@ -75,11 +78,12 @@ function matchedWeight(matches) {
 
 function highlight(query) {
   const { matches, problem } = compileSearch(query);
-  for (const { node, name } of boxes.slice(1)) node.classList.toggle("dimmed", matches?.(name) === false);
+  for (const { node, name } of boxes.slice(1))
+    node.classList.toggle("dimmed", matches?.(name) === false);
   const sum = matches && matchedWeight(matches);
   matched.textContent = matches
     ? `matched: ${formatValue(sum, unit, Number(container.dataset.resolution))} (${formatPercent(sum, whole.total)})`
-    : problem ?? "";
+    : (problem ?? "");
 }
 
 const frameUnder = (event) => frameOfNode.get(event.target.closest("svg"));

@@ -26,7 +26,10 @@ function formatValue(value, unit, resolution = 0) {
   if (!UNITS[unit]) return formatCount(value);
   if (resolution) {
     const digit = 10 ** (String(resolution).length - 1);
-    const text = formatValue(value < resolution ? resolution : Math.round(value / digit) * digit, unit);
+    const text = formatValue(
+      value < resolution ? resolution : Math.round(value / digit) * digit,
+      unit,
+    );
     return (value < resolution ? "<" : "~") + text.replace(/\.0+ |(\.\d)0 /, "$1 ");
   }
   const { step, names } = UNITS[unit];
@@ -44,10 +47,11 @@ function formatTime(ns, resolution = 0) {
 /** A test of whole texts against a pattern with *, ? and [sets]. It never backtracks far. */
 function compileGlob(glob) {
   const escape = (text) => text.replace(/[^\w\s]/g, "\\$&");
-  const translate = (piece) => piece.replace(/\[([!^]?)([^\]]+)\]|./gs, (token, not, set) => {
-    if (set) return `[${not ? "^" : ""}${set.replace(/[\\[]/g, "\\$&")}]`;
-    return token === "?" ? "." : escape(token);
-  });
+  const translate = (piece) =>
+    piece.replace(/\[([!^]?)([^\]]+)\]|./gs, (token, not, set) => {
+      if (set) return `[${not ? "^" : ""}${set.replace(/[\\[]/g, "\\$&")}]`;
+      return token === "?" ? "." : escape(token);
+    });
   const pieces = glob.split(/\*+/).map(translate);
   const last = pieces.length > 1 ? `.*${pieces.pop()}` : "";
   // A lookahead gives up nothing that it has matched.
@@ -80,6 +84,8 @@ function compileSearch(query) {
     };
     return { matches: (name) => hasText(name) || forms(name).some((form) => glob.test(form)) };
   } catch (error) {
-    return { problem: `Not a valid ${expression ? "regular expression" : "glob"}: ${error.message.split(": ").at(-1)}` };
+    return {
+      problem: `Not a valid ${expression ? "regular expression" : "glob"}: ${error.message.split(": ").at(-1)}`,
+    };
   }
 }

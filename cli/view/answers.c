@@ -98,20 +98,22 @@ static void answer_call(struct question *question)
 					     question->subject->trace->function_count - 1),
 		.least_ns = number(question, "least", MOST_NUMBER),
 		.most_ns = number(question, "most", MOST_NUMBER),
-		.beyond = { .start_ns = number(question, "start", MOST_NUMBER),
-			    .thread = (uint32_t)number(question, "thread", UINT32_MAX),
-			    .depth = (uint32_t)number(question, "depth", UINT32_MAX) },
+		.beyond = { { .start_ns = number(question, "start", MOST_NUMBER),
+			      .thread = (uint32_t)number(question, "thread", UINT32_MAX),
+			      .depth = (uint32_t)number(question, "depth", UINT32_MAX) },
+			    (uint32_t)number(question, "rank", LAST_RANK) },
 		.is_backwards = number(question, "backwards", 1),
 	};
-	struct call_place place;
+	struct ranked_call found;
 
 	if (question->is_bad)
 		return;
-	if (find_call(&question->subject->periods, &wanted, &place))
+	if (find_call(&question->subject->periods, &wanted, &found))
 		fprintf(question->json,
-			"{\"place\":{\"thread\":%" PRIu32 ",\"depth\":%" PRIu32
-			",\"start\":%" PRIu64 ",\"end\":%" PRIu64 "}}",
-			place.thread, place.depth, place.start_ns, place.end_ns);
+			"{\"place\":{\"thread\":%" PRIu32 ",\"depth\":%" PRIu32 ",\"start\":%" PRIu64
+			",\"end\":%" PRIu64 ",\"rank\":%" PRIu32 "}}",
+			found.place.thread, found.place.depth, found.place.start_ns,
+			found.place.end_ns, found.rank);
 	else
 		fputs("{\"place\":null}", question->json);
 }

@@ -11,6 +11,7 @@ enum {
 	CUTS_BY_EVENTS = 1024,
 	CUTS_BY_TIME = 64,
 	MOST_BYTES = 24 << 20,
+	MOST_CROSSING = 500000,
 };
 
 static int earliest_first(const void *left, const void *right)
@@ -117,35 +118,43 @@ static void join_nodes(struct periods *periods)
 	free(bytes_to_read);
 }
 
-/* The sum of one or two neighbours. */
-static struct buffer join(struct sums *scratch, const struct buffer *parts, size_t count)
+static int by_start(const void *left, const void *right)
 {
-	struct buffer joined = { 0 };
-
-	for (size_t at = 0; at < count; at++)
-		sums_add_encoded(scratch, &parts[at]);
-	sums_encode(scratch, &joined);
-	sums_clear(scratch);
-	return joined;
+	return order_of(((const struct timed_call *)left)->place.start_ns,
+			((const struct timed_call *)right)->place.start_ns);
 }
 
-/* The list of crossing calls stays right: it may hold more than it must. */
+/* Joins the periods in pairs. A call that crossed only the cut between two goes into their sums. */
 static void halve(struct periods *periods)
 {
-	const size_t before = periods->count;
+	const size_t before = periods->count, listed = periods->crossing_count;
 	struct buffer *old = periods->nodes + before;
+	struct timed_call *calls = periods->crossing;
+	size_t next = 0;
 
+	if (listed)
+		qsort(calls, listed, sizeof *calls, by_start);
 	periods->count -= before / 2;
-	periods->bytes = 0;
+	periods->bytes = periods->crossing_count = 0;
 	for (size_t at = 0; at < periods->count; at++) {
-		const size_t parts = least(2, before - 2 * at);
-		const struct buffer joined = join(&periods->sums, &old[2 * at], parts);
+		const size_t end = least(2 * at + 2, before);
+		const uint64_t end_ns = periods->cuts[end];
+		struct buffer *joined = &periods->nodes[periods->count + at];
 
-		for (size_t part = 0; part < parts; part++)
-			buffer_free(&old[2 * at + part]);
-		periods->nodes[periods->count + at] = joined;
+		for (size_t part = 2 * at; part < end; part++) {
+			sums_add_encoded(&periods->sums, &old[part]);
+			buffer_free(&old[part]);
+		}
+		for (; next < listed && calls[next].place.start_ns < end_ns; next++) {
+			if (calls[next].place.end_ns < end_ns)
+				sums_add_call(&periods->sums, &calls[next]);
+			else
+				calls[periods->crossing_count++] = calls[next];
+		}
+		sums_encode(&periods->sums, joined);
+		sums_clear(&periods->sums);
+		periods->bytes += joined->size;
 		periods->cuts[at] = periods->cuts[2 * at];
-		periods->bytes += joined.size;
 	}
 	periods->cuts[periods->count] = UINT64_MAX;
 }
@@ -161,7 +170,8 @@ static void end_period(struct periods *periods, uint64_t since_ns)
 	sums_encode(&periods->sums, node);
 	sums_clear(&periods->sums);
 	periods->bytes += node->size;
-	if (periods->bytes > MOST_BYTES && periods->count > 1)
+	if ((periods->bytes > MOST_BYTES || periods->crossing_count > MOST_CROSSING) &&
+	    periods->count > 1)
 		halve(periods);
 }
 

@@ -113,6 +113,13 @@ size_t row_first_ending_from(const struct row *row, uint64_t ns)
 	return low;
 }
 
+/* A short slice may be the last of a long call. */
+static inline bool stays_single(const struct slice *slice, uint64_t span_ns)
+{
+	return slice->stays_single || (slice->calls == 1 && slice->earlier_ns > span_ns &&
+				       !(slice->flags & CALL_LEFT));
+}
+
 static void merge_row(struct row *row, const struct row *above, struct tally *tally,
 		      uint64_t resolution_ns)
 {
@@ -131,8 +138,8 @@ static void merge_row(struct row *row, const struct row *above, struct tally *ta
 
 		for (end = first + 1; end <= last && span_ns; end++)
 			if (end->end_ns - first->start_ns > span_ns || end->order > end_order ||
-			    end->fineness != first->fineness || first->stays_single ||
-			    end->stays_single)
+			    end->fineness != first->fineness || stays_single(first, span_ns) ||
+			    stays_single(end, span_ns))
 				break;
 		row->slices[kept++] = end - first > 1 ? join(tally, row, first, end) : *first;
 	}

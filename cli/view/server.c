@@ -13,9 +13,10 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_PIXELS = 2000, FORBIDDEN = 403, BAD_METHOD = 405 };
+enum { FIRST_PIXELS = 2000, FORBIDDEN = 403, BAD_METHOD = 405, CONFLICT = 409 };
 
 void server_listen(struct server *server, uint16_t port)
 {
@@ -86,6 +87,13 @@ static const char *after_secret(const struct server *server, const char *path)
 	return differences ? NULL : path + length + (path[length] == '/');
 }
 
+static bool has_shrunk(const struct trace_file *file)
+{
+	struct stat status;
+
+	return !fstat(file->descriptor, &status) && (uint64_t)status.st_size < file->size;
+}
+
 static unsigned refuse(FILE *body, unsigned status, const char *reason)
 {
 	fprintf(body, "luge: %s\n", reason);
@@ -109,6 +117,8 @@ static unsigned write_body(FILE *body, struct server *server, const struct http_
 		fputs(server->page, body);
 		return ANSWER_GIVEN;
 	}
+	if (has_shrunk(server->answerer.subject->trace->files))
+		return refuse(body, CONFLICT, "the trace has been cut short since it was opened");
 
 	const enum answer_status status = answer_question(body, &server->answerer, name, request);
 

@@ -85,11 +85,9 @@ static bool is_worth_reading(const struct subject *subject, const struct timelin
 			greatest(QUICK_CALLS, subject->stats->calls / QUICK_PART));
 }
 
-/* If the walk has cut the slice at that time, takes the whole of it from the stored row. */
-static void mend_slice(struct slice *slice, const struct row *stored, uint64_t ns)
+/* Takes the whole of a slice from the stored row, if it stands single there. */
+static void mend_slice(struct slice *slice, const struct row *stored)
 {
-	if (slice->calls > 1 || slice->start_ns > ns || slice->end_ns < ns)
-		return;
 	for (size_t at = row_first_ending_from(stored, slice->end_ns);
 	     at < stored->count && stored->slices[at].start_ns <= slice->start_ns; at++) {
 		struct slice whole = stored->slices[at];
@@ -102,15 +100,18 @@ static void mend_slice(struct slice *slice, const struct row *stored, uint64_t n
 	}
 }
 
+/* A walk of the window cuts the slices at its ends, and knows no earlier slice of a call. */
 static void mend_rows(const struct rows *rows, const struct rows *stored, struct window window)
 {
 	for (size_t depth = 0; depth < least(rows->depth, stored->depth); depth++) {
-		const struct row *row = &rows->rows[depth];
+		for (size_t at = 0; at < rows->rows[depth].count; at++) {
+			struct slice *slice = &rows->rows[depth].slices[at];
 
-		if (!row->count)
-			continue;
-		mend_slice(&row->slices[0], &stored->rows[depth], window.from_ns);
-		mend_slice(&row->slices[row->count - 1], &stored->rows[depth], window.to_ns);
+			if (slice->calls == 1 &&
+			    (slice->flags & CALL_NO_ENTRY || slice->start_ns <= window.from_ns ||
+			     slice->end_ns >= window.to_ns))
+				mend_slice(slice, &stored->rows[depth]);
+		}
 	}
 }
 

@@ -1,8 +1,10 @@
 """`luge view --serve` as an HTTP client sees it. tests/viewers drives its page."""
 import base64
 import json
+import os
 import random
 import re
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -74,7 +76,7 @@ def test_it_serves_nothing_but_the_trace(served):
 
 
 def test_it_refuses_a_bad_question_and_goes_on(served):
-    call = "call?least=0&most=9&start=0&thread=0&depth=0&backwards=0&function="
+    call = "call?least=0&most=9&start=0&thread=0&depth=0&rank=0&backwards=0&function="
     for question in ("sums", "sums?from=5&to=5", "sums?from=-1&to=5", "sums?from=1&to=9x",
                      "sums?from&to", f"slices?from=1&to={2 ** 64}&pixels=9",
                      "slices?from=1&to=9&pixels=99999", "heap?from=1&to=9", "marks",
@@ -82,6 +84,15 @@ def test_it_refuses_a_bad_question_and_goes_on(served):
         assert served.request(served.folder + question).status == 400, question
     assert served.ask("slices", **{"from": 0, "to": 2 ** 53, "pixels": 0})["marks"]
     assert json.loads(served.request(served.folder + call + "0").text) == {"place": None}
+
+
+def test_a_trace_that_is_cut_short_gives_no_more_figures():
+    shutil.copy(server().path, "luge.trace")
+    with serving() as served:
+        assert served.ask("sums", **{"from": 1, "to": 10 ** 7})
+        os.truncate("luge.trace", 5000)
+        refusal = served.request(f"{served.folder}sums?from=1&to={10 ** 7}")
+        assert refusal.status == 409 and "cut short" in refusal.text
 
 
 def test_a_taken_port_and_odd_flags_are_refused_by_name():
@@ -104,6 +115,7 @@ TRACES = {
     "coarse": lambda: crowd("rare", 40000, "--resolution=100us"),
     "fibers": lambda: fibers(5000),
     "longjmp": lambda: shape("jump", 100000),
+    "more crossing calls than the periods have room for": lambda: crowd("dives", 100),
     "more paths than the periods have room for": lambda: crowd("paths", 30),
 }
 

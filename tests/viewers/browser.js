@@ -27,7 +27,11 @@ const SETTLED = `new Promise((resolve) => {
 /** From version 1.65, Playwright sends a command that Firefox ESR 153 does not know. */
 function launch(kind, executablePath) {
   if (kind === "chromium") return chromium.launch({ executablePath, args: [...QUIET, NO_NAMES] });
-  return firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: FIREFOX_PREFERENCES });
+  return firefox.launch({
+    executablePath,
+    channel: "moz-firefox",
+    firefoxUserPrefs: FIREFOX_PREFERENCES,
+  });
 }
 
 /** Methods of our own, for Chromium. */
@@ -36,7 +40,10 @@ const fingers = {
   async move(page, steps) {
     const session = await page.context().newCDPSession(page);
     const send = (type, points) =>
-      session.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+      session.send("Input.dispatchTouchEvent", {
+        type,
+        touchPoints: points.map(([x, y], id) => ({ x, y, id })),
+      });
     for (const [at, points] of steps.entries()) await send(at ? "touchMove" : "touchStart", points);
     await send("touchEnd", []);
     await session.detach();
@@ -47,7 +54,9 @@ async function main() {
   const browser = await launch(...process.argv.slice(2));
   const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
   const troubles = [];
-  const isExpected = (request) => request.isNavigationRequest() || request.url() === "data:," ||
+  const isExpected = (request) =>
+    request.isNavigationRequest() ||
+    request.url() === "data:," ||
     (page.url().startsWith("http:") && request.url().startsWith(page.url().split("#")[0]));
   page.setDefaultTimeout(30000);
   page.on("pageerror", (error) => troubles.push(error.stack));
@@ -62,7 +71,9 @@ async function main() {
     const [method, part] = name.split(".").reverse();
     let result = null;
     try {
-      result = await (part === "fingers" ? fingers[method](page, ...values) : (part ? page[part] : page)[method](...values));
+      result = await (part === "fingers"
+        ? fingers[method](page, ...values)
+        : (part ? page[part] : page)[method](...values));
       await page.evaluate(SETTLED);
       const problem = await page.evaluate("document.getElementById('problem')?.textContent");
       if (problem) troubles.push(problem);

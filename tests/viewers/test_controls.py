@@ -86,6 +86,12 @@ def test_keys_work_the_table_the_histogram_and_the_lists(tab):
     assert tab("isVisible", "#flame") and not tab("isVisible", "#timeline")
 
 
+def test_enter_selects_the_first_match(tab):
+    tab.view(server())
+    tab.press("/", "d", "i", "s", "k", "Enter", "m")
+    assert tab.text("#pin h2") == DISK
+
+
 def test_help_opens_and_closes(any_tab):
     tab = any_tab
     tab.view(server())

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from harness import luge
+from harness import build, luge
 from tabs import DISK, FIRST_ROW, ROW, TIMELINE
-from viewing import PAUSE, crowd, export, flight, report_of, server
+from viewing import PAUSE, crowd, export, flight, report_of, server, shape, shared_trace
 
 HANDLE = "http::handle(unsigned int)"
 
@@ -161,9 +161,82 @@ def test_a_flight_recording_opens_on_its_incidents(any_tab, served):
     assert facts["Duration"] in tab.text("#incidents [aria-current]")
     assert facts["Where"] == f"server.cpp:{trace.row(HANDLE)['line']}"
     own = report_of(trace, *tab.flags(), "--thread", call["tid"])
+    assert own[HANDLE]["calls"] == 1
     assert facts["Blocked"].startswith(tab.time(sum(row["blocked_ns"] for row in own.values())))
     if own[DISK]["total_ns"] > call["duration_ns"] / 2:
         assert tab.texts("#pin .what")[-2:] == [DISK, "nanosleep"]
+
+
+def test_an_incident_without_history_shows_its_own_thread(tab):
+    tab.view(flight())
+    tab("evaluate", "incidents.scrollTop = 1e9")
+    lines = {re.search(r"\((\d+)\)", text)[1]: at for at, text in enumerate(tab.texts(
+        "#incidents small")) if "is gone" in text}
+    assert lines
+    for tid, at in lines.items():
+        tab("click", f"#incidents li:nth-child({at + 1}) button")
+        assert tab("evaluate", f"""(({{ top }}, {{ frame }}) => top >= frame.scrollTop
+            && top < frame.scrollTop + frame.clientHeight
+            )(timeline.tracks.tracks.find(track => track.thread.tid === {tid}), timeline.surface)""")
+
+
+def test_a_click_on_a_merged_slice_of_a_server_pins_a_call_in_it(tab):
+    tab.view(crowd("rare", 40000), served=True)
+    tab("mouse.click", *tab.point(TIMELINE, 0.5, FIRST_ROW + 9.5 * ROW))
+    assert tab.text("#pin h2") in {"first", "second", "spike", "third", "needle", PAUSE}
+    tab.press("ArrowUp")
+    assert tab.text("#pin h2") == "descend"
+
+
+def test_coarse_calls_that_share_a_time_are_visited_one_by_one(tab, served):
+    trace = crowd("rare", 3, "--resolution=10ms")
+    tab.view(trace, served=served)
+    tab.select("spike")
+    visited = set()
+    for _ in range(12):
+        tab.press("n")
+        visited.add(json.dumps(pin(tab)))
+    assert len(visited) == trace.calls("spike") == 12
+    tab.press("n")
+    assert "no later" in tab.text("#find-status")
+    tab("focus", "#timeline .scroller")
+    names = []
+    while len(names) < 4:
+        tab.press("ArrowLeft")
+        names += [name for name in tab.texts("#pin h2") if name != PAUSE]
+    assert names == ["second", "first", "third", "spike"]
+
+
+def test_a_call_that_was_suspended_has_its_whole_length(tab, served):
+    trace = shared_trace(build("viewing/suspended.c"))
+    tab.view(trace, served=served)
+    assert tab("evaluate", "source.whole.merged")
+    tab("click", "tr:has(span[title=task]) td button")
+    assert tab.facts("#pin")["Duration"].startswith(tab.time(trace.row("task")["max_ns"]))
+
+
+def test_a_bar_of_calls_that_the_window_cuts_says_so(tab, served):
+    trace = server()
+    tab.view(trace, served=served)
+    tab("click", "tr:has-text('read_from_disk') td button")
+    tab("evaluate", f"location.hash = 'window={pin(tab)['start'] - 1}-{pin(tab)['start'] + 999}'")
+    tab.select(DISK)
+    tab("click", "#histogram button:enabled")
+    assert "the window cuts" in tab.text("#find-status")
+
+
+def test_threads_that_are_not_alive_in_the_window_take_no_room(tab):
+    tab.view(shape("threads", 300))
+    tab("click", "tr:has(span[title=run_thread]) td button")
+    assert tab("evaluate", "timeline.tracks.tracks.filter(track => !track.isHidden).length") < 30
+    assert tab.tooltip(TIMELINE, 0.5, tab.row_of_pin()) == "run_thread"
+
+
+def test_a_narrow_page_scrolls_to_what_was_asked_for(tab):
+    tab.view(server())
+    with tab.sized(400, 700):
+        tab("click", "tr:has-text('read_from_disk') td button")
+        assert -1 <= tab.box("#timeline")["top"] < 300
 
 
 def test_a_click_pins_a_call(any_tab):
@@ -189,6 +262,4 @@ def test_marks_can_be_searched_and_go_past_500(tab, served, count):
     assert tab.texts("#marks .what") == [wanted]
     assert tab.text("#marks-status").startswith("1 of ")
     tab("click", "#marks li button")
-    while tab("evaluate", "state.zoom.to - state.zoom.from > 1000"):
-        tab.press("w")
     assert tab.tooltip(TIMELINE, 0.5, FIRST_ROW - 10) == wanted

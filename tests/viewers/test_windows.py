@@ -15,6 +15,7 @@ TRACES = {
     "threads": (server, []),
     "merged": (lambda: crowd("rare", 40000), []),
     "coarse": (lambda: crowd("rare", 40000, "--resolution=100us"), []),
+    "deep": (lambda: crowd("dives", 100), []),
     "gaps": (flight, []),
     "longjmp": (lambda: shape("jump", 20000), []),
     "selected": (flight, ["--function", "store::*", "--thread", "worker-*", "--from", "20ms"]),
@@ -79,7 +80,7 @@ def test_any_window_has_the_figures_of_the_report(tab, served, kind):
         else:
             # A period ends a nanosecond before the next begins.
             assert_equal_to_report(tab, trace, slack_ns=1 if "wider" in caveat else 0)
-            assert not caveat or (kind in ("merged", "coarse") and not served)
+            assert not caveat or (kind in ("merged", "coarse", "deep") and not served)
 
 
 def test_a_merged_file_gives_the_command_for_a_closer_look(tab):

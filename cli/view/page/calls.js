@@ -18,14 +18,22 @@ function formatDuration({ duration, flags }) {
 
 function describeWaits(excerpt, slice) {
   const track = excerpt.track(slice.thread);
-  const waits = [["Blocked", track.blocked], ["Preempted", track.preempted]]
-    .map(([term, row]) => ({ term, ...waitedIn(row, slice.start, slice.end) }));
+  const waits = [
+    ["Blocked", track.blocked],
+    ["Preempted", track.preempted],
+  ].map(([term, row]) => ({ term, ...waitedIn(row, slice.start, slice.end) }));
   const own = slice.duration - slice.earlier;
   const running = Math.max(0, own - waits[0].ns - waits[1].ns);
   if (running === own || slice.calls > 1) return [];
-  return [{ term: "Running", ns: running, isEstimate: waits.some((wait) => wait.isEstimate) }, ...waits]
+  return [
+    { term: "Running", ns: running, isEstimate: waits.some((wait) => wait.isEstimate) },
+    ...waits,
+  ]
     .filter(({ ns }) => ns)
-    .map(({ term, ns, isEstimate }) => [term, `${isEstimate ? "about " : ""}${formatTime(ns)} (${formatPercent(ns, own)})`]);
+    .map(({ term, ns, isEstimate }) => [
+      term,
+      `${isEstimate ? "about " : ""}${formatTime(ns)} (${formatPercent(ns, own)})`,
+    ]);
 }
 
 /** @returns {[string, Array<?string[]>]} a title and facts */
@@ -37,19 +45,27 @@ function describeSlice(excerpt, slice) {
     flags & CALL.OPEN && "unfinished",
     flags & CALL.LEFT && "left without returning",
     flags & CALL.RESUMED && "with its earlier parts",
-    (flags & (CALL.NO_ENTRY | CALL.TRUE_START)) === CALL.NO_ENTRY && "began earlier",
+    (flags & (CALL.NO_ENTRY | CALL.TRUE_START)) === CALL.NO_ENTRY && "or more: it began earlier",
     flags & CALL.COARSE && "coarse",
-  ].filter(Boolean).join(", ");
-  return [calls > 1 ? `${formatCount(calls)} short calls, merged` : fn.name, [
-    calls > 1 && ["Mostly", fn.label],
-    slice.values && ["Values", slice.values],
-    ["Duration", formatDuration(slice) + (remarks && ` (${remarks})`)],
-    ...describeWaits(excerpt, slice),
-    calls === 1 && paused > 0 && ["Left out", `${formatTime(paused)} of luge's own pauses`],
-    ["Start", flags & CALL.COARSE ? formatTime(start, trace.coarse_ns) : `${formatCount(start)} ns`],
-    ["Thread", threadName(trace.threadsById.get(slice.thread))],
-    calls === 1 && fn.place && ["Where", fn.place],
-  ]];
+  ]
+    .filter(Boolean)
+    .join(", ");
+  return [
+    calls > 1 ? `${formatCount(calls)} short calls, merged` : fn.name,
+    [
+      calls > 1 && ["Mostly", fn.label],
+      slice.values && ["Values", slice.values],
+      ["Duration", formatDuration(slice) + (remarks && ` (${remarks})`)],
+      ...describeWaits(excerpt, slice),
+      calls === 1 && paused > 0 && ["Left out", `${formatTime(paused)} of luge's own pauses`],
+      [
+        "Start",
+        flags & CALL.COARSE ? formatTime(start, trace.coarse_ns) : `${formatCount(start)} ns`,
+      ],
+      ["Thread", threadName(trace.threadsById.get(slice.thread))],
+      calls === 1 && fn.place && ["Where", fn.place],
+    ],
+  ];
 }
 
 class PinnedCall {
@@ -57,7 +73,10 @@ class PinnedCall {
   constructor(timeline) {
     this.timeline = timeline;
     this.card = $("#pin");
-    state.on(["pin"], latest(() => this.show(state.pin)));
+    state.on(
+      ["pin"],
+      latest(() => this.show(state.pin)),
+    );
   }
 
   /** Asks for the call's own stretch, since the timeline may be far from it or too coarse. */
@@ -72,10 +91,16 @@ class PinnedCall {
     this.card.replaceChildren(
       element("h2", {}, title),
       factList(facts),
+      slice.calls > 1
+        ? element("p", { className: "status" }, "Closer look gives the command that shows each.")
+        : "",
       ...this.causes(excerpt, slice),
-      element("div", { className: "buttons" },
+      element(
+        "div",
+        { className: "buttons" },
         button("Make it the window", () => this.timeline.fit(slice)),
-        button("Unpin", () => state.set({ pin: null }))),
+        button("Unpin", () => state.set({ pin: null })),
+      ),
     );
     if (hadFocus) this.card.querySelector("button").focus();
   }
@@ -83,12 +108,23 @@ class PinnedCall {
   /** The chain of callees that each took much of its time, or the innermost of them. */
   causes(excerpt, slice) {
     const chain = [];
-    for (let callee = excerpt.longestCalleeOf(slice); callee; callee = excerpt.longestCalleeOf(callee)) {
+    for (
+      let callee = excerpt.longestCalleeOf(slice);
+      callee;
+      callee = excerpt.longestCalleeOf(callee)
+    ) {
       if (callee.calls > 1 || callee.duration <= CAUSE_SHARE * slice.duration) break;
       chain.push(callee);
     }
-    const items = chain.slice(-MOST_CAUSES).map((callee) =>
-      listItem(functionOf(callee.fn).label, formatDuration(callee), callee.values, () => this.timeline.pin(callee)));
-    return items.length ? [element("h3", {}, "Its time went to"), element("ol", { className: "list" }, ...items)] : [];
+    const items = chain
+      .slice(-MOST_CAUSES)
+      .map((callee) =>
+        listItem(functionOf(callee.fn).label, formatDuration(callee), callee.values, () =>
+          this.timeline.pin(callee),
+        ),
+      );
+    return items.length
+      ? [element("h3", {}, "Its time went to"), element("ol", { className: "list" }, ...items)]
+      : [];
   }
 }

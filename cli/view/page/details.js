@@ -55,22 +55,33 @@ class FunctionDetails {
     if (longest) work.run(() => this.timeline.visit({ ...longest, fn: fn.id }));
   }
 
-  /** Goes to the next call after `beyond`: by default the pinned one, or else the edge of the view. */
-  step(backwards, beyond = null) {
+  /** Goes on from the pinned call, or else from the edge of the view; or to the first in `within`. */
+  step(backwards, within = null) {
     const fn = state.subject;
     if (!fn) return;
-    const { from, to } = this.timeline.view;
-    const edge = { start: backwards ? Math.ceil(to) + 1 : Math.floor(from) - 1, thread: 0, depth: 0 };
+    const { from, to } = within ?? this.timeline.view;
+    const edge = {
+      start: backwards ? Math.ceil(to) + 1 : Math.floor(from) - 1,
+      thread: 0,
+      depth: 0,
+      rank: 0,
+    };
     const lengths = state.lengths ?? { least: 0, most: Number.MAX_SAFE_INTEGER };
-    beyond ??= state.pin?.fn === fn.id ? state.pin : edge;
+    const beyond = !within && state.pin?.fn === fn.id ? state.pin : edge;
     work.run(async () => {
       const place = await source.find({ fn: fn.id, ...lengths, beyond, backwards });
       const someAreMerged = !trace.is_served && source.whole.merged;
+      if (within && !someAreMerged && !(place?.end <= to)) {
+        this.remark.textContent = "Those lengths are of calls that the window cuts short.";
+        return;
+      }
       if (place) await this.timeline.visit({ ...place, fn: fn.id });
       this.remark.textContent = [
         !place && `There is no ${backwards ? "earlier" : "later"} such call.`,
         someAreMerged && "Merged calls are skipped: see Closer look.",
-      ].filter(Boolean).join(" ");
+      ]
+        .filter(Boolean)
+        .join(" ");
     });
   }
 
@@ -78,14 +89,16 @@ class FunctionDetails {
   chooseLengths(fn, lengths) {
     const isAgain = lengths.least === state.lengths?.least;
     state.set({ selected: fn.id, lengths: isAgain ? null : lengths });
-    if (!isAgain) this.step(false, { start: (figures.range ?? wholeRun).from - 1, thread: 0, depth: 0 });
+    if (!isAgain) this.step(false, figures.range ?? wholeRun);
   }
 
   show() {
     const fn = state.subject;
     const key = [fn?.id, state.lengths?.least].join();
     if (key === this.key && figures.sums === this.sums) return;
-    const focused = Array.from(this.panel.querySelectorAll("button")).indexOf(document.activeElement);
+    const focused = Array.from(this.panel.querySelectorAll("button")).indexOf(
+      document.activeElement,
+    );
     const isSame = fn === this.fn;
     Object.assign(this, { key, fn, sums: figures.sums });
     this.remark.textContent = "";
@@ -96,10 +109,23 @@ class FunctionDetails {
 
   describe(fn) {
     const status = (text) => element("p", { className: "status" }, text);
-    if (!fn) return [status("Select a function in the table, or click a call or a frame, to see its callers, its callees and the lengths of its calls.")];
+    if (!fn)
+      return [
+        status(
+          "Select a function in the table, or click a call or a frame, to see its callers, its callees and the lengths of its calls.",
+        ),
+      ];
     const sums = figures.sums.functions.get(fn.id);
-    if (!sums) return [element("h2", {}, fn.name), status("It did not run in this window."), ...this.steps(fn)];
-    const time = (term, key) => [term, `${formatTimeOf(sums, key)} (${formatPercent(sums[key], figures.sums.total[0])})`];
+    if (!sums)
+      return [
+        element("h2", {}, fn.name),
+        status("It did not run in this window."),
+        ...this.steps(fn),
+      ];
+    const time = (term, key) => [
+      term,
+      `${formatTimeOf(sums, key)} (${formatPercent(sums[key], figures.sums.total[0])})`,
+    ];
     const [callers, callees] = relativesOf(fn.id, figures.sums);
     const choose = trace.has_timeline ? (lengths) => this.chooseLengths(fn, lengths) : null;
     return [
@@ -112,7 +138,9 @@ class FunctionDetails {
         sums.preempted_ns && time("Self, preempted", "preempted_ns"),
         ["Where", fn.place],
       ]),
-      ...(sums.durations.size ? [element("h3", {}, "Lengths of its calls"), ...histogramOf(sums.durations, choose)] : []),
+      ...(sums.durations.size
+        ? [element("h3", {}, "Lengths of its calls"), ...histogramOf(sums.durations, choose)]
+        : []),
       ...this.steps(fn, sums),
       ...this.relatives("callers", "Callers", callers),
       ...this.relatives("callees", "Callees", callees),
@@ -121,14 +149,24 @@ class FunctionDetails {
 
   steps(fn, sums) {
     if (!trace.has_timeline) return [];
-    const button = (id, text, onclick, disabled = false) => element("button", { id, onclick, disabled }, text);
+    const button = (id, text, onclick, disabled = false) =>
+      element("button", { id, onclick, disabled }, text);
     const { lengths } = state;
     return [
-      element("div", { className: "buttons" },
+      element(
+        "div",
+        { className: "buttons" },
         button("previous", "Previous", () => this.step(true)),
         button("next", "Next", () => this.step(false)),
-        button("longest", "Longest", () => this.showLongest(fn), !sums?.longest)),
-      lengths ? element("p", { className: "status" }, `Of those from ${formatTime(lengths.least)} to ${formatTime(lengths.most)}.`) : "",
+        button("longest", "Longest", () => this.showLongest(fn), !sums?.longest),
+      ),
+      lengths
+        ? element(
+            "p",
+            { className: "status" },
+            `Of those from ${formatTime(lengths.least)} to ${formatTime(lengths.most)}.`,
+          )
+        : "",
       this.remark,
     ];
   }
@@ -137,12 +175,22 @@ class FunctionDetails {
     if (!edges.length) return [];
     const items = edges.slice(0, MOST_RELATIVES).map(({ fn, calls, ns }) => {
       const amount = `${formatCount(calls)}× · ${formatTime(ns, trace.coarse_ns)}`;
-      const select = () => fn === null || functionOf(fn).unlisted || state.set({ selected: fn, lengths: null }, true);
-      return listItem(fn === null ? "[no traced caller]" : functionOf(fn).label, amount, "", select);
+      const select = () =>
+        fn === null || functionOf(fn).unlisted || state.set({ selected: fn, lengths: null }, true);
+      return listItem(
+        fn === null ? "[no traced caller]" : functionOf(fn).label,
+        amount,
+        "",
+        select,
+      );
     });
     const list = element("ol", { id, className: "list" }, ...items);
     const more = edges.length - items.length;
     rove(list, "button", "ArrowUp", "ArrowDown");
-    return [element("h3", {}, title), list, more ? element("p", { className: "status" }, `and ${formatCount(more)} more`) : ""];
+    return [
+      element("h3", {}, title),
+      list,
+      more ? element("p", { className: "status" }, `and ${formatCount(more)} more`) : "",
+    ];
   }
 }

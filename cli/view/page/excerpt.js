@@ -1,6 +1,6 @@
 /* A window of the timeline, decoded from what cli/view/excerpt.c wrote. */
 /* global trace, CALL, numberReader, firstIndex */
-/* exported Excerpt, waitedIn */
+/* exported Excerpt, rankOf, waitedIn */
 "use strict";
 
 const HAS_CALLS = 1;
@@ -15,7 +15,8 @@ const HAS_FLAGS = 4;
 function decodeRow(next) {
   const length = next();
   const row = { length, members: [], earlier: new Map(), flags: new Uint16Array(length) };
-  for (const column of ["start", "end", "duration", "calls"]) row[column] = new Float64Array(length);
+  for (const column of ["start", "end", "duration", "calls"])
+    row[column] = new Float64Array(length);
   for (const column of ["fn", "memberAt", "calleeAt"]) row[column] = new Uint32Array(length + 1);
   for (let i = 0, time = 0; i < length; i++) {
     row.start[i] = time += next();
@@ -34,6 +35,11 @@ function decodeRow(next) {
 }
 
 const NO_ROW = decodeRow(() => 0);
+
+/** Tells apart coarse calls that share their start: see cli/view/finder.h. */
+function rankOf(row, index) {
+  return row.end[index] > row.start[index] ? 1e9 : index - firstIndex(row.start, row.start[index]);
+}
 
 /** How long a row of waits waited between two times. Part of a merged slice is an estimate. */
 function waitedIn(row, from, to) {
@@ -58,7 +64,8 @@ class Excerpt {
     for (let count = next(); count; count--) {
       const thread = next();
       const [[blocked = NO_ROW], [preempted = NO_ROW], rows] = [lane(), lane(), lane()];
-      if (trace.threadsById.has(thread)) this.tracks.set(thread, { blocked, preempted, rows, marks: [] });
+      if (trace.threadsById.has(thread))
+        this.tracks.set(thread, { blocked, preempted, rows, marks: [] });
     }
     for (const mark of data.marks) this.tracks.get(mark.thread)?.marks.push(mark);
     this.values = new Map(data.values.map((entry) => [entry.slice(0, 4).join(), entry[4]]));
@@ -83,7 +90,13 @@ class Excerpt {
     if (!(index >= 0 && index < row.length)) return null;
     const [start, end, calls] = [row.start[index], row.end[index], row.calls[index]];
     return {
-      thread, depth, index, start, end, calls,
+      thread,
+      depth,
+      index,
+      start,
+      end,
+      calls,
+      rank: rankOf(row, index),
       fn: row.fn[index],
       flags: row.flags[index],
       duration: row.duration[index] + (row.earlier.get(index) ?? 0),
@@ -93,11 +106,14 @@ class Excerpt {
   }
 
   /** The call at a place, or else the merged slice that holds it, or null. */
-  sliceAt({ thread, depth, start, end, fn }) {
+  sliceAt({ thread, depth, start, end, fn, rank }) {
     const row = this.row(thread, depth);
+    const ranked = firstIndex(row.start, start) + rank;
+    if (row.end[ranked] === end && row.fn[ranked] === fn) return this.slice(thread, depth, ranked);
     let holder = -1;
     for (let i = firstIndex(row.end, end); i < row.length && row.start[i] <= start; i++) {
-      if (row.start[i] === start && row.end[i] === end && row.fn[i] === fn) return this.slice(thread, depth, i);
+      if (row.start[i] === start && row.end[i] === end && row.fn[i] === fn)
+        return this.slice(thread, depth, i);
       if (holder < 0 || row.fn[i] === fn) holder = i;
     }
     return this.slice(thread, depth, holder);
@@ -112,9 +128,23 @@ class Excerpt {
     return this.slice(thread, depth, behind < ahead ? index - 1 : index);
   }
 
+  /** The slices at the depth of a merged one that lie within it. */
+  slicesWithin({ thread, depth, start, end }) {
+    const row = this.row(thread, depth);
+    const slices = [];
+    for (let i = firstIndex(row.start, start); i < row.length && row.end[i] <= end; i++) {
+      slices.push(this.slice(thread, depth, i));
+    }
+    return slices;
+  }
+
   callerOf({ thread, depth, index }) {
     if (!depth) return null;
-    return this.slice(thread, depth - 1, firstIndex(this.row(thread, depth - 1).calleeAt, index + 1) - 1);
+    return this.slice(
+      thread,
+      depth - 1,
+      firstIndex(this.row(thread, depth - 1).calleeAt, index + 1) - 1,
+    );
   }
 
   longestCalleeOf({ thread, depth, index }) {
@@ -135,7 +165,11 @@ class Excerpt {
       }
       return false;
     };
-    return this.merged > 0 && Array.from(this.tracks.values())
-      .some(({ blocked, preempted, rows }) => [blocked, preempted, ...rows].some(merges));
+    return (
+      this.merged > 0 &&
+      Array.from(this.tracks.values()).some(({ blocked, preempted, rows }) =>
+        [blocked, preempted, ...rows].some(merges),
+      )
+    );
   }
 }

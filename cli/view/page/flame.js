@@ -27,7 +27,8 @@ class Flame {
 
   withCallees(own) {
     const total = Float64Array.from(own);
-    for (let node = total.length - 1; node > 0; node--) total[this.tree.parent[node]] += total[node];
+    for (let node = total.length - 1; node > 0; node--)
+      total[this.tree.parent[node]] += total[node];
     return total;
   }
 
@@ -65,7 +66,8 @@ class Flame {
   nodeOn(path) {
     let found = 0;
     for (const node of this.nodes.subarray(1)) {
-      if (this.tree.parent[node] === found && this.fn(node) === path?.[this.depth[found]]) found = node;
+      if (this.tree.parent[node] === found && this.fn(node) === path?.[this.depth[found]])
+        found = node;
     }
     return found;
   }
@@ -91,7 +93,9 @@ class FlameGraph {
     $("#flame-reset").onclick = () => this.zoom(0);
 
     const metric = $("#flame-metric");
-    metric.append(...trace.weights.map(({ key, title }) => element("option", { value: key }, title)));
+    metric.append(
+      ...trace.weights.map(({ key, title }) => element("option", { value: key }, title)),
+    );
     metric.hidden = trace.weights.length < 2;
     metric.onchange = () => state.set({ weight: metric.value, focus: null });
     state.on(["weight"], () => this.weigh());
@@ -111,8 +115,11 @@ class FlameGraph {
     const { flame } = this;
     const { left, total } = flame;
     const focus = (this.focus = this.cursor = flame.nodeOn(state.focus));
-    this.inView = flame.nodes.filter((node) =>
-      !node || (left[node] < left[focus] + total[focus] && left[node] + total[node] > left[focus]));
+    this.inView = flame.nodes.filter(
+      (node) =>
+        !node ||
+        (left[node] < left[focus] + total[focus] && left[node] + total[node] > left[focus]),
+    );
     $("#flame-reset").disabled = !state.focus;
     if (!focus) this.surface.frame.scrollTop = 0;
     this.describe();
@@ -132,8 +139,10 @@ class FlameGraph {
   describe() {
     const { flame, cursor } = this;
     let text = formatValue(flame.total[0], flame.unit);
-    if (highlight.active && cursor === this.focus) text = `matched: ${this.amount(flame.matched())}`;
-    else if (cursor) text = `${functionOf(flame.fn(cursor)).label}: ${this.amount(flame.total[cursor])}`;
+    if (highlight.active && cursor === this.focus)
+      text = `matched: ${this.amount(flame.matched())}`;
+    else if (cursor)
+      text = `${functionOf(flame.fn(cursor)).label}: ${this.amount(flame.total[cursor])}`;
     $("#flame-status").textContent = $("#flame-status").title = text;
   }
 
@@ -157,7 +166,10 @@ class FlameGraph {
       if (y > -ROW && y < height) this.paintFrame(node, ...this.span(node, width), y);
     }
     surface.contentHeight = (deepest + 1) * ROW;
-    for (const node of [this.hovered, surface.frame.matches(":focus-visible") ? this.cursor : null]) {
+    for (const node of [
+      this.hovered,
+      surface.frame.matches(":focus-visible") ? this.cursor : null,
+    ]) {
       if (node !== null) surface.outline(...this.span(node, width), flame.depth[node] * ROW - top);
     }
   }
@@ -166,7 +178,9 @@ class FlameGraph {
   paintFrame(node, left, right, y) {
     const { surface, flame } = this;
     const fn = flame.fn(node);
-    const waiting = flame.waited ? ((right - left) * flame.waited[node]) / (flame.total[node] || 1) : 0;
+    const waiting = flame.waited
+      ? ((right - left) * flame.waited[node]) / (flame.total[node] || 1)
+      : 0;
     surface.box(left, right, y, fn);
     if (waiting >= 1) surface.shade(right - waiting, right, y, ROW - 1, theme.waiting, 0.6);
     if (flame.unit === "nanoseconds" && figures.sums.functions.get(fn)?.coarseness & CALL.COARSE) {
@@ -181,7 +195,10 @@ class FlameGraph {
     const { left, total, depth } = this.flame;
     const level = Math.floor((y + this.surface.frame.scrollTop) / ROW);
     const at = left[this.focus] + (x / this.surface.width) * total[this.focus];
-    return this.inView.find((n) => depth[n] === level && left[n] <= at && at < left[n] + total[n]) ?? null;
+    return (
+      this.inView.find((n) => depth[n] === level && left[n] <= at && at < left[n] + total[n]) ??
+      null
+    );
   }
 
   listenToPointer() {
@@ -206,14 +223,17 @@ class FlameGraph {
     const { frame } = this.surface;
     const beside = (step) => () => {
       const { left, depth } = this.flame;
-      const level = this.inView.filter((node) => depth[node] === depth[this.cursor]).sort((a, b) => left[a] - left[b]);
+      const level = this.inView
+        .filter((node) => depth[node] === depth[this.cursor])
+        .sort((a, b) => left[a] - left[b]);
       this.moveTo(level[level.indexOf(this.cursor) + step]);
     };
     listenToKeys(frame, {
       ArrowLeft: beside(-1),
       ArrowRight: beside(1),
       ArrowUp: () => this.moveTo(this.flame.tree.parent[this.cursor]),
-      ArrowDown: () => this.moveTo(this.flame.callees(this.cursor).find((node) => this.inView.includes(node))),
+      ArrowDown: () =>
+        this.moveTo(this.flame.callees(this.cursor).find((node) => this.inView.includes(node))),
       Enter: () => this.zoom(this.cursor),
       " ": () => highlight.toggle(this.flame.fn(this.cursor)),
     });
@@ -242,7 +262,10 @@ class FlameGraph {
       ["Total", this.amount(flame.total[node])],
       flame.waited?.[node] && ["Waiting", this.amount(flame.waited[node])],
       fn && ["Self", this.amount(flame.self[node])],
-      fn && ["Calls", formatCount(flame.calls[node]) + (fn.throttled ? " (throttled: partial)" : "")],
+      fn && [
+        "Calls",
+        formatCount(flame.calls[node]) + (fn.throttled ? " (throttled: partial)" : ""),
+      ],
       fn?.place && ["Where", fn.place],
     ]);
   }

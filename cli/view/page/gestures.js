@@ -36,14 +36,20 @@ function listenToGestures(canvas, handlers) {
     if (!other) {
       handlers.drag?.(before.clientX - event.clientX, before.clientY - event.clientY);
     } else if (distance(before, other) && distance(event, other)) {
-      const centre = { clientX: (event.clientX + other.clientX) / 2, clientY: (event.clientY + other.clientY) / 2 };
+      const centre = {
+        clientX: (event.clientX + other.clientX) / 2,
+        clientY: (event.clientY + other.clientY) / 2,
+      };
       handlers.drag?.((before.clientX - event.clientX) / 2, 0);
       handlers.pinch?.(distance(event, other) / distance(before, other), centre);
     }
   });
   canvas.addEventListener("pointerup", (event) => {
     if (!pointers.delete(event.pointerId) || hasMoved) return;
-    const isSecond = handlers.doubleTap && lastTap && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS &&
+    const isSecond =
+      handlers.doubleTap &&
+      lastTap &&
+      event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS &&
       distance(lastTap, event) < 2 * slack(event);
     lastTap = isSecond ? null : event;
     (isSecond ? handlers.doubleTap : handlers.tap)(event);

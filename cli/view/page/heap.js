@@ -23,6 +23,6 @@ function decodeHeap(base64) {
     for (const column of HEAP_COLUMNS.slice(1)) heap[column][node] = next();
     for (const column of HEAP_COLUMNS) fn[column] = (fn[column] ?? 0) + heap[column][node];
   }
-  for (let peak; (peak = next()); ) heap.functions.get(next()).peak = peak;
+  for (let peak; (peak = next());) heap.functions.get(next()).peak = peak;
   return heap;
 }

@@ -20,13 +20,29 @@ function histogramOf(durations, choose) {
     const { least } = bucketRange(first + at * width);
     const { most } = bucketRange(first + (at + 1) * width - 1);
     const title = `${formatCount(count)} call${count === 1 ? "" : "s"} of ${formatTime(least)} to ${formatTime(most)}`;
-    const bar = element("button", { title, ariaLabel: title, disabled: !count, onclick: () => choose?.({ least, most }) });
-    bar.style.setProperty("--height", `${count && 10 + (90 * Math.log(count)) / Math.log(Math.max(2, ...counts))}%`);
+    const bar = element("button", {
+      title,
+      ariaLabel: title,
+      disabled: !count,
+      onclick: () => choose?.({ least, most }),
+    });
+    bar.style.setProperty(
+      "--height",
+      `${count && 10 + (90 * Math.log(count)) / Math.log(Math.max(2, ...counts))}%`,
+    );
     bar.setAttribute("aria-pressed", state.lengths?.least === least && state.lengths.most === most);
     return bar;
   });
   const histogram = element("div", { id: "histogram" }, ...bars);
   const end = (ns) => element("span", {}, formatTime(ns));
   rove(histogram, "button:enabled", "ArrowLeft", "ArrowRight");
-  return [histogram, element("div", { className: "axis" }, end(bucketRange(first).least), end(bucketRange(last).most))];
+  return [
+    histogram,
+    element(
+      "div",
+      { className: "axis" },
+      end(bucketRange(first).least),
+      end(bucketRange(last).most),
+    ),
+  ];
 }

@@ -13,9 +13,11 @@ function showHeader() {
 /** Buttons that each choose a value of a field of the state. */
 function listenToChoice(field, show) {
   const buttons = Array.from(document.querySelectorAll(`[data-${field}]`));
-  for (const button of buttons) button.onclick = () => state.set({ [field]: button.dataset[field] });
+  for (const button of buttons)
+    button.onclick = () => state.set({ [field]: button.dataset[field] });
   state.on([field], () => {
-    for (const button of buttons) button.setAttribute("aria-pressed", button.dataset[field] === state[field]);
+    for (const button of buttons)
+      button.setAttribute("aria-pressed", button.dataset[field] === state[field]);
     show(state[field]);
   });
   return buttons;
@@ -32,14 +34,25 @@ function listenToPanels() {
   const [, incidents, marks] = listenToChoice("side", (side) => {
     for (const panel of document.querySelectorAll(".side")) panel.hidden = panel.id !== side;
   });
-  for (const [button, count] of [[incidents, trace.incidents.length], [marks, trace.mark_count]]) {
+  for (const [button, count] of [
+    [incidents, trace.incidents.length],
+    [marks, trace.mark_count],
+  ]) {
     button.hidden = !count;
     button.append(` ${formatCount(count)}`);
   }
-  listenToKeys(document, Object.fromEntries(views.map((button, at) => [at + 1, () => {
-    if (button.offsetWidth) button.click();
-    $(`#${state.view} [tabindex="0"]:not(button)`)?.focus();
-  }])));
+  listenToKeys(
+    document,
+    Object.fromEntries(
+      views.map((button, at) => [
+        at + 1,
+        () => {
+          if (button.offsetWidth) button.click();
+          $(`#${state.view} [tabindex="0"]:not(button)`)?.focus();
+        },
+      ]),
+    ),
+  );
 }
 
 function listenToTheme() {
@@ -64,13 +77,15 @@ function listenToSearch() {
     const findsNothing = highlight.found && !highlight.found.includes(1);
     search.value = state.search;
     search.setAttribute("aria-invalid", Boolean(highlight.problem));
-    $("#search-problem").textContent = highlight.problem ?? (findsNothing ? "No function matches." : "");
+    $("#search-problem").textContent =
+      highlight.problem ?? (findsNothing ? "No function matches." : "");
   });
   listenToKeys(document, {
     "/": () => search.select(),
     Escape: (event) => {
       if (event.target === $("#mark-search")) state.set({ marks: "" });
-      else if (state.search || highlight.active) state.set({ search: "", selected: null, lengths: null });
+      else if (state.search || highlight.active)
+        state.set({ search: "", selected: null, lengths: null });
       else state.set(state.pin ? { pin: null } : { focus: null });
       $("#problem").textContent = "";
       search.blur();

@@ -55,13 +55,22 @@ class Minimap {
     };
     const [left, right] = edges(this.timeline.view.from, this.timeline.view.to);
     surface.shade(0, width, 0, height, theme.ground);
-    if (state.window) surface.shade(...edges(state.window.from, state.window.to), 0, height, theme.accent, 0.15);
+    if (state.window)
+      surface.shade(...edges(state.window.from, state.window.to), 0, height, theme.accent, 0.15);
     this.activity.forEach((calls, bar) => {
       const size = Math.ceil(Math.sqrt(calls / peak) * (height - 5));
       const inView = 3 * bar + 2 >= left && 3 * bar <= right;
-      surface.shade(3 * bar, 3 * bar + 2, height - size, size, inView ? theme.accent : theme.faint, inView ? 0.6 : 0.3);
+      surface.shade(
+        3 * bar,
+        3 * bar + 2,
+        height - size,
+        size,
+        inView ? theme.accent : theme.faint,
+        inView ? 0.6 : 0.3,
+      );
     });
-    for (const { start, end } of trace.incidents) surface.shade(...edges(start, end), 0, 3, theme.preempted);
+    for (const { start, end } of trace.incidents)
+      surface.shade(...edges(start, end), 0, 3, theme.text);
     context.strokeStyle = theme.accent;
     if (right - left < width) context.strokeRect(left, 0.5, right - left, height - 1);
   }

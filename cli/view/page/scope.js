@@ -13,8 +13,13 @@ function flagTime(ns) {
 function flagsFor(range) {
   const from = Math.max(Math.floor(range?.from ?? 0), trace.selected_from_ns);
   const to = Math.min(Math.ceil(range?.to ?? Infinity), trace.selected_to_ns || Infinity);
-  return [from && `--from ${flagTime(from)}`, to < Infinity && `--to ${flagTime(to)}`, trace.selectors]
-    .filter(Boolean).join(" ");
+  return [
+    from && `--from ${flagTime(from)}`,
+    to < Infinity && `--to ${flagTime(to)}`,
+    trace.selectors,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function describeScope() {
@@ -23,7 +28,11 @@ function describeScope() {
   const counted = (count, noun) => fact(formatCount(count), count === 1 ? noun : `${noun}s`);
   const flags = flagsFor(range);
   const length = range && Math.min(range.to, wholeRun.to) - Math.max(range.from, wholeRun.from);
-  const what = range ? `a window of ${formatTime(length)}` : flags ? "the selected part" : "the whole run";
+  const what = range
+    ? `a window of ${formatTime(length)}`
+    : flags
+      ? "the selected part"
+      : "the whole run";
   $("#facts").replaceChildren(
     fact(formatTime(sums.total[0]), "traced"),
     counted(sums.callCount, "call"),
@@ -31,13 +40,22 @@ function describeScope() {
     range ? "" : counted(trace.thread_count, "thread"),
   );
   $("#scope-text").replaceChildren(
-    "Figures for ", element("b", {}, what), flags && ": ", element("code", { id: "scope-flags" }, flags));
+    "Figures for ",
+    element("b", {}, what),
+    flags && ": ",
+    element("code", { id: "scope-flags" }, flags),
+  );
   const isWider = figures.asked && range !== figures.asked;
   $("#scope-caveat").textContent = [
     isWider && "wider than chosen, since calls are merged there",
-    range && !trace.is_served && !trace.adds_up && "calls that are suspended or cut by its edges count by their pieces",
+    range &&
+      !trace.is_served &&
+      !trace.adds_up &&
+      "calls that are suspended or cut by its edges count by their pieces",
     range && trace.heap && !trace.is_served && "allocations are of all that the page holds",
-  ].filter(Boolean).join("; ");
+  ]
+    .filter(Boolean)
+    .join("; ");
 }
 
 /** @param {Timeline} timeline */
@@ -54,7 +72,9 @@ function showScope(timeline) {
   $("#scope-closer").hidden = trace.is_served;
   $("#scope-closer").onclick = () => {
     const command = $("#closer-command");
-    command.value = ["luge view --serve", flagsFor(state.zoom), trace.operands].filter(Boolean).join(" ");
+    command.value = ["luge view --serve", flagsFor(state.zoom), trace.operands]
+      .filter(Boolean)
+      .join(" ");
     $("#closer").showModal();
     command.select();
   };

@@ -1,7 +1,7 @@
 /* Where the panels get what they show: from the page itself, or from its server.
  *
- * A range is {from, to}, in whole nanoseconds. A place is {thread, depth, start, end}. */
-/* global trace, wholeRun, CALL, Excerpt, Periods, Sums, sumSlices, decodeHeap */
+ * A range is {from, to}, in whole nanoseconds. A place is {thread, depth, start, end, rank}. */
+/* global trace, wholeRun, CALL, Excerpt, rankOf, Periods, Sums, sumSlices, decodeHeap */
 /* exported source */
 "use strict";
 
@@ -33,15 +33,29 @@ class FileSource {
   /** The first single call of `fn` after the place `beyond`, or before it; or null. */
   async find({ fn, least, most, beyond, backwards }) {
     const order = (a, b) =>
-      (a.start - b.start || a.thread - b.thread || a.depth - b.depth) * (backwards ? -1 : 1);
+      (a.start - b.start || a.thread - b.thread || a.depth - b.depth || a.rank - b.rank) *
+      (backwards ? -1 : 1);
     let best = null;
     for (const [thread, { rows }] of this.whole.tracks) {
       rows.forEach((row, depth) => {
         for (let i = 0; i < row.length; i++) {
           if (row.fn[i] !== fn || row.calls[i] > 1) continue;
-          const ns = row.duration[i] + (row.flags[i] & (CALL.RESUMED | CALL.TRUE_START) ? row.earlier.get(i) : 0);
-          const place = { thread, depth, start: row.start[i], end: row.end[i] };
-          if (ns >= least && ns <= most && order(beyond, place) < 0 && (!best || order(place, best) < 0)) {
+          const ns =
+            row.duration[i] +
+            (row.flags[i] & (CALL.RESUMED | CALL.TRUE_START) ? row.earlier.get(i) : 0);
+          const place = {
+            thread,
+            depth,
+            start: row.start[i],
+            end: row.end[i],
+            rank: rankOf(row, i),
+          };
+          if (
+            ns >= least &&
+            ns <= most &&
+            order(beyond, place) < 0 &&
+            (!best || order(place, best) < 0)
+          ) {
             best = place;
           }
         }
@@ -50,9 +64,16 @@ class FileSource {
     return best;
   }
 
+  /** One call of a merged slice, which `choose` takes from a list; in a file, the slice itself. */
+  async single(slice) {
+    return slice;
+  }
+
   /** The marks that hold a text, in order, and how many there are with those left out. */
   async marks(text) {
-    const marks = trace.marks.filter((mark) => mark.text.toLowerCase().includes(text.toLowerCase()));
+    const marks = trace.marks.filter((mark) =>
+      mark.text.toLowerCase().includes(text.toLowerCase()),
+    );
     return { marks, count: text ? marks.length : trace.mark_count };
   }
 }
@@ -62,18 +83,24 @@ class ServedSource extends FileSource {
   async ask(name, query) {
     const folder = location.pathname.replace(/\/?$/, "/");
     const response = await fetch(`${folder}${name}?${new URLSearchParams(query)}`).catch(() => {
-      throw new Error("luge view --serve does not answer. If it has ended, start it again and open its new address.");
+      throw new Error(
+        "luge view --serve does not answer. If it has ended, start it again and open its new address.",
+      );
     });
     if (!response.ok) throw new Error(await response.text());
     return response.json();
   }
 
   async figures(range) {
-    return range ? { sums: Sums.decode((await this.ask("sums", range)).sums), range } : super.figures(null);
+    return range
+      ? { sums: Sums.decode((await this.ask("sums", range)).sums), range }
+      : super.figures(null);
   }
 
   async heap(range) {
-    return range && trace.heap ? { heap: decodeHeap((await this.ask("heap", range)).heap), range } : super.heap();
+    return range && trace.heap
+      ? { heap: decodeHeap((await this.ask("heap", range)).heap), range }
+      : super.heap();
   }
 
   async excerpt({ from, to }, pixels) {
@@ -84,9 +111,29 @@ class ServedSource extends FileSource {
 
   async find({ fn, least, most, beyond, backwards }) {
     // The server takes no number below 0, and there is no call at time 0.
-    const [start, thread, depth] = [beyond.start, beyond.thread, beyond.depth].map((n) => Math.max(n, 0));
-    const query = { function: fn, least, most, start, thread, depth, backwards: Number(backwards) };
+    const { thread, depth, rank } = beyond;
+    const start = Math.max(beyond.start, 0);
+    const query = {
+      function: fn,
+      least,
+      most,
+      start,
+      thread,
+      depth,
+      rank,
+      backwards: Number(backwards),
+    };
     return (await this.ask("call", query)).place;
+  }
+
+  async single(slice, choose) {
+    while (slice.calls > 1) {
+      const excerpt = await this.excerpt({ from: slice.start, to: slice.end }, 16384);
+      const parts = excerpt.slicesWithin(slice);
+      if (parts.length < 2) break;
+      slice = choose(parts);
+    }
+    return slice;
   }
 
   async marks(text) {

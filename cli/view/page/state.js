@@ -44,19 +44,29 @@ function latest(task, delayMs = 0) {
 /** Each kind of value has a text in the address. `read` gives undefined for one that it refuses. */
 const forms = {
   text: { read: (text) => text, write: (text) => text },
-  oneOf: (...words) => ({ read: (text) => words.find((word) => word === text), write: (word) => word }),
+  oneOf: (...words) => ({
+    read: (text) => words.find((word) => word === text),
+    write: (word) => word,
+  }),
   numbers: (read, write) => ({
-    read: (text) => (/^\d{1,15}([-.]\d{1,15})*$/.test(text) ? read(text.split(/[-.]/).map(Number)) : undefined),
+    read: (text) =>
+      /^\d{1,15}([-.]\d{1,15})*$/.test(text) ? read(text.split(/[-.]/).map(Number)) : undefined,
     write,
   }),
 };
-forms.range = forms.numbers(([from, to]) => {
-  const range = { from: Math.max(from, wholeRun.from), to: Math.min(to, wholeRun.to) };
-  return trace.has_timeline && range.from < range.to ? range : undefined;
-}, ({ from, to }) => `${Math.floor(from)}-${Math.ceil(to)}`);
+forms.range = forms.numbers(
+  ([from, to]) => {
+    const range = { from: Math.max(from, wholeRun.from), to: Math.min(to, wholeRun.to) };
+    return trace.has_timeline && range.from < range.to ? range : undefined;
+  },
+  ({ from, to }) => `${Math.floor(from)}-${Math.ceil(to)}`,
+);
 
 const FIELDS = {
-  view: { ...forms.oneOf("overview", "flame", "functions", trace.has_timeline && "timeline"), usual: "overview" },
+  view: {
+    ...forms.oneOf("overview", "flame", "functions", trace.has_timeline && "timeline"),
+    usual: "overview",
+  },
   /** What the figures are for, and what the timeline shows; null is the whole run. */
   window: { ...forms.range, usual: null },
   zoom: { ...forms.range, usual: null },
@@ -64,23 +74,37 @@ const FIELDS = {
   locked: { read: () => true, write: () => "1", usual: false },
   search: { ...forms.text, usual: "" },
   /** A function's id. */
-  selected: { ...forms.numbers(([id]) => (trace.functionsById.has(id) ? id : undefined), String), usual: null },
+  selected: {
+    ...forms.numbers(([id]) => (trace.functionsById.has(id) ? id : undefined), String),
+    usual: null,
+  },
   /** The durations to which next and previous keep. */
   lengths: {
-    ...forms.numbers(([least, most]) => (least <= most ? { least, most } : undefined), (r) => `${r.least}-${r.most}`),
+    ...forms.numbers(
+      ([least, most]) => (least <= most ? { least, most } : undefined),
+      (r) => `${r.least}-${r.most}`,
+    ),
     usual: null,
   },
   pin: {
     ...forms.numbers(
-      ([thread, depth, start, end, fn]) =>
-        depth < trace.threadsById.get(thread)?.depth && start <= end && fn >= 0 ? { thread, depth, start, end, fn } : undefined,
-      ({ thread, depth, start, end, fn }) => [thread, depth, start, end, fn].join("."),
+      ([thread, depth, start, end, fn, rank]) =>
+        depth < trace.threadsById.get(thread)?.depth && start <= end && rank <= 1e9
+          ? { thread, depth, start, end, fn, rank }
+          : undefined,
+      ({ thread, depth, start, end, fn, rank }) => [thread, depth, start, end, fn, rank].join("."),
     ),
     usual: null,
   },
   weight: { ...forms.oneOf(...trace.weights.map(({ key }) => key)), usual: trace.first_weight },
   /** The functions on the path to which the flame graph is zoomed. */
-  focus: { ...forms.numbers((ids) => ids, (ids) => ids.join(".")), usual: null },
+  focus: {
+    ...forms.numbers(
+      (ids) => ids,
+      (ids) => ids.join("."),
+    ),
+    usual: null,
+  },
   side: {
     ...forms.oneOf("function", trace.incidents.length && "incidents", trace.mark_count && "marks"),
     usual: trace.incidents.length ? "incidents" : "function",
@@ -103,7 +127,10 @@ const state = {
   apply(changes) {
     // The address has the zoom only to the nanosecond.
     const changed = Object.keys(changes).filter((name) =>
-      name === "zoom" ? changes.zoom !== this.zoom : this.textOf(name, changes[name]) !== this.textOf(name));
+      name === "zoom"
+        ? changes.zoom !== this.zoom
+        : this.textOf(name, changes[name]) !== this.textOf(name),
+    );
     Object.assign(this, changes);
     for (const { names, listener } of this.listeners) {
       if (names.some((name) => changed.includes(name))) listener();
@@ -133,14 +160,20 @@ const state = {
   /** An address may also name just a view. */
   read() {
     const texts = new URLSearchParams(location.hash.slice(1).replace(/^\w+$/, "view=$&"));
-    this.apply(Object.fromEntries(Object.entries(FIELDS).map(([name, { read, usual }]) =>
-      [name, (texts.has(name) ? read(texts.get(name)) : undefined) ?? usual])));
+    this.apply(
+      Object.fromEntries(
+        Object.entries(FIELDS).map(([name, { read, usual }]) => [
+          name,
+          (texts.has(name) ? read(texts.get(name)) : undefined) ?? usual,
+        ]),
+      ),
+    );
   },
 
   /** The function that the side panel, next and previous are about, or null. */
   get subject() {
     const id = this.selected ?? this.pin?.fn ?? this.focus?.at(-1);
-    return trace.functionsById.get(id)?.unlisted ? null : trace.functionsById.get(id) ?? null;
+    return trace.functionsById.get(id)?.unlisted ? null : (trace.functionsById.get(id) ?? null);
   },
 };
 
@@ -161,11 +194,22 @@ const figures = {
   },
 };
 
-state.on(["window"], latest(async () => {
-  const asked = state.window;
-  figures.update({ ...(await source.figures(asked)), asked });
-}, 60));
-state.on(["window"], latest(async () => {
-  const { heap, range } = await source.heap(state.window);
-  figures.update({ heap, heapRange: range });
-}, trace.is_served && trace.heap ? 400 : 0));
+state.on(
+  ["window"],
+  latest(async () => {
+    const asked = state.window;
+    figures.update({ ...(await source.figures(asked)), asked });
+  }, 60),
+);
+state.on(
+  ["window"],
+  latest(async () => {
+    // A server reads the trace for this, and answers nothing else meanwhile.
+    for (let asked; trace.is_served && trace.heap && asked !== state.window;) {
+      asked = state.window;
+      await new Promise((resolve) => setTimeout(resolve, 400));
+    }
+    const { heap, range } = await source.heap(state.window);
+    figures.update({ heap, heapRange: range });
+  }),
+);

@@ -96,7 +96,7 @@ class Sums {
       fn.min_ns = Math.min(fn.min_ns, (next() || Infinity) - 1);
       const [max, thread, depth, start] = [next(), next(), next(), next()];
       fn.noteLongest(max, { thread, depth, start, end: start + next() });
-      for (let calls, bucket = 0; (calls = next()); ) fn.count((bucket += next()), calls);
+      for (let calls, bucket = 0; (calls = next());) fn.count((bucket += next()), calls);
     }
   }
 
@@ -165,7 +165,11 @@ function sumSlices(excerpt, range) {
     let paused = 0;
     for (let i = first; i < end && row.start[i] <= range.to && isWhole; i++) {
       if (row.end[i] < range.from) continue;
-      const [from, to, fn] = [Math.max(row.start[i], range.from), Math.min(row.end[i], range.to), row.fn[i]];
+      const [from, to, fn] = [
+        Math.max(row.start[i], range.from),
+        Math.min(row.end[i], range.to),
+        row.fn[i],
+      ];
       sums.self[parent] -= to - from;
       if (fn === trace.pause_id) {
         paused += to - from;
@@ -178,7 +182,8 @@ function sumSlices(excerpt, range) {
       open[fn]--;
       paused += inner;
       sums.self[node] += to - from;
-      sums.calls[node] += row.start[i] >= range.from && !(flags & (CALL.NO_ENTRY | CALL.RESUMED)) ? 1 : 0;
+      sums.calls[node] +=
+        row.start[i] >= range.from && !(flags & (CALL.NO_ENTRY | CALL.RESUMED)) ? 1 : 0;
       for (const kind of ["blocked", "preempted"]) {
         const waited = track[kind].length && waitedIn(track[kind], from, to).ns;
         sums[kind][node] += waited;
@@ -187,7 +192,8 @@ function sumSlices(excerpt, range) {
       const earlier = row.earlier.get(i) ?? 0;
       const call = { thread, depth, start: row.start[i], end: row.end[i], fn, flags, earlier };
       sums.addCall(call, to - from - inner, range);
-      if (flags & CALL.COARSE && parent) sums.of(trace.paths.fn[parent]).coarseness |= CALL.COARSE_CALLEE;
+      if (flags & CALL.COARSE && parent)
+        sums.of(trace.paths.fn[parent]).coarseness |= CALL.COARSE_CALLEE;
     }
     return paused;
   }
@@ -210,8 +216,15 @@ class Periods {
       return Float64Array.from(numbers);
     });
     this.crossing = [];
-    for (let fn; (fn = next()); ) {
-      const call = { fn: fn - 1, flags: next(), earlier: next(), thread: next(), depth: next(), start: next() };
+    for (let fn; (fn = next());) {
+      const call = {
+        fn: fn - 1,
+        flags: next(),
+        earlier: next(),
+        thread: next(),
+        depth: next(),
+        start: next(),
+      };
       call.end = call.start + next();
       call.first = this.periodAt(call.start);
       call.pieces = Array.from({ length: this.periodAt(call.end) - call.first + 1 }, next);
@@ -236,7 +249,11 @@ class Periods {
     for (const call of this.crossing) {
       if (call.start > range.to || call.end < range.from) continue;
       const pieces = call.pieces.slice(Math.max(0, first - call.first), last + 1 - call.first);
-      sums.addCall(call, pieces.reduce((sum, ns) => sum + ns), range);
+      sums.addCall(
+        call,
+        pieces.reduce((sum, ns) => sum + ns),
+        range,
+      );
     }
     return { sums: sums.finish(), range };
   }

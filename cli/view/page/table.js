@@ -26,7 +26,11 @@ class FunctionTable {
     this.body = $("#functions tbody");
     this.columns = this.describeColumns();
     for (const column of this.columns) {
-      const button = element("button", { onclick: () => this.sortBy(column), title: column.help ?? "" }, column.title);
+      const button = element(
+        "button",
+        { onclick: () => this.sortBy(column), title: column.help ?? "" },
+        column.title,
+      );
       column.header = element("th", { className: column.style ?? "", scope: "col" }, button);
     }
     $("#functions thead tr").append(...this.columns.map((column) => column.header));
@@ -36,21 +40,38 @@ class FunctionTable {
     });
     const rowOf = (event) => this.listed[event.target.closest("tr").sectionRowIndex];
     const select = (event) => event.target.matches("tr") && highlight.toggle(rowOf(event).id);
-    listenToKeys(this.body, { Enter: select, " ": select, m: (event) => showLongest(rowOf(event)) });
+    listenToKeys(this.body, {
+      Enter: select,
+      " ": select,
+      m: (event) => showLongest(rowOf(event)),
+    });
     rove(this.body, "tr", "ArrowUp", "ArrowDown");
     rove($("#functions thead"), "button", "ArrowLeft", "ArrowRight");
     state.on(["search"], () => this.fill());
     state.on(["selected"], () => this.markSelected());
-    figures.listeners.push(() => this.fill());
-    this.sortBy(this.columns.find(({ key }) => key === trace.first_weight) ??
-      this.columns.find(({ key }) => key === "self_ns"));
+    figures.listeners.push(() => {
+      const { scrollTop } = this.scroller;
+      this.fill();
+      this.scroller.scrollTop = scrollTop;
+    });
+    $("#search").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !highlight.found || !this.listed.length) return;
+      event.target.blur();
+      highlight.toggle(this.listed[0].id);
+    });
+    this.sortBy(
+      this.columns.find(({ key }) => key === trace.first_weight) ??
+        this.columns.find(({ key }) => key === "self_ns"),
+    );
   }
 
   describeColumns() {
     const all = Array.from(source.wholeSums.functions.values());
     const any = (key) => all.some((fn) => fn[key]);
     const plain = (title, key, format, help) => ({
-      title, key, help,
+      title,
+      key,
+      help,
       cell: (fn) => (fn[key] === undefined ? "–" : format(fn[key], fn)),
     });
     const share = (title, key) => ({
@@ -73,8 +94,10 @@ class FunctionTable {
       time("Total", "total_ns"),
       { title: "Max", key: "max_ns", cell: (fn) => this.maxCell(fn) },
       ...(trace.heap ? allocations : []),
-      any("blocked_ns") && plain("Blocked", "blocked_ns", (ns) => formatTime(ns), "Of its self time"),
-      any("preempted_ns") && plain("Preempted", "preempted_ns", (ns) => formatTime(ns), "Of its self time"),
+      any("blocked_ns") &&
+        plain("Blocked", "blocked_ns", (ns) => formatTime(ns), "Of its self time"),
+      any("preempted_ns") &&
+        plain("Preempted", "preempted_ns", (ns) => formatTime(ns), "Of its self time"),
       share("Total %", "total_ns"),
       any("p50_ns") && time("Median", "p50_ns"),
       any("p99_ns") && time("99%", "p99_ns"),
@@ -99,7 +122,11 @@ class FunctionTable {
       event.stopPropagation();
       this.showLongest(fn);
     };
-    return element("button", { title: "Show this call (M)", tabIndex: -1, onclick }, formatTimeOf(fn, "max_ns"));
+    return element(
+      "button",
+      { title: "Show this call (M)", tabIndex: -1, onclick },
+      formatTimeOf(fn, "max_ns"),
+    );
   }
 
   sortBy(column) {
@@ -116,7 +143,9 @@ class FunctionTable {
       const sums = fn.unlisted ? undefined : figures.sums.functions.get(fn.id);
       const isOutside = fn.id === trace.pause_id + 1;
       const heap = sums || isOutside ? figures.heap?.functions.get(fn.id) : undefined;
-      return sums || heap ? [{ ...fn, ...sums, ...heap, coarse: sums?.coarseness & CALL.COARSE }] : [];
+      return sums || heap
+        ? [{ ...fn, ...sums, ...heap, coarse: sums?.coarseness & CALL.COARSE }]
+        : [];
     });
   }
 
@@ -149,11 +178,19 @@ class FunctionTable {
     const cells = this.columns.map((column) => {
       const cell = element("td", { className: column.style ?? "" }, column.cell(fn));
       if (column.style === "share") {
-        cell.style.setProperty("--share", `${(100 * (fn[column.key] ?? 0)) / (figures.sums.total[0] || 1)}%`);
+        cell.style.setProperty(
+          "--share",
+          `${(100 * (fn[column.key] ?? 0)) / (figures.sums.total[0] || 1)}%`,
+        );
       }
       return cell;
     });
-    return element("tr", { tabIndex: -1, onclick: () => highlight.toggle(fn.id) }, ...cells);
+    const onclick = () => {
+      highlight.toggle(fn.id);
+      // On a narrow screen the side panel is above or below.
+      if (state.selected !== null) $("aside").scrollIntoView({ block: "nearest" });
+    };
+    return element("tr", { tabIndex: -1, onclick }, ...cells);
   }
 
   markSelected() {

@@ -7,6 +7,10 @@
 
 const SHORTEST_VIEW_NS = 20;
 
+function longestOf(slices) {
+  return slices.reduce((best, slice) => (slice.duration > best.duration ? slice : best));
+}
+
 class Timeline {
   constructor() {
     this.view = { ...wholeRun };
@@ -46,25 +50,32 @@ class Timeline {
   follow() {
     const { view, tracks } = this;
     Object.assign(view, state.zoom ?? wholeRun);
-    $("#timeline-range").textContent = formatTime(this.span) + (state.zoom ? ` from ${formatTime(view.from)}` : "");
+    $("#timeline-range").textContent =
+      formatTime(this.span) + (state.zoom ? ` from ${formatTime(view.from)}` : "");
     // Until the server answers, the whole run stands in for an excerpt that is mostly out of sight.
     const overlap = Math.min(view.to, tracks.excerpt.to) - Math.max(view.from, tracks.excerpt.from);
     if (overlap < this.span / 4) tracks.excerpt = source.whole;
     this.refine();
-    this.surface.redraw();
+    tracks.arrange();
   }
 
   async fetchExcerpt() {
     const { view, tracks, span } = this;
     if (!this.surface.width) return;
     const range = { from: view.from - span / 8, to: view.to + span / 8 };
-    tracks.excerpt = state.zoom ? await source.excerpt(range, 1.25 * this.surface.width) : source.whole;
+    tracks.excerpt = state.zoom
+      ? await source.excerpt(range, 1.25 * this.surface.width)
+      : source.whole;
     const note = $("#timeline-merged");
-    const isVisible = !trace.is_served || tracks.excerpt.resolution > (2 * span) / this.surface.width;
-    note.textContent = isVisible && tracks.excerpt.mergesIn(view)
-      ? `calls under ${formatTime(tracks.excerpt.resolution)} are merged`
-      : "";
-    note.title = trace.is_served ? "Zoom in to see them one by one." : "Closer look gives the command that shows each.";
+    const isVisible =
+      !trace.is_served || tracks.excerpt.resolution > (2 * span) / this.surface.width;
+    note.textContent =
+      isVisible && tracks.excerpt.mergesIn(view)
+        ? `calls under ${formatTime(tracks.excerpt.resolution)} are merged`
+        : "";
+    note.title = trace.is_served
+      ? "Zoom in to see them one by one."
+      : "Closer look gives the command that shows each.";
     this.surface.redraw();
   }
 
@@ -105,22 +116,32 @@ class Timeline {
   /** Makes a call, or any stretch, the window. */
   fit({ start, end }) {
     const from = Math.max(start, wholeRun.from);
-    state.set({ zoom: this.around({ start, end }), window: { from, to: Math.max(Math.min(end, wholeRun.to), from + 1) } }, true);
+    state.set(
+      {
+        zoom: this.around({ start, end }),
+        window: { from, to: Math.max(Math.min(end, wholeRun.to), from + 1) },
+      },
+      true,
+    );
   }
 
-  pin({ thread, depth, start, end, fn }) {
-    state.set({ pin: { thread, depth, start, end, fn } });
+  pin({ thread, depth, start, end, fn, rank = 0 }) {
+    state.set({ pin: { thread, depth, start, end, fn, rank } });
   }
 
   /** Brings the timeline into sight. */
   open() {
     if (state.view !== "overview") state.set({ view: "timeline" });
+    $("#timeline").scrollIntoView({ block: "nearest" });
   }
 
   /** Goes to a call and pins it. The window stays, and so do the figures that led here. */
   async visit(place) {
     if (!(place.depth < trace.threadsById.get(place.thread)?.depth)) {
-      throw new Error("That call is in a thread or at a depth that the timeline leaves out.");
+      throw new Error(
+        "The timeline leaves out that call's thread or depth. luge view has room for more threads " +
+          `in a shorter window: --from ${place.start}ns --to ${place.end + 1}ns`,
+      );
     }
     // The figures of a window have its calls cut to it.
     const slice = (await source.excerpt({ from: place.start, to: place.end }, 2000)).sliceAt(place);
@@ -145,17 +166,21 @@ class Timeline {
       },
       pinch: (factor, centre) => this.zoom(1 / factor, surface.locate(centre).x / surface.width),
     });
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : ROW;
-      const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
-      // A pinch on a touchpad comes as a small turn of the wheel with Ctrl held.
-      const speed = event.ctrlKey ? 0.01 : 0.003;
-      if (event.shiftKey) frame.scrollTop += dx + dy;
-      else if (Math.abs(dx) > Math.abs(dy)) this.pan(dx);
-      else this.zoom(Math.exp(dy * speed), surface.locate(event).x / surface.width);
-      this.hover(event, {});
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : ROW;
+        const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
+        // A pinch on a touchpad comes as a small turn of the wheel with Ctrl held.
+        const speed = event.ctrlKey ? 0.01 : 0.003;
+        if (event.shiftKey) frame.scrollTop += dx + dy;
+        else if (Math.abs(dx) > Math.abs(dy)) this.pan(dx);
+        else this.zoom(Math.exp(dy * speed), surface.locate(event).x / surface.width);
+        this.hover(event, {});
+      },
+      { passive: false },
+    );
   }
 
   listenToKeys() {
@@ -164,18 +189,43 @@ class Timeline {
     const pinned = (action) => () => (state.pin ? action(state.pin) : false);
     const step = (choose) => () => void work.run(() => this.step(choose));
     const anywhere = {
-      w: zoom(0.7), "+": zoom(0.7), "=": zoom(0.7), s: zoom(1 / 0.7), "-": zoom(1 / 0.7),
-      a: pan(-1), d: pan(1), 0: () => this.reset(),
+      w: zoom(0.7),
+      "+": zoom(0.7),
+      "=": zoom(0.7),
+      s: zoom(1 / 0.7),
+      "-": zoom(1 / 0.7),
+      a: pan(-1),
+      d: pan(1),
+      0: () => this.reset(),
     };
-    listenToKeys(document, Object.fromEntries(Object.entries(anywhere)
-      .map(([key, action]) => [key, () => this.surface.width > 0 && action()])));
-    listenToKeys(document, Object.fromEntries([["ArrowLeft", -1], ["ArrowRight", 1]]
-      .map(([key, way]) => [key, (event) => event.target === document.body && this.surface.width > 0 && pan(way)()])));
+    listenToKeys(
+      document,
+      Object.fromEntries(
+        Object.entries(anywhere).map(([key, action]) => [
+          key,
+          () => this.surface.width > 0 && action(),
+        ]),
+      ),
+    );
+    listenToKeys(
+      document,
+      Object.fromEntries(
+        [
+          ["ArrowLeft", -1],
+          ["ArrowRight", 1],
+        ].map(([key, way]) => [
+          key,
+          (event) => event.target === document.body && this.surface.width > 0 && pan(way)(),
+        ]),
+      ),
+    );
     listenToKeys(this.surface.frame, {
       ArrowLeft: () => (state.pin ? step((_, slice) => this.neighbour(slice, -1)) : pan(-1))(),
       ArrowRight: () => (state.pin ? step((_, slice) => this.neighbour(slice, 1)) : pan(1))(),
       ArrowUp: step((excerpt, slice) => slice && excerpt.callerOf(slice)),
-      ArrowDown: step((excerpt, slice) => (slice ? excerpt.longestCalleeOf(slice) : this.inThreadBeside(1))),
+      ArrowDown: step((excerpt, slice) =>
+        slice ? excerpt.longestCalleeOf(slice) : this.inThreadBeside(1),
+      ),
       "[": step(() => this.inThreadBeside(-1)),
       "]": step(() => this.inThreadBeside(1)),
       Enter: pinned((pin) => this.fit(pin)),
@@ -186,19 +236,25 @@ class Timeline {
 
   /** Where across the width the keys zoom: at the pinned call if it is in sight. */
   pinnedFraction() {
-    const fraction = state.pin ? ((state.pin.start + state.pin.end) / 2 - this.view.from) / this.span : 0.5;
+    const fraction = state.pin
+      ? ((state.pin.start + state.pin.end) / 2 - this.view.from) / this.span
+      : 0.5;
     return fraction >= 0 && fraction <= 1 ? fraction : 0.5;
   }
 
   /** Pins the slice that `choose` leads to from the pinned one, and pans to it. */
   async step(choose) {
     const { pin } = state;
-    const excerpt = pin ? await source.excerpt({ from: pin.start, to: pin.end }, 2000) : this.tracks.excerpt;
-    const next = await choose(excerpt, pin && excerpt.sliceAt(pin));
-    if (!next) return;
+    const excerpt = pin
+      ? await source.excerpt({ from: pin.start, to: pin.end }, 2000)
+      : this.tracks.excerpt;
+    const chosen = await choose(excerpt, pin && excerpt.sliceAt(pin));
+    if (!chosen) return;
+    const next = await source.single(chosen, longestOf);
+    if (next.end < this.view.from || next.start > this.view.to) {
+      state.set({ zoom: this.rangeOf((next.start + next.end - this.span) / 2, this.span) });
+    }
     this.pin(next);
-    if (next.end >= this.view.from && next.start <= this.view.to) return;
-    state.set({ zoom: this.rangeOf((next.start + next.end - this.span) / 2, this.span) });
   }
 
   /** The next slice at the same depth. A server is asked for wider and wider stretches. */
@@ -207,7 +263,8 @@ class Timeline {
       const edge = way > 0 ? slice.end : slice.start;
       const excerpt = await source.excerpt({ from: edge - reach, to: edge + reach }, 16384);
       const next = excerpt.slice(slice.thread, slice.depth, excerpt.sliceAt(slice)?.index + way);
-      if (next || reach > wholeRun.to - wholeRun.from) return next;
+      if (next) return source.single(next, (parts) => parts.at(way > 0 ? 0 : -1));
+      if (reach > wholeRun.to - wholeRun.from) break;
     }
     return null;
   }
@@ -216,7 +273,11 @@ class Timeline {
   inThreadBeside(way) {
     const { tracks, excerpt } = this.tracks;
     const time = this.view.from + this.pinnedFraction() * this.span;
-    for (let at = state.pin ? tracks.indexOf(this.tracks.trackOf(state.pin.thread)) + way : 0; tracks[at]; at += state.pin ? way : 1) {
+    for (
+      let at = state.pin ? tracks.indexOf(this.tracks.trackOf(state.pin.thread)) + way : 0;
+      tracks[at];
+      at += state.pin ? way : 1
+    ) {
       const slice = excerpt.sliceNear(tracks[at].thread.id, 0, time);
       if (slice && slice.end >= this.view.from && slice.start <= this.view.to) return slice;
     }
@@ -225,12 +286,13 @@ class Timeline {
 
   tap({ track, isHeading, slice, mark }) {
     if (isHeading) this.tracks.setOpen(track, !track.open);
-    else if (slice) this.pin(slice);
+    else if (slice) work.run(async () => this.pin(await source.single(slice, longestOf)));
     else if (!mark) state.set({ pin: null, selected: null, lengths: null });
   }
 
   hover(event, { track, isHeading, mark, slice, gap }) {
-    if (["thread", "depth", "start"].some((key) => slice?.[key] !== this.hovered?.[key])) this.surface.redraw();
+    if (["thread", "depth", "start"].some((key) => slice?.[key] !== this.hovered?.[key]))
+      this.surface.redraw();
     this.hovered = slice;
     this.surface.canvas.style.cursor = isHeading ? "pointer" : "";
     const thread = track && ["Thread", threadName(track.thread)];

@@ -4,7 +4,13 @@
 
 /** As in reader/calls/visitor.h. */
 const CALL = {
-  NO_ENTRY: 1, RESUMED: 2, RECURSIVE: 4, TRUE_START: 8, LEFT: 32, OPEN: 64, COARSE: 256,
+  NO_ENTRY: 1,
+  RESUMED: 2,
+  RECURSIVE: 4,
+  TRUE_START: 8,
+  LEFT: 32,
+  OPEN: 64,
+  COARSE: 256,
   COARSE_CALLEE: 512,
 };
 
@@ -25,7 +31,7 @@ function numberReader(base64) {
 /** The first index in a sorted array whose value is at least `value`. */
 function firstIndex(sorted, value) {
   let low = 0;
-  for (let high = sorted.length; low < high; ) {
+  for (let high = sorted.length; low < high;) {
     const middle = (low + high) >>> 1;
     if (sorted[middle] < value) low = middle + 1;
     else high = middle;

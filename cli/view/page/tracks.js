@@ -10,6 +10,8 @@ const HEADING = 22;
 const STRIP = 4;
 const TRACK_GAP = 5;
 const FOLDED_ROWS = 6;
+/** Among more threads than this, those whose life is out of sight take no room. */
+const MANY_THREADS = 16;
 /** Narrower slices compete for a column of pixels, which the longest wins. */
 const NARROWEST_SLICE = 2;
 const CROWD = 8;
@@ -30,7 +32,8 @@ function matchesIn(row) {
     row.matches = new Int32Array(row.length);
     for (let i = 0; i < row.length; i++) {
       let fn = row.fn[i];
-      for (let at = row.memberAt[i]; !highlight.has(fn) && at < row.memberAt[i + 1]; at++) fn = row.members[at];
+      for (let at = row.memberAt[i]; !highlight.has(fn) && at < row.memberAt[i + 1]; at++)
+        fn = row.members[at];
       row.matches[i] = highlight.has(fn) ? fn : -1;
     }
   }
@@ -58,11 +61,23 @@ class Tracks {
       track.top = top;
       track.depth = Math.min(track.thread.depth, track.open ? Infinity : FOLDED_ROWS);
       track.rows = track.depth + (highlight.active && track.depth < track.thread.depth);
-      top += HEADING + track.rows * ROW + TRACK_GAP;
+      track.isHidden = this.tracks.length > MANY_THREADS && !this.isAlive(track.thread);
+      top += track.isHidden ? 0 : HEADING + track.rows * ROW + TRACK_GAP;
     }
     this.tops = this.tracks.map((track) => track.top);
     this.surface.contentHeight = top;
     this.surface.redraw();
+  }
+
+  /** Whether some of its calls, marks or gaps lie on either side of some time in sight. */
+  isAlive({ id, gaps }) {
+    const {
+      rows: [calls],
+      marks,
+    } = source.whole.track(id);
+    const starts = [calls?.start[0], marks[0]?.ns, gaps[0]?.start];
+    const ends = [calls?.end.at(-1), marks.at(-1)?.ns, gaps.at(-1)?.end];
+    return starts.some((ns) => ns <= this.view.to) && ends.some((ns) => ns >= this.view.from);
   }
 
   /** @param {number} thread its id */
@@ -81,7 +96,8 @@ class Tracks {
     if (!track) return;
     if (depth >= track.depth || (withCallees && !track.open)) this.setOpen(track, true);
     const y = this.rowTop(track, depth);
-    if (withCallees) this.surface.frame.scrollTop = Math.max(track.top - RULER, y - this.surface.height / 2);
+    if (withCallees)
+      this.surface.frame.scrollTop = Math.max(track.top - RULER, y - this.surface.height / 2);
     else this.surface.reveal(y, RULER + HEADING);
   }
 
@@ -102,6 +118,7 @@ class Tracks {
     if (y < RULER || !this.tracks.length) return {};
     y += this.surface.frame.scrollTop;
     const track = this.tracks[this.trackIndexAt(y)];
+    if (track.isHidden) return {};
     const { id, gaps } = track.thread;
     const time = this.timeAt(x);
     const reach = this.timeAt(x + REACH) - time;
@@ -109,7 +126,11 @@ class Tracks {
     if (depth < 0) {
       const distance = (mark) => Math.abs(mark.ns - time);
       const near = this.excerpt.track(id).marks.filter((mark) => distance(mark) <= 2 * reach);
-      return { track, isHeading: !near.length, mark: near.sort((a, b) => distance(a) - distance(b))[0] };
+      return {
+        track,
+        isHeading: !near.length,
+        mark: near.sort((a, b) => distance(a) - distance(b))[0],
+      };
     }
     if (depth >= track.depth) return { track, isHeading: depth < track.rows };
     const slice = this.excerpt.sliceNear(id, depth, time);
@@ -125,7 +146,11 @@ class Tracks {
     const { from, to } = this.view;
     const scrolled = this.surface.frame.scrollTop;
     this.scale = width / (to - from);
-    this.columns = { weight: new Float64Array(width), fn: new Int32Array(width), coarse: new Uint8Array(width) };
+    this.columns = {
+      weight: new Float64Array(width),
+      fn: new Int32Array(width),
+      coarse: new Uint8Array(width),
+    };
     const ticks = this.ticks(width);
     context.fillStyle = theme.ground;
     for (const { x } of ticks) context.fillRect(x, 0, 1, height);
@@ -133,11 +158,12 @@ class Tracks {
     for (let at = this.trackIndexAt(scrolled); at < this.tracks.length; at++) {
       const track = this.tracks[at];
       if (track.top - scrolled > height) break;
-      this.paintTrack(context, track, scrolled, width, height);
+      if (!track.isHidden) this.paintTrack(context, track, scrolled, width, height);
     }
     for (const { thread, depth, start, end } of outlined.filter(Boolean)) {
       const track = this.trackOf(thread);
-      if (depth < track.depth) this.surface.outline(this.x(start), this.x(end), this.rowTop(track, depth) - scrolled);
+      if (!track.isHidden && depth < track.depth)
+        this.surface.outline(this.x(start), this.x(end), this.rowTop(track, depth) - scrolled);
     }
     this.paintRuler(context, ticks, width);
   }
@@ -149,7 +175,8 @@ class Tracks {
     for (let depth = 0; depth < track.rows; depth++) {
       const y = top + depth * ROW;
       const isHidden = depth === track.depth;
-      if (y > 0 && y < height) this.paintRows(rows.slice(depth, isHidden ? Infinity : depth + 1), isHidden, y, width);
+      if (y > 0 && y < height)
+        this.paintRows(rows.slice(depth, isHidden ? Infinity : depth + 1), isHidden, y, width);
     }
     this.paintHeading(context, track, top - HEADING, width);
     this.paintWaits(blocked, theme.blocked, top, track.depth * ROW, width);
@@ -162,7 +189,11 @@ class Tracks {
   paintWaits(row, colour, top, height, width) {
     if (!row.length) return;
     const shares = this.columns.weight.fill(0);
-    for (let i = firstIndex(row.end, this.view.from); i < row.length && row.start[i] <= this.view.to; i++) {
+    for (
+      let i = firstIndex(row.end, this.view.from);
+      i < row.length && row.start[i] <= this.view.to;
+      i++
+    ) {
       const [left, right] = [this.x(row.start[i]), this.x(row.end[i])];
       const density = row.duration[i] / (row.end[i] - row.start[i]);
       for (let column = Math.max(0, Math.floor(left)); column < Math.min(width, right); column++) {
@@ -185,7 +216,8 @@ class Tracks {
       if (right <= left) continue;
       this.surface.shade(left, right, top, height, theme.warning, 0.08);
       this.surface.shade(left, right, top, height, theme.missing, 0.35);
-      if (right - left > 70 && height) this.surface.write("no history", left + 6, top + height - ROW / 2, 64, theme.warning);
+      if (right - left > 70 && height)
+        this.surface.write("no history", left + 6, top + height - ROW / 2, 64, theme.warning);
     }
   }
 
@@ -228,7 +260,9 @@ class Tracks {
       this.severalProcesses ? `pid ${thread.pid}, tid ${thread.tid}` : `tid ${thread.tid}`,
       formatTime(thread.traced_ns),
       track.depth < thread.depth && `${formatCount(thread.depth - track.depth)} more levels`,
-    ].filter(Boolean).join(" · ");
+    ]
+      .filter(Boolean)
+      .join(" · ");
     context.font = `600 ${theme.font}`;
     context.fillStyle = theme.text;
     context.fillText(name, 6, middle);
@@ -236,7 +270,13 @@ class Tracks {
     context.font = theme.font;
     context.fillStyle = theme.faint;
     context.fillText(facts, factsLeft, middle);
-    this.paintMarks(context, this.excerpt.track(thread.id).marks, y, width, factsLeft + context.measureText(facts).width);
+    this.paintMarks(
+      context,
+      this.excerpt.track(thread.id).marks,
+      y,
+      width,
+      factsLeft + context.measureText(facts).width,
+    );
   }
 
   /** A pin for each mark, and its text where that runs into nothing else. */
@@ -268,7 +308,13 @@ class Tracks {
     for (const row of rows) this.paintSlices(row, onlyMatches, y, width);
     for (let left = 0, right = 1; left < width; left = right++) {
       if (!weight[left]) continue;
-      while (right < width && weight[right] && fn[right] === fn[left] && coarse[right] === coarse[left]) right++;
+      while (
+        right < width &&
+        weight[right] &&
+        fn[right] === fn[left] &&
+        coarse[right] === coarse[left]
+      )
+        right++;
       this.surface.shade(left, right, y, ROW - 1, theme.fill(fn[left]));
       if (coarse[left]) this.surface.dot(left, right, y);
     }
@@ -301,7 +347,8 @@ class Tracks {
       }
       // In a crowded column any slice will do, unless one of them may have been searched for.
       const columnEnd = from + (last + 1) / scale;
-      if (!matches && i + CROWD < length && end[i + CROWD] < columnEnd) i = firstIndex(end, columnEnd) - 1;
+      if (!matches && i + CROWD < length && end[i + CROWD] < columnEnd)
+        i = firstIndex(end, columnEnd) - 1;
     }
   }
 
@@ -315,6 +362,12 @@ class Tracks {
     if (row.flags[index] & CALL.COARSE) surface.dot(left, right - 1, y);
     if (!isNamed || right - left < 30) return;
     const { label } = functionOf(fn);
-    this.labels.push([left, right, y, fn, merged ? `${formatCount(calls)} calls: ${label}, …` : label]);
+    this.labels.push([
+      left,
+      right,
+      y,
+      fn,
+      merged ? `${formatCount(calls)} calls: ${label}, …` : label,
+    ]);
   }
 }

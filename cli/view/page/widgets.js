@@ -22,13 +22,18 @@ function element(tag, properties, ...children) {
 
 /** @param {Array<?string[]>} facts terms with their values */
 function factList(facts) {
-  const lines = facts.filter(Boolean).flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]);
+  const lines = facts
+    .filter(Boolean)
+    .flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]);
   return element("dl", {}, ...lines);
 }
 
 /** A line of a list in the side panel. */
 function listItem(what, amount, more, onclick) {
-  const parts = [element("span", { className: "what", title: what }, what), element("span", {}, amount)];
+  const parts = [
+    element("span", { className: "what", title: what }, what),
+    element("span", {}, amount),
+  ];
   if (more) parts.push(element("small", {}, more));
   return element("li", {}, element("button", { onclick }, ...parts));
 }
@@ -80,9 +85,11 @@ const highlight = {
     return this.active && !this.has(fn);
   },
   toggle(fn) {
-    state.set(fn === state.selected || !trace.functionsById.has(fn)
-      ? { selected: null, lengths: null }
-      : { selected: fn, lengths: null, side: "function" });
+    state.set(
+      fn === state.selected || !trace.functionsById.has(fn)
+        ? { selected: null, lengths: null }
+        : { selected: fn, lengths: null, side: "function" },
+    );
   },
   update() {
     const table = (test) => {
@@ -105,7 +112,8 @@ const tooltip = {
     const box = $("#tooltip");
     box.replaceChildren(element("b", {}, title), factList(facts));
     box.hidden = false;
-    const beside = (at, size, room) => Math.max(4, at + 18 + size < room ? at + 14 : at - 10 - size);
+    const beside = (at, size, room) =>
+      Math.max(4, at + 18 + size < room ? at + 14 : at - 10 - size);
     box.style.left = `${beside(event.clientX, box.offsetWidth, innerWidth)}px`;
     box.style.top = `${beside(event.clientY, box.offsetHeight, innerHeight)}px`;
   },
@@ -135,7 +143,17 @@ const theme = {
       probe.style.color = `var(--${name})`;
       return getComputedStyle(probe).color;
     };
-    const names = ["ground", "panel", "line", "text", "faint", "accent", "warning", "label", "dimmed"];
+    const names = [
+      "ground",
+      "panel",
+      "line",
+      "text",
+      "faint",
+      "accent",
+      "warning",
+      "label",
+      "dimmed",
+    ];
     for (const name of [...names, "blocked", "preempted"]) this[name] = resolve(name);
     this.waiting = makePattern(this.panel, 6, 2, (line) => {
       for (const x of [-6, 0, 6]) line(x - 1, 7, x + 7, -1);
@@ -246,7 +264,8 @@ class Surface {
   label(left, right, y, fn, text) {
     const x = Math.max(left, 0) + 4;
     const room = Math.min(right, this.canvas.width / devicePixelRatio) - x - 4;
-    if (room >= 22) this.write(text, x, y + ROW / 2, room, highlight.dims(fn) ? theme.faint : theme.label);
+    if (room >= 22)
+      this.write(text, x, y + ROW / 2, room, highlight.dims(fn) ? theme.faint : theme.label);
   }
 
   /** Fills a rectangle, cut to the canvas. */

@@ -1,4 +1,4 @@
-/* usage: crowd votes|rare|paths|marks COUNT. Long runs of short calls, with something to find in
+/* usage: crowd votes|rare|dives|paths|marks COUNT. Long runs of short calls, with something to find in
  * them. votes  heavy() takes more time than any other, but not half of it rare   needle() runs a
  * few times deep in the stack, and spike() is once much slower than usual paths  each round calls
  * needle() on 65,536 different paths marks  each mark has its number */
@@ -80,6 +80,8 @@ int main(int argc, char **argv)
 		} else if (!strcmp(argv[1], "rare")) {
 			for (int again = 0; again < 4; again++)
 				descend(7, again ? 0 : round);
+		} else if (!strcmp(argv[1], "dives")) {
+			descend(20000, 0);
 		} else if (!strcmp(argv[1], "paths")) {
 			left(16);
 		} else {
