@@ -95,6 +95,12 @@ class Tab:
             return counts;
         }})()""")
 
+    def slices(self, thread):
+        """Those that came with the page, each with its function's name."""
+        return self("evaluate", f"""source.whole.track({thread}).rows.flatMap((row, depth) =>
+            Array.from(row.start, (_, at) => ({{ ...source.whole.slice({thread}, depth, at),
+                                               name: functionOf(row.fn[at]).name }})))""")
+
     def row_of_pin(self):
         """The height on the timeline's canvas of the middle of the pinned call."""
         return self("evaluate", f"""

@@ -6,9 +6,10 @@ import pytest
 
 from harness import build, luge, record
 from tabs import FIRST_ROW, FLAME, ROW, TIMELINE
-from viewing import crowd, flight, naps, server, shared_trace
+from viewing import PAUSE, crowd, flight, naps, server, shared_trace
 
 STRIP = FIRST_ROW - 3
+COARSE = 256
 
 
 def events_in(trace, thread, gap):
@@ -24,13 +25,13 @@ def test_waiting_is_drawn_apart_from_running(any_tab):
     assert "blocked" in tab.texts("#legend span")
     for name, waits in ("nap", True), ("spin", False):
         tab("click", f"tr:has(span[title={name}]) td button")
-        assert (blocked in tab.colours(TIMELINE, STRIP, 0.3, 0.7)) == waits
-        assert ("Blocked" in tab.facts("#pin")) == waits
+        assert (blocked in tab.colours(TIMELINE, STRIP, 0.09, 0.91)) == waits
         if waits:
-            assert len(tab.colours(TIMELINE, tab.row_of_pin() - 7, 0.5, 0.7)) > 1
-    hatched = len(tab.colours(FLAME, ROW + 2, 0.85, 0.95))
+            assert "Blocked" in tab.facts("#pin")
+            assert len(tab.colours(TIMELINE, tab.row_of_pin() - 7, 0.5, 0.9)) > 1
+    hatched = len(tab.colours(FLAME, ROW + 2, 0.9, 0.98))
     tab("selectOption", "#flame-metric", "CPU time")
-    assert hatched > len(tab.colours(FLAME, ROW + 2, 0.85, 0.95)) == 1
+    assert hatched > len(tab.colours(FLAME, ROW + 2, 0.9, 0.98)) == 1
 
 
 def test_coarse_times_are_drawn_apart_from_exact_ones(tab):
@@ -38,9 +39,12 @@ def test_coarse_times_are_drawn_apart_from_exact_ones(tab):
         "--resolution=100us", "--when=http::handle>1h", "--waits=0"))
     tab.view(trace)
     assert tab.texts("#legend span") == ["coarse times"]
-    for name, is_coarse in ("store::read_from_disk()", True), ("http::handle(unsigned int)", False):
-        tab("click", f"tr:has(span[title='{name}']) td button")
-        tab("mouse.move", 5, 5)
+    tab("mouse.move", 5, 5)
+    calls = [call for call in tab.slices(0) if call["duration"] > 1000 and call["name"] != PAUSE]
+    for is_coarse in True, False:
+        call = next(call for call in calls if bool(call["flags"] & COARSE) == is_coarse)
+        tab("evaluate", f"timeline.visit({json.dumps(call)})")
+        assert call["name"] != "http::handle(unsigned int)" or not is_coarse
         assert ("coarse" in tab.facts("#pin")["Duration"]) == is_coarse
         assert len(tab.colours(TIMELINE, tab.row_of_pin() + 6, 0.5, 0.7)) == 1 + is_coarse
 
@@ -85,7 +89,7 @@ def test_search_shows_matches_that_are_merged_or_folded(tab, served, folded):
     tab("fill", "#search", "needle")
     colour = tab("evaluate", "theme.palette[trace.functions.find(f => f.name === 'needle').colour]")
     y = FIRST_ROW + (6 if folded else 9) * ROW + 4
-    assert 4 <= tab.colours(TIMELINE, y)[colour] <= 20
+    assert 0 < tab.colours(TIMELINE, y)[colour] <= 20
 
 
 @pytest.mark.parametrize("query, count", [

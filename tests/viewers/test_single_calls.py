@@ -27,7 +27,9 @@ def test_max_reads_the_same_in_the_table_and_the_timeline(any_tab, served):
         assert tab.tooltip(TIMELINE, 0.5, tab.row_of_pin()) == name
         assert tab.facts("#tooltip")["Duration"] == tab.time(row["max_ns"])
         if name == "main":
-            assert tab.facts("#pin")["Left out"].startswith(tab.time(trace.report["paused_ns"]))
+            paused = pin(tab)["end"] - pin(tab)["start"] - row["max_ns"]
+            assert 0 < paused <= trace.report["paused_ns"]
+            assert tab.facts("#pin")["Left out"].startswith(tab.time(paused))
 
 
 def test_a_server_zooms_to_any_call(any_tab):
@@ -182,7 +184,10 @@ def test_an_incident_without_history_shows_its_own_thread(tab):
 
 def test_a_click_on_a_merged_slice_of_a_server_pins_a_call_in_it(tab):
     tab.view(crowd("rare", 40000), served=True)
-    tab("mouse.click", *tab.point(TIMELINE, 0.5, FIRST_ROW + 9.5 * ROW))
+    merged = [each for each in tab.slices(0) if each["depth"] == 9 and each["calls"] > 1]
+    middle, run = merged[len(merged) // 2], tab("evaluate", "wholeRun")
+    fraction = ((middle["start"] + middle["end"]) / 2 - run["from"]) / (run["to"] - run["from"])
+    tab("mouse.click", *tab.point(TIMELINE, fraction, FIRST_ROW + 9.5 * ROW))
     assert tab.text("#pin h2") in {"first", "second", "spike", "third", "needle", PAUSE}
     tab.press("ArrowUp")
     assert tab.text("#pin h2") == "descend"

@@ -1,5 +1,6 @@
 /* The side panel of a function: its figures, its calls' lengths, its callers and its callees. */
-/* global trace, wholeRun, functionOf, source, state, figures, work, $, element, factList, listItem */
+/* global trace, wholeRun, functionOf, source, state, figures, work */
+/* global $, element, factList, listItem */
 /* global listenToKeys, rove, histogramOf, formatTimeOf, formatCount, formatPercent, formatTime */
 /* exported FunctionDetails */
 "use strict";
@@ -55,7 +56,7 @@ class FunctionDetails {
     if (longest) work.run(() => this.timeline.visit({ ...longest, fn: fn.id }));
   }
 
-  /** Goes on from the pinned call, or else from the edge of the view; or to the first in `within`. */
+  /** Goes to the first call in `within`, or else on from the pin or the edge of the view. */
   step(backwards, within = null) {
     const fn = state.subject;
     if (!fn) return;

@@ -1,4 +1,4 @@
-/* The histogram of a function's call lengths. Both its axes are logarithmic, so a rare slow call shows. */
+/* The histogram of a function's call lengths. Both axes are logarithmic, so a rare call shows. */
 /* global bucketRange, state, element, rove, formatCount, formatTime */
 /* exported histogramOf */
 "use strict";

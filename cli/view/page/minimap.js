@@ -1,4 +1,4 @@
-/* The map of the whole run above the timeline: how busy it was, its incidents, and what is in sight. */
+/* The map of the whole run: how busy it was, its incidents, and what the timeline has in sight. */
 /* global trace, wholeRun, source, state, $, theme, Surface */
 /* exported Minimap */
 "use strict";
