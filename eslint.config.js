@@ -26,7 +26,7 @@ module.exports = [
     rules: { "no-var": "error", "prefer-const": "error" },
   },
   {
-    files: ["eslint.config.js", "tests/viewers/**"],
+    files: ["eslint.config.js", "tests/store/**", "tests/viewers/**"],
     languageOptions: { sourceType: "commonjs", globals: globals.node },
   },
   {

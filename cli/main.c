@@ -13,7 +13,7 @@ static const struct command *const commands[] = {
 	&record_command, &snap_command,
 	&report_command, &slowest_command,
 	&diff_command,   &view_command,
-	&export_command, &dump_command,
+	&export_command, &push_command, &dump_command,
 	&list_command,   &doctor_command,
 	&cargo_command,  NULL,
 };

@@ -1,5 +1,6 @@
 cli_sources = files(
   'core/args.c',
+  'core/buffer.c',
   'core/memory.c',
   'core/message.c',
   'core/output.c',
@@ -149,6 +150,7 @@ cli_sources += files(
   'input/flags.c',
   'input/heap.c',
   'input/input.c',
+  'input/stored.c',
   'input/values.c',
   'report/allocations.c',
   'report/branches.c',
@@ -164,6 +166,45 @@ cli_sources += files(
   'report/table.c',
   'report/waiting.c',
 )
+
+# Pushing to a store, and reading from one.
+cli_sources += files(
+  'commands/push.c',
+  'push/follow.c',
+  'push/ledger.c',
+  'push/outbox.c',
+  'push/pusher.c',
+  'push/pyroscope_body.c',
+  'push/pyroscope_state.c',
+  'push/slow_rows.c',
+  'push/sources.c',
+  'push/to_clickhouse.c',
+  'push/to_pyroscope.c',
+  'push/window.c',
+  'store/address.c',
+  'store/as_trace.c',
+  'store/clickhouse.c',
+  'store/dates.c',
+  'store/exchange.c',
+  'store/fetch.c',
+  'store/label_set.c',
+  'store/rows.c',
+  'store/tables.c',
+)
+libcurl = dependency('libcurl', required: get_option('libcurl'), include_type: 'system')
+cli_sources += files(libcurl.found() ? 'store/http_loader.c' : 'store/http_none.c')
+if libcurl.found()
+  shared_module(
+    'luge-http',
+    'store/http_curl.c',
+    name_prefix: '',
+    name_suffix: 'so',
+    include_directories: includes,
+    dependencies: libcurl,
+    install: true,
+    install_dir: get_option('libdir') / 'luge',
+  )
+endif
 
 # Exports and the page.
 cli_sources += files(

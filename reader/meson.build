@@ -60,6 +60,7 @@ reader_sources = files(
   'queries/histogram.c',
   'queries/holders.c',
   'queries/meanwhile.c',
+  'queries/path_sums.c',
   'queries/relatives.c',
   'queries/slow_call.c',
   'queries/slow_calls.c',

@@ -49,6 +49,7 @@ need() {
 need_build_tools() {
 	need build-essential meson ninja-build pkgconf clang-22 \
 		libcapstone-dev libdw-dev zlib1g-dev
+	need libcurl4-openssl-dev
 }
 
 need_test_tools() {
@@ -314,13 +315,40 @@ npm_install() {
 	quietly npm ci --ignore-scripts --prefix "$cache/npm"
 }
 
-# Exports NODE_PATH, which holds the packages of tests/viewers/package.json. They need Node.js 20.
-need_npm_packages() {
+need_node_20() {
 	need_node
 	if (($(node -p 'parseInt(process.versions.node)') < 20)); then
 		need_conda node nodejs=22
 		PATH=$cache/node/bin:$PATH
 	fi
+}
+
+# Exports NODE_PATH, which holds the packages of tests/viewers/package.json.
+need_npm_packages() {
+	need_node_20
 	once npm npm_install "$(cksum <tests/viewers/package-lock.json)"
 	export NODE_PATH=$cache/npm/node_modules
+}
+
+# Exports LUGE_TEST_CLICKHOUSE, Debian's server. Installing its package would start a service, so
+# that is only unpacked.
+need_clickhouse() {
+	need clickhouse-common
+	need_unpacked clickhouse "$(dpkg --print-architecture)" clickhouse-server
+	export LUGE_TEST_CLICKHOUSE=$cache/clickhouse/usr/sbin/clickhouse-server
+}
+
+# The lock file has the engine for x86_64 alone, and `npm ci` would insist on every platform's.
+chdb_install() {
+	say "Installing from npm into $cache/chdb: what tests/store/package.json lists"
+	mkdir -p "$cache/chdb"
+	cp tests/store/package.json tests/store/package-lock.json "$cache/chdb"
+	quietly npm install --ignore-scripts --no-audit --prefix "$cache/chdb"
+}
+
+# Exports NODE_PATH, which holds chdb: a current ClickHouse, as a library.
+need_chdb() {
+	need_node_20
+	once chdb chdb_install "$(cksum <tests/store/package-lock.json)"
+	export NODE_PATH=$cache/chdb/node_modules
 }

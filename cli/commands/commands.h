@@ -13,6 +13,7 @@ extern const struct command list_command;
 extern const struct command doctor_command;
 extern const struct command cargo_command;
 extern const struct command record_command;
+extern const struct command push_command;
 extern const struct command report_command;
 extern const struct command slowest_command;
 extern const struct command snap_command;

@@ -308,17 +308,44 @@ static void read_threshold(struct diff *diff)
 		   diff->measure == CALLS ? "a number of calls" : "a time such as 5ms", text);
 }
 
+/* With --store, OLD and NEW are labels. They can also be given as two --label of one name. */
+static void take_sides(struct input *inputs, const struct words *operands)
+{
+	const bool is_stored = inputs->stored.url;
+
+	if (is_stored && !operands->count &&
+	    label_set_split(&inputs[OLD].stored.selection.labels, &inputs[NEW].stored.selection.labels))
+		return;
+	if (operands->count != SIDES)
+		fail_usage(is_stored ? "name two labels: luge diff --store URL build=OLD build=NEW"
+				     : "name two traces: luge diff OLD NEW");
+	for (int side = OLD; side < SIDES; side++) {
+		struct label_set *labels = &inputs[side].stored.selection.labels;
+
+		if (!is_stored) {
+			input_take_flag(&inputs[side], ARG_OPERAND, operands->items[side]);
+			continue;
+		}
+		label_set_add(labels, operands->items[side]);
+
+		const struct label *added = &labels->items[labels->count - 1];
+
+		if (label_set_find(labels, added->name) != added)
+			fail_usage("'%s' is compared, so it cannot also be a --label", added->name);
+	}
+}
+
 static int run(struct args *args)
 {
 	struct input inputs[SIDES] = { 0 };
 	struct trap trap = { .handler = fail_with_error };
 	struct diff diff = { .whole.name = "[all]" };
-	size_t files = 0;
+	struct words operands = { 0 };
 	const char *value;
 
 	for (int id; (id = args_next(args, &value));) {
 		if (id == ARG_OPERAND)
-			input_take_flag(&inputs[files++ % SIDES], id, value);
+			words_add(&operands, value);
 		else if (input_take_flag(&inputs[OLD], id, value))
 			input_take_flag(&inputs[NEW], id, value);
 		if (id == BY) {
@@ -329,8 +356,8 @@ static int run(struct args *args)
 		diff.limit = id == LIMIT ? request_limit(value) : diff.limit;
 		diff.threshold = id == THRESHOLD ? value : diff.threshold;
 	}
-	if (files != SIDES)
-		fail_usage("name two traces: luge diff OLD NEW");
+	take_sides(inputs, &operands);
+	free((void *)operands.items);
 	if (diff.threshold)
 		read_threshold(&diff);
 	if (!diff.limit)
@@ -353,7 +380,7 @@ static int run(struct args *args)
 
 const struct command diff_command = {
 	.name = "diff",
-	.usage = "[OPTIONS] OLD NEW",
+	.usage = "[OPTIONS] OLD NEW\n--store URL [OPTIONS] LABEL=OLD LABEL=NEW",
 	.summary = "Show what got slower or faster between two traces",
 	.details =
 		"Functions are matched by name, and the largest changes come first. A threshold in "

@@ -192,6 +192,6 @@ const struct command dump_command = {
 	.usage = "[OPTIONS] [FILE...]",
 	.summary = "Print a trace's header, then event by event",
 	.details = "One thread after another, indented by depth, with the seconds since the start.",
-	.flags = { input_flags },
+	.flags = { EVENT_INPUT_FLAGS },
 	.run = run,
 };

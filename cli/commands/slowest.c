@@ -66,6 +66,6 @@ const struct command slowest_command = {
 	.usage = "[OPTIONS] FUNC [FILE...]",
 	.summary = "Show the slowest calls of a function, each with what it called",
 	.details = "FUNC is a glob on demangled names. Repeated callees are folded into one row.",
-	.flags = { flags, input_flags },
+	.flags = { flags, EVENT_INPUT_FLAGS },
 	.run = run,
 };

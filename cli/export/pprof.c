@@ -15,6 +15,9 @@ enum {
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
 	PROFILE_TIME = 9,
+	PROFILE_DURATION = 10,
+	PROFILE_PERIOD_TYPE = 11,
+	PROFILE_PERIOD = 12,
 	PROFILE_COMMENT = 13,
 	PROFILE_DEFAULT_TYPE = 14,
 };
@@ -41,6 +44,7 @@ struct pprof {
 	enum weight first_weight; /* samples hold those from this one to `last_weight` */
 	enum weight last_weight;
 	enum weight default_weight;
+	bool has_calls; /* ahead of those */
 	struct buffer message;
 	uint64_t string_count;
 	uint32_t *ids; /* by label: of its function and its location, or 0 until they are written */
@@ -67,12 +71,12 @@ static uint64_t add_string(struct pprof *pprof, const char *text)
 	return pprof->string_count++;
 }
 
-static void add_sample_type(struct pprof *pprof, const char *name, const char *unit)
+static void add_type(struct pprof *pprof, unsigned field, const char *name, const char *unit)
 {
 	struct buffer *out = &pprof->message;
 	const uint64_t name_index = add_string(pprof, name);
 	const uint64_t unit_index = add_string(pprof, unit);
-	const size_t type = open_field(out, PROFILE_SAMPLE_TYPE);
+	const size_t type = open_field(out, field);
 
 	put_number(out, TYPE_NAME, name_index);
 	put_number(out, TYPE_UNIT, unit_index);
@@ -155,7 +159,7 @@ static void add_sample(struct pprof *pprof, uint32_t node)
 
 	const size_t values = open_field(out, SAMPLE_VALUES);
 
-	if (is_time)
+	if (pprof->has_calls)
 		put_varint(out, pprof->paths->tree.nodes[node].calls);
 	for (enum weight weight = pprof->first_weight; weight <= pprof->last_weight; weight++)
 		put_varint(out, path_weight(pprof->paths, node, weight));
@@ -163,20 +167,30 @@ static void add_sample(struct pprof *pprof, uint32_t node)
 	close_field(out, sample);
 }
 
-static void add_heading(struct pprof *pprof)
+static void add_heading(struct pprof *pprof, uint64_t start_ns)
+{
+	struct buffer *out = &pprof->message;
+	const struct trace *trace = pprof->labels.trace;
+
+	add_string(pprof, "");
+	if (pprof->has_calls)
+		add_type(pprof, PROFILE_SAMPLE_TYPE, "calls", "count");
+	for (enum weight weight = pprof->first_weight; weight <= pprof->last_weight; weight++)
+		add_type(pprof, PROFILE_SAMPLE_TYPE, weight_kinds[weight].pprof_name, weight_kinds[weight].unit);
+	put_number(out, PROFILE_DEFAULT_TYPE,
+		   add_string(pprof, weight_kinds[pprof->default_weight].pprof_name));
+	put_number(out, PROFILE_TIME, start_ns);
+	for (size_t at = 0; at < trace->module_count; at++)
+		if (*trace->modules[at].name)
+			add_mapping(pprof, &trace->modules[at], at + 1);
+}
+
+static void add_comments(struct pprof *pprof)
 {
 	struct buffer *out = &pprof->message;
 	const struct trace *trace = pprof->labels.trace;
 	char *title = trace_title(trace);
 
-	add_string(pprof, "");
-	if (pprof->first_weight == WEIGHT_TIME)
-		add_sample_type(pprof, "calls", "count");
-	for (enum weight weight = pprof->first_weight; weight <= pprof->last_weight; weight++)
-		add_sample_type(pprof, weight_kinds[weight].pprof_name, weight_kinds[weight].unit);
-	put_number(out, PROFILE_DEFAULT_TYPE,
-		   add_string(pprof, weight_kinds[pprof->default_weight].pprof_name));
-	put_number(out, PROFILE_TIME, trace->files[0].start_unix_ns);
 	put_number(out, PROFILE_COMMENT, add_string(pprof, title));
 	for (size_t at = 0; at < trace->warning_count; at++)
 		put_number(out, PROFILE_COMMENT, add_string(pprof, trace->warnings[at]));
@@ -186,26 +200,31 @@ static void add_heading(struct pprof *pprof)
 		put_number(out, PROFILE_COMMENT, add_string(pprof, caveat));
 		free(caveat);
 	}
-	for (size_t at = 0; at < trace->module_count; at++)
-		if (*trace->modules[at].name)
-			add_mapping(pprof, &trace->modules[at], at + 1);
 	free(title);
 }
 
-void export_pprof(FILE *out, const struct paths *paths, enum weight weight)
+static struct pprof pprof_start(const struct paths *paths, enum weight weight)
 {
 	const bool has_cpu = weight == WEIGHT_CPU || !paths->trace->lacks_waits;
 	const enum weight last_time = has_cpu ? WEIGHT_CPU : WEIGHT_TIME;
-	struct pprof pprof = { .out = out,
-			       .paths = paths,
+
+	return (struct pprof){ .paths = paths,
 			       .labels = { .trace = paths->trace },
 			       .first_weight = weight_is_time(weight) ? WEIGHT_TIME : weight,
 			       .last_weight =
 				       weight_is_time(weight) ? last_time : WEIGHT_LIVE_COUNT,
 			       .default_weight = weight,
-			       .ids = allocate(label_count(paths->trace), sizeof *pprof.ids) };
+			       .ids = allocate(label_count(paths->trace), sizeof(uint32_t)) };
+}
 
-	add_heading(&pprof);
+void export_pprof(FILE *out, const struct paths *paths, enum weight weight)
+{
+	struct pprof pprof = pprof_start(paths, weight);
+
+	pprof.out = out;
+	pprof.has_calls = weight_is_time(weight);
+	add_heading(&pprof, paths->trace->files[0].start_unix_ns);
+	add_comments(&pprof);
 	for (uint32_t node = 1; node < paths->tree.count; node++) {
 		if (pprof.message.size >= BATCH_SIZE)
 			flush(&pprof);
@@ -215,4 +234,19 @@ void export_pprof(FILE *out, const struct paths *paths, enum weight weight)
 	buffer_free(&pprof.message);
 	labels_free(&pprof.labels);
 	free(pprof.ids);
+}
+
+struct buffer pprof_of_window(const struct paths *paths, uint64_t start_ns, uint64_t duration_ns)
+{
+	struct pprof pprof = pprof_start(paths, WEIGHT_TIME);
+
+	add_heading(&pprof, start_ns);
+	put_number(&pprof.message, PROFILE_DURATION, duration_ns);
+	add_type(&pprof, PROFILE_PERIOD_TYPE, weight_kinds[WEIGHT_TIME].pprof_name, weight_kinds[WEIGHT_TIME].unit);
+	put_number(&pprof.message, PROFILE_PERIOD, 1);
+	for (uint32_t node = 1; node < paths->tree.count; node++)
+		add_sample(&pprof, node);
+	labels_free(&pprof.labels);
+	free(pprof.ids);
+	return pprof.message;
 }

@@ -1,43 +1,11 @@
 #include "cli/export/protobuf.h"
 
-#include "cli/core/memory.h"
 #include "cli/core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIRE_VARINT = 0, WIRE_FIXED = 1, WIRE_SIZED = 2, LONGEST_VARINT = 10 };
-
-uint8_t *buffer_room(struct buffer *buffer, size_t size)
-{
-	if (buffer->size + size >= buffer->capacity)
-		buffer->bytes =
-			reserve(buffer->bytes, &buffer->capacity, buffer->size + size + 1, 1);
-	return buffer->bytes + buffer->size;
-}
-
-void buffer_free(struct buffer *buffer)
-{
-	free(buffer->bytes);
-	*buffer = (struct buffer){ 0 };
-}
-
-static size_t encode_varint(uint8_t *out, uint64_t value)
-{
-	size_t size = 0;
-
-	for (; value > 0x7f; value >>= 7)
-		out[size++] = (uint8_t)(value | 0x80);
-	out[size++] = (uint8_t)value;
-	return size;
-}
-
-void put_varint(struct buffer *buffer, uint64_t value)
-{
-	const size_t size = encode_varint(buffer_room(buffer, LONGEST_VARINT), value);
-
-	buffer->size += size;
-}
+enum { WIRE_VARINT = 0, WIRE_FIXED = 1, WIRE_SIZED = 2 };
 
 void put_number(struct buffer *buffer, unsigned field, uint64_t value)
 {
@@ -48,16 +16,14 @@ void put_number(struct buffer *buffer, unsigned field, uint64_t value)
 void put_fixed(struct buffer *buffer, unsigned field, uint64_t bits)
 {
 	put_varint(buffer, field << 3 | WIRE_FIXED);
-	memcpy(buffer_room(buffer, sizeof bits), &bits, sizeof bits);
-	buffer->size += sizeof bits;
+	buffer_append(buffer, &bits, sizeof bits);
 }
 
 void put_bytes(struct buffer *buffer, unsigned field, const void *bytes, size_t size)
 {
 	put_varint(buffer, field << 3 | WIRE_SIZED);
 	put_varint(buffer, size);
-	memcpy(buffer_room(buffer, size), bytes, size);
-	buffer->size += size;
+	buffer_append(buffer, bytes, size);
 }
 
 void put_visible(struct buffer *buffer, unsigned field, const char *bytes, size_t size)

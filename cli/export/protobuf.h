@@ -1,23 +1,8 @@
-/* Protocol buffers' wire format, written into memory that grows. All zero is an empty buffer. */
+/* Protocol buffers' wire format. */
 #ifndef LUGE_CLI_EXPORT_PROTOBUF_H
 #define LUGE_CLI_EXPORT_PROTOBUF_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-struct buffer {
-	uint8_t *bytes;
-	size_t size;
-	size_t capacity;
-};
-
-/* Room for `size` more bytes, at the end. The caller adds what it uses to `buffer->size`. */
-uint8_t *buffer_room(struct buffer *buffer, size_t size);
-
-void buffer_free(struct buffer *buffer);
-
-/* A bare varint, as in a packed list. */
-void put_varint(struct buffer *buffer, uint64_t value);
+#include "cli/core/buffer.h"
 
 void put_number(struct buffer *buffer, unsigned field, uint64_t value);
 void put_fixed(struct buffer *buffer, unsigned field, uint64_t bits); /* as of a double */

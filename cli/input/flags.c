@@ -1,14 +1,22 @@
 #include "cli/input/flags.h"
 
 #include "cli/core/message.h"
-#include "common/units.h"
+#include "cli/store/address.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-enum { FROM = 1000, TO, THREAD, PROCESS, FUNCTION, MIN_DURATION, BINARY, TICK_RATE };
+enum { FROM = 1000, TO, THREAD, PROCESS, FUNCTION, MIN_DURATION, BINARY, TICK_RATE, STORE, LABEL };
 
 const struct flag input_flags[] = {
+	{ .id = STORE,
+	  .name = "store",
+	  .value = "URL",
+	  .help = "read what 'luge push' sent; --from and --to are then dates, or ages such as 2h" },
+	{ .id = LABEL,
+	  .name = "label",
+	  .value = "NAME=VALUE",
+	  .help = "only the store's runs of this host, program, build or other label; repeatable" },
 	{ .id = FROM,
 	  .name = "from",
 	  .value = "TIME",
@@ -41,15 +49,6 @@ const struct flag input_flags[] = {
 	{ 0 },
 };
 
-static uint64_t read_time(const char *flag, const char *value)
-{
-	uint64_t ns;
-
-	if (!luge_parse_time(value, &ns))
-		fail_usage("--%s needs a time such as 500us or 1.5s, not '%s'", flag, value);
-	return ns;
-}
-
 static uint64_t read_rate(const char *value)
 {
 	char *unit;
@@ -70,10 +69,16 @@ static uint64_t read_rate(const char *value)
 
 bool input_take_flag(struct input *input, int id, const char *value)
 {
-	struct selection *selection = &input->selection;
-
 	switch (id) {
+	case STORE:
+		input->stored.url = value;
+		break;
+	case LABEL:
+		label_set_add(&input->stored.selection.labels, value);
+		break;
 	case ARG_OPERAND:
+		if (address_is_meant(value))
+			fail_usage("a store's URL goes after --store");
 		words_add(&input->files, value);
 		break;
 	case THREAD:
@@ -86,13 +91,13 @@ bool input_take_flag(struct input *input, int id, const char *value)
 		words_add(&input->functions, value);
 		break;
 	case FROM:
-		selection->from_ns = read_time("from", value);
+		input->from = value;
 		break;
 	case TO:
-		selection->to_ns = read_time("to", value);
+		input->to = value;
 		break;
 	case MIN_DURATION:
-		selection->min_duration_ns = read_time("min-duration", value);
+		input->selection.min_duration_ns = input_read_time("min-duration", value);
 		break;
 	case BINARY:
 		input->binary = value;
@@ -103,7 +108,5 @@ bool input_take_flag(struct input *input, int id, const char *value)
 	default:
 		return false;
 	}
-	if ((id == TO || selection->to_ns) && selection->to_ns <= selection->from_ns)
-		fail_usage("--to must be later than --from");
 	return true;
 }

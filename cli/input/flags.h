@@ -15,6 +15,9 @@
 /* For a command's `flags`. Their ids are 1000 and up. */
 extern const struct flag input_flags[];
 
+/* The same without those for a store, which has no events. */
+#define EVENT_INPUT_FLAGS (input_flags + 2)
+
 /* Takes what args_next() returned if it is one of those flags, or an operand, which is a file. */
 bool input_take_flag(struct input *input, int id, const char *value);
 

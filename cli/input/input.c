@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 #include "cli/core/terminal.h"
+#include "common/units.h"
 #include "reader/base/quantity.h"
 #include "reader/index/names.h"
 #include "reader/index/open.h"
@@ -51,6 +52,7 @@ bool input_try_open(struct input *input)
 
 	const struct trace_files files = { .paths = (const char *const *)input->files.items,
 					   .count = input->files.count,
+					   .first = input->stored.trace,
 					   .binary = input->binary,
 					   .ticks_per_second = input->ticks_per_second,
 					   .progress = progress };
@@ -58,6 +60,7 @@ bool input_try_open(struct input *input)
 	input->trace = trace_open(&files, &input->error);
 	if (!input->trace)
 		return false;
+	input->trace->lacks_waits |= input->stored.lacks_waits;
 	if (selection_uses_time(&input->selection) && input->trace->has_llvm_profile) {
 		read_error_set(&input->error, READ_BAD_SELECTION,
 			       "--from, --to and --min-duration need events, and a log of "
@@ -74,8 +77,39 @@ void input_print_warnings(const struct input *input)
 		remark("%s", input->trace->warnings[at]);
 }
 
+uint64_t input_read_time(const char *flag, const char *value)
+{
+	uint64_t ns = 0;
+
+	if (value && !luge_parse_time(value, &ns))
+		fail_usage("--%s needs a time such as 500us or 1.5s, not '%s'", flag, value);
+	return ns;
+}
+
+static void prepare_files(struct input *input)
+{
+	if (input->stored.selection.labels.count)
+		fail_usage("--label selects in a store, so it needs --store");
+	input->selection.from_ns = input_read_time("from", input->from);
+	input->selection.to_ns = input_read_time("to", input->to);
+	if (input->to && input->selection.to_ns <= input->selection.from_ns)
+		fail_usage("--to must be later than --from");
+}
+
+static void prepare_store(struct input *input)
+{
+	if (input->files.count)
+		fail_usage("give either files or --store, not both");
+	if (input->threads.count || input->processes.count || input->selection.min_duration_ns)
+		fail_usage("a store has only sums, so --thread, --process and --min-duration do not "
+			   "apply; try --label program=NAME or --function");
+	stored_fetch(&input->stored, input->from, input->to);
+	words_add(&input->files, input->stored.title);
+}
+
 const struct trace *input_open(struct input *input)
 {
+	(input->stored.url ? prepare_store : prepare_files)(input);
 	if (!input_try_open(input))
 		fail_with_error(&input->error);
 	input_print_warnings(input);
@@ -112,6 +146,7 @@ void input_close(struct input *input)
 	}
 	walker_destroy(input->walker);
 	trace_close(input->trace);
+	stored_free(&input->stored);
 	free((void *)input->files.items);
 	free((void *)input->threads.items);
 	free((void *)input->processes.items);
@@ -182,7 +217,7 @@ void input_require_events(const struct input *input, const char *what)
 {
 	if (input->trace->is_profile)
 		fail("%s needs events, and %s has only totals; see 'luge report --tree'", what,
-		     profile_kind(input->trace));
+		     input->stored.url ? "a store" : profile_kind(input->trace));
 }
 
 const char *function_name(const struct trace *trace, uint32_t function)

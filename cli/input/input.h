@@ -4,6 +4,7 @@
 #define LUGE_CLI_INPUT_INPUT_H
 
 #include "cli/core/words.h"
+#include "cli/input/stored.h"
 #include "reader/calls/walk.h"
 #include "reader/index/lines.h"
 
@@ -13,7 +14,10 @@ struct input {
 	struct words threads;
 	struct words processes;
 	struct words functions;
-	struct selection selection; /* opening gives it those three lists */
+	const char *from; /* as typed, since a store reads these two in its own way */
+	const char *to;
+	struct selection selection; /* opening gives it all of those */
+	struct stored stored;
 	const char *binary;
 	uint64_t ticks_per_second;
 
@@ -23,10 +27,14 @@ struct input {
 	bool has_shown_coarse; /* an export has had such times */
 };
 
+/* The value of a flag; 0 for NULL. */
+uint64_t input_read_time(const char *flag, const char *value);
+
 /* Prints the trace's warnings as remarks, and returns it. */
 const struct trace *input_open(struct input *input);
 
-/* Prints nothing, and returns false with `input->error` set if it fails. Close it either way. */
+/* For files and no flags. Prints nothing, and returns false with `input->error` set if it fails.
+ * Close it either way. */
 bool input_try_open(struct input *input);
 
 void input_print_warnings(const struct input *input);

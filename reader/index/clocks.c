@@ -170,6 +170,14 @@ static bool fit_counters(struct scan *scan, struct clock_reading start)
 	return rate.baseline_ns > 0;
 }
 
+static void note_last_reading(const struct scan *scan)
+{
+	for (size_t at = 0; at < scan->reading_count; at++)
+		scan->file->last_reading_ns =
+			greatest(scan->file->last_reading_ns,
+				 clock_instant(&scan->file->clock, scan->readings[at].ticks));
+}
+
 void clocks_finish(struct scan *scan, const struct luge_file_header *header)
 {
 	const struct trace *trace = scan->loader->trace;
@@ -188,6 +196,7 @@ void clocks_finish(struct scan *scan, const struct luge_file_header *header)
 	if (has_counter && !has_rate)
 		loader_warn(scan->loader, "%s has impossible clock readings: times are in ticks",
 			    file->path);
+	note_last_reading(scan);
 	pool_free(scan->readings);
 	for (size_t at = scan->first_process; at < trace->process_count; at++)
 		if (!trace->processes[at].ids->clock.pieces)

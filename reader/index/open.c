@@ -13,6 +13,7 @@
 #include "reader/index/slow_list.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,10 +69,20 @@ static void copy_pipe(struct loader *loader, struct open_file *opened)
 	use_stream(opened, scratch_keep(copy));
 }
 
-static void open_stream(struct loader *loader, struct open_file *opened)
+static FILE *duplicate(FILE *stream)
+{
+	const int descriptor = fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0);
+	FILE *copy = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+
+	if (!copy && descriptor >= 0)
+		close(descriptor);
+	return copy;
+}
+
+static void open_stream(struct loader *loader, struct open_file *opened, FILE *given)
 {
 	const char *path = opened->file->path;
-	FILE *stream = fopen(path, "re");
+	FILE *stream = given ? duplicate(given) : fopen(path, "re");
 	struct stat status;
 
 	if (!stream) {
@@ -113,7 +124,7 @@ static void check_header(struct loader *loader, const struct trace_file *file,
 		loader_refuse(loader, "%s has a damaged header", file->path);
 }
 
-static void load_file(struct loader *loader, const char *path)
+static void load_file(struct loader *loader, const char *path, FILE *given)
 {
 	struct trace *trace = loader->trace;
 	const uint32_t index = (uint32_t)trace->file_count++;
@@ -124,7 +135,7 @@ static void load_file(struct loader *loader, const char *path)
 	file->path = pool_copy(loader->pool, path, strlen(path));
 	opened->file = file;
 	pool_set_cleanup(opened, close_file);
-	open_stream(loader, opened);
+	open_stream(loader, opened, given);
 	read_at(file->descriptor, 0, &header, sizeof header);
 	if (llvm_log_recognise((const uint8_t *)&header)) {
 		use_stream(opened, llvm_log_convert(loader, file));
@@ -171,7 +182,7 @@ static void load_all(void *context)
 	functions_start(loader);
 	trace->files = pool_allocate(loader->pool, files->count, sizeof *trace->files);
 	for (size_t at = 0; at < files->count; at++)
-		load_file(loader, files->paths[at]);
+		load_file(loader, files->paths[at], at ? NULL : files->first);
 	slow_list_sort(trace);
 	loader_finish(loader);
 	trace->names = name_cache_create(loader->pool, trace->function_count);

@@ -158,6 +158,7 @@ void scan_file(struct loader *loader, uint32_t index, struct luge_file_header he
 
 	file->flags = header.flags;
 	file->loss = header.loss;
+	file->start_ticks = header.start.ticks;
 	file->start_unix_ns = header.start_unix_ns;
 	file->lost = header.lost;
 	file->lost_records = header.lost_records;

@@ -228,6 +228,7 @@ void slow_list_finish(struct scan *scan)
 		struct listed_call *call = &trace->listed_calls[trace->listed_count++];
 
 		*call = (struct listed_call){
+			.number = row->number,
 			.start_ns = clock_instant(clock_of(scan, row), row->start_ticks),
 			.end_ns = clock_instant(clock_of(scan, row),
 						greatest(row->start_ticks, row->end_ticks)),

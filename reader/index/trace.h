@@ -80,7 +80,9 @@ struct trace_file {
 	uint32_t flags; /* enum luge_file_flag */
 	uint32_t loss;  /* enum luge_loss */
 	uint64_t size;
+	uint64_t start_ticks;
 	uint64_t start_unix_ns;
+	uint64_t last_reading_ns; /* when its latest chunk was begun */
 	uint64_t lost;
 	uint64_t lost_records;
 	uint64_t slow_calls;
@@ -109,6 +111,7 @@ enum history { HISTORY_NONE, HISTORY_PARTIAL, HISTORY_WHOLE };
 
 /* A call that tripped `when`, as its file's tables have it. */
 struct listed_call {
+	uint64_t number; /* in its run */
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint32_t file;

@@ -13,6 +13,7 @@
 struct request {
 	const char *glob;
 	size_t limit;
+	const bool *is_wanted; /* by listed call, in place of the glob */
 };
 
 struct candidate {
@@ -25,6 +26,7 @@ struct candidate {
 struct shortlist {
 	struct pool *pool;
 	bool *is_match; /* by function */
+	const bool *is_wanted; /* as in the request */
 	struct matches matches;
 	size_t thread;
 	size_t limit;
@@ -74,6 +76,10 @@ static void keep_slowest(struct shortlist *shortlist)
 
 static void consider(struct shortlist *shortlist, struct candidate candidate)
 {
+	if (shortlist->is_wanted &&
+	    !(candidate.match && shortlist->is_wanted[candidate.match->listed -
+						      shortlist->matches.walker->trace->listed_calls]))
+		return;
 	shortlist->seen++;
 	if (candidate.call.duration_ns < shortlist->cutoff_ns)
 		return;
@@ -252,12 +258,23 @@ static struct slow_call slow_call_of(const struct trace *trace, const struct can
 	};
 }
 
+static bool *functions_of_listed(struct walker *walker)
+{
+	const struct trace *trace = walker->trace;
+	bool *is_match = pool_allocate(&walker->pool, trace->function_count, sizeof *is_match);
+
+	for (size_t at = 0; at < trace->listed_count; at++)
+		is_match[trace->listed_calls[at].function] = true;
+	return is_match;
+}
+
 static void *slow_calls_task(struct walker *walker, const void *arguments)
 {
 	const struct request *request = arguments;
 	struct slow_calls *slow = pool_allocate(&walker->pool, 1, sizeof *slow);
 	struct shortlist shortlist = { .pool = &walker->pool,
-				       .is_match = walker_match_all(walker, request->glob),
+				       .is_match = request->glob ? walker_match_all(walker, request->glob) : functions_of_listed(walker),
+.is_wanted = request->is_wanted,
 				       .limit = request->limit };
 
 	shortlist.matches = matches_start(walker, shortlist.is_match);
@@ -268,9 +285,11 @@ static void *slow_calls_task(struct walker *walker, const void *arguments)
 	for (size_t at = 0; at < shortlist.count; at++)
 		slow->calls[at] = slow_call_of(walker->trace, &shortlist.candidates[at]);
 	collect_trees(walker, &shortlist, slow->calls);
+	if (request->glob) {
 	meanwhile_find(walker, slow->calls, slow->count);
 	holders_find(walker, slow->calls, slow->count);
 	throttled_find(walker, slow->calls, slow->count);
+	}
 	matches_free(&shortlist.matches);
 	pool_free(shortlist.candidates);
 	pool_free(shortlist.is_match);
@@ -280,7 +299,13 @@ static void *slow_calls_task(struct walker *walker, const void *arguments)
 struct slow_calls *slow_calls_find(struct walker *walker, const char *glob, size_t limit,
 				   struct read_error *error)
 {
-	return walker_run(walker, slow_calls_task, &(struct request){ glob, limit }, error);
+	return walker_run(walker, slow_calls_task, &(struct request){ glob, limit, NULL }, error);
+}
+
+struct slow_calls *slow_calls_listed(struct walker *walker, const bool *is_wanted,
+				     struct read_error *error)
+{
+	return walker_run(walker, slow_calls_task, &(struct request){ NULL, SIZE_MAX, is_wanted }, error);
 }
 
 void slow_calls_free(struct slow_calls *slow)

@@ -15,6 +15,11 @@ struct slow_calls {
 struct slow_calls *slow_calls_find(struct walker *walker, const char *glob, size_t limit,
 				   struct read_error *error);
 
+/* The calls that tripped `when` and are marked in `is_wanted`, which goes by their places in
+ * trace.listed_calls. They have nothing on other threads. Returns NULL as the one above does. */
+struct slow_calls *slow_calls_listed(struct walker *walker, const bool *is_wanted,
+				     struct read_error *error);
+
 /* Accepts NULL. */
 void slow_calls_free(struct slow_calls *slow);
 

@@ -57,6 +57,11 @@ static uint32_t child_of(struct tree_builder *builder, uint32_t parent, uint32_t
 	return find_or_add(builder, parent, function);
 }
 
+uint32_t tree_child(struct tree_builder *builder, uint32_t parent, uint32_t function)
+{
+	return child_of(builder, parent, function);
+}
+
 void tree_enter(void *builder, const struct trace_call *call, size_t depth)
 {
 	struct tree_builder *own = builder;

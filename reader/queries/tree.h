@@ -69,6 +69,10 @@ void tree_leave(void *builder, const struct trace_call *call, size_t depth);
 
 void tree_point(void *builder, const struct trace_point *point, size_t depth);
 
+/* The node for a call of the function from `parent`, which is added if it is new. At the tree's
+ * limits it has another parent. */
+uint32_t tree_child(struct tree_builder *builder, uint32_t parent, uint32_t function);
+
 /* Puts a node of `caller` above the innermost of `depth` open calls, which has just been entered.
  */
 void tree_insert_caller(struct tree_builder *builder, size_t depth, uint32_t caller);

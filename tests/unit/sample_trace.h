@@ -9,6 +9,7 @@
 #include "reader/index/names.h"
 #include "reader/queries/event_count.h"
 #include "reader/queries/heap.h"
+#include "reader/queries/path_sums.h"
 #include "reader/queries/relatives.h"
 #include "reader/queries/slow_calls.h"
 #include "reader/queries/uncalled.h"
@@ -288,6 +289,22 @@ static inline bool hash_tree(struct walker *walker, uint64_t *hash, struct read_
 	return true;
 }
 
+/* It is only for walkers that select everything. */
+static inline bool hash_path_sums(struct walker *walker, uint64_t *hash, struct read_error *error)
+{
+	const size_t count = selection_narrows(&walker->selection) ? 0 : 2;
+	const struct summed_thread threads[] = { { .thread = 0 },
+						 { .thread = walker->trace->thread_count - 1 } };
+	struct path_sums *sums = path_sums_build(walker, threads, count, error);
+
+	if (!sums)
+		return false;
+	mix_tree(hash, &sums->tree);
+	MIX(hash, sums->blocks_read, sums->extremes[sums->tree.count - 1].max_ns);
+	path_sums_free(sums);
+	return true;
+}
+
 static inline bool hash_heap(struct walker *walker, uint64_t *hash, struct read_error *error)
 {
 	struct heap *heap = heap_build(walker, NULL, error);
@@ -366,7 +383,7 @@ static inline bool hash_names(struct walker *walker, uint64_t *hash, struct read
 
 static operation *const operations[] = { hash_names,   hash_walks,       hash_stats,
 					 hash_tree,    hash_heap,        hash_slow_calls,
-					 hash_callees, hash_event_count, hash_uncalled };
+					 hash_callees, hash_event_count, hash_uncalled, hash_path_sums };
 
 enum { OPERATIONS = sizeof operations / sizeof *operations };
 

@@ -1,0 +1,26 @@
+#include "cli/core/locate.h"
+#include "cli/core/message.h"
+#include "cli/store/http_module.h"
+
+#include <dlfcn.h>
+
+static const struct http_module *module;
+
+void http_require(void)
+{
+	if (module)
+		return;
+
+	void *library = dlopen(locate_module("luge-http.so"), RTLD_NOW);
+
+	module = library ? dlsym(library, "luge_http") : NULL;
+	if (!module)
+		fail("reaching a store needs libcurl: %s", dlerror());
+	if (!module->start())
+		fail("libcurl could not start");
+}
+
+struct http_result http_post(const struct http_request *request)
+{
+	return module->post(request);
+}
