@@ -11,6 +11,7 @@ from pathlib import Path
 import accuracy
 import any_program
 import causes
+import fleet
 import measure
 import production
 import reading
@@ -21,7 +22,7 @@ WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.dukta
              recording.budget, recording.json, production.servers, production.sqlite,
              causes.waits, causes.values, recording.patch, recording.startup, recording.libraries,
              any_program.any_program, reading.reader, reading.linearity,
-             accuracy.summary, accuracy.distortion]
+             accuracy.summary, accuracy.distortion, fleet.fleet]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 

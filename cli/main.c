@@ -9,13 +9,9 @@
 
 /* In the order of `luge --help`. */
 static const struct command *const commands[] = {
-	&cc_command,     &cxx_command,
-	&record_command, &snap_command,
-	&report_command, &slowest_command,
-	&diff_command,   &view_command,
-	&export_command, &push_command, &dump_command,
-	&list_command,   &doctor_command,
-	&cargo_command,  NULL,
+	&cc_command,      &cxx_command,  &record_command, &snap_command,   &report_command,
+	&slowest_command, &diff_command, &view_command,   &export_command, &push_command,
+	&dump_command,    &list_command, &doctor_command, &cargo_command,  NULL,
 };
 
 static void print_overview(FILE *out)

@@ -18,6 +18,9 @@ _luge() {
 		return
 	elif [[ $previous == --format ]]; then
 		_luge_offer -W 'perfetto pprof chrome speedscope folded flamegraph xray'
+	elif [[ $previous == --label ]]; then
+		compopt -o nospace 2>/dev/null
+		_luge_offer -W 'host= program= build='
 	elif [[ $command == cargo ]] && ((COMP_CWORD == 2)) && [[ $word != -* ]]; then
 		_luge_offer -W 'run test bench'
 	elif [[ $word == -* ]]; then

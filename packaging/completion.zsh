@@ -16,6 +16,8 @@ elif (( dashes < CURRENT )); then
 	_normal
 elif [[ $words[CURRENT-1] == --format ]]; then
 	compadd perfetto pprof chrome speedscope folded flamegraph xray
+elif [[ $words[CURRENT-1] == --label ]]; then
+	compadd -S = host program build
 elif [[ $words[CURRENT-1] == (-p|--pid|snap) && $PREFIX != -* ]]; then
 	_pids
 elif [[ $command == cargo && $PREFIX != -* ]] && (( CURRENT == 3 )); then

@@ -314,7 +314,8 @@ static void take_sides(struct input *inputs, const struct words *operands)
 	const bool is_stored = inputs->stored.url;
 
 	if (is_stored && !operands->count &&
-	    label_set_split(&inputs[OLD].stored.selection.labels, &inputs[NEW].stored.selection.labels))
+	    label_set_split(&inputs[OLD].stored.selection.labels,
+			    &inputs[NEW].stored.selection.labels))
 		return;
 	if (operands->count != SIDES)
 		fail_usage(is_stored ? "name two labels: luge diff --store URL build=OLD build=NEW"

@@ -16,8 +16,14 @@ enum { TO = 1, EVERY, LABEL, INIT };
 
 static const struct flag flags[] = {
 	{ .id = TO, .name = "to", .value = "URL", .help = "the store" },
-	{ .id = EVERY, .name = "every", .value = "TIME", .help = "keep running, and send what is new this often" },
-	{ .id = LABEL, .name = "label", .value = "NAME=VALUE", .help = "add a label, or set host, program or build; repeatable" },
+	{ .id = EVERY,
+	  .name = "every",
+	  .value = "TIME",
+	  .help = "keep running, and send what is new this often" },
+	{ .id = LABEL,
+	  .name = "label",
+	  .value = "NAME=VALUE",
+	  .help = "add a label, or set host, program or build; repeatable" },
 	{ .id = INIT, .name = "init", .help = "only make ClickHouse's tables" },
 	{ 0 },
 };
@@ -72,7 +78,8 @@ static void read_request(struct args *args, struct request *request)
 	}
 	if (!request->url)
 		fail_usage("name a store: luge push --to clickhouse://HOST:PORT/DATABASE FILE...");
-	if (request->only_prepares && (request->files.count || request->period_ns || request->labels.count))
+	if (request->only_prepares &&
+	    (request->files.count || request->period_ns || request->labels.count))
 		fail_usage("--init sends nothing, so it takes no file, --every or --label");
 	if (!request->only_prepares && !request->files.count)
 		words_add(&request->files, "luge.trace");
@@ -91,12 +98,14 @@ static int run(struct args *args)
 		fail_usage("--init is for ClickHouse; Pyroscope needs no tables");
 	http_require();
 
-	struct pusher pusher = { .target = address.kind == STORE_CLICKHOUSE ? clickhouse_target(&address)
-									    : pyroscope_target(&address, &request.labels),
+	struct pusher pusher = { .target = address.kind == STORE_CLICKHOUSE
+						   ? clickhouse_target(&address)
+						   : pyroscope_target(&address, &request.labels),
 				 .labels = &request.labels,
 				 .is_patient = request.period_ns };
-	const bool has_read_all = request.period_ns ? push_every(&pusher, &request.files, request.period_ns)
-						    : push_once(&pusher, &request.files);
+	const bool has_read_all = request.period_ns
+					  ? push_every(&pusher, &request.files, request.period_ns)
+					  : push_once(&pusher, &request.files);
 
 	if (request.only_prepares && !pusher.is_down)
 		remark("%s has its tables", address.shown);
@@ -116,7 +125,8 @@ const struct command push_command = {
 	.details = "URL is one of these, with +https after the scheme for TLS:\n"
 		   "  clickhouse://[USER@]HOST[:PORT][/DATABASE]\n"
 		   "  pyroscope://[USER@]HOST[:PORT][/TENANT]\n\n"
-		   "The password is $LUGE_STORE_PASSWORD, or is in $LUGE_STORE_PASSWORD_FILE. Pushing\n"
+		   "The password is $LUGE_STORE_PASSWORD, or is in $LUGE_STORE_PASSWORD_FILE. "
+		   "Pushing\n"
 		   "again counts nothing twice. 'luge report --store URL' reads ClickHouse.",
 	.flags = { flags },
 	.run = run,

@@ -176,7 +176,8 @@ static void add_heading(struct pprof *pprof, uint64_t start_ns)
 	if (pprof->has_calls)
 		add_type(pprof, PROFILE_SAMPLE_TYPE, "calls", "count");
 	for (enum weight weight = pprof->first_weight; weight <= pprof->last_weight; weight++)
-		add_type(pprof, PROFILE_SAMPLE_TYPE, weight_kinds[weight].pprof_name, weight_kinds[weight].unit);
+		add_type(pprof, PROFILE_SAMPLE_TYPE, weight_kinds[weight].pprof_name,
+			 weight_kinds[weight].unit);
 	put_number(out, PROFILE_DEFAULT_TYPE,
 		   add_string(pprof, weight_kinds[pprof->default_weight].pprof_name));
 	put_number(out, PROFILE_TIME, start_ns);
@@ -242,7 +243,8 @@ struct buffer pprof_of_window(const struct paths *paths, uint64_t start_ns, uint
 
 	add_heading(&pprof, start_ns);
 	put_number(&pprof.message, PROFILE_DURATION, duration_ns);
-	add_type(&pprof, PROFILE_PERIOD_TYPE, weight_kinds[WEIGHT_TIME].pprof_name, weight_kinds[WEIGHT_TIME].unit);
+	add_type(&pprof, PROFILE_PERIOD_TYPE, weight_kinds[WEIGHT_TIME].pprof_name,
+		 weight_kinds[WEIGHT_TIME].unit);
 	put_number(&pprof.message, PROFILE_PERIOD, 1);
 	for (uint32_t node = 1; node < paths->tree.count; node++)
 		add_sample(&pprof, node);

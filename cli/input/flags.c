@@ -12,7 +12,8 @@ const struct flag input_flags[] = {
 	{ .id = STORE,
 	  .name = "store",
 	  .value = "URL",
-	  .help = "read what 'luge push' sent; --from and --to are then dates, or ages such as 2h" },
+	  .help = "read what 'luge push' sent; --from and --to are then dates, or ages such as "
+		  "2h" },
 	{ .id = LABEL,
 	  .name = "label",
 	  .value = "NAME=VALUE",

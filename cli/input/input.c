@@ -101,8 +101,9 @@ static void prepare_store(struct input *input)
 	if (input->files.count)
 		fail_usage("give either files or --store, not both");
 	if (input->threads.count || input->processes.count || input->selection.min_duration_ns)
-		fail_usage("a store has only sums, so --thread, --process and --min-duration do not "
-			   "apply; try --label program=NAME or --function");
+		fail_usage(
+			"a store has only sums, so --thread, --process and --min-duration do not "
+			"apply; try --label program=NAME or --function");
 	stored_fetch(&input->stored, input->from, input->to);
 	words_add(&input->files, input->stored.title);
 }

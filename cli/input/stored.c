@@ -11,12 +11,14 @@ static uint64_t read_date(const char *flag, const char *text)
 	uint64_t ns = 0;
 
 	if (text && !date_parse(text, &ns))
-		fail_usage("with --store, --%s needs a date such as '2027-01-04 08:30' or yesterday, or an age such as 2h or 7d, not '%s'",
+		fail_usage("with --store, --%s needs a date such as '2027-01-04 08:30' or "
+			   "yesterday, or an age such as 2h or 7d, not '%s'",
 			   flag, text);
 	return ns;
 }
 
-static char *title_of(const struct address *address, const struct label_set *labels, const struct fetched *fetched)
+static char *title_of(const struct address *address, const struct label_set *labels,
+		      const struct fetched *fetched)
 {
 	struct buffer title = { 0 };
 
@@ -25,7 +27,8 @@ static char *title_of(const struct address *address, const struct label_set *lab
 		buffer_print(&title, " %s=%s", labels->items[at].name, labels->items[at].value);
 	buffer_print(&title, ": %s run%s on %s host%s, %.19s to %s", show_count(fetched->runs).text,
 		     plural(fetched->runs), show_count(fetched->hosts).text, plural(fetched->hosts),
-		     show_date(fetched->totals[TOTAL_STARTED_NS]).text, show_date(fetched->totals[TOTAL_ENDED_NS]).text);
+		     show_date(fetched->totals[TOTAL_STARTED_NS]).text,
+		     show_date(fetched->totals[TOTAL_ENDED_NS]).text);
 	return buffer_text(&title);
 }
 
@@ -39,7 +42,8 @@ void stored_fetch(struct stored *stored, const char *from, const char *to)
 	selection->from_ns = read_date("from", from);
 	selection->to_ns = read_date("to", to);
 	if (to && selection->to_ns <= selection->from_ns)
-		fail_usage("--to must be later than --from; with --store, a time such as 2h is that long ago");
+		fail_usage("--to must be later than --from; with --store, a time such as 2h is "
+			   "that long ago");
 
 	struct fetched fetched = store_fetch(&address, selection);
 

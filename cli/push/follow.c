@@ -50,9 +50,11 @@ static void catch_stop_signals(void)
 		struct sigaction action;
 
 		if (!sigaction(stop_signals[at], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaction(stop_signals[at],
-				  &(struct sigaction){ .sa_handler = note_stop, .sa_flags = (int)(SA_RESETHAND | SA_RESTART) },
-				  NULL);
+			sigaction(
+				stop_signals[at],
+				&(struct sigaction){ .sa_handler = note_stop,
+						     .sa_flags = (int)(SA_RESETHAND | SA_RESTART) },
+				NULL);
 	}
 }
 
@@ -65,7 +67,9 @@ static void sleep_until(uint64_t ns)
 	pthread_sigmask(SIG_BLOCK, &all, &usual);
 	for (uint64_t now; !must_stop && (now = luge_monotonic_ns()) < ns;)
 		pselect(0, NULL, NULL, NULL,
-			&(struct timespec){ (time_t)((ns - now) / NS_PER_S), (long)((ns - now) % NS_PER_S) }, &usual);
+			&(struct timespec){ (time_t)((ns - now) / NS_PER_S),
+					    (long)((ns - now) % NS_PER_S) },
+			&usual);
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
 }
 
@@ -150,7 +154,8 @@ static void look_for_new_run(struct followed *followed)
 		return;
 	}
 	if (followed->count == MOST_RUNS_HELD) {
-		remark("dropped the rest of an earlier run of %s, since %d have followed it", followed->path, MOST_RUNS_HELD);
+		remark("dropped the rest of an earlier run of %s, since %d have followed it",
+		       followed->path, MOST_RUNS_HELD);
 		release_run(followed, 0);
 	}
 	followed->runs[followed->count++] = (struct run){ .stream = stream, .status = status };
@@ -172,7 +177,8 @@ static void read_run(struct pusher *pusher, const char *path, struct run *run)
 	if (!trace && !run->is_unreadable)
 		remark("%s; waiting for that to change", error.text);
 	run->is_unreadable = !trace;
-	run->is_settled = trace && pusher_take(pusher, trace, &run->memory) && !trace->files->is_live;
+	run->is_settled =
+		trace && pusher_take(pusher, trace, &run->memory) && !trace->files->is_live;
 	trace_close(trace);
 }
 
@@ -207,7 +213,8 @@ bool push_every(struct pusher *pusher, const struct words *paths, uint64_t perio
 	pusher_flush(pusher);
 	for (uint64_t round = 1; !must_stop;) {
 		const uint64_t now = luge_monotonic_ns();
-		const bool is_back = pusher->is_down && now >= pusher->next_try_ns && pusher_flush(pusher);
+		const bool is_back =
+			pusher->is_down && now >= pusher->next_try_ns && pusher_flush(pusher);
 
 		if (is_back || now >= next_round_ns) {
 			/* Someone may have emptied the store, with no failure to show for it. */
@@ -216,14 +223,17 @@ bool push_every(struct pusher *pusher, const struct words *paths, uint64_t perio
 			read_all(pusher, files, paths->count);
 		}
 		if (now >= next_round_ns)
-			next_round_ns += ((luge_monotonic_ns() - next_round_ns) / period_ns + 1) * period_ns;
-		sleep_until(pusher->is_down ? least(next_round_ns, pusher->next_try_ns) : next_round_ns);
+			next_round_ns +=
+				((luge_monotonic_ns() - next_round_ns) / period_ns + 1) * period_ns;
+		sleep_until(pusher->is_down ? least(next_round_ns, pusher->next_try_ns)
+					    : next_round_ns);
 	}
 	if (pusher->is_down)
 		pusher_flush(pusher);
 	read_all(pusher, files, paths->count);
 	for (struct followed *followed = files; followed < files + paths->count; followed++) {
-		has_read_all &= followed->count && !followed->runs[followed->count - 1].is_unreadable;
+		has_read_all &=
+			followed->count && !followed->runs[followed->count - 1].is_unreadable;
 		while (followed->count)
 			release_run(followed, followed->count - 1);
 	}

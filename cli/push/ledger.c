@@ -92,12 +92,14 @@ void ledger_take(struct ledger *ledger, struct row_reader *rows)
 	for (size_t left = row_take_length(rows, sizeof(uint64_t)); left; left--)
 		ledger_path(ledger, row_take_number(rows));
 	for (int figure = FIGURE_CALLS; figure < FIGURES; figure++)
-		for (size_t at = 0, count = expect_length(rows, ledger->path_count); at < count; at++)
+		for (size_t at = 0, count = expect_length(rows, ledger->path_count); at < count;
+		     at++)
 			row_take(rows, &ledger->paths[at].figures[figure], width_of(figure));
 	ledger->mark_count = row_take_length(rows, sizeof *ledger->marks);
 	ledger->marks = allocate(ledger->mark_count, sizeof *ledger->marks);
 	for (int field = 0; field < MARK_FIELDS; field++) {
-		const size_t count = field ? expect_length(rows, ledger->mark_count) : ledger->mark_count;
+		const size_t count =
+			field ? expect_length(rows, ledger->mark_count) : ledger->mark_count;
 
 		for (size_t at = 0; at < count; at++)
 			ledger->marks[at].fields[field] = row_take_number(rows);

@@ -62,7 +62,8 @@ static bool is_over_limits(const struct outbox *outbox)
 
 static bool is_superseded(const struct parcel *parcel)
 {
-	for (const struct parcel *later = parcel->next; parcel->is_cumulative && later; later = later->next)
+	for (const struct parcel *later = parcel->next; parcel->is_cumulative && later;
+	     later = later->next)
 		if (later->source == parcel->source)
 			return true;
 	return false;

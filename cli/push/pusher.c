@@ -15,11 +15,14 @@ enum { FIRST_DELAY_MS = 250, LONGEST_DELAY_MS = 60000, SHORTEST_FULL_LIST = 40 }
 
 struct trace *pusher_open(const char *path, FILE *stream, struct read_error *error)
 {
-	struct trace *trace =
-		trace_open(&(struct trace_files){ .paths = &path, .count = 1, .first = stream }, error);
+	struct trace *trace = trace_open(
+		&(struct trace_files){ .paths = &path, .count = 1, .first = stream }, error);
 
 	if (trace && trace->files->is_llvm_log) {
-		read_error_set(error, READ_BAD_FILE, "%s is an XRay log, which names no run, host or date, so a store could not tell it from others", path);
+		read_error_set(error, READ_BAD_FILE,
+			       "%s is an XRay log, which names no run, host or date, so a store "
+			       "could not tell it from others",
+			       path);
 		trace_close(trace);
 		return NULL;
 	}
@@ -49,7 +52,8 @@ static void tell_of_drops(struct pusher *pusher)
 static void back_off(struct pusher *pusher, enum outcome outcome)
 {
 	const char *problem = pusher->target->connection->problem;
-	const uint64_t ms = least((uint64_t)FIRST_DELAY_MS << least(pusher->failures++, 16), LONGEST_DELAY_MS);
+	const uint64_t ms =
+		least((uint64_t)FIRST_DELAY_MS << least(pusher->failures++, 16), LONGEST_DELAY_MS);
 
 	if (outcome == OUTCOME_REFUSED && !(pusher->is_patient && pusher->has_worked))
 		fail("%s", problem);
@@ -106,7 +110,8 @@ bool pusher_flush(struct pusher *pusher)
 }
 
 /* NULL if the store must be asked and is down. */
-static struct ledger *ledger_for(struct pusher *pusher, const struct trace *trace, const struct source *source)
+static struct ledger *ledger_for(struct pusher *pusher, const struct trace *trace,
+				 const struct source *source)
 {
 	struct ledger *ledger = pusher->ledgers;
 
@@ -118,7 +123,8 @@ static struct ledger *ledger_for(struct pusher *pusher, const struct trace *trac
 		return NULL;
 	ledger = ledger_create(source->id);
 
-	const enum outcome outcome = pusher->target->recall(pusher->target, ledger, trace->files->start_unix_ns);
+	const enum outcome outcome =
+		pusher->target->recall(pusher->target, ledger, trace->files->start_unix_ns);
 
 	if (outcome) {
 		ledger_destroy(ledger);
@@ -156,7 +162,8 @@ static void tell_of_ring(const struct window *window, struct file_memory *memory
 	memory->has_told_of_ring = true;
 	remark("%s: about %s of the events were overwritten before they could be pushed. The store "
 	       "keeps count of such; 'profile' misses no call",
-	       window->trace->files->path, show_share(sums->blocks_missed, sums->blocks_missed + sums->blocks_read).text);
+	       window->trace->files->path,
+	       show_share(sums->blocks_missed, sums->blocks_missed + sums->blocks_read).text);
 }
 
 /* Of those before the first reading, the file's own warning tells. A list that is not full has lost
@@ -170,17 +177,20 @@ static void tell_of_unlisted(const struct trace *trace, struct file_memory *memo
 		return;
 	if (memory->has_been_read)
 		remark("%s: %s slow call%s left its list before being pushed", trace->files->path,
-		       show_count(unlisted - memory->unlisted).text, plural(unlisted - memory->unlisted));
+		       show_count(unlisted - memory->unlisted).text,
+		       plural(unlisted - memory->unlisted));
 	memory->unlisted = unlisted;
 }
 
-static bool take_windows(struct pusher *pusher, struct walker *walker, const struct sources *sources,
-			 struct file_memory *memory)
+static bool take_windows(struct pusher *pusher, struct walker *walker,
+			 const struct sources *sources, struct file_memory *memory)
 {
 	bool is_whole = true;
 
-	for (const struct source *source = sources->items; source < sources->items + sources->count; source++) {
-		struct ledger *ledger = source->thread_count ? ledger_for(pusher, walker->trace, source) : NULL;
+	for (const struct source *source = sources->items; source < sources->items + sources->count;
+	     source++) {
+		struct ledger *ledger =
+			source->thread_count ? ledger_for(pusher, walker->trace, source) : NULL;
 
 		is_whole &= ledger || !source->thread_count;
 		if (!ledger)
@@ -203,7 +213,8 @@ static bool take_windows(struct pusher *pusher, struct walker *walker, const str
 bool pusher_take(struct pusher *pusher, const struct trace *trace, struct file_memory *memory)
 {
 	struct read_error error;
-	struct walker *walker = walker_create(trace, &(struct selection){ 0 }, (struct progress){ 0 }, &error);
+	struct walker *walker =
+		walker_create(trace, &(struct selection){ 0 }, (struct progress){ 0 }, &error);
 	struct sources sources = sources_list(trace, pusher->labels);
 
 	if (!walker)
@@ -261,7 +272,8 @@ bool pusher_finish(struct pusher *pusher)
 	else if (is_whole && pusher->has_taken)
 		remark("there was nothing new for %s", name);
 	if (pusher->is_down)
-		remark("gave up, since %s. Push again: nothing counts twice", target->connection->problem);
+		remark("gave up, since %s. Push again: nothing counts twice",
+		       target->connection->problem);
 	while (target->outbox.first)
 		outbox_remove_first(&target->outbox);
 	while (pusher->ledgers)

@@ -24,7 +24,8 @@ static struct tree_node *gains_of(const struct window *window)
 
 	for (size_t at = 1; at < tree->count; at++) {
 		struct ledger_path *path = ledger_find(window->ledger, window->ids[at]);
-		const uint64_t waited_ns = path->figures[FIGURE_BLOCKED_NS] + path->figures[FIGURE_PREEMPTED_NS];
+		const uint64_t waited_ns =
+			path->figures[FIGURE_BLOCKED_NS] + path->figures[FIGURE_PREEMPTED_NS];
 		const uint64_t self_ns = gain(path->figures[FIGURE_SELF_NS], path->earlier_self_ns);
 
 		nodes[at] = (struct tree_node){
@@ -32,7 +33,8 @@ static struct tree_node *gains_of(const struct window *window)
 			.parent = tree->nodes[at].parent,
 			.depth = tree->nodes[at].depth,
 			.self_ns = self_ns,
-			.waits.blocked_ns = least(gain(waited_ns, path->earlier_waited_ns), self_ns),
+			.waits.blocked_ns =
+				least(gain(waited_ns, path->earlier_waited_ns), self_ns),
 		};
 		path->earlier_self_ns = path->figures[FIGURE_SELF_NS];
 	}
@@ -45,7 +47,8 @@ static struct tree_node *gains_of(const struct window *window)
 
 /* The first `limit` nodes by rank, among which a parent stands before its children. Each of the
  * others gives its time to its nearest caller among them, or to [other paths]. */
-static struct tree keep_heaviest(const struct tree_node *nodes, size_t count, const struct ranking *ranks, size_t limit)
+static struct tree keep_heaviest(const struct tree_node *nodes, size_t count,
+				 const struct ranking *ranks, size_t limit)
 {
 	struct tree kept = { .nodes = allocate(limit + 2, sizeof *kept.nodes), .count = 1 };
 	uint32_t *place = allocate(count, sizeof *place);
@@ -74,7 +77,8 @@ static struct tree keep_heaviest(const struct tree_node *nodes, size_t count, co
 	return kept;
 }
 
-size_t pyroscope_body(struct buffer *body, const struct window *window, uint64_t from_ns, uint64_t until_ns)
+size_t pyroscope_body(struct buffer *body, const struct window *window, uint64_t from_ns,
+		      uint64_t until_ns)
 {
 	const size_t count = window->sums->tree.count;
 	struct tree_node *nodes = gains_of(window);
@@ -90,7 +94,8 @@ size_t pyroscope_body(struct buffer *body, const struct window *window, uint64_t
 	size_t limit = least(active, MOST_SAMPLES - 1);
 
 	for (; active; limit = limit * 3 / 4) {
-		const struct paths paths = { .trace = window->trace, .tree = keep_heaviest(nodes, count, ranks, limit) };
+		const struct paths paths = { .trace = window->trace,
+					     .tree = keep_heaviest(nodes, count, ranks, limit) };
 
 		buffer_free(&message);
 		message = pprof_of_window(&paths, from_ns, until_ns - from_ns);

@@ -20,7 +20,8 @@ enum { KEPT_S = 30 * 24 * 3600, PIECE = 64 << 10 };
 
 static _Noreturn void fail_in(const char *folder)
 {
-	fail("cannot keep track of what was pushed, in %s: %s. XDG_STATE_HOME can name another folder",
+	fail("cannot keep track of what was pushed, in %s: %s. XDG_STATE_HOME can name another "
+	     "folder",
 	     folder, strerror(errno));
 }
 
@@ -59,7 +60,8 @@ static void remove_old(const struct push_state *state)
 
 struct push_state push_state_open(const char *store)
 {
-	struct push_state state = { .folder = make_folder(), .store = id_of_text(LAYOUT_VERSION, store) };
+	struct push_state state = { .folder = make_folder(),
+				    .store = id_of_text(LAYOUT_VERSION, store) };
 
 	state.descriptor = open(state.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (state.descriptor < 0)
@@ -76,7 +78,8 @@ void push_state_lock(const struct push_state *state, bool locks)
 
 static char *path_of(const struct push_state *state, uint64_t source, const char *suffix)
 {
-	return format_text("%s%016" PRIx64 "%s", state->folder, id_of_number(state->store, source), suffix);
+	return format_text("%s%016" PRIx64 "%s", state->folder, id_of_number(state->store, source),
+			   suffix);
 }
 
 struct buffer push_state_read(const struct push_state *state, uint64_t source)

@@ -15,11 +15,12 @@ struct packed_call {
 struct slow_memory {
 	struct packed_call *calls; /* those that the file listed last time, by number */
 	size_t count;
-	uint64_t seen; /* different calls, in all */
+	uint64_t seen;   /* different calls, in all */
 	bool is_doubted; /* so all are packed again, and the store is asked which it lacks */
 };
 
-/* Packs the listed calls that are new, and those that have gone on since. There must be a source. */
+/* Packs the listed calls that are new, and those that have gone on since. There must be a source.
+ */
 void slow_rows_pack(struct outbox *outbox, struct walker *walker, const struct sources *sources,
 		    struct slow_memory *memory);
 

@@ -2,6 +2,7 @@
 
 #include "cli/core/memory.h"
 #include "cli/store/tables.h"
+#include "common/format.h"
 #include "reader/index/ids.h"
 
 #include <stdlib.h>
@@ -9,7 +10,8 @@
 
 uint64_t run_id_of(const struct trace *trace)
 {
-	return id_of_number(id_of_number(0, trace->files->start_unix_ns), trace->files->start_ticks);
+	return id_of_number(id_of_number(0, trace->files->start_unix_ns),
+			    trace->files->start_ticks);
 }
 
 char *module_build_text(const struct trace_module *module)
@@ -40,7 +42,9 @@ static struct source describe(const struct trace *trace, const struct trace_proc
 {
 	char *build = module_build_text(first_module(trace, process->ids));
 	const char *const recorded[OWN_LABELS] = { process->host, process->name, build };
-	struct source source = { .id = run_id_of(trace), .given = given, .process_name = process->name };
+	struct source source = { .id = run_id_of(trace),
+				 .given = given,
+				 .process_name = process->name };
 
 	for (int own = 0; own < OWN_LABELS; own++) {
 		const struct label *label = label_set_find(given, own_label_names[own]);
@@ -52,6 +56,15 @@ static struct source describe(const struct trace *trace, const struct trace_proc
 	return source;
 }
 
+/* A flight recorder can use the room of a process's modules again before that of its events. Those
+ * would then seem to be of another build, and be counted anew. */
+static bool has_lost_names(const struct trace *trace, size_t thread)
+{
+	return trace->files->flags & LUGE_FILE_RING &&
+	       first_module(trace, trace->processes[trace->threads[thread].process].ids) ==
+		       trace->modules;
+}
+
 static void source_free(struct source *source)
 {
 	for (int own = 0; own < OWN_LABELS; own++)
@@ -61,7 +74,8 @@ static void source_free(struct source *source)
 
 struct sources sources_list(const struct trace *trace, const struct label_set *given)
 {
-	struct sources sources = { .of_process = allocate(trace->process_count, sizeof *sources.of_process) };
+	struct sources sources = { .of_process = allocate(trace->process_count,
+							  sizeof *sources.of_process) };
 	size_t capacity = 0;
 
 	for (size_t process = 0; process < trace->process_count; process++) {
@@ -79,7 +93,11 @@ struct sources sources_list(const struct trace *trace, const struct label_set *g
 		sources.items[sources.count++] = source;
 	}
 	for (size_t thread = 0; sources.count && thread < trace->thread_count; thread++) {
-		struct source *source = &sources.items[sources.of_process[trace->threads[thread].process]];
+		if (has_lost_names(trace, thread))
+			continue;
+
+		struct source *source =
+			&sources.items[sources.of_process[trace->threads[thread].process]];
 
 		source->threads = reserve(source->threads, &source->thread_capacity,
 					  source->thread_count + 1, sizeof *source->threads);
@@ -109,7 +127,8 @@ void source_put_labels(struct buffer *row, const struct source *source)
 	for (size_t at = 0; at < given->count; at++)
 		count += given->items[at].own == OWN_LABELS;
 	put_varint(row, count);
-	for (const struct label *label = given->items; label < given->items + given->count; label++) {
+	for (const struct label *label = given->items; label < given->items + given->count;
+	     label++) {
 		char *pair = format_text("%s=%s", label->name, label->value);
 
 		if (label->own == OWN_LABELS)

@@ -32,7 +32,9 @@ static enum outcome recall(struct target *target, struct ledger *ledger, uint64_
 	struct clickhouse *store = store_of(target);
 	const uint64_t source = ledger->totals[TOTAL_SOURCE];
 
-	sql_add(store, "SELECT max(ended_ns) FROM windows WHERE ended_ns > %" PRIu64 " AND source = %" PRIu64,
+	sql_add(store,
+		"SELECT max(ended_ns) FROM windows WHERE ended_ns > %" PRIu64
+		" AND source = %" PRIu64,
 		started_ns, source);
 
 	enum outcome outcome = clickhouse_select(store);
@@ -41,7 +43,9 @@ static enum outcome recall(struct target *target, struct ledger *ledger, uint64_
 	if (!outcome && ended_ns) {
 		sql_add(store, "SELECT ");
 		table_add_columns(&store->sql, TABLE_WINDOWS, "host");
-		sql_add(store, " FROM windows PREWHERE ended_ns = %" PRIu64 " AND source = %" PRIu64 " LIMIT 1",
+		sql_add(store,
+			" FROM windows PREWHERE ended_ns = %" PRIu64 " AND source = %" PRIu64
+			" LIMIT 1",
 			ended_ns, source);
 		outcome = clickhouse_select(store);
 		ledger_take(ledger, &store->rows);
@@ -79,7 +83,8 @@ static void pack_names(struct outbox *outbox, const struct window *window)
 	struct parcel *paths = parcel_create(TABLE_PATHS);
 	bool *is_added = allocate(window->trace->function_count, sizeof *is_added);
 
-	for (struct ledger_path *path = ledger->paths; path < ledger->paths + ledger->path_count; path++) {
+	for (struct ledger_path *path = ledger->paths; path < ledger->paths + ledger->path_count;
+	     path++) {
 		const bool is_real = path->function >= FIRST_REAL_FUNCTION;
 
 		if (path->is_named || !path->is_current)
@@ -89,7 +94,8 @@ static void pack_names(struct outbox *outbox, const struct window *window)
 		is_added[path->function] = path->is_named = true;
 		row_put_number(&paths->body, path->figures[FIGURE_PATH]);
 		row_put_number(&paths->body, path->parent);
-		row_put_number(&paths->body, is_real ? window->function_ids[path->function] : path->function);
+		row_put_number(&paths->body,
+			       is_real ? window->function_ids[path->function] : path->function);
 		parcel_end_row(paths, path->figures[FIGURE_PATH]);
 	}
 	outbox_add(outbox, functions);
@@ -116,14 +122,16 @@ static int compare_keys(const void *left, const void *right)
 
 /* Of some rows of the parcel, inserts those that the store lacks. A thousand hosts have much the
  * same names, and only the first need send them. */
-static enum outcome insert_missing(struct target *target, const struct parcel *parcel, size_t first, size_t count)
+static enum outcome insert_missing(struct target *target, const struct parcel *parcel, size_t first,
+				   size_t count)
 {
 	struct clickhouse *store = store_of(target);
 	const char *key = table_key(parcel->table);
 	struct buffer missing = { 0 };
 	size_t missing_count = 0;
 
-	sql_add(store, "SELECT DISTINCT %s FROM %s WHERE %s IN ", key, table_name(parcel->table), key);
+	sql_add(store, "SELECT DISTINCT %s FROM %s WHERE %s IN ", key, table_name(parcel->table),
+		key);
 	sql_add_numbers(&store->sql, parcel->keys + first, count);
 	sql_add(store, " ORDER BY %s", key);
 
@@ -133,7 +141,8 @@ static enum outcome insert_missing(struct target *target, const struct parcel *p
 	for (size_t at = first; !outcome && at < first + count; at++) {
 		const size_t start = at ? parcel->ends[at - 1] : 0;
 
-		if (bsearch(&parcel->keys[at], known.at, known.left / sizeof(uint64_t), sizeof(uint64_t), compare_keys))
+		if (bsearch(&parcel->keys[at], known.at, known.left / sizeof(uint64_t),
+			    sizeof(uint64_t), compare_keys))
 			continue;
 		buffer_append(&missing, parcel->body.bytes + start, parcel->ends[at] - start);
 		missing_count++;
@@ -155,7 +164,8 @@ static enum outcome deliver(struct target *target, const struct parcel *parcel)
 		target->sent_windows += !outcome;
 	}
 	for (size_t at = 0; at < parcel->row_count && !outcome; at += NUMBERS_IN_QUERY)
-		outcome = insert_missing(target, parcel, at, least(parcel->row_count - at, NUMBERS_IN_QUERY));
+		outcome = insert_missing(target, parcel, at,
+					 least(parcel->row_count - at, NUMBERS_IN_QUERY));
 	return outcome;
 }
 
@@ -169,7 +179,8 @@ struct target *clickhouse_target(const struct address *address)
 {
 	struct clickhouse_target *own = allocate(1, sizeof *own);
 
-	own->store = (struct clickhouse){ .connection.address = address, .patience_s = PUSH_PATIENCE_S };
+	own->store =
+		(struct clickhouse){ .connection.address = address, .patience_s = PUSH_PATIENCE_S };
 	own->target = (struct target){ .connection = &own->store.connection,
 				       .takes_slow_calls = true,
 				       .prepare = prepare,

@@ -39,14 +39,16 @@ static enum outcome prepare(struct target *target)
 	return OUTCOME_DONE;
 }
 
-static void take_state(const struct pyroscope_target *own, struct ledger *ledger, const struct buffer *state)
+static void take_state(const struct pyroscope_target *own, struct ledger *ledger,
+		       const struct buffer *state)
 {
 	struct row_reader rows = rows_in(state);
 
 	if (state->size)
 		ledger_take(ledger, &rows);
 	if (rows.is_cut || rows.left)
-		fail("a file in %s is damaged, so what was pushed before is unknown", own->state.folder);
+		fail("a file in %s is damaged, so what was pushed before is unknown",
+		     own->state.folder);
 }
 
 static enum outcome recall(struct target *target, struct ledger *ledger, uint64_t started_ns)
@@ -67,7 +69,8 @@ static void add_label(struct buffer *name, const char *label, const char *value)
 	for (char *c = text; (c = strpbrk(c, SYNTAX));)
 		*c = '_';
 	if (*text)
-		buffer_print(name, "%s%s=%s", name->bytes[name->size - 1] == '{' ? "" : ",", label, text);
+		buffer_print(name, "%s%s=%s", name->bytes[name->size - 1] == '{' ? "" : ",", label,
+			     text);
 	free(text);
 }
 
@@ -78,7 +81,8 @@ static void add_series_name(struct buffer *url, const struct source *source)
 	struct buffer name = { 0 };
 
 	for (size_t at = 0; program[at] && at < LONGEST_LABEL_VALUE; at++)
-		buffer_append(&name, strchr(NAME_LETTERS "-.", program[at]) ? &program[at] : "_", 1);
+		buffer_append(&name, strchr(NAME_LETTERS "-.", program[at]) ? &program[at] : "_",
+			      1);
 	buffer_print(&name, "{");
 	for (int own = 0; own < OWN_LABELS; own++)
 		add_label(&name, own_label_names[own], source->own[own]);
@@ -95,20 +99,24 @@ static void pack(struct target *target, const struct window *window)
 	struct pyroscope_target *own = own_of(target);
 	const uint64_t *totals = window->ledger->totals;
 	const uint64_t until_ns = totals[TOTAL_ENDED_NS];
-	const uint64_t from_ns = least(greatest(greatest(window->since_ns, totals[TOTAL_STARTED_NS]),
-						date_now() - OLDEST_START_S * NS_PER_S), until_ns);
+	const uint64_t from_ns =
+		least(greatest(greatest(window->since_ns, totals[TOTAL_STARTED_NS]),
+			       date_now() - OLDEST_START_S * NS_PER_S),
+		      until_ns);
 	struct parcel *parcel = parcel_create(TABLE_WINDOWS);
 	const size_t folded = pyroscope_body(&parcel->body, window, from_ns, until_ns);
 
 	if (folded && !own->has_told_of_folding)
-		remark("%s has more call paths than Pyroscope takes, so the time of the lightest %s goes to their callers",
+		remark("%s has more call paths than Pyroscope takes, so the time of the lightest "
+		       "%s goes to their callers",
 		       window->trace->files->path, show_count(folded).text);
 	own->has_told_of_folding |= folded != 0;
 	parcel->source = window->source->id;
 	parcel->since_ns = window->since_ns;
 	parcel->stamp_ns = from_ns;
 	ledger_put(&parcel->state, window->ledger);
-	buffer_print(&parcel->url, "/ingest?format=pprof&spyName=luge&from=%" PRIu64 "&until=%" PRIu64 "&name=",
+	buffer_print(&parcel->url,
+		     "/ingest?format=pprof&spyName=luge&from=%" PRIu64 "&until=%" PRIu64 "&name=",
 		     from_ns / NS_PER_S, (until_ns + NS_PER_S - 1) / NS_PER_S);
 	add_series_name(&parcel->url, window->source);
 	buffer_text(&parcel->url);
@@ -119,20 +127,22 @@ static void pack(struct target *target, const struct window *window)
 static enum outcome post(struct pyroscope_target *own, const struct parcel *parcel)
 {
 	struct connection *connection = &own->connection;
-	const enum outcome outcome = exchange(connection, (struct http_request){
-			.url = (const char *)parcel->url.bytes,
-			.header = own->tenant_header,
-			.body = parcel->body.bytes,
-			.size = parcel->body.size,
-			.patience_s = PUSH_PATIENCE_S,
-			.is_once_only = true });
+	const enum outcome outcome =
+		exchange(connection, (struct http_request){ .url = (const char *)parcel->url.bytes,
+							    .header = own->tenant_header,
+							    .body = parcel->body.bytes,
+							    .size = parcel->body.size,
+							    .patience_s = PUSH_PATIENCE_S,
+							    .is_once_only = true });
 	const long status = connection->status;
 
 	own->target.sent_windows += !outcome;
 	if (status == BAD_REQUEST || status == TOO_LARGE || status == UNPROCESSABLE)
 		remark("dropped a window, since %s", connection->problem);
-	else if (outcome == OUTCOME_DOWN && connection->was_sent && status != TOO_MANY && status != UNAVAILABLE)
-		remark("dropped a window that may have arrived, lest it count twice: %s", connection->problem);
+	else if (outcome == OUTCOME_DOWN && connection->was_sent && status != TOO_MANY &&
+		 status != UNAVAILABLE)
+		remark("dropped a window that may have arrived, lest it count twice: %s",
+		       connection->problem);
 	else
 		return outcome;
 	own->target.has_dropped = true;
@@ -146,7 +156,8 @@ static enum outcome deliver(struct target *target, const struct parcel *parcel)
 	struct pyroscope_target *own = own_of(target);
 
 	if (parcel->stamp_ns + OLDEST_S * NS_PER_S <= date_now()) {
-		remark("dropped the window of %s, since Pyroscope takes none that is over an hour old",
+		remark("dropped the window of %s, since Pyroscope takes none that is over an hour "
+		       "old",
 		       show_date(parcel->stamp_ns).text);
 		target->has_dropped = true;
 		return OUTCOME_DONE;
@@ -158,7 +169,8 @@ static enum outcome deliver(struct target *target, const struct parcel *parcel)
 
 	take_state(own, sent, &earlier);
 	if (sent->totals[TOTAL_ENDED_NS] > parcel->since_ns)
-		fail("another 'luge push' is sending the same run to %s", own->connection.address->shown);
+		fail("another 'luge push' is sending the same run to %s",
+		     own->connection.address->shown);
 	push_state_write(&own->state, parcel->source, &parcel->state);
 
 	const enum outcome outcome = post(own, parcel);
@@ -185,11 +197,13 @@ static void check_label(const struct label *label)
 {
 	if (label->name[strspn(label->name, NAME_LETTERS)] || luge_is_digit(*label->name) ||
 	    !strncmp(label->name, "__", 2))
-		fail_usage("Pyroscope takes no label '%s': a name has letters, digits and _, and begins with neither a digit nor __",
+		fail_usage("Pyroscope takes no label '%s': a name has letters, digits and _, and "
+			   "begins with neither a digit nor __",
 			   label->name);
 	if (strpbrk(label->value, SYNTAX) || strlen(label->value) > LONGEST_LABEL_VALUE / 2)
-		fail_usage("for Pyroscope, the value of '%s' may have %d bytes, and none of " SYNTAX,
-			   label->name, LONGEST_LABEL_VALUE / 2);
+		fail_usage(
+			"for Pyroscope, the value of '%s' may have %d bytes, and none of " SYNTAX,
+			label->name, LONGEST_LABEL_VALUE / 2);
 }
 
 struct target *pyroscope_target(const struct address *address, const struct label_set *labels)
@@ -201,7 +215,8 @@ struct target *pyroscope_target(const struct address *address, const struct labe
 
 	own->connection.address = address;
 	own->state = push_state_open(address->shown);
-	own->tenant_header = *address->name ? format_text("X-Scope-OrgID: %s", address->name) : NULL;
+	own->tenant_header =
+		*address->name ? format_text("X-Scope-OrgID: %s", address->name) : NULL;
 	own->target = (struct target){ .connection = &own->connection,
 				       .prepare = prepare,
 				       .recall = recall,

@@ -24,7 +24,9 @@ static struct ledger_mark *mark_of(const struct window *window, size_t thread)
 	const struct ledger *ledger = window->ledger;
 	const struct ledger_mark wanted = { { window->trace->threads[thread].stream->number } };
 
-	return ledger->mark_count ? bsearch(&wanted, ledger->marks, ledger->mark_count, sizeof wanted, compare_marks) : NULL;
+	return ledger->mark_count ? bsearch(&wanted, ledger->marks, ledger->mark_count,
+					    sizeof wanted, compare_marks)
+				  : NULL;
 }
 
 /* Leaves out any thread whose bookmark may have been forgotten, lest it count twice. */
@@ -37,17 +39,21 @@ static size_t choose_threads(const struct window *window, struct summed_thread *
 		const struct ledger_mark *mark = mark_of(window, thread);
 		const uint64_t forgotten = window->ledger->totals[TOTAL_FORGOTTEN_STREAM];
 
-		if (!mark && forgotten && window->trace->threads[thread].stream->number <= forgotten)
+		if (!mark && forgotten &&
+		    window->trace->threads[thread].stream->number <= forgotten)
 			continue;
 		chosen[count++] = (struct summed_thread){
-			thread, mark ? (struct bookmark){ mark->fields[MARK_SEQUENCE], mark->fields[MARK_EVENTS], mark->fields[MARK_NS] }
-				     : (struct bookmark){ 0 }
+			thread,
+			mark ? (struct bookmark){ mark->fields[MARK_SEQUENCE],
+						  mark->fields[MARK_EVENTS], mark->fields[MARK_NS] }
+			     : (struct bookmark){ 0 }
 		};
 	}
 	return count;
 }
 
-static void renew_marks(const struct window *window, const struct summed_thread *threads, size_t count)
+static void renew_marks(const struct window *window, const struct summed_thread *threads,
+			size_t count)
 {
 	struct ledger *ledger = window->ledger;
 	struct ledger_mark *marks = allocate(count + MARKS_OF_ABSENT_THREADS, sizeof *marks);
@@ -61,8 +67,10 @@ static void renew_marks(const struct window *window, const struct summed_thread 
 
 		if (old)
 			is_renewed[old - ledger->marks] = true;
-		marks[at] = (struct ledger_mark){ { window->trace->threads[threads[at].thread].stream->number,
-						    now.sequence, now.events, now.ns } };
+		marks[at] = (struct ledger_mark){
+			{ window->trace->threads[threads[at].thread].stream->number, now.sequence,
+			  now.events, now.ns }
+		};
 	}
 	for (size_t at = ledger->mark_count; at--;) {
 		if (!is_renewed[at] && kept < count + MARKS_OF_ABSENT_THREADS)
@@ -86,14 +94,18 @@ static uint64_t function_id(const struct window *window, uint32_t function)
 	if (function < FIRST_REAL_FUNCTION)
 		return function;
 	if (!*id)
-		*id = id_of_number(id_of_text(id_of_text(0, trace_module_name(window->trace, function)), own->symbol),
-				   own->duplicates);
+		*id = id_of_number(
+			id_of_text(id_of_text(0, trace_module_name(window->trace, function)),
+				   own->symbol),
+			own->duplicates);
 	return *id;
 }
 
-static struct ledger_path *current_path(const struct window *window, uint64_t parent, uint32_t function)
+static struct ledger_path *current_path(const struct window *window, uint64_t parent,
+					uint32_t function)
 {
-	struct ledger_path *path = ledger_path(window->ledger, id_of_number(parent, function_id(window, function)));
+	struct ledger_path *path =
+		ledger_path(window->ledger, id_of_number(parent, function_id(window, function)));
 
 	path->is_current = true;
 	path->parent = parent;
@@ -106,7 +118,8 @@ static struct ledger_path *path_for(const struct window *window, const struct tr
 {
 	uint64_t parent = window->ids[node->parent];
 
-	if (window->ledger->path_count >= TREE_MAX_NODES && node->function != FUNCTION_OTHER_PATHS &&
+	if (window->ledger->path_count >= TREE_MAX_NODES &&
+	    node->function != FUNCTION_OTHER_PATHS &&
 	    !ledger_find(window->ledger, id_of_number(parent, function_id(window, node->function))))
 		parent = current_path(window, 0, FUNCTION_OTHER_PATHS)->figures[FIGURE_PATH];
 	return current_path(window, parent, node->function);
@@ -126,8 +139,9 @@ static void add_node(const struct window *window, size_t at)
 	figures[FIGURE_PREEMPTED_NS] += node->waits.preempted_ns;
 	figures[FIGURE_MIN_NS] = least(figures[FIGURE_MIN_NS], extremes->min_ns);
 	figures[FIGURE_MAX_NS] = greatest(figures[FIGURE_MAX_NS], extremes->max_ns);
-	figures[FIGURE_FLAGS] |= (node->coarseness & CALL_COARSE ? PATH_COARSE : 0) |
-				 (window->trace->functions[node->function].throttled ? PATH_THROTTLED : 0);
+	figures[FIGURE_FLAGS] |=
+		(node->coarseness & CALL_COARSE ? PATH_COARSE : 0) |
+		(window->trace->functions[node->function].throttled ? PATH_THROTTLED : 0);
 }
 
 /* A profile's sums replace the ledger's, and those of events add to them. */
@@ -135,15 +149,18 @@ static void add_paths(struct window *window)
 {
 	struct ledger *ledger = window->ledger;
 
-	for (struct ledger_path *path = ledger->paths; path < ledger->paths + ledger->path_count; path++) {
+	for (struct ledger_path *path = ledger->paths; path < ledger->paths + ledger->path_count;
+	     path++) {
 		path->is_current = false;
 		path->earlier_self_ns = path->figures[FIGURE_SELF_NS];
-		path->earlier_waited_ns = path->figures[FIGURE_BLOCKED_NS] + path->figures[FIGURE_PREEMPTED_NS];
+		path->earlier_waited_ns =
+			path->figures[FIGURE_BLOCKED_NS] + path->figures[FIGURE_PREEMPTED_NS];
 		if (window->trace->is_profile)
 			ledger_path_clear(path);
 	}
 	window->ids = allocate(window->sums->tree.count, sizeof *window->ids);
-	window->function_ids = allocate(window->trace->function_count, sizeof *window->function_ids);
+	window->function_ids =
+		allocate(window->trace->function_count, sizeof *window->function_ids);
 	for (size_t at = 1; at < window->sums->tree.count; at++)
 		add_node(window, at);
 }
@@ -162,8 +179,10 @@ static uint64_t events_in(const struct path_sums *sums)
 static uint64_t end_of(const struct window *window)
 {
 	const struct trace_file *file = window->trace->files;
-	const uint64_t end_ns = file->is_live ? date_now()
-					      : file->start_unix_ns + greatest(file->last_reading_ns, window->sums->totals.last_ns);
+	const uint64_t end_ns =
+		file->is_live ? date_now()
+			      : file->start_unix_ns + greatest(file->last_reading_ns,
+							       window->sums->totals.last_ns);
 
 	return greatest(end_ns, greatest(window->since_ns, file->start_unix_ns) + 1);
 }
@@ -187,12 +206,15 @@ static void add_totals(const struct window *window, uint64_t events)
 	uint64_t *totals = window->ledger->totals;
 
 	for (size_t at = 0; at < sizeof counts / sizeof *counts; at++)
-		totals[counts[at].total] = counts[at].more + (window->trace->is_profile ? 0 : totals[counts[at].total]);
+		totals[counts[at].total] =
+			counts[at].more +
+			(window->trace->is_profile ? 0 : totals[counts[at].total]);
 	totals[TOTAL_RUN] = run_id_of(window->trace);
 	totals[TOTAL_STARTED_NS] = file->start_unix_ns;
 	totals[TOTAL_ENDED_NS] = end_of(window);
 	totals[TOTAL_LOST] = greatest(totals[TOTAL_LOST], file->lost);
-	totals[TOTAL_LONGEST_LATE_NS] = greatest(totals[TOTAL_LONGEST_LATE_NS], sums->totals.longest_late_ns);
+	totals[TOTAL_LONGEST_LATE_NS] =
+		greatest(totals[TOTAL_LONGEST_LATE_NS], sums->totals.longest_late_ns);
 	totals[TOTAL_RESOLUTION_NS] = file->resolution_ns;
 	totals[TOTAL_EVENT_COST_PS] = file->event_cost_ps;
 	totals[TOTAL_HAS_WAITS] = (file->flags & LUGE_FILE_WAITS) != 0;
@@ -227,7 +249,9 @@ static bool has_news(const struct window *window, uint64_t events)
 
 struct window window_read(struct walker *walker, const struct source *source, struct ledger *ledger)
 {
-	struct window window = { .trace = walker->trace, .source = source, .ledger = ledger,
+	struct window window = { .trace = walker->trace,
+				 .source = source,
+				 .ledger = ledger,
 				 .since_ns = ledger->totals[TOTAL_ENDED_NS] };
 	struct summed_thread *threads = allocate(source->thread_count, sizeof *threads);
 	const size_t count = choose_threads(&window, threads);

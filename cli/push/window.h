@@ -18,7 +18,8 @@ struct window {
 };
 
 /* Adds what is new to the ledger. A profile that is older than the ledger changes nothing. */
-struct window window_read(struct walker *walker, const struct source *source, struct ledger *ledger);
+struct window window_read(struct walker *walker, const struct source *source,
+			  struct ledger *ledger);
 
 void window_free(struct window *window);
 

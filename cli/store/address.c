@@ -51,7 +51,8 @@ static char *password_in_file(const char *path)
 
 	/* The path is not shown, since a password may have been put in its place. */
 	if (!file || ferror(file))
-		fail("cannot read the file that LUGE_STORE_PASSWORD_FILE names: %s", strerror(errno));
+		fail("cannot read the file that LUGE_STORE_PASSWORD_FILE names: %s",
+		     strerror(errno));
 	fclose(file);
 	if (size == sizeof text)
 		fail("the file that LUGE_STORE_PASSWORD_FILE names has over %d bytes",
@@ -117,7 +118,8 @@ static unsigned long read_port(const struct scheme *scheme, const char *flag, co
 	if (!luge_is_digit((*text)[1]) || !port || port > 65535 || (*end && *end != '/'))
 		fail_usage("the port in %s must be a number from 1 to 65535", flag);
 	if (scheme->kind == STORE_CLICKHOUSE && (port == NATIVE_PORT || port == NATIVE_TLS_PORT))
-		remark("port %lu is usually ClickHouse's native one; luge needs that for HTTP, which "
+		remark("port %lu is usually ClickHouse's native one; luge needs that for HTTP, "
+		       "which "
 		       "is usually %lu",
 		       port, scheme->port);
 	*text = end;

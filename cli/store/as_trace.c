@@ -26,7 +26,7 @@ struct making {
 	uint64_t unnamed;
 };
 
-static _Noreturn void fail_to_write(const struct read_error *error)
+__attribute__((noreturn)) static void fail_to_write(const struct read_error *error)
 {
 	fail("%s", error->text);
 }
@@ -114,7 +114,8 @@ static uint32_t add_node(struct making *making, struct luge_profile_node node)
 static void add_wait(struct making *making, uint32_t parent, uint32_t id, uint64_t ns)
 {
 	if (ns)
-		add_node(making, (struct luge_profile_node){ .parent = parent, .id = id, .self_ticks = ns });
+		add_node(making, (struct luge_profile_node){
+					 .parent = parent, .id = id, .self_ticks = ns });
 }
 
 static uint32_t trace_id_of(struct making *making, const struct fetched_path *path)
@@ -134,17 +135,19 @@ static uint32_t add_path(struct making *making, const struct fetched_path *path,
 	const uint64_t blocked_ns = least(figures[FIGURE_BLOCKED_NS], figures[FIGURE_SELF_NS]);
 	const uint64_t preempted_ns =
 		least(figures[FIGURE_PREEMPTED_NS], figures[FIGURE_SELF_NS] - blocked_ns);
-	const uint64_t unfinished = (int64_t)figures[FIGURE_UNFINISHED] > 0 ? figures[FIGURE_UNFINISHED] : 0;
+	const uint64_t unfinished =
+		(int64_t)figures[FIGURE_UNFINISHED] > 0 ? figures[FIGURE_UNFINISHED] : 0;
 	const uint32_t id = trace_id_of(making, path);
 	const uint32_t node = add_node(
-		making, (struct luge_profile_node){
-				.parent = parent,
-				.id = id,
-				.calls = figures[FIGURE_CALLS],
-				.exits = figures[FIGURE_CALLS] - least(unfinished, figures[FIGURE_CALLS]),
-				.self_ticks = figures[FIGURE_SELF_NS] - blocked_ns - preempted_ns,
-				.min_ticks = least(figures[FIGURE_MIN_NS], figures[FIGURE_MAX_NS]),
-				.max_ticks = figures[FIGURE_MAX_NS] });
+		making,
+		(struct luge_profile_node){
+			.parent = parent,
+			.id = id,
+			.calls = figures[FIGURE_CALLS],
+			.exits = figures[FIGURE_CALLS] - least(unfinished, figures[FIGURE_CALLS]),
+			.self_ticks = figures[FIGURE_SELF_NS] - blocked_ns - preempted_ns,
+			.min_ticks = least(figures[FIGURE_MIN_NS], figures[FIGURE_MAX_NS]),
+			.max_ticks = figures[FIGURE_MAX_NS] });
 
 	making->flags[id] |= (uint8_t)figures[FIGURE_FLAGS];
 	add_wait(making, node, LUGE_ID_BLOCKED, blocked_ns);
@@ -180,7 +183,8 @@ static void write_tree(struct making *making)
 		.thread = { .stream = 1, .name = "all" },
 		.threads = 1,
 		.late_ticks = (uint32_t)least(fetched->totals[TOTAL_LATE_TICKS], UINT32_MAX),
-		.longest_late_us = (uint32_t)least(fetched->totals[TOTAL_LONGEST_LATE_NS] / 1000, UINT32_MAX),
+		.longest_late_us =
+			(uint32_t)least(fetched->totals[TOTAL_LONGEST_LATE_NS] / 1000, UINT32_MAX),
 		.unplaced_ticks = fetched->totals[TOTAL_UNPLACED_NS],
 		.estimated_ticks = fetched->totals[TOTAL_ESTIMATED_NS],
 	};
@@ -189,7 +193,8 @@ static void write_tree(struct making *making)
 	/* The windows also hold the paths that ran only before the period. */
 	for (const struct fetched_path *path = fetched->paths;
 	     path < fetched->paths + fetched->path_count; path++)
-		if (!fetched->runs_begun_earlier || path->figures[FIGURE_CALLS] || path->figures[FIGURE_SELF_NS])
+		if (!fetched->runs_begun_earlier || path->figures[FIGURE_CALLS] ||
+		    path->figures[FIGURE_SELF_NS])
 			add_with_callers(making, path);
 	for (; part.first_node < making->node_count; part.first_node += part.count) {
 		part.count = (uint32_t)least(making->node_count - part.first_node, NODES_IN_CHUNK);
@@ -201,15 +206,17 @@ static void write_tree(struct making *making)
 static void write_switch(struct making *making, enum path_flag flag, enum luge_switch_state state)
 {
 	const size_t count = making->fetched->function_count;
-	struct luge_switch_chunk change = { .chunk = { .type = LUGE_CHUNK_SWITCH, .process = PROCESS },
-					    .state = state };
+	struct luge_switch_chunk change = {
+		.chunk = { .type = LUGE_CHUNK_SWITCH, .process = PROCESS }, .state = state
+	};
 	uint32_t *ids = pool_allocate(&making->pool, count, sizeof *ids);
 
 	for (uint32_t id = LUGE_ID_FIRST_LIBC; id < LUGE_ID_FIRST_LIBC + count; id++)
 		if (making->flags[id] & flag)
 			ids[change.count++] = id;
 	if (change.count)
-		writer_chunk(&making->writer, &change.chunk, sizeof change, ids, change.count * sizeof *ids);
+		writer_chunk(&making->writer, &change.chunk, sizeof change, ids,
+			     change.count * sizeof *ids);
 }
 
 static void write_warning(struct making *making, const char *text)
@@ -227,25 +234,36 @@ static void write_warnings(struct making *making)
 	struct pool *pool = &making->pool;
 
 	if (missed)
-		write_warning(making,
-			      pool_format(pool, "rings overwrote about %s of their events before those were pushed, so counts and times are partial",
-					  show_share(missed, missed + fetched->totals[TOTAL_BLOCKS_READ]).text));
+		write_warning(
+			making,
+			pool_format(pool,
+				    "rings overwrote about %s of their events before those were "
+				    "pushed, so counts and times are partial",
+				    show_share(missed, missed + fetched->totals[TOTAL_BLOCKS_READ])
+					    .text));
 	if (fetched->runs_with_waits && fetched->runs_with_waits < fetched->runs)
-		write_warning(making,
-			      pool_format(pool, "%s of the runs had no waits, so their waiting counts as running",
-					  show_count(fetched->runs - fetched->runs_with_waits).text));
+		write_warning(
+			making,
+			pool_format(
+				pool,
+				"%s of the runs had no waits, so their waiting counts as running",
+				show_count(fetched->runs - fetched->runs_with_waits).text));
 	if (fetched->runs_begun_earlier)
-		write_warning(making, "a function's shortest and longest call may be from before --from");
-	if (making->unnamed)
 		write_warning(making,
-			      pool_format(pool, "the store lacks the names of %s call path%s, which count as [unknown]",
-					  show_count(making->unnamed).text, plural(making->unnamed)));
+			      "a function's shortest and longest call may be from before --from");
+	if (making->unnamed)
+		write_warning(making, pool_format(pool,
+						  "the store lacks the names of %s call path%s, "
+						  "which count as [unknown]",
+						  show_count(making->unnamed).text,
+						  plural(making->unnamed)));
 }
 
 static void write_all(struct making *making)
 {
 	const struct fetched *fetched = making->fetched;
-	struct luge_process_chunk process = { .chunk = { .type = LUGE_CHUNK_PROCESS, .process = PROCESS } };
+	struct luge_process_chunk process = { .chunk = { .type = LUGE_CHUNK_PROCESS,
+							 .process = PROCESS } };
 	struct pool *pool = &making->pool;
 
 	making->flags = pool_allocate(pool, LUGE_ID_FIRST_LIBC + fetched->function_count, 1);
@@ -259,7 +277,8 @@ static void write_all(struct making *making)
 	write_warnings(making);
 	writer_finish(&making->writer,
 		      (struct luge_file_header){
-			      .flags = LUGE_FILE_PROFILE | (fetched->runs_with_waits ? LUGE_FILE_WAITS : 0),
+			      .flags = LUGE_FILE_PROFILE |
+				       (fetched->runs_with_waits ? LUGE_FILE_WAITS : 0),
 			      .start_unix_ns = fetched->totals[TOTAL_STARTED_NS],
 			      .lost = fetched->totals[TOTAL_LOST],
 			      .event_cost_ps = (uint32_t)fetched->totals[TOTAL_EVENT_COST_PS],

@@ -52,11 +52,11 @@ static enum outcome post(struct clickhouse *store, struct buffer *url, const str
 {
 	buffer_print(url, "wait_end_of_query=1");
 
-	const enum outcome outcome =
-		exchange(&store->connection, (struct http_request){ .url = buffer_text(url),
-								    .body = body->bytes,
-								    .size = body->size,
-								    .patience_s = store->patience_s });
+	const enum outcome outcome = exchange(
+		&store->connection, (struct http_request){ .url = buffer_text(url),
+							   .body = body->bytes,
+							   .size = body->size,
+							   .patience_s = store->patience_s });
 
 	buffer_free(url);
 	store->sql.size = 0;
@@ -112,9 +112,10 @@ enum outcome clickhouse_check_rows(struct clickhouse *store)
 {
 	if (!store->rows.is_cut && !store->rows.left)
 		return OUTCOME_DONE;
-	return exchange_failed(&store->connection, OUTCOME_REFUSED,
-			       "gave an answer that luge cannot read; is it ClickHouse's HTTP port, "
-			       "and are the tables luge's?");
+	return exchange_failed(
+		&store->connection, OUTCOME_REFUSED,
+		"gave an answer that luge cannot read; is it ClickHouse's HTTP port, "
+		"and are the tables luge's?");
 }
 
 void clickhouse_free(struct clickhouse *store)

@@ -14,7 +14,7 @@ struct clickhouse {
 	long patience_s;
 	struct buffer sql;      /* the next statement, which running it empties */
 	struct row_reader rows; /* the answer to the latest SELECT */
-	bool lacks_table;       /* the latest statement failed for want of one, or of the database */
+	bool lacks_table; /* the latest statement failed for want of one, or of the database */
 };
 
 #define sql_add(store, ...) buffer_print(&(store)->sql, __VA_ARGS__)

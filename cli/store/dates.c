@@ -76,7 +76,9 @@ static const char *parse_day(const char *text, struct tm *date)
 	const char *end = strptime(text, "%Y-%m-%d", &given);
 
 	localtime_r(&now, date);
-	*date = (struct tm){ .tm_year = date->tm_year, .tm_mon = date->tm_mon, .tm_mday = date->tm_mday };
+	*date = (struct tm){ .tm_year = date->tm_year,
+			     .tm_mon = date->tm_mon,
+			     .tm_mday = date->tm_mday };
 	if (!strncmp(text, "today", 5))
 		return text + 5;
 	if (!strncmp(text, "yesterday", 9)) {

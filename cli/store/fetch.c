@@ -1,5 +1,6 @@
 /* A window holds its source's sums since the run began. So a period is the last window in it less
- * the last before it, and it does not matter how many others there are, or how often each stands. */
+ * the last before it, and it does not matter how many others there are, or how often each stands.
+ */
 #include "cli/store/fetch.h"
 
 #include "cli/core/memory.h"
@@ -79,7 +80,8 @@ static void add_chosen_windows(struct fetch *fetch, const char *columns)
 
 	sql_add(store,
 		"(SELECT source, ended_ns, ended_ns > %" PRIu64 " AS is_last, %s FROM windows "
-		"PREWHERE (ended_ns, source) GLOBAL IN (SELECT arrayJoin([last_ns, before_ns]), source "
+		"PREWHERE (ended_ns, source) GLOBAL IN (SELECT arrayJoin([last_ns, before_ns]), "
+		"source "
 		"FROM (SELECT source, maxIf(ended_ns, ",
 		selection->from_ns, columns);
 	add_labels_test(&store->sql, &selection->labels, NULL);
@@ -95,7 +97,8 @@ static void add_chosen_windows(struct fetch *fetch, const char *columns)
 static void add_growth(struct fetch *fetch, const char *column)
 {
 	if (fetch->selection->from_ns)
-		sql_add(&fetch->store, ", greatest(sum(toInt64(%s) * (2 * is_last - 1)), toInt64(0))", column);
+		sql_add(&fetch->store,
+			", greatest(sum(toInt64(%s) * (2 * is_last - 1)), toInt64(0))", column);
 	else
 		sql_add(&fetch->store, ", sum(%s)", column);
 }
@@ -115,8 +118,11 @@ static void fail_unless_label_is_known(struct fetch *fetch, const struct label *
 	if (label->own < OWN_LABELS) {
 		sql_add(store, "SELECT %s AS seen FROM windows", own_label_names[label->own]);
 	} else {
-		sql_add(store, "SELECT substring(label, %zu) AS seen FROM windows ARRAY JOIN labels AS label "
-			       "WHERE substring(label, 1, %zu) = ", strlen(prefix) + 1, strlen(prefix));
+		sql_add(store,
+			"SELECT substring(label, %zu) AS seen FROM windows ARRAY JOIN labels AS "
+			"label "
+			"WHERE substring(label, 1, %zu) = ",
+			strlen(prefix) + 1, strlen(prefix));
 		sql_add_text(&store->sql, prefix);
 	}
 	sql_add(store, " GROUP BY seen ORDER BY max(ended_ns) DESC LIMIT %d", VALUES_SHOWN);
@@ -127,7 +133,8 @@ static void fail_unless_label_is_known(struct fetch *fetch, const struct label *
 		free(value);
 	}
 	if (!values.size)
-		fail("no run in %s has a label '%s'", store->connection.address->shown, label->name);
+		fail("no run in %s has a label '%s'", store->connection.address->shown,
+		     label->name);
 	fail("no run in %s has %s=%s; the latest values are %s", store->connection.address->shown,
 	     label->name, label->value, buffer_text(&values));
 }
@@ -137,7 +144,8 @@ static _Noreturn void explain_nothing(struct fetch *fetch)
 	const struct label_set *labels = &fetch->selection->labels;
 	const char *name = fetch->store.connection.address->shown;
 
-	for (const struct label *label = labels->items; label < labels->items + labels->count; label++)
+	for (const struct label *label = labels->items; label < labels->items + labels->count;
+	     label++)
 		if (label_set_find(labels, label->name) == label)
 			fail_unless_label_is_known(fetch, label);
 	sql_add(&fetch->store, "SELECT min(ended_ns), max(ended_ns) FROM windows WHERE ");
@@ -151,7 +159,8 @@ static _Noreturn void explain_nothing(struct fetch *fetch)
 		fail("no run in %s has all of those labels", name);
 	if (!last_ns)
 		fail("%s holds no run yet; send some with 'luge push'", name);
-	fail("no window in %s ends between --from and --to; the first%s ends at %s, and the last at %s",
+	fail("no window in %s ends between --from and --to; the first%s ends at %s, and the last "
+	     "at %s",
 	     name, labels->count ? " with those labels" : "", show_date(first_ns).text,
 	     show_date(last_ns).text);
 }
@@ -175,9 +184,9 @@ static void fetch_totals(struct fetch *fetch)
 	static const char *const summed[] = { "unplaced_ns", "estimated_ns", "late_ticks",
 					      "blocks_read", "blocks_missed" };
 	static const enum total order[] = {
-		TOTAL_STARTED_NS,  TOTAL_ENDED_NS,    TOTAL_LONGEST_LATE_NS, TOTAL_RESOLUTION_NS,
-		TOTAL_EVENT_COST_PS, TOTAL_LOST,      TOTAL_UNPLACED_NS,     TOTAL_ESTIMATED_NS,
-		TOTAL_LATE_TICKS,  TOTAL_BLOCKS_READ, TOTAL_BLOCKS_MISSED
+		TOTAL_STARTED_NS,    TOTAL_ENDED_NS,    TOTAL_LONGEST_LATE_NS, TOTAL_RESOLUTION_NS,
+		TOTAL_EVENT_COST_PS, TOTAL_LOST,        TOTAL_UNPLACED_NS,     TOTAL_ESTIMATED_NS,
+		TOTAL_LATE_TICKS,    TOTAL_BLOCKS_READ, TOTAL_BLOCKS_MISSED
 	};
 	struct clickhouse *store = &fetch->store;
 	struct fetched *result = &fetch->result;
@@ -189,9 +198,11 @@ static void fetch_totals(struct fetch *fetch)
 		sql_add(store, ", sum(all_%s)", summed[at]);
 	sql_add(store,
 		", arraySlice(groupUniqArrayArray(builds), 1, %d) FROM (SELECT "
-		"groupUniqArrayIf(host, is_last) AS hosts, groupUniqArrayIf(build, is_last) AS builds, "
+		"groupUniqArrayIf(host, is_last) AS hosts, groupUniqArrayIf(build, is_last) AS "
+		"builds, "
 		"min(has_waits) AS waited, max(NOT is_last) AS before, "
-		"sum(toFloat64(traced_ns) * (2 * is_last - 1)) AS traced, min(started_ns) AS began, "
+		"sum(toFloat64(traced_ns) * (2 * is_last - 1)) AS traced, min(started_ns) AS "
+		"began, "
 		"min(ended_ns) AS since, max(ended_ns) AS ended, max(longest_late_ns) AS late, "
 		"max(resolution_ns) AS resolution, max(event_cost_ps) AS cost, "
 		"max(lost) - maxIf(lost, NOT is_last) AS missing",
@@ -215,7 +226,8 @@ static void fetch_totals(struct fetch *fetch)
 	result->runs_with_waits = row_take_number(rows);
 	result->runs_begun_earlier = row_take_number(rows);
 	if (row_take_number(rows))
-		fail("the selected threads ran for over 285 years in all, which is more than luge can "
+		fail("the selected threads ran for over 285 years in all, which is more than luge "
+		     "can "
 		     "add up; select less with --from or --label");
 	for (size_t at = 0; at < sizeof order / sizeof *order; at++)
 		result->totals[order[at]] = row_take_number(rows);
@@ -229,10 +241,12 @@ static void fetch_sums(struct fetch *fetch)
 	struct fetched *result = &fetch->result;
 	struct buffer arrays = { 0 };
 
-	buffer_print(&arrays, "path, calls, unfinished, self_ns, blocked_ns, preempted_ns, min_ns, max_ns, flags");
+	buffer_print(&arrays, "path, calls, unfinished, self_ns, blocked_ns, preempted_ns, min_ns, "
+			      "max_ns, flags");
 	sql_add(store, "SELECT path");
 	add_growth(fetch, "calls");
-	sql_add(store, fetch->selection->from_ns ? ", sum(unfinished * (2 * is_last - 1))" : ", sum(unfinished)");
+	sql_add(store, fetch->selection->from_ns ? ", sum(unfinished * (2 * is_last - 1))"
+						 : ", sum(unfinished)");
 	add_growth(fetch, "self_ns");
 	add_growth(fetch, "blocked_ns");
 	add_growth(fetch, "preempted_ns");
@@ -259,7 +273,8 @@ static int compare_ids(const void *left, const void *right)
 
 struct fetched_path *fetched_path_of(const struct fetched *fetched, uint64_t id)
 {
-	return bsearch(&id, fetched->paths, fetched->path_count, sizeof *fetched->paths, compare_ids);
+	return bsearch(&id, fetched->paths, fetched->path_count, sizeof *fetched->paths,
+		       compare_ids);
 }
 
 static void fetch_parents(struct fetch *fetch, const uint64_t *ids, size_t count)

@@ -1,5 +1,5 @@
-/* libcurl is in a module of its own, loaded only when it is needed: it brings some thirty libraries,
- * which take several times as long to load as the rest of the command. */
+/* libcurl is in a module of its own, loaded only when it is needed: it brings some thirty
+ * libraries, which take several times as long to load as the rest of the command. */
 #ifndef LUGE_CLI_STORE_HTTP_MODULE_H
 #define LUGE_CLI_STORE_HTTP_MODULE_H
 

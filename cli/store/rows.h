@@ -6,8 +6,8 @@
 
 #include <stdbool.h>
 
-void row_put_number(struct buffer *rows, uint64_t number);    /* UInt64 or Int64 */
-void row_put_time(struct buffer *rows, uint64_t unix_ns);     /* DateTime */
+void row_put_number(struct buffer *rows, uint64_t number);               /* UInt64 or Int64 */
+void row_put_time(struct buffer *rows, uint64_t unix_ns);                /* DateTime */
 void row_put_bytes(struct buffer *rows, const void *bytes, size_t size); /* String */
 void row_put_text(struct buffer *rows, const char *text);
 

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define LABEL_COLUMNS "time DateTime, host String, program String, build String, labels Array(String), "
+#define LABEL_COLUMNS \
+	"time DateTime, host String, program String, build String, labels Array(String), "
 
 /* No type has a space or a comma in it. The SQL holds for ClickHouse 18.16 and for today's. */
 static const struct {
@@ -29,7 +30,8 @@ static const struct {
 			    "blocks_read UInt64, blocks_missed UInt64, forgotten_stream UInt64, "
 			    "path Array(UInt64), calls Array(UInt64), unfinished Array(Int64), "
 			    "self_ns Array(UInt64), blocked_ns Array(UInt64), "
-			    "preempted_ns Array(UInt64), min_ns Array(UInt64), max_ns Array(UInt64), "
+			    "preempted_ns Array(UInt64), min_ns Array(UInt64), max_ns "
+			    "Array(UInt64), "
 			    "flags Array(UInt8), "
 			    "mark_stream Array(UInt64), mark_sequence Array(UInt64), "
 			    "mark_events Array(UInt64), mark_ns Array(UInt64)",
@@ -40,7 +42,8 @@ static const struct {
 			       "key UInt64, run UInt64, number UInt64, start_ns UInt64, "
 			       "duration_ns UInt64, pid UInt64, tid UInt64, thread String, "
 			       "function String, state String, history String, captured String, "
-			       "marks Array(String), tree_name Array(String), tree_depth Array(UInt64), "
+			       "marks Array(String), tree_name Array(String), tree_depth "
+			       "Array(UInt64), "
 			       "tree_calls Array(UInt64), tree_total_ns Array(UInt64), "
 			       "tree_self_ns Array(UInt64), tree_blocked_ns Array(UInt64), "
 			       "tree_preempted_ns Array(UInt64)",
@@ -67,7 +70,8 @@ void table_add_columns(struct buffer *sql, enum table_id table, const char *firs
 	for (const char *column = tables[table].columns; *column; column += strspn(column, ", ")) {
 		const size_t size = strcspn(column, " ");
 
-		if (*separator || !first || (size == strlen(first) && !memcmp(column, first, size))) {
+		if (*separator || !first ||
+		    (size == strlen(first) && !memcmp(column, first, size))) {
 			buffer_print(sql, "%s%.*s", separator, (int)size, column);
 			separator = ", ";
 		}

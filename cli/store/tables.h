@@ -6,7 +6,14 @@
 
 enum { LAYOUT_VERSION = 1 };
 
-enum table_id { TABLE_FUNCTIONS, TABLE_PATHS, TABLE_WINDOWS, TABLE_SLOW_CALLS, TABLE_LAYOUT, TABLES };
+enum table_id {
+	TABLE_FUNCTIONS,
+	TABLE_PATHS,
+	TABLE_WINDOWS,
+	TABLE_SLOW_CALLS,
+	TABLE_LAYOUT,
+	TABLES
+};
 
 /* The columns of `windows` after its labels: these numbers, then an array for each figure of a
  * path, then one for each of a bookmark. */

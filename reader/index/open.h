@@ -12,7 +12,8 @@
 struct trace_files {
 	const char *const *paths; /* at least one; they must stay as they are while it is open */
 	size_t count;
-	FILE *first; /* if not NULL, the first file, whose path is then only a name. It is not closed */
+	FILE *first; /* if not NULL, the first file, whose path is then only a name. It is not
+			closed */
 	const char *binary; /* has the names for an XRay log or a stripped program; may be NULL */
 	uint64_t ticks_per_second; /* of an XRay profile, which does not say; 0 if unknown */
 	struct progress progress;

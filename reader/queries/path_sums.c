@@ -27,9 +27,9 @@ static struct path_extremes *extremes_of(struct summing *summing, uint32_t node)
 	struct path_sums *sums = summing->sums;
 
 	if (node >= summing->extreme_count) {
-		sums->extremes = pool_reserve(summing->builder.pool, sums->extremes,
-					      &summing->extreme_capacity, node + 1,
-					      sizeof *sums->extremes);
+		sums->extremes =
+			pool_reserve(summing->builder.pool, sums->extremes,
+				     &summing->extreme_capacity, node + 1, sizeof *sums->extremes);
 		while (summing->extreme_count <= node)
 			sums->extremes[summing->extreme_count++].min_ns = UINT64_MAX;
 	}
@@ -60,14 +60,15 @@ static void add_profile(struct summing *summing, struct walker *walker, size_t t
 		extremes->max_ns = greatest(extremes->max_ns, path->max_ns);
 	}
 	if (profile.count > 1)
-		walk_totals_add(&summing->sums->totals,
-				&(struct walk_totals){
-					.last_ns = profile.paths[0].total_ns,
-					.late_ticks = stream->late_ticks,
-					.longest_late_ns = stream->longest_late_us * UINT64_C(1000),
-					.unplaced_ns = clock_duration(clock, stream->unplaced_ticks),
-					.estimated_ns = clock_duration(clock, stream->estimated_ticks),
-				});
+		walk_totals_add(
+			&summing->sums->totals,
+			&(struct walk_totals){
+				.last_ns = profile.paths[0].total_ns,
+				.late_ticks = stream->late_ticks,
+				.longest_late_ns = stream->longest_late_us * UINT64_C(1000),
+				.unplaced_ns = clock_duration(clock, stream->unplaced_ticks),
+				.estimated_ns = clock_duration(clock, stream->estimated_ticks),
+			});
 	pool_free(node_of);
 	pool_free(profile.paths);
 }
@@ -133,7 +134,8 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 		summing->charged_ns = greatest(summing->charged_ns, point->ns + point->value);
 	}
 	if (point_is_wait(point))
-		fresh.value = overlap(point->ns, point->ns + point->value, summing->old_ns, LATEST_NS);
+		fresh.value =
+			overlap(point->ns, point->ns + point->value, summing->old_ns, LATEST_NS);
 	else if (point->ns <= summing->old_ns)
 		return;
 	if (!is_past_bookmark(summing))
@@ -182,13 +184,15 @@ static struct bookmark add_events(struct summing *summing, struct walker *walker
 	const uint64_t new_blocks = stream->block_count - first - goes_on;
 
 	summing->sums->blocks_read += new_blocks;
-	summing->sums->blocks_missed += newest - old.sequence - new_blocks + (old.sequence && !goes_on);
+	summing->sums->blocks_missed +=
+		newest - old.sequence - new_blocks + (old.sequence && !goes_on);
 	summing->charged_ns = summing->old_ns = old.ns;
 	add_part(summing, walker, (struct thread_part){ from.thread, { first, last } },
 		 goes_on ? old.events : 0);
 	add_part(summing, walker, (struct thread_part){ from.thread, { last, SIZE_MAX } },
 		 new_blocks ? 0 : old.events);
-	summing->sums->totals.last_ns = greatest(summing->sums->totals.last_ns, summing->charged_ns);
+	summing->sums->totals.last_ns =
+		greatest(summing->sums->totals.last_ns, summing->charged_ns);
 	return (struct bookmark){ newest, greatest(summing->events, summing->old_events),
 				  summing->charged_ns };
 }

@@ -25,7 +25,7 @@ struct candidate {
 /* The state of the first reading. */
 struct shortlist {
 	struct pool *pool;
-	bool *is_match; /* by function */
+	bool *is_match;        /* by function */
 	const bool *is_wanted; /* as in the request */
 	struct matches matches;
 	size_t thread;
@@ -77,8 +77,9 @@ static void keep_slowest(struct shortlist *shortlist)
 static void consider(struct shortlist *shortlist, struct candidate candidate)
 {
 	if (shortlist->is_wanted &&
-	    !(candidate.match && shortlist->is_wanted[candidate.match->listed -
-						      shortlist->matches.walker->trace->listed_calls]))
+	    !(candidate.match &&
+	      shortlist->is_wanted[candidate.match->listed -
+				   shortlist->matches.walker->trace->listed_calls]))
 		return;
 	shortlist->seen++;
 	if (candidate.call.duration_ns < shortlist->cutoff_ns)
@@ -273,8 +274,10 @@ static void *slow_calls_task(struct walker *walker, const void *arguments)
 	const struct request *request = arguments;
 	struct slow_calls *slow = pool_allocate(&walker->pool, 1, sizeof *slow);
 	struct shortlist shortlist = { .pool = &walker->pool,
-				       .is_match = request->glob ? walker_match_all(walker, request->glob) : functions_of_listed(walker),
-.is_wanted = request->is_wanted,
+				       .is_match = request->glob
+							   ? walker_match_all(walker, request->glob)
+							   : functions_of_listed(walker),
+				       .is_wanted = request->is_wanted,
 				       .limit = request->limit };
 
 	shortlist.matches = matches_start(walker, shortlist.is_match);
@@ -286,9 +289,9 @@ static void *slow_calls_task(struct walker *walker, const void *arguments)
 		slow->calls[at] = slow_call_of(walker->trace, &shortlist.candidates[at]);
 	collect_trees(walker, &shortlist, slow->calls);
 	if (request->glob) {
-	meanwhile_find(walker, slow->calls, slow->count);
-	holders_find(walker, slow->calls, slow->count);
-	throttled_find(walker, slow->calls, slow->count);
+		meanwhile_find(walker, slow->calls, slow->count);
+		holders_find(walker, slow->calls, slow->count);
+		throttled_find(walker, slow->calls, slow->count);
 	}
 	matches_free(&shortlist.matches);
 	pool_free(shortlist.candidates);
@@ -305,7 +308,8 @@ struct slow_calls *slow_calls_find(struct walker *walker, const char *glob, size
 struct slow_calls *slow_calls_listed(struct walker *walker, const bool *is_wanted,
 				     struct read_error *error)
 {
-	return walker_run(walker, slow_calls_task, &(struct request){ NULL, SIZE_MAX, is_wanted }, error);
+	return walker_run(walker, slow_calls_task, &(struct request){ NULL, SIZE_MAX, is_wanted },
+			  error);
 }
 
 void slow_calls_free(struct slow_calls *slow)

@@ -145,7 +145,8 @@ def test_meson_subproject_from_a_git_url_needs_no_dependency(prefix):
                 env={"CC": "clang-22", "PKG_CONFIG_PATH": None, "PKG_CONFIG_LIBDIR": "/nonexistent",
                      "CMAKE_PREFIX_PATH": prefix})
     assert Path("subprojects/luge/meson.build").exists()
-    assert not re.search("capstone|curl|libdw|iberty|zlib|check", setup.stdout.replace(os.getcwd(), ""))
+    assert not re.search("capstone|curl|libdw|iberty|zlib|check",
+                         setup.stdout.replace(os.getcwd(), ""))
     run("ninja", "-C", "build", **SLOW)
     run("build/app", env=TRACING)
     assert calls() == 10

@@ -77,8 +77,8 @@ def test_answer_to_each_insert_is_lost_once(store):
 
 def send_part(engine, request, size):
     connection = socket.create_connection(("127.0.0.1", engine.port))
-    connection.sendall(f"POST {request.path} HTTP/1.1\r\nHost: store\r\n"
-                       f"Content-Length: {len(request.body)}\r\n\r\n".encode() + request.body[:size])
+    head = f"POST {request.path} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(request.body)}\r\n\r\n"
+    connection.sendall(head.encode() + request.body[:size])
     return connection
 
 

@@ -381,9 +381,10 @@ static inline bool hash_names(struct walker *walker, uint64_t *hash, struct read
 	return true;
 }
 
-static operation *const operations[] = { hash_names,   hash_walks,       hash_stats,
-					 hash_tree,    hash_heap,        hash_slow_calls,
-					 hash_callees, hash_event_count, hash_uncalled, hash_path_sums };
+static operation *const operations[] = { hash_names,    hash_walks,       hash_stats,
+					 hash_tree,     hash_heap,        hash_slow_calls,
+					 hash_callees,  hash_event_count, hash_uncalled,
+					 hash_path_sums };
 
 enum { OPERATIONS = sizeof operations / sizeof *operations };
 

@@ -41,9 +41,10 @@ TRACED static void parse(void)
 
 TRACED static void wait_for_disk(long ms)
 {
-	usleep((useconds_t)ms * 1000);
-	while (ms < 0)
+	if (ms < 0)
 		pause();
+	else
+		usleep((useconds_t)ms * 1000);
 }
 
 TRACED static void request(long ms, const char *mark)
