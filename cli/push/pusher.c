@@ -199,10 +199,9 @@ static bool take_windows(struct pusher *pusher, struct walker *walker,
 		struct window window = window_read(walker, source, ledger);
 
 		ledger->is_in_use = true;
-		if (window.has_news) {
+		if (window.has_news)
 			tell_of_ring(&window, memory);
-			pusher->target->pack(pusher->target, &window);
-		}
+		pusher->target->pack(pusher->target, &window);
 		window_free(&window);
 		if (!pusher->is_down)
 			send_all(pusher);

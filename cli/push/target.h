@@ -18,7 +18,7 @@ struct target {
 	/* Fills a new ledger with what was last sent of its source, if anything was. Needs an empty
 	 * outbox. `started_ns` is the start of the run. */
 	enum outcome (*recall)(struct target *target, struct ledger *ledger, uint64_t started_ns);
-	/* Puts a window that has news in the outbox. */
+	/* Puts in the outbox whatever the window calls for. */
 	void (*pack)(struct target *target, const struct window *window);
 	/* After OUTCOME_DONE the parcel is settled. After any other it is safe to try it again. */
 	enum outcome (*deliver)(struct target *target, const struct parcel *parcel);

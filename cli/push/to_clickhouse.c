@@ -103,15 +103,20 @@ static void pack_names(struct outbox *outbox, const struct window *window)
 	free(is_added);
 }
 
+/* Names can be due without news, should the store have lost them. */
 static void pack(struct target *target, const struct window *window)
 {
+	if (window->ids)
+		pack_names(&target->outbox, window);
+	if (!window->has_news)
+		return;
+
 	struct parcel *parcel = parcel_create(TABLE_WINDOWS);
 
 	parcel->source = window->source->id;
 	parcel->is_cumulative = true;
 	row_put_time(&parcel->body, window->ledger->totals[TOTAL_ENDED_NS]);
 	ledger_put(&parcel->body, window->ledger);
-	pack_names(&target->outbox, window);
 	outbox_add(&target->outbox, parcel);
 }
 

@@ -96,6 +96,9 @@ static void add_series_name(struct buffer *url, const struct source *source)
 
 static void pack(struct target *target, const struct window *window)
 {
+	if (!window->has_news)
+		return;
+
 	struct pyroscope_target *own = own_of(target);
 	const uint64_t *totals = window->ledger->totals;
 	const uint64_t until_ns = totals[TOTAL_ENDED_NS];

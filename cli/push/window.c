@@ -264,8 +264,9 @@ struct window window_read(struct walker *walker, const struct source *source, st
 	const uint64_t events = events_in(window.sums);
 
 	window.has_news = has_news(&window, events);
-	if (window.has_news) {
+	if (window.has_news || (window.trace->is_profile && events == ledger->totals[TOTAL_EVENTS]))
 		add_paths(&window);
+	if (window.has_news) {
 		add_totals(&window, events);
 		if (!window.trace->is_profile)
 			renew_marks(&window, threads, count);

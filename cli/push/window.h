@@ -13,6 +13,7 @@ struct window {
 	uint64_t since_ns; /* the end of the window before, or else 0 */
 	bool has_news;
 	struct path_sums *sums;
+	/* These two are NULL without news, but for a profile that is just as the ledger has it. */
 	uint64_t *ids;          /* of each node's path */
 	uint64_t *function_ids; /* by function; 0 for one that is on no path */
 };

@@ -3,7 +3,6 @@ import contextlib
 import shutil
 import signal
 import socket
-from pathlib import Path
 
 import pytest
 
@@ -245,16 +244,18 @@ def test_slow_calls_that_left_the_list_are_told_of(store):
     with running("ring=64K max_size=1M when='request>1ns'") as tell:
         with following(store.url, "run.luge") as pusher:
             wait_until(lambda: store.calls("work"))
+            pusher.send_signal(signal.SIGSTOP)
             tell("work 3000")
+            pusher.send_signal(signal.SIGCONT)
             stop(pusher)
     told = [int(line.split()[2].replace(",", "")) for line in remarks().splitlines()
             if "left its list" in line]
-    assert told and sum(told) + int(store.ask("SELECT uniqExact(number) FROM slow_calls")) >= 3000
+    assert told and sum(told) + int(store.ask("SELECT uniqExact(number) FROM slow_calls")) == 3000
 
 
-def test_stopping_while_the_store_is_down_fails(store):
+def test_stopping_while_the_store_is_down_fails():
     with listening(lambda request: None) as port, running("profile"):
-        with following(f"clickhouse://127.0.0.1:{port}", Path("run.luge")) as pusher:
+        with following(f"clickhouse://127.0.0.1:{port}", "run.luge") as pusher:
             wait_until(lambda: "trying again" in remarks())
             stop(pusher, status=1)
     assert "gave up" in remarks()

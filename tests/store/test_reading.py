@@ -190,15 +190,18 @@ def test_manuals_queries_find_the_worst_slow_calls(any_store):
     assert [row["ms"] for row in worst] == sorted((row["ms"] for row in worst), reverse=True)
     [planted] = [row for row in worst if row["marks"] == [f"slow 400 for {HOSTILE}"]]
     assert (planted["host"], planted["function"]) == ("b", "request") and planted["ms"] >= 400
-    assert [(row["callee"], int(row["calls"])) for row in tree] == [
-        ("request", 1), ("  wait_for_disk", 1), ("  parse", 1), ("    leaf", 2)]
+    stored = any_store.rows("SELECT * FROM slow_calls ORDER BY duration_ns DESC")
+    assert [row["callee"] for row in tree] == [
+        "  " * int(depth) + name for depth, name in zip(stored[0]["tree_depth"],
+                                                        stored[0]["tree_name"])]
 
-    shown = json.loads(luge("slowest", "--json", "-n1", "request", "run.luge").stdout)["calls"][0]
-    [stored] = any_store.rows("SELECT * FROM slow_calls WHERE host = 'b' "
-                              "ORDER BY duration_ns DESC LIMIT 1")
-    assert int(stored["duration_ns"]) == shown["duration_ns"]
-    assert int(stored["tree_blocked_ns"][1]) == shown["children"][0]["blocked_ns"]
-    assert (stored["state"], stored["history"]) == ("returned", "whole")
+    row = next(row for row in stored if row["marks"] == planted["marks"])
+    [shown] = [call for call in json.loads(luge("slowest", "--json", "request", "run.luge").stdout)
+               ["calls"] if call["duration_ns"] == int(row["duration_ns"])]
+    assert sorted(zip(map(int, row["tree_depth"]), row["tree_name"], map(int, row["tree_calls"]))
+                  ) == [(0, "request", 1), (1, "parse", 1), (1, "wait_for_disk", 1), (2, "leaf", 2)]
+    assert int(row["tree_blocked_ns"][1]) == shown["children"][0]["blocked_ns"]
+    assert (row["state"], row["history"]) == ("returned", "whole")
 
 
 def test_manuals_other_queries(any_store):
@@ -214,12 +217,14 @@ def test_manual_lists_every_column(store):
     assert len(columns.split()) > 60 and set(columns.split()) <= words
 
 
-def test_missing_names_are_told_and_still_counted(store):
+def test_missing_names_are_told_of_and_sent_again(store):
     store.push(recorded("profile", "work 3"))
     store.ask("TRUNCATE TABLE paths")
     made = store.report()
     assert calls_in(made) == {"[unknown]": sum(calls_in(report("run.luge")).values())}
     assert "lacks the names" in made["warnings"][0]
+    store.push("run.luge")
+    assert comparable(store.report()) == comparable(report("run.luge"))
 
 
 def test_decades_of_thread_time_add_up_or_are_refused(store):
