@@ -195,7 +195,7 @@ libcurl = dependency('libcurl', required: get_option('libcurl'), include_type: '
 cli_sources += files(libcurl.found() ? 'store/http_loader.c' : 'store/http_none.c')
 if libcurl.found()
   shared_module(
-    'luge-http',
+    'luge-httpd',
     'store/http_curl.c',
     name_prefix: '',
     name_suffix: 'so',
@@ -252,11 +252,11 @@ microhttpd = dependency(
   required: get_option('microhttpd'),
   include_type: 'system',
 )
-cli_sources += files(microhttpd.found() ? 'view/http_loader.c' : 'view/http_none.c')
+cli_sources += files(microhttpd.found() ? 'view/httpd_loader.c' : 'view/httpd_none.c')
 if microhttpd.found()
   shared_module(
     'luge-http',
-    'view/http_microhttpd.c',
+    'view/httpd_microhttpd.c',
     name_prefix: '',
     name_suffix: 'so',
     include_directories: includes,

@@ -21,7 +21,7 @@ struct question {
 	FILE *json;
 	struct answerer *answerer;
 	struct subject *subject;
-	const struct http_request *request;
+	const struct httpd_request *request;
 	bool is_bad;
 };
 
@@ -157,7 +157,7 @@ static void answer_marks(struct question *question)
 }
 
 enum answer_status answer_question(FILE *json, struct answerer *answerer, const char *name,
-				   const struct http_request *request)
+				   const struct httpd_request *request)
 {
 	static const struct {
 		const char *name;

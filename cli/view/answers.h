@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_VIEW_ANSWERS_H
 #define LUGE_CLI_VIEW_ANSWERS_H
 
-#include "cli/view/http.h"
+#include "cli/view/httpd.h"
 #include "cli/view/zoom.h"
 
 struct answerer {
@@ -14,6 +14,6 @@ enum answer_status { ANSWER_GIVEN = 200, ANSWER_BAD_QUESTION = 400, ANSWER_UNKNO
 
 /* Writes a JSON object, or nothing if it refuses. */
 enum answer_status answer_question(FILE *json, struct answerer *answerer, const char *name,
-				   const struct http_request *request);
+				   const struct httpd_request *request);
 
 #endif

@@ -25,7 +25,7 @@ void server_listen(struct server *server, uint16_t port)
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	uint8_t secret[SECRET_BYTES];
 
-	server->http = http_load();
+	server->http = httpd_load();
 	if (getentropy(secret, sizeof secret))
 		fail("cannot make a secret for the address: %s", strerror(errno));
 	for (size_t at = 0; at < sizeof secret; at++)
@@ -100,7 +100,7 @@ static unsigned refuse(FILE *body, unsigned status, const char *reason)
 	return status;
 }
 
-static unsigned write_body(FILE *body, struct server *server, const struct http_request *request,
+static unsigned write_body(FILE *body, struct server *server, const struct httpd_request *request,
 			   const char **type)
 {
 	const char *name = after_secret(server, request->path);
@@ -131,19 +131,19 @@ static unsigned write_body(FILE *body, struct server *server, const struct http_
 	return status;
 }
 
-static struct http_response answer(void *server, const struct http_request *request)
+static struct httpd_response answer(void *server, const struct httpd_request *request)
 {
 	const char *type = "text/plain; charset=utf-8";
 	struct draft body;
 	const unsigned status = write_body(draft_open(&body), server, request, &type);
 
 	draft_close(&body);
-	return (struct http_response){ status, type, body.text, body.size };
+	return (struct httpd_response){ status, type, body.text, body.size };
 }
 
 void server_run(struct server *server)
 {
 	signal(SIGPIPE, SIG_IGN);
-	server->http->serve(server->listener, &(struct http_site){ answer, server });
+	server->http->serve(server->listener, &(struct httpd_site){ answer, server });
 	fail("the server has stopped: %s", strerror(errno));
 }

@@ -8,7 +8,7 @@
 enum { SECRET_BYTES = 16 };
 
 struct server {
-	const struct http_module *http;
+	const struct httpd_module *http;
 	int listener;
 	char secret[2 * SECRET_BYTES + 1];
 	char *address; /* with the secret */

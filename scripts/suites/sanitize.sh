@@ -13,7 +13,7 @@ TSAN_OPTIONS=halt_on_error=1 run_unit_tests build/tsan reader_sharing
 
 # The command finds the runtime beside itself, and traced programs need the ordinary one.
 mkdir -p build/sanitize-mixed/cli
-cp build/sanitize/cli/{luge,luge-decoder.so,luge-http.so} build/sanitize-mixed/cli/
+cp build/sanitize/cli/{luge,luge-decoder.so,luge-http.so,luge-httpd.so} build/sanitize-mixed/cli/
 ln -sfn ../../cli/preload build/sanitize-mixed/cli/preload
 ln -sfn ../../sanitize/cli/assemble build/sanitize-mixed/cli/assemble
 for folder in runtime reader include meson-private meson-uninstalled; do

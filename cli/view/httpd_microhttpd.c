@@ -1,16 +1,16 @@
-#include "cli/view/http.h"
+#include "cli/view/httpd.h"
 
 #include <microhttpd.h>
 #include <stdlib.h>
 
 enum { IDLE_SECONDS = 60, MOST_CONNECTIONS = 200 };
 
-static const char *find_argument(const struct http_request *request, const char *name)
+static const char *find_argument(const struct httpd_request *request, const char *name)
 {
 	return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-static enum MHD_Result respond(struct MHD_Connection *connection, struct http_response answer)
+static enum MHD_Result respond(struct MHD_Connection *connection, struct httpd_response answer)
 {
 	const char *const headers[][2] = {
 		{ "Content-Type", answer.type },
@@ -40,8 +40,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 				  const char *path, const char *method, const char *version,
 				  const char *upload, size_t *upload_size, void **state)
 {
-	const struct http_site *site = context;
-	const struct http_request request = {
+	const struct httpd_site *site = context;
+	const struct httpd_request request = {
 		method, path, MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"),
 		find_argument, connection
 	};
@@ -57,7 +57,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	return respond(connection, site->answer(site->context, &request));
 }
 
-static void serve(int listener, const struct http_site *site)
+static void serve(int listener, const struct httpd_site *site)
 {
 	struct MHD_Daemon *daemon = MHD_start_daemon(
 		MHD_USE_AUTO, 0, NULL, NULL, on_request, (void *)site, MHD_OPTION_LISTEN_SOCKET,
@@ -68,4 +68,4 @@ static void serve(int listener, const struct http_site *site)
 		continue;
 }
 
-const struct http_module luge_http = { serve };
+const struct httpd_module luge_httpd = { serve };

@@ -1,7 +1,7 @@
 #include "cli/core/message.h"
-#include "cli/view/http.h"
+#include "cli/view/httpd.h"
 
-const struct http_module *http_load(void)
+const struct httpd_module *httpd_load(void)
 {
 	fail("--serve needs libmicrohttpd, and this luge was built without it");
 }
