@@ -195,7 +195,7 @@ libcurl = dependency('libcurl', required: get_option('libcurl'), include_type: '
 cli_sources += files(libcurl.found() ? 'store/http_loader.c' : 'store/http_none.c')
 if libcurl.found()
   shared_module(
-    'luge-httpd',
+    'luge-http',
     'store/http_curl.c',
     name_prefix: '',
     name_suffix: 'so',
@@ -255,7 +255,7 @@ microhttpd = dependency(
 cli_sources += files(microhttpd.found() ? 'view/httpd_loader.c' : 'view/httpd_none.c')
 if microhttpd.found()
   shared_module(
-    'luge-http',
+    'luge-httpd',
     'view/httpd_microhttpd.c',
     name_prefix: '',
     name_suffix: 'so',
