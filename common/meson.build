@@ -43,4 +43,4 @@ common_sources = files(
 )
 
 # For page_port.h.
-common_includes = include_directories(host_os == 'darwin' ? host_os / host_cpu : host_os)
+common_includes = include_directories(host_os / host_cpu)

@@ -1,7 +1,7 @@
 """ThreadSanitizer, valgrind and gdb see a traced program as they see it untraced."""
 import pytest
 from gcc_route import by_gcc
-from harness import Trace, finish, luge, record, run, start
+from harness import Trace, build_text, finish, luge, record, run, start
 
 from .verdict import SOURCES, assert_complete, program
 
@@ -62,6 +62,14 @@ def test_valgrind_finds_nothing_in_the_runtime(options):
     done = run(*VALGRIND, program("tools.c", "-gdwarf-4"), "threads_and_child", env=traced(options))
     assert done.stderr == ""
     assert_complete(Trace(done=done))
+
+
+def test_valgrind_still_reads_the_names_of_the_program():
+    faulty = build_text("""
+        #include <stdlib.h>
+        __attribute__((noinline)) int overrun(volatile int *numbers) { return numbers[1]; }
+        int main(void) { return overrun(malloc(sizeof(int))) & 0; }""", "-gdwarf-4")
+    assert ": overrun (" in run(*VALGRIND, faulty, status=99).stderr
 
 
 def test_valgrind_notices_the_patching_of_code_that_has_run():
