@@ -110,8 +110,8 @@ static void answer_call(struct question *question)
 		return;
 	if (find_call(&question->subject->periods, &wanted, &found))
 		fprintf(question->json,
-			"{\"place\":{\"thread\":%" PRIu32 ",\"depth\":%" PRIu32 ",\"start\":%" PRIu64
-			",\"end\":%" PRIu64 ",\"rank\":%" PRIu32 "}}",
+			"{\"place\":{\"thread\":%" PRIu32 ",\"depth\":%" PRIu32
+			",\"start\":%" PRIu64 ",\"end\":%" PRIu64 ",\"rank\":%" PRIu32 "}}",
 			found.place.thread, found.place.depth, found.place.start_ns,
 			found.place.end_ns, found.rank);
 	else

@@ -104,8 +104,8 @@ bool find_call(struct periods *periods, const struct wanted_call *wanted, struct
 		consider(&finder, call->function, call->earlier_ns + call->duration_ns,
 			 &(struct ranked_call){ call->place, LAST_RANK });
 	}
-	for (size_t period = period_at(periods, wanted->beyond.place.start_ns); period < periods->count;
-	     period += wanted->is_backwards ? SIZE_MAX : 1) {
+	for (size_t period = period_at(periods, wanted->beyond.place.start_ns);
+	     period < periods->count; period += wanted->is_backwards ? SIZE_MAX : 1) {
 		const struct window window = { periods->cuts[period], periods->cuts[period + 1] };
 
 		if (may_hold(periods, period, wanted))

@@ -22,6 +22,7 @@ struct wanted_call {
 };
 
 /* Returns false if there is none. */
-bool find_call(struct periods *periods, const struct wanted_call *wanted, struct ranked_call *found);
+bool find_call(struct periods *periods, const struct wanted_call *wanted,
+	       struct ranked_call *found);
 
 #endif

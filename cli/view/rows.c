@@ -116,8 +116,8 @@ size_t row_first_ending_from(const struct row *row, uint64_t ns)
 /* A short slice may be the last of a long call. */
 static inline bool stays_single(const struct slice *slice, uint64_t span_ns)
 {
-	return slice->stays_single || (slice->calls == 1 && slice->earlier_ns > span_ns &&
-				       !(slice->flags & CALL_LEFT));
+	return slice->stays_single ||
+	       (slice->calls == 1 && slice->earlier_ns > span_ns && !(slice->flags & CALL_LEFT));
 }
 
 static void merge_row(struct row *row, const struct row *above, struct tally *tally,

@@ -179,7 +179,8 @@ def test_an_incident_without_history_shows_its_own_thread(tab):
         tab("click", f"#incidents li:nth-child({at + 1}) button")
         assert tab("evaluate", f"""(({{ top }}, {{ frame }}) => top >= frame.scrollTop
             && top < frame.scrollTop + frame.clientHeight
-            )(timeline.tracks.tracks.find(track => track.thread.tid === {tid}), timeline.surface)""")
+            )(timeline.tracks.tracks.find(track => track.thread.tid === {tid}),
+              timeline.surface)""")
 
 
 def test_a_click_on_a_merged_slice_of_a_server_pins_a_call_in_it(tab):

@@ -1,7 +1,9 @@
-/* usage: crowd votes|rare|dives|paths|marks COUNT. Long runs of short calls, with something to find in
- * them. votes  heavy() takes more time than any other, but not half of it rare   needle() runs a
- * few times deep in the stack, and spike() is once much slower than usual paths  each round calls
- * needle() on 65,536 different paths marks  each mark has its number */
+/* usage: crowd SHAPE COUNT. Long runs of short calls, with something to find in them.
+ *   votes  heavy() takes more time than any other, but not half of it
+ *   rare   needle() runs a few times deep in the stack, and spike() is once slower than usual
+ *   dives  each round goes 20,000 calls deep
+ *   paths  each round calls needle() on 65,536 different paths
+ *   marks  each mark has its number */
 #include <luge.h>
 #include <stdio.h>
 #include <stdlib.h>
