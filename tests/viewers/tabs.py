@@ -74,7 +74,10 @@ class Tab:
         return box["x"] + fraction * box["width"], box["y"] + y
 
     def tooltip(self, *where):
-        self("mouse.move", *self.point(*where))
+        # Firefox tells a page nothing of a move to where the pointer is.
+        x, y = self.point(*where)
+        self("mouse.move", x, y + 1)
+        self("mouse.move", x, y)
         assert self("isVisible", "#tooltip")
         return self.text("#tooltip b")
 

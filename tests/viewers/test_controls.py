@@ -62,6 +62,7 @@ def test_keys_work_the_flame_graph(any_tab):
     second = tab.text("#flame-status").split(": ")[0]
     assert second != first
     tab.press("Enter")
+    assert not tab("isVisible", "#tooltip")
     assert tab.tooltip(FLAME, 0.01, 2.5 * ROW) == tab.tooltip(FLAME, 0.99, 2.5 * ROW) == second
     tab.press("Space")
     assert tab.texts("tr[aria-selected=true] .name") == [second]

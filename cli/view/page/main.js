@@ -118,6 +118,8 @@ function start() {
   listIncidents(timeline);
   listMarks(timeline);
   showScope(timeline);
+  // A key may change what lies under the pointer.
+  addEventListener("keydown", () => tooltip.hide());
   addEventListener("popstate", () => state.read());
   state.read();
 }
