@@ -117,7 +117,7 @@ def test_pinch_and_tap(tab):
         assert 3.9 < whole / span() < 4.1 and not tab("isVisible", "#pin")
         pinch(TIMELINE, FIRST_ROW + ROW / 2, 150, 100, 50, 20)
         assert span() == whole
-        pinch(FLAME, 2.5 * ROW, 30, 45, 60)
+        pinch(FLAME, 1.5 * ROW, 30, 45, 60)
         assert not tab("isDisabled", "#flame-reset")
         tab("fingers.move", [[tab.point(TIMELINE, 0.5, FIRST_ROW + ROW / 2)]])
         assert tab.text("#pin h2") == "main"
