@@ -25,7 +25,12 @@ def test_waiting_is_drawn_apart_from_running(any_tab):
     assert "blocked" in tab.texts("#legend span")
     for name, waits in ("nap", True), ("spin", False):
         tab("click", f"tr:has(span[title={name}]) td button")
-        assert (blocked in tab.colours(TIMELINE, STRIP, 0.09, 0.91)) == waits
+        call, view = tab("evaluate", "[state.pin, state.zoom]")
+        left, right = ((call[end] - view["from"]) / (view["to"] - view["from"])
+                       for end in ("start", "end"))
+        pixels = tab.colours(TIMELINE, STRIP, left + 0.01, right - 0.01).get(blocked, 0)
+        # A spinning thread too can block for a moment, on a page.
+        assert pixels > 0 if waits else pixels < 100
         if waits:
             assert "Blocked" in tab.facts("#pin")
             assert len(tab.colours(TIMELINE, tab.row_of_pin() - 7, 0.5, 0.9)) > 1

@@ -86,7 +86,11 @@ def test_any_window_has_the_figures_of_the_report(tab, served, kind):
 def test_a_merged_file_gives_the_command_for_a_closer_look(tab):
     trace = crowd("rare", 40000)
     tab.view(trace, "--function", "descend")
-    tab.drag("#minimap", 0.5, 0.51)
+    start, end = tab("evaluate", """(row => {
+        const at = row.calls.findIndex((calls, at) => calls > 1 && at > row.length / 2);
+        return [row.start[at], row.end[at] + 10000];
+    })(source.whole.row(0, 8))""")
+    tab("evaluate", f"location.hash = 'window={start}-{end}&zoom={start}-{end}'")
     assert "wider than chosen" in tab.text("#scope-caveat")
     view = tab("evaluate", "state.window")
     tab("click", "#scope-closer")
