@@ -3,6 +3,7 @@
 #include "cli/core/memory.h"
 #include "cli/core/message.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,9 +83,11 @@ const char *locate_library(const char *file_name)
 	return locate_file("runtime", LUGE_LIB_FOLDER, file_name);
 }
 
-const char *locate_module(const char *file_name)
+const void *load_module(const char *file_name, const char *symbol)
 {
-	return locate_file("cli", LUGE_LIB_FOLDER "/luge", file_name);
+	void *library = dlopen(locate_file("cli", LUGE_LIB_FOLDER "/luge", file_name), RTLD_NOW);
+
+	return library ? dlsym(library, symbol) : NULL;
 }
 
 const char *locate_preload_folder(void)

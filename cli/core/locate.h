@@ -1,5 +1,5 @@
 /* Where luge's own files are: in the build folder, or in an installation, moved or not.
- * Each gives an absolute path that lasts, or ends the command with a message. */
+ * Each locate_ function gives an absolute path that lasts, or ends the command with a message. */
 #ifndef LUGE_CLI_CORE_LOCATE_H
 #define LUGE_CLI_CORE_LOCATE_H
 
@@ -9,8 +9,9 @@ const char *locate_command(void);
 /* `file_name` is "libluge.a" or LUGE_SHARED_LIBRARY. */
 const char *locate_library(const char *file_name);
 
-/* A part of the command that it loads when needed. */
-const char *locate_module(const char *file_name);
+/* Loads a part of the command, and gives its symbol of that name; or NULL, and dlerror() says why.
+ */
+const void *load_module(const char *file_name, const char *symbol);
 
 /* The folder that holds LUGE_PRELOAD_LIBRARY. */
 const char *locate_preload_folder(void);

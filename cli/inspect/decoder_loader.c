@@ -7,9 +7,7 @@ static const struct decoder_module *module;
 
 const char *decoder_start(enum luge_cpu cpu)
 {
-	void *library = dlopen(locate_module("luge-decoder.so"), RTLD_NOW);
-
-	module = library ? dlsym(library, "luge_decoder") : NULL;
+	module = load_module("luge-decoder.so", "luge_decoder");
 	return module ? module->start(cpu) : dlerror();
 }
 

@@ -11,9 +11,7 @@ void http_require(void)
 	if (module)
 		return;
 
-	void *library = dlopen(locate_module("luge-http.so"), RTLD_NOW);
-
-	module = library ? dlsym(library, "luge_http") : NULL;
+	module = load_module("luge-http.so", "luge_http");
 	if (!module)
 		fail("reaching a store needs libcurl: %s", dlerror());
 	if (!module->start())

@@ -2,7 +2,7 @@
 #ifndef LUGE_CLI_VIEW_ALLOCATIONS_H
 #define LUGE_CLI_VIEW_ALLOCATIONS_H
 
-#include "cli/export/protobuf.h"
+#include "cli/core/buffer.h"
 #include "reader/queries/heap.h"
 
 /* Appends the paths that lead to allocations, callers first, and then each function's peak. */

@@ -150,9 +150,9 @@ static void answer_marks(struct question *question)
 	for (; search.thread < question->subject->trace->thread_count; search.thread++)
 		input_walk(question->subject->input, search.thread,
 			   &(struct trace_visitor){ .context = &search, .point = consider_mark });
-	fputs("{\"marks\":[", question->json);
-	write_marks(question->json, &search.found, ALL_TIME, SIZE_MAX, &(size_t){ 0 });
-	fprintf(question->json, "],\"count\":%" PRIu64 "}", search.found.seen);
+	putc('{', question->json);
+	write_marks(question->json, &search.found, ALL_TIME, SIZE_MAX);
+	fprintf(question->json, "\"count\":%" PRIu64 "}", search.found.seen);
 	marks_free(&search.found);
 }
 

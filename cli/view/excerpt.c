@@ -95,8 +95,7 @@ uint64_t encode_slices(const struct timeline *timeline, struct window window, st
 	return merged;
 }
 
-void write_marks(FILE *json, const struct marks *marks, struct window window, size_t most,
-		 size_t *count)
+void write_marks(FILE *json, const struct marks *marks, struct window window, size_t most)
 {
 	size_t inside = 0, seen = 0;
 
@@ -105,32 +104,34 @@ void write_marks(FILE *json, const struct marks *marks, struct window window, si
 
 	const size_t stride = inside > most ? inside / greatest(most, 1) + 1 : 1;
 
+	fputs("\"marks\":[", json);
 	for (size_t at = 0; at < marks->count; at++) {
 		const struct mark *mark = &marks->items[at];
 
 		if (!window_meets(window, mark->ns, mark->ns) || seen++ % stride)
 			continue;
-		fputs((*count)++ ? ",\n{\"text\":" : "{\"text\":", json);
+		fputs(seen > 1 ? ",\n{\"text\":" : "{\"text\":", json);
 		json_print_text(json, mark->text);
 		fprintf(json, ",\"thread\":%zu,\"ns\":%" PRIu64 "}", mark->thread, mark->ns);
 	}
+	fputs("],\n", json);
 }
 
-void write_values(FILE *json, const struct valued_calls *calls, struct window window, size_t most,
-		  size_t *count)
+void write_values(FILE *json, const struct valued_calls *calls, struct window window, size_t most)
 {
-	for (size_t at = 0; at < calls->count && most; at++) {
+	fputs("\"values\":[", json);
+	for (size_t at = 0, count = 0; at < calls->count && count < most; at++) {
 		const struct call_place *place = &calls->items[at].place;
 
 		if (!window_meets(window, place->start_ns, place->end_ns))
 			continue;
 		fprintf(json, "%s[%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",",
-			(*count)++ ? ",\n" : "", place->thread, place->depth, place->start_ns,
+			count++ ? ",\n" : "", place->thread, place->depth, place->start_ns,
 			place->end_ns);
 		json_print_text(json, calls->items[at].text);
 		putc(']', json);
-		most--;
 	}
+	fputs("],\n", json);
 }
 
 static void put_gap(struct buffer *out, uint64_t start_ns, uint64_t end_ns)

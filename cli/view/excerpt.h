@@ -10,13 +10,10 @@
  */
 uint64_t encode_slices(const struct timeline *timeline, struct window window, struct buffer *out);
 
-/* These two write the items of a JSON array, each after a comma unless `*count` is 0, and count
- * them. Of more than `most` marks in the window they take an even choice, and of calls the longest.
- */
-void write_marks(FILE *json, const struct marks *marks, struct window window, size_t most,
-		 size_t *count);
-void write_values(FILE *json, const struct valued_calls *calls, struct window window, size_t most,
-		  size_t *count);
+/* These two write the members "marks" and "values". Of more than `most` marks in the window they
+ * take an even choice, and of calls the longest. */
+void write_marks(FILE *json, const struct marks *marks, struct window window, size_t most);
+void write_values(FILE *json, const struct valued_calls *calls, struct window window, size_t most);
 
 /* Appends the stretches in which the file holds no history of the track's thread: their number,
  * then the start and length of each. */

@@ -6,8 +6,7 @@
 
 const struct httpd_module *httpd_load(void)
 {
-	void *library = dlopen(locate_module("luge-httpd.so"), RTLD_NOW);
-	const struct httpd_module *module = library ? dlsym(library, "luge_httpd") : NULL;
+	const struct httpd_module *module = load_module("luge-httpd.so", "luge_httpd");
 
 	if (!module)
 		fail("--serve needs libmicrohttpd: %s", dlerror());

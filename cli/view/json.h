@@ -3,7 +3,7 @@
 #ifndef LUGE_CLI_VIEW_JSON_H
 #define LUGE_CLI_VIEW_JSON_H
 
-#include "cli/export/protobuf.h"
+#include "cli/core/buffer.h"
 
 #include <stdio.h>
 

@@ -114,15 +114,6 @@ static void write_heap(FILE *json, const struct subject *subject)
 	heap_free(heap);
 }
 
-static void write_annotations(FILE *json, const struct timeline *timeline)
-{
-	fputs("\"marks\":[", json);
-	write_marks(json, &timeline->marks, ALL_TIME, SIZE_MAX, &(size_t){ 0 });
-	fputs("],\n\"values\":[", json);
-	write_values(json, &timeline->valued, ALL_TIME, SIZE_MAX, &(size_t){ 0 });
-	fputs("],\n", json);
-}
-
 static size_t room_left(FILE *json)
 {
 	return MOST_DATA_BYTES - least((size_t)ftell(json), MOST_DATA_BYTES);
@@ -182,21 +173,24 @@ void page_write(FILE *out, struct subject *subject, struct timeline *shown, enum
 	FILE *json = draft_open(&data);
 
 	putc('{', json);
-	write_notes(json, subject, write_catalogue(json, subject));
+
+	const size_t functions_left_out = write_catalogue(json, subject);
+
+	write_notes(json, subject, functions_left_out);
 	write_facts(json, subject);
 	write_command(json, subject);
 	write_weights(json, subject->trace, weight);
 	write_packed(json, "sums", &subject->whole);
 	if (subject->trace->has_allocations)
 		write_heap(json, subject);
-	write_annotations(json, &subject->timeline);
+	write_marks(json, &subject->timeline.marks, ALL_TIME, SIZE_MAX);
+	write_values(json, &subject->timeline.valued, ALL_TIME, SIZE_MAX);
 	write_slices(json, subject, shown);
 	putc('}', json);
 	draft_close(&data);
 	if (data.size > MOST_DATA_BYTES + 1000 && !subject->is_served)
 		remark("the page is over 20 MB for its many call paths; a selector such as "
-		       "--function "
-		       "makes it smaller");
+		       "--function makes it smaller");
 	write_document(out, data.text, subject->is_served);
 	free(data.text);
 }

@@ -3,7 +3,7 @@
 #ifndef LUGE_CLI_VIEW_SUMS_H
 #define LUGE_CLI_VIEW_SUMS_H
 
-#include "cli/export/protobuf.h"
+#include "cli/core/buffer.h"
 #include "reader/calls/visitor.h"
 #include "reader/queries/histogram.h"
 

@@ -153,7 +153,6 @@ void zoom_write(FILE *json, struct zoom *zoom, struct window window, uint64_t pi
 	const struct timeline *shown = zoom_level(zoom, window, pixels);
 	struct timeline fresh = { 0 };
 	struct buffer slices = { 0 };
-	size_t values = 0;
 
 	if (is_worth_reading(zoom->subject, shown, window)) {
 		fresh = read_afresh(zoom->subject, window, pixels);
@@ -165,12 +164,10 @@ void zoom_write(FILE *json, struct zoom *zoom, struct window window, uint64_t pi
 	putc('{', json);
 	write_packed(json, "slices", &slices);
 	write_number(json, "resolution_ns", shown->resolution_ns);
-	fputs("\"marks\":[", json);
-	write_marks(json, shown == &fresh ? &fresh.marks : &stored->marks, window, MOST_ANNOTATIONS,
-		    &(size_t){ 0 });
-	fputs("],\n\"values\":[", json);
-	write_values(json, &fresh.valued, window, MOST_ANNOTATIONS, &values);
-	fprintf(json, "],\n\"merged_calls\":%" PRIu64 "}", merged);
+	write_marks(json, shown == &fresh ? &fresh.marks : &stored->marks, window,
+		    MOST_ANNOTATIONS);
+	write_values(json, &fresh.valued, window, MOST_ANNOTATIONS);
+	fprintf(json, "\"merged_calls\":%" PRIu64 "}", merged);
 	buffer_free(&slices);
 	timeline_free(&fresh);
 }
