@@ -145,6 +145,14 @@ def test_the_address_holds_the_view(any_tab, served):
     assert seen() == before
 
 
+def test_a_zoom_between_nanoseconds_reads_the_same_after_a_reload(tab):
+    tab.view(server())
+    tab("evaluate", "state.set({ zoom: { from: wholeRun.from + 0.6, to: wholeRun.from + 100.4 } })")
+    before = tab.text("#timeline-range")
+    tab("reload")
+    assert before.startswith("101 ns from") and tab.text("#timeline-range") == before
+
+
 def test_back_undoes_a_jump_and_odd_addresses_do_no_harm(tab):
     tab.view(server())
     page = tab("evaluate", "location.href")

@@ -1,6 +1,6 @@
 /* What the user has chosen. It is kept in the address, so a reload or a colleague sees the same. */
 /* global trace, wholeRun, source */
-/* exported state, figures, work, latest */
+/* exported state, figures, work, latest, inWholeNs */
 "use strict";
 
 /** Counts what is under way, to mark the page busy, and shows what fails. */
@@ -41,6 +41,11 @@ function latest(task, delayMs = 0) {
   };
 }
 
+/** A zoom as the address has it. Whatever is shown of one comes from this, to survive a reload. */
+function inWholeNs({ from, to }) {
+  return { from: Math.floor(from), to: Math.ceil(to) };
+}
+
 /** Each kind of value has a text in the address. `read` gives undefined for one that it refuses. */
 const forms = {
   text: { read: (text) => text, write: (text) => text },
@@ -59,7 +64,7 @@ forms.range = forms.numbers(
     const range = { from: Math.max(from, wholeRun.from), to: Math.min(to, wholeRun.to) };
     return trace.has_timeline && range.from < range.to ? range : undefined;
   },
-  ({ from, to }) => `${Math.floor(from)}-${Math.ceil(to)}`,
+  (range) => Object.values(inWholeNs(range)).join("-"),
 );
 
 const FIELDS = {

@@ -1,7 +1,7 @@
 /* Moving about in the timeline: panning, zooming, hovering and pinning. */
 /* global trace, wholeRun, source, state, latest, work, $, element, highlight, tooltip, Surface */
 /* global Tracks, ROW, listenToGestures, listenToKeys, describeSlice, threadName */
-/* global formatCount, formatTime */
+/* global formatCount, formatTime, inWholeNs */
 /* exported Timeline */
 "use strict";
 
@@ -50,8 +50,9 @@ class Timeline {
   follow() {
     const { view, tracks } = this;
     Object.assign(view, state.zoom ?? wholeRun);
+    const { from, to } = inWholeNs(view);
     $("#timeline-range").textContent =
-      formatTime(this.span) + (state.zoom ? ` from ${formatTime(view.from)}` : "");
+      formatTime(to - from) + (state.zoom ? ` from ${formatTime(from)}` : "");
     // Until the server answers, the whole run stands in for an excerpt that is mostly out of sight.
     const overlap = Math.min(view.to, tracks.excerpt.to) - Math.max(view.from, tracks.excerpt.from);
     if (overlap < this.span / 4) tracks.excerpt = source.whole;
@@ -90,8 +91,7 @@ class Timeline {
   /** Shows a stretch that the user has chosen, which the other panels then follow. */
   choose(from, span) {
     const zoom = this.rangeOf(from, span);
-    const chosen = zoom && { from: Math.floor(zoom.from), to: Math.ceil(zoom.to) };
-    state.set(state.locked ? { zoom } : { zoom, window: chosen });
+    state.set(state.locked ? { zoom } : { zoom, window: zoom && inWholeNs(zoom) });
   }
 
   reset() {
