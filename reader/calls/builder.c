@@ -21,6 +21,7 @@ struct builder {
 	struct walker *walker;
 	struct walked_thread *thread;
 	const struct trace_visitor *visitor;
+	const struct bypass *bypass;
 	struct block_range told;
 	size_t next_edge; /* of that range; SIZE_MAX if none is to come */
 	bool has_had_run;
@@ -312,10 +313,21 @@ static bool read_plain_events(struct builder *builder, bool are_coarse)
 	const uint32_t *limit = builder->charge_at && builder->charge_at < stack->cursor.limit
 					? builder->charge_at
 					: stack->cursor.limit;
+	const struct bypass *bypass = builder->bypass;
+	const bool is_bypassed =
+		bypass && bypass->calls &&
+		(are_coarse ? stack->now : record_ns(stack, first[1])) <= bypass->until_ns;
+	struct calls *calls = is_bypassed ? bypass->calls : &stack->calls;
 
-	(are_coarse ? fast_path_read_coarse : fast_path_read_exact)(stack, limit);
+	if (are_coarse)
+		fast_path_read_coarse(stack, calls, limit);
+	else
+		fast_path_read_exact(stack, calls, limit,
+				     is_bypassed ? bypass->until_ns : UINT64_MAX);
 	if (stack->cursor.at == first)
 		return false;
+	if (is_bypassed)
+		calls_catch_up(&stack->calls, calls);
 	builder->is_adrift = are_coarse;
 	return true;
 }
@@ -369,6 +381,7 @@ static void resume(struct builder *builder, const struct checkpoint *checkpoint)
 
 	*builder = checkpoint->builder;
 	builder->visitor = fresh.visitor;
+	builder->bypass = fresh.bypass;
 	builder->told = fresh.told;
 	builder->next_edge = fresh.next_edge;
 	builder->checkpoint_ratio = 0;
@@ -516,6 +529,7 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 		.walker = walker,
 		.thread = &walker->threads[thread],
 		.visitor = visitor,
+		.bypass = plan->bypass,
 		.told = plan->told,
 		.next_edge = plan->told.first,
 		.coarse_time =

@@ -2,8 +2,15 @@
 #ifndef LUGE_READER_CALLS_BUILDER_H
 #define LUGE_READER_CALLS_BUILDER_H
 
-#include "reader/calls/visitor.h"
+#include "reader/calls/calls.h"
 #include "reader/calls/walker.h"
+
+/* For a visitor that only repeats each call in calls of its own. Plain events then go straight to
+ * those, and the visitor is not told of them. */
+struct bypass {
+	struct calls *calls; /* NULL unless they have the very calls open that the walk has */
+	uint64_t until_ns;   /* of later events it is told */
+};
 
 /* Which blocks of a thread to read, and how. */
 struct walk_plan {
@@ -11,6 +18,7 @@ struct walk_plan {
 	struct block_range whole; /* the others only keep track of the stack */
 	struct block_range told;  /* to the visitor: see calls_begin_part() */
 	bool leaves_checkpoints;  /* at which later walks begin, if they are told nothing earlier */
+	const struct bypass *bypass; /* or NULL */
 };
 
 /* An unmatched exit belongs to a call that began before the events, and all calls before the exit

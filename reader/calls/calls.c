@@ -93,6 +93,25 @@ void calls_enter(struct calls *calls, struct trace_call given, uint64_t ns)
 	calls_end_batch(calls, &batch, call_is_counted(&given), ns);
 }
 
+void calls_catch_up(struct calls *calls, const struct calls *ahead)
+{
+	calls->stack = pool_reserve(calls->pool, calls->stack, &calls->capacity, ahead->depth + 1,
+				    sizeof *calls->stack);
+
+	struct call_batch batch = calls_begin_batch(calls);
+
+	while (batch.depth > ahead->depth ||
+	       batch.top->call.serial != ahead->stack[batch.depth].call.serial)
+		batch_pop(&batch, 0, ahead->totals.last_ns);
+	while (batch.depth < ahead->depth) {
+		const struct trace_call *call = &ahead->stack[batch.depth + 1].call;
+
+		batch_push(&batch, *call, call->start_ns);
+	}
+	calls->depth = batch.depth;
+	note_time(calls, ahead->totals.last_ns);
+}
+
 /* Keeps what a later slice needs of a call that is left. */
 static void remember(struct calls *calls, const struct trace_call *call)
 {

@@ -152,6 +152,10 @@ BATCH_INLINE void batch_leave(struct call_batch *batch, uint32_t how, uint64_t n
 		batch->visitor->leave(batch->visitor->context, call, batch->depth);
 }
 
+/* After a batch on `ahead`, which had the same calls open before it. Tells the visitor nothing, and
+ * leaves self times and sums wrong. */
+void calls_catch_up(struct calls *calls, const struct calls *ahead);
+
 static inline bool calls_can_resume(const struct calls *calls, uint64_t serial)
 {
 	return hash_map_get(&calls->left_by_serial, serial);

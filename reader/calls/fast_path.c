@@ -94,21 +94,29 @@ BATCH_INLINE bool take_entry(struct fast_path *path, uint32_t id)
 	return true;
 }
 
-/* That of the next record, less the times of records that are coarse or cut short. */
-static struct time_line exact_line(const struct cursor *cursor)
+/* For a time within the line. */
+static uint32_t last_low_by(struct time_line line, uint64_t ns)
 {
-	const uint32_t least_exact = LUGE_TIME_COARSE + 1;
-	struct time_line line =
-		time_line_at(cursor, (uint32_t)greatest(cursor->at[1], least_exact));
-	const uint32_t last = line.first + line.span;
+	return (uint32_t)(((unsigned __int128)(ns - (uint64_t)line.epoch) << 32) /
+			  line.tick_length);
+}
 
-	line.first = (uint32_t)greatest(line.first, least_exact);
+/* That of the next record, less the times of records that are coarse or cut short, and of those
+ * after `until_ns`. */
+static struct time_line exact_line(const struct cursor *cursor, uint64_t until_ns)
+{
+	struct time_line line = time_line_at(cursor, cursor->at[1]);
+	uint32_t last = line.first + line.span;
+
+	if (time_of(line, last, 0) > until_ns)
+		last = (uint32_t)greatest(cursor->at[1], last_low_by(line, until_ns));
+	line.first = (uint32_t)greatest(line.first, LUGE_TIME_COARSE + 1);
 	line.span = last - line.first;
 	return line;
 }
 
-BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, const uint32_t coarse,
-			      const bool leaves_many)
+BATCH_INLINE void read_events(struct stack *stack, struct calls *calls, const uint32_t *limit,
+			      struct time_line line, const uint32_t coarse, const bool leaves_many)
 {
 	struct whole_call left[LEFT_AT_ONCE];
 	struct fast_path path = {
@@ -116,7 +124,7 @@ BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, const 
 		.leaves_many = leaves_many,
 		.at = stack->cursor.at,
 		.limit = limit,
-		.line = coarse ? (struct time_line){ 0 } : exact_line(&stack->cursor),
+		.line = line,
 		.now = stack->now,
 		.check_mask = luge_exit_check_mask(stack->cursor.id_bits),
 		.ids = *stack->ids,
@@ -124,9 +132,9 @@ BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, const 
 		.has_suspended = stack->suspended.count,
 		.frames = stack->frames,
 		.last_frame = stack->frames +
-			      least(stack->capacity - 1, stack->depth + calls_room(&stack->calls)),
+			      least(stack->capacity - 1, stack->depth + calls_room(calls)),
 		.top = stack->frames + stack->depth,
-		.batch = calls_begin_batch(&stack->calls),
+		.batch = calls_begin_batch(calls),
 		.next_left = left,
 	};
 
@@ -138,13 +146,13 @@ BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, const 
 			break;
 	}
 	if (leaves_many)
-		stack->calls.visitor.leave_many(stack->calls.visitor.context, left,
-						(size_t)(path.next_left - left));
+		calls->visitor.leave_many(calls->visitor.context, left,
+					  (size_t)(path.next_left - left));
 
 	const size_t depth = (size_t)(path.top - path.frames);
 
 	/* Each entry went one deeper, and each exit one back. */
-	calls_end_batch(&stack->calls, &path.batch,
+	calls_end_batch(calls, &path.batch,
 			2 * (path.serial - stack->last_serial) + stack->depth - depth, path.now);
 	stack->last_serial = path.serial;
 	stack->search_budget += (path.at - stack->cursor.at) * BUDGET_PER_WORD;
@@ -153,18 +161,24 @@ BATCH_INLINE void read_events(struct stack *stack, const uint32_t *limit, const 
 	stack->now = path.now;
 }
 
-void fast_path_read_exact(struct stack *stack, const uint32_t *limit)
+void fast_path_read_exact(struct stack *stack, struct calls *calls, const uint32_t *limit,
+			  uint64_t until_ns)
 {
-	if (stack->calls.visitor.leave_many)
-		read_events(stack, limit, 0, true);
+	if (stack->cursor.at[1] <= LUGE_TIME_COARSE)
+		return;
+
+	const struct time_line line = exact_line(&stack->cursor, until_ns);
+
+	if (calls->visitor.leave_many)
+		read_events(stack, calls, limit, line, 0, true);
 	else
-		read_events(stack, limit, 0, false);
+		read_events(stack, calls, limit, line, 0, false);
 }
 
-void fast_path_read_coarse(struct stack *stack, const uint32_t *limit)
+void fast_path_read_coarse(struct stack *stack, struct calls *calls, const uint32_t *limit)
 {
-	if (stack->calls.visitor.leave_many)
-		read_events(stack, limit, CALL_COARSE, true);
+	if (calls->visitor.leave_many)
+		read_events(stack, calls, limit, (struct time_line){ 0 }, CALL_COARSE, true);
 	else
-		read_events(stack, limit, CALL_COARSE, false);
+		read_events(stack, calls, limit, (struct time_line){ 0 }, CALL_COARSE, false);
 }

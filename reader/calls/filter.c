@@ -25,6 +25,7 @@ enum window_state { BEFORE, INSIDE, AFTER };
 struct filter {
 	struct walker *walker;
 	struct calls out;
+	struct bypass bypass;
 
 	uint64_t from_ns;
 	uint64_t to_ns;
@@ -157,6 +158,8 @@ static void choose_point(struct filter *filter, const struct trace_point *point)
 /* Opens or closes the window as time reaches `ns`, and returns whether that lies inside it. */
 static bool reach(struct filter *filter, uint64_t ns)
 {
+	if (filter->bypass.calls)
+		filter->chosen_depth = filter->out.depth;
 	if (filter->state == BEFORE && ns >= filter->from_ns) {
 		filter->state = INSIDE;
 		for (size_t depth = 0; depth < filter->depth; depth++) {
@@ -168,9 +171,12 @@ static bool reach(struct filter *filter, uint64_t ns)
 			call->earlier_ns = 0;
 			choose_enter(filter, call);
 		}
+		if (!filter->min_duration_ns && !filter->walker->selection.functions.count)
+			filter->bypass.calls = &filter->out;
 	}
 	if (filter->state == INSIDE && ns > filter->to_ns) {
 		filter->state = AFTER;
+		filter->bypass.calls = NULL;
 		while (filter->chosen_depth)
 			choose_leave(filter, CALL_OPEN, filter->to_ns);
 	}
@@ -284,6 +290,8 @@ struct walk_totals filter_walk(struct walker *walker, struct walk_plan plan,
 	if (!filter_applies(walker, thread))
 		return builder_walk(walker, &plan, visitor);
 	plan.whole = blocks_in_window(&filter, thread);
+	filter.bypass.until_ns = filter.to_ns;
+	plan.bypass = &filter.bypass;
 	/* With nothing left to learn, the rest of the thread can go unread. */
 	if (walker->threads[thread].knows_unmatched)
 		plan.told = plan.whole;

@@ -31,7 +31,7 @@ static void walk_outlines(struct walker *walker, size_t thread, bool leaves_chec
 	const uint64_t bytes_read = walker->buffers.bytes_read;
 
 	builder_walk(walker,
-		     &(struct walk_plan){ thread, NO_BLOCKS, ALL_BLOCKS, leaves_checkpoints },
+		     &(struct walk_plan){ thread, NO_BLOCKS, ALL_BLOCKS, leaves_checkpoints, NULL },
 		     &(struct trace_visitor){ 0 });
 	walker->buffers.bytes_read = bytes_read;
 }

@@ -43,7 +43,14 @@ size_t file_damaged_blocks(const struct trace *trace, const struct trace_file *f
 
 void stream_sort_blocks(struct stream *stream)
 {
-	qsort(stream->blocks, stream->block_count, sizeof *stream->blocks, compare_blocks);
+	size_t sorted = 1;
+
+	/* Only a ring's are out of order. */
+	while (sorted < stream->block_count &&
+	       compare_blocks(&stream->blocks[sorted - 1], &stream->blocks[sorted]) < 0)
+		sorted++;
+	if (sorted < stream->block_count)
+		qsort(stream->blocks, stream->block_count, sizeof *stream->blocks, compare_blocks);
 }
 
 void stream_order_blocks(struct stream *stream)

@@ -95,7 +95,7 @@ static void on_any_point(void *context, const struct trace_point *point, size_t 
 static void spool_later_frees(struct spool *spool, struct walker *walker, size_t thread)
 {
 	spool->is_selected = spool->is_past_window = false;
-	builder_walk(walker, &(struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS, false },
+	builder_walk(walker, &(struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS, false, NULL },
 		     &(struct trace_visitor){ .context = spool, .point = on_any_point });
 }
 
@@ -111,7 +111,8 @@ static void spool_thread(struct spool *spool, struct walker *walker, size_t thre
 		visitor.leave = tree_leave;
 		walk_thread(walker, thread, &visitor);
 	} else if (!walker->trace->threads[thread].stream->is_profile) {
-		filter_walk(walker, (struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS, false },
+		filter_walk(walker,
+			    (struct walk_plan){ thread, ALL_BLOCKS, ALL_BLOCKS, false, NULL },
 			    &visitor);
 	}
 	if (spool->window_end_ns && !walker->trace->threads[thread].stream->is_profile)

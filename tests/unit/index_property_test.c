@@ -58,6 +58,14 @@ START_TEST(packed_trace_reads_back_as_the_model_ran)
 }
 END_TEST
 
+static struct selection any_window(void)
+{
+	const uint64_t from_ns = model.now / 1000 * pick(1000);
+
+	return (struct selection){ .from_ns = from_ns,
+				   .to_ns = from_ns + (model.now >> (2 + pick(8))) };
+}
+
 START_TEST(window_has_the_same_calls_as_without_an_index)
 {
 	struct selection windows[WINDOWS];
@@ -65,10 +73,7 @@ START_TEST(window_has_the_same_calls_as_without_an_index)
 
 	play_calmly(_i);
 	for (size_t at = 0; at < WINDOWS; at++) {
-		const uint64_t from_ns = model.now / 1000 * pick(1000);
-
-		windows[at] = (struct selection){ .from_ns = from_ns,
-						  .to_ns = from_ns + (model.now >> (2 + pick(8))) };
+		windows[at] = any_window();
 		expected[at] = digest_of(windows[at]);
 	}
 	pack_with_outlines();
@@ -77,6 +82,27 @@ START_TEST(window_has_the_same_calls_as_without_an_index)
 
 		ck_assert_uint_eq(found.calls, expected[at].calls);
 		ck_assert_uint_eq(found.hash, expected[at].hash);
+	}
+}
+END_TEST
+
+/* With a glob, each call passes through the filter. Without one, most go round it. */
+START_TEST(window_has_the_same_calls_as_with_every_function_chosen)
+{
+	const char *every[] = { "*" };
+
+	play_calmly(_i);
+	made_pack();
+	for (size_t at = 0; at < WINDOWS; at++) {
+		struct selection window = any_window();
+		const struct digest found = digest_of(window);
+
+		window.functions = (struct patterns){ .items = every, .count = 1 };
+
+		const struct digest expected = digest_of(window);
+
+		ck_assert_uint_eq(found.calls, expected.calls);
+		ck_assert_uint_eq(found.hash, expected.hash);
 	}
 }
 END_TEST
@@ -212,6 +238,8 @@ int main(void)
 
 	tcase_add_loop_test(tests, packed_trace_reads_back_as_the_model_ran, 0, SEEDS);
 	tcase_add_loop_test(tests, window_has_the_same_calls_as_without_an_index, 0, SEEDS);
+	tcase_add_loop_test(tests, window_has_the_same_calls_as_with_every_function_chosen, 0,
+			    SEEDS);
 	tcase_add_loop_test(tests, any_number_of_cpus_gives_the_same_sums, 0, SEEDS);
 	tcase_add_loop_test(tests, damage_costs_only_its_block_and_is_noticed, 0, 3 * SEEDS);
 	return run_suite("index properties", tests);
