@@ -230,7 +230,14 @@ enum luge_record_type {
 	/* u32 position and u32 id of an open call; u32 kind | label size << 8 | size << 16; the
 	 * label's bytes, then the value's. */
 	LUGE_RECORD_VALUE = 15,
+	/* Only in a packed block's outline, for records that it leaves out. Its time is the latest
+	 * reading among them, or LUGE_TIME_COARSE. Optionally u32: id << 2 of the innermost call at
+	 * the latest tick, or 0; plus LUGE_OMITTED_COARSE if a coarse event follows that reading.
+	 */
+	LUGE_RECORD_OMITTED = 16,
 };
+
+enum { LUGE_OMITTED_COARSE = 1 };
 
 enum luge_wait_state {
 	LUGE_WAIT_BLOCKED = 1,

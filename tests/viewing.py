@@ -37,11 +37,6 @@ def shape(name, count, *options):
     return shared_trace(build("viewing/shapes.c"), name, count, options=options)
 
 
-def slack_ns(trace):
-    """Coarse sums can differ by part of a tick with where reading began: see docs/reports.md."""
-    return trace.report.get("resolution_ns", 0)
-
-
 def crowd(name, count, *options):
     return shared_trace(build("viewing/crowd.c", "-g"), name, count, options=options)
 

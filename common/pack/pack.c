@@ -14,6 +14,7 @@ struct outline {
 	uint32_t *words;
 	uint32_t count; /* may pass the limit, and there is then no outline */
 	uint32_t reading;
+	bool has_bottom_tick; /* since the last stray exit */
 	/* Calls that were not near, and are in it already: see is_news(). */
 	uint64_t far_calls[FAR_CALLS_KNOWN];
 };
@@ -30,6 +31,8 @@ struct pass {
 	uint32_t check_mask;
 	uint32_t time;    /* that the next step is from */
 	uint32_t reading; /* that coarse events come after */
+	bool is_adrift;   /* one has, since that reading */
+	uint32_t sampled; /* id << 2 of the top frame at the latest tick; 0 for the bottom */
 	uint32_t other_words;
 	uint32_t entries;
 	struct outline outline;
@@ -42,13 +45,16 @@ static void outline_words(struct outline *outline, const uint32_t *words, uint32
 	outline->count += count;
 }
 
-/* The readings of the calls that are left out are summed up in one tick. */
-static void outline_reading(struct outline *outline, uint32_t reading)
+/* Sums up what the records that are left out do to a reader's time. */
+static void outline_omitted(struct outline *outline, uint32_t reading, uint32_t payload)
 {
-	const uint32_t tick[] = { luge_other_head(LUGE_RECORD_TICK, LUGE_TICK_WORDS), reading };
+	const uint32_t words = payload ? 3 : 2;
+	const bool is_later = reading != outline->reading;
+	const uint32_t record[] = { luge_other_head(LUGE_RECORD_OMITTED, words),
+				    is_later ? reading : LUGE_TIME_COARSE, payload };
 
-	if (reading != outline->reading)
-		outline_words(outline, tick, LUGE_TICK_WORDS);
+	if (is_later || payload)
+		outline_words(outline, record, words);
 	outline->reading = reading;
 }
 
@@ -58,7 +64,8 @@ static void outline_record(struct pass *pass, const uint32_t *record, uint32_t r
 
 	if (reading == record[1])
 		pass->outline.reading = reading;
-	outline_reading(&pass->outline, reading);
+	outline_omitted(&pass->outline, reading,
+			pass->is_adrift && !(*record & 3) ? LUGE_OMITTED_COARSE : 0);
 	outline_words(&pass->outline, record, words);
 	if ((*record & 3) == LUGE_KIND_ENTRY && pass->end - record >= words + LUGE_ARGUMENT_WORDS &&
 	    record[words] == luge_other_head(LUGE_RECORD_ARGUMENT, LUGE_ARGUMENT_WORDS))
@@ -134,6 +141,8 @@ __attribute__((always_inline)) static inline void pack_plain_events(struct pass 
 	}
 	/* Each entry took one word more than an exit. */
 	pass->entries += (uint32_t)((at - pass->at) - (token - pass->token) * LUGE_EXIT_WORDS);
+	if (token != pass->token)
+		pass->is_adrift = token[-1] & LUGE_TOKEN_COARSE;
 	pass->at = at;
 	pass->top = top;
 	pass->token = token;
@@ -145,6 +154,8 @@ __attribute__((always_inline)) static inline void pack_plain_events(struct pass 
 /* Returns the token's bit for it. */
 static uint32_t pack_time(struct pass *pass, uint32_t time, bool is_reading)
 {
+	if (is_reading && time)
+		pass->is_adrift = time == LUGE_TIME_COARSE;
 	if (time == LUGE_TIME_COARSE)
 		return LUGE_TOKEN_COARSE;
 	pass->step = put_step(pass->step, time - pass->time);
@@ -215,12 +226,24 @@ static void pack_exit(struct pass *pass, const uint32_t *record)
 	*pass->token++ = coarse | LUGE_TOKEN_STRAY_EXIT;
 	*pass->token++ = record[0];
 	memset(pass->outline.far_calls, 0, sizeof pass->outline.far_calls);
+	pass->outline.has_bottom_tick = false;
 }
 
 static bool bears_on_stack(uint32_t type)
 {
 	return type == LUGE_RECORD_EPOCH || type == LUGE_RECORD_PAUSE ||
 	       type == LUGE_RECORD_THREAD_END || type == LUGE_RECORD_UNWIND;
+}
+
+/* Only a reader knows which call the bottom frame stands for, so it gets one of the ticks there. */
+static void note_tick(struct pass *pass, const uint32_t *record)
+{
+	const bool is_at_bottom = pass->top == pass->bottom;
+
+	pass->sampled = is_at_bottom ? 0 : pass->top->record[0] & ~3U;
+	if (is_at_bottom && !pass->outline.has_bottom_tick)
+		outline_record(pass, record, pass->reading);
+	pass->outline.has_bottom_tick |= is_at_bottom;
 }
 
 /* This also takes a record of any kind that the end of the block cuts short. */
@@ -235,6 +258,8 @@ static void pack_other(struct pass *pass, const uint32_t *record, uint32_t words
 	if (bears_on_stack(type) || is_needed) {
 		outline_open_frames(pass);
 		outline_record(pass, record, pass->reading);
+	} else if (type == LUGE_RECORD_TICK && !(*record & 3)) {
+		note_tick(pass, record);
 	}
 	*pass->token++ =
 		(words > 1 ? pack_time(pass, record[1], is_reading) : 0) | LUGE_TOKEN_RECORD;
@@ -281,7 +306,8 @@ static bool make_tokens(struct pass *pass, const uint32_t *token_end)
 		pass->at += words < left ? words : left;
 	}
 	outline_open_frames(pass);
-	outline_reading(&pass->outline, pass->reading);
+	outline_omitted(&pass->outline, pass->reading,
+			pass->sampled | (pass->is_adrift ? LUGE_OMITTED_COARSE : 0));
 	return pass->token <= token_end;
 }
 

@@ -213,6 +213,18 @@ static void read_pause(struct builder *builder, const uint32_t *record, uint64_t
 								  .value = length });
 }
 
+static void read_omitted(struct builder *builder, const uint32_t *record)
+{
+	const uint32_t payload = luge_record_words(*record) > 2 ? record[2] : 0;
+
+	if (record[1] != LUGE_TIME_COARSE)
+		advance_time(&builder->stack, record_ns(&builder->stack, record[1]));
+	builder->is_adrift = payload & LUGE_OMITTED_COARSE ||
+			     (builder->is_adrift && record[1] == LUGE_TIME_COARSE);
+	if (payload >> 2)
+		builder->sampled_id = payload >> 2;
+}
+
 static void read_other(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
@@ -408,7 +420,12 @@ static bool read_run(struct builder *builder)
 			continue;
 		cursor_pass(&stack->cursor);
 		stack->search_budget += BUDGET_PER_WORD;
-		(*record & 3 ? read_event : read_other)(builder, record);
+		if (*record & 3)
+			read_event(builder, record);
+		else if (luge_record_type(*record) == LUGE_RECORD_OMITTED)
+			read_omitted(builder, record);
+		else
+			read_other(builder, record);
 	}
 	return true;
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import finish, luge
-from viewing import crowd, fibers, flight, report_of, server, serving, shape, slack_ns
+from viewing import crowd, fibers, flight, report_of, server, serving, shape
 
 pytestmark = pytest.mark.native("that build has no libmicrohttpd")
 
@@ -139,6 +139,6 @@ def test_seeking_gives_what_reading_from_the_start_gives(kind):
                 for _ in range(2 * has_waits):
                     next(numbers)
             rows = report_of(trace, "--from", f"{start}ns", "--to", f"{window['to']}ns").values()
-            assert calls == sum(row["calls"] for row in rows), window
-            assert abs(self_ns - sum(row["self_ns"] for row in rows)) <= slack_ns(trace), window
+            assert (calls, self_ns) == (sum(row["calls"] for row in rows),
+                                        sum(row["self_ns"] for row in rows)), window
             assert served.ask("slices", **window, pixels=1000)["slices"]

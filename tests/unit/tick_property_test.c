@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SEEDS = 24, PERIOD = 10000, REQUESTS = 30000, MOST_STALLS = 64 };
+enum { SEEDS = 24, PERIOD = 10000, REQUESTS = 30000, MOST_STALLS = 64, PAUSE = 100 };
 /* Calls of the first read the clock in some runs, as those named by `when` do. */
 enum { REQUEST = 1, TINY = 2, ORDINARY = 3 };
 
@@ -18,6 +18,8 @@ static struct {
 	uint32_t ids[8];
 	bool times_requests;
 	uint32_t stall_in;
+	uint64_t period;
+	bool pauses;
 	uint64_t calls[FUNCTIONS + 1];
 	uint64_t self_ns[FUNCTIONS + 1];
 	uint64_t entries;
@@ -44,7 +46,12 @@ static void store_event(enum luge_kind kind)
 		model.last_reading = model.now;
 	}
 	while (model.next_tick <= model.now)
-		model.next_tick += PERIOD - pick(PERIOD / 4);
+		model.next_tick += model.period - pick(model.period / 4);
+	if (model.pauses && !pick(1000)) {
+		model.now += PAUSE;
+		writer_record(&made, luge_other_head(LUGE_RECORD_PAUSE, 4), model.now,
+			      &(uint64_t){ PAUSE }, sizeof(uint64_t));
+	}
 	(kind == LUGE_KIND_ENTRY ? made_entry : made_exit)(model.now, id, position);
 	if (id == REQUEST && model.times_requests)
 		model.last_reading = model.now;
@@ -93,14 +100,19 @@ static void serve_request(void)
 	leave();
 }
 
-static struct walker *play(int seed, uint32_t stall_in)
+static void start(int seed)
 {
 	pick_from_seed(seed);
 	memset(&model, 0, sizeof model);
-	model.now = PERIOD;
+	model.now = model.period = PERIOD;
 	model.times_requests = seed % 2;
-	model.stall_in = stall_in;
 	made_start();
+}
+
+static struct walker *play(int seed, uint32_t stall_in)
+{
+	start(seed);
+	model.stall_in = stall_in;
 	for (int i = 0; i < (stall_in ? REQUESTS / 10 : REQUESTS); i++)
 		serve_request();
 	writer_finish(&made, (struct luge_file_header){ .resolution_ns = PERIOD });
@@ -162,6 +174,47 @@ START_TEST(stall_goes_to_the_very_call_that_had_it)
 }
 END_TEST
 
+static struct stats *stats_on(struct walker *walker, size_t cpus)
+{
+	walker->cpus = cpus;
+	walker->least_bytes_each = 1;
+	return made_stats(walker);
+}
+
+/* A part begins from the outlines, and here several blocks can pass with no tick. */
+START_TEST(sums_are_the_same_wherever_the_reading_begins)
+{
+	start(_i);
+	model.period = 300 * PERIOD;
+	model.pauses = true;
+	enter(FUNCTIONS);
+	for (int i = 0; i < REQUESTS / 3; i++) {
+		serve_request();
+		for (uint32_t left = _i % 4 < 2 ? 0 : 20; left; left--) {
+			work(100);
+			call_tiny();
+		}
+	}
+	leave();
+	writer_finish(&made, (struct luge_file_header){ .resolution_ns = (uint32_t)model.period /
+									 (_i % 8 < 4 ? 1 : 10) });
+	made_pack();
+
+	struct walker *walker = made_open((struct selection){ .from_ns = 0 });
+	struct stats *expected = stats_on(walker, 1);
+	struct stats *found = stats_on(walker, 16);
+
+	ck_assert_uint_eq(found->function_count, expected->function_count);
+	for (size_t at = 0; at < found->function_count; at++) {
+		ck_assert_uint_eq(found->functions[at].self_ns, expected->functions[at].self_ns);
+		ck_assert_uint_eq(found->functions[at].total_ns, expected->functions[at].total_ns);
+	}
+	stats_free(found);
+	stats_free(expected);
+	made_close(walker);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("properties");
@@ -169,5 +222,6 @@ int main(void)
 	tcase_add_loop_test(tests, counts_are_exact_and_self_times_are_fair_and_add_up, 0,
 			    SEEDS / 3);
 	tcase_add_loop_test(tests, stall_goes_to_the_very_call_that_had_it, 0, SEEDS);
+	tcase_add_loop_test(tests, sums_are_the_same_wherever_the_reading_begins, 0, SEEDS / 3);
 	return run_suite("tick properties", tests);
 }

@@ -7,7 +7,7 @@ import pytest
 
 from harness import luge
 from tabs import DISK, FIRST_ROW, FLAME, ROW, TIMELINE
-from viewing import crowd, fibers, flight, report_of, server, serving, shape, slack_ns
+from viewing import crowd, fibers, flight, report_of, server, serving, shape
 
 COUNTS = ["calls", "unfinished"]
 TIMES = ["self_ns", "total_ns", "blocked_ns", "preempted_ns", "max_ns"]
@@ -24,17 +24,17 @@ TRACES = {
 }
 
 
-def assert_equal_to_report(tab, trace, tolerance_ns=0):
+def assert_equal_to_report(tab, trace, slack_ns=0):
     flags = tab.flags()
     expected, found = report_of(trace, *flags), tab.figures()
-    if not tolerance_ns:
+    if not slack_ns:
         assert found.keys() == expected.keys(), flags
     for name, row in expected.items():
         assert [found[name][key] for key in COUNTS] == [row[key] for key in COUNTS], (name, flags)
         for key in TIMES:
-            assert abs(found[name][key] - row[key]) <= tolerance_ns, (name, key, flags)
+            assert found[name][key] == pytest.approx(row[key], abs=slack_ns), (name, key, flags)
         for key in "p50_ns", "p99_ns":
-            if row["calls"] and not tolerance_ns:
+            if row["calls"] and not slack_ns:
                 assert found[name][key] == row[key], (name, key, flags)
 
 
@@ -66,9 +66,8 @@ def test_any_window_has_the_figures_of_the_report(tab, served, kind):
     make, selectors = TRACES[kind]
     trace = make()
     tab.view(trace, *selectors, served=served)
-    assert {name: row["self_ns"] for name, row in tab.figures().items()} == pytest.approx(
-        {name: row["self_ns"] for name, row in report_of(trace, *selectors).items()},
-        abs=slack_ns(trace))
+    assert {name: row["self_ns"] for name, row in tab.figures().items()} == {
+        name: row["self_ns"] for name, row in report_of(trace, *selectors).items()}
     run = tab("evaluate", "wholeRun")
     chance = random.Random(kind)
     for share in 0.9, 0.5, 0.1, 0.01, 0.001, 0.0001:
@@ -80,7 +79,7 @@ def test_any_window_has_the_figures_of_the_report(tab, served, kind):
             assert "count by their pieces" in caveat
         else:
             # A period ends a nanosecond before the next begins.
-            assert_equal_to_report(tab, trace, slack_ns(trace) or int("wider" in caveat))
+            assert_equal_to_report(tab, trace, slack_ns=1 if "wider" in caveat else 0)
             assert not caveat or (kind in ("merged", "coarse", "deep") and not served)
 
 
