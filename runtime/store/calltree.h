@@ -121,13 +121,10 @@ static inline uint64_t luge_calltree_close(struct luge_calltree *tree, uint32_t 
 	struct luge_profile_node *node = call->node;
 	const uint64_t ticks = tree->last_ticks - call->ticks;
 
-	/* One test, seldom true, for whether it is out of the range so far. */
-	if (__builtin_expect(ticks - node->min_ticks > node->max_ticks - node->min_ticks ||
-				     !node->exits,
-			     0)) {
-		node->min_ticks = node->exits && node->min_ticks < ticks ? node->min_ticks : ticks;
-		node->max_ticks = node->max_ticks > ticks ? node->max_ticks : ticks;
-	}
+	if (__builtin_expect(ticks < node->min_ticks || !node->exits, 0))
+		node->min_ticks = ticks;
+	if (__builtin_expect(ticks > node->max_ticks, 0))
+		node->max_ticks = ticks;
 	node->exits++;
 	tree->depth = depth - 1;
 	return ticks;
@@ -156,9 +153,9 @@ static inline void luge_calltree_advance(struct luge_calltree *tree, uint64_t ti
 }
 
 /* Steps from the innermost call to a known child just below it, or back out. Returns false, having
- * done nothing, for any other event. */
+ * done nothing, for any other event. After an exit, it is for the caller to tell `ended`. */
 static inline bool luge_calltree_step(struct luge_calltree *tree, enum luge_kind kind, uint32_t id,
-				      uint32_t position)
+				      uint32_t position, uint64_t *call_ticks)
 {
 	const uint32_t depth = tree->depth;
 	const struct luge_open_call *top = tree->calls + depth - 1;
@@ -166,12 +163,8 @@ static inline bool luge_calltree_step(struct luge_calltree *tree, enum luge_kind
 	if (kind != LUGE_KIND_ENTRY) {
 		if (__builtin_expect(!depth || top->position != position || top->id != id, 0))
 			return false;
-
-		const uint64_t ticks = luge_calltree_close(tree, depth);
-
+		*call_ticks = luge_calltree_close(tree, depth);
 		luge_calltree_note_current(tree, top[-1].number);
-		if (__builtin_expect(tree->ended != NULL, 0))
-			tree->ended(tree, id, ticks);
 		return true;
 	}
 	if (__builtin_expect(depth == tree->call_room, 0) ||

@@ -126,8 +126,14 @@ __attribute__((flatten)) unsigned luge_calltree_add(struct luge_calltree *tree, 
 {
 	if (ticks)
 		luge_calltree_advance(tree, ticks);
-	if (luge_calltree_step(tree, kind, id, position))
+
+	uint64_t call_ticks = 0;
+
+	if (luge_calltree_step(tree, kind, id, position, &call_ticks)) {
+		if (kind != LUGE_KIND_ENTRY && tree->ended)
+			tree->ended(tree, id, call_ticks);
 		return 0;
+	}
 	return move_anywhere(tree, kind, id, position);
 }
 

@@ -47,6 +47,9 @@ static inline struct luge_profile *luge_profile_of(const struct luge_thread *thr
 /* Sled code. Adds the events that signal handlers have queued. */
 void luge_profile_catch_up(struct luge_profile *profile);
 
+/* The rest of an exit under a budget, once the tree has stepped. It takes the queue's mark off. */
+void luge_profile_finish_exit(struct luge_profile *profile, uint32_t id, uint64_t ticks);
+
 /* Sled code: the sink, and the tree's two callbacks. */
 extern const struct luge_sink luge_profile_sink;
 void luge_profile_grow(struct luge_calltree *tree, enum luge_calltree_need need);

@@ -51,6 +51,14 @@ void luge_profile_catch_up(struct luge_profile *profile)
 		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
 }
 
+void luge_profile_finish_exit(struct luge_profile *profile, uint32_t id, uint64_t ticks)
+{
+	luge_profile_count_call(&profile->tree, id, ticks);
+	/* Relaxed: no other thread reads the mark. */
+	luge_signal_queue_mark(&profile->queue, 0, memory_order_relaxed);
+	luge_profile_catch_up(profile);
+}
+
 static void add_wait(struct luge_profile *profile, const struct luge_wait *wait, uint64_t ticks)
 {
 	const struct luge_waits *waits = &profile->writer->waits;

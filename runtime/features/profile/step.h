@@ -30,8 +30,14 @@ static inline bool luge_profile_step(enum luge_kind kind, uint32_t id, uint32_t 
 	if (!is_coarse)
 		luge_calltree_advance(&profile->tree, ticks - profile->suspended_ticks);
 
-	const bool has_stepped = luge_calltree_step(&profile->tree, kind, id, position);
+	uint64_t call_ticks = 0;
+	const bool has_stepped = luge_calltree_step(&profile->tree, kind, id, position, &call_ticks);
 
+	/* With only tail calls, the usual event has no registers to keep. */
+	if (__builtin_expect(has_stepped && kind != LUGE_KIND_ENTRY && profile->tree.ended, 0)) {
+		luge_profile_finish_exit(profile, id, call_ticks);
+		return true;
+	}
 	luge_signal_queue_mark(&profile->queue, 0, memory_order_relaxed);
 	if (__builtin_expect(has_stepped && luge_signal_queue_has_items(&profile->queue), 0))
 		luge_profile_catch_up(profile);
