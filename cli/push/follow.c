@@ -4,6 +4,10 @@
 #include "cli/core/message.h"
 #include "cli/store/dates.h"
 #include "common/clock.h"
+#include "common/format.h"
+#include "common/run_state.h"
+#include "common/same_file.h"
+#include "common/trace_names.h"
 #include "reader/base/order.h"
 #include "reader/index/open.h"
 
@@ -16,7 +20,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TRIES = 6, MOST_RUNS_HELD = 16, ROUNDS_BETWEEN_DOUBTS = 64 };
+enum { TRIES = 6, MOST_RUNS_HELD = 64, ROUNDS_BETWEEN_DOUBTS = 64 };
+
+/* Runs can come and go within a period, and their files with them. */
+#define BETWEEN_LOOKS_NS NS_PER_S
 
 /* A run's file is held open, so that its end can be read after a new run has taken its name. */
 struct run {
@@ -31,7 +38,10 @@ struct followed {
 	const char *path;
 	struct run runs[MOST_RUNS_HELD]; /* the oldest first */
 	size_t count;
-	int problem; /* why the path could not be opened, as has been said */
+	struct stat named;  /* the file that last had the path, which is held even at rest */
+	uint64_t looked_ns; /* on the calendar */
+	int problem;        /* why the path could not be opened, as has been said */
+	bool has_dropped;
 };
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -126,39 +136,89 @@ static void release_run(struct followed *followed, size_t at)
 	memmove(run, run + 1, (--followed->count - at) * sizeof *run);
 }
 
-static bool is_held(const struct followed *followed, const struct stat *status)
+static const struct run *run_of(const struct followed *followed, const struct stat *status)
 {
 	for (const struct run *run = followed->runs; run < followed->runs + followed->count; run++)
-		if (run->status.st_dev == status->st_dev && run->status.st_ino == status->st_ino)
-			return true;
-	return false;
+		if (is_same_file(&run->status, status))
+			return run;
+	return NULL;
 }
 
-static void look_for_new_run(struct followed *followed)
+/* Opening a pipe would wait for its writer. */
+static FILE *open_at_once(const char *path)
 {
-	/* Opening a pipe would wait for its writer. */
-	const int descriptor = open(followed->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-	const int problem = stream ? 0 : errno;
-	struct stat status;
+	const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	if (problem && problem != followed->problem)
-		remark("cannot open %s: %s; waiting for it", followed->path, strerror(problem));
-	followed->problem = problem;
-	if (!stream)
-		return;
-	if (fstat(descriptor, &status) || !S_ISREG(status.st_mode))
-		fail("%s is not a file, so --every cannot follow it", followed->path);
-	if (is_held(followed, &status)) {
+	return descriptor < 0 ? NULL : fdopen(descriptor, "r");
+}
+
+/* Takes the stream over. */
+static void hold(struct followed *followed, FILE *stream, const struct stat *status)
+{
+	if (run_of(followed, status)) {
 		fclose(stream);
 		return;
 	}
 	if (followed->count == MOST_RUNS_HELD) {
 		remark("dropped the rest of an earlier run of %s, since %d have followed it",
 		       followed->path, MOST_RUNS_HELD);
+		followed->has_dropped = true;
 		release_run(followed, 0);
 	}
-	followed->runs[followed->count++] = (struct run){ .stream = stream, .status = status };
+	followed->runs[followed->count++] = (struct run){ .stream = stream, .status = *status };
+}
+
+/* A run that began beside another may never get the path, and a short one may have lost it. Those
+ * that ended before the push began are left alone, since its labels may not be theirs. */
+static int look_beside(const void *context, const char *path)
+{
+	struct followed *followed = (struct followed *)context;
+	FILE *stream = open_at_once(path);
+	struct luge_file_header header;
+	struct stat status;
+
+	if (!stream)
+		return -1;
+	if (!fstat(fileno(stream), &status) && S_ISREG(status.st_mode) &&
+	    pread(fileno(stream), &header, sizeof header, 0) == sizeof header &&
+	    !memcmp(header.magic, LUGE_MAGIC, sizeof header.magic) &&
+	    (header.start_unix_ns >= followed->looked_ns || luge_trace_has_writer(fileno(stream))))
+		hold(followed, stream, &status);
+	else
+		fclose(stream);
+	return -1;
+}
+
+static void look_at_path(struct followed *followed)
+{
+	FILE *stream = open_at_once(followed->path);
+	const int problem = stream ? 0 : errno;
+
+	if (problem && problem != followed->problem)
+		remark("cannot open %s: %s; waiting for it", followed->path, strerror(problem));
+	followed->problem = problem;
+	if (!stream)
+		return;
+	if (fstat(fileno(stream), &followed->named) || !S_ISREG(followed->named.st_mode))
+		fail("%s is not a file, so --every cannot follow it", followed->path);
+	hold(followed, stream, &followed->named);
+}
+
+/* Returns whether so many new runs are held that they had better be read. */
+static bool look_for_new_runs(struct followed *files, size_t count)
+{
+	bool is_crowded = false;
+
+	for (struct followed *followed = files; followed < files + count; followed++) {
+		const size_t held = followed->count;
+		const uint64_t now = date_now();
+
+		look_at_path(followed);
+		luge_trace_search(followed->path, look_beside, followed);
+		followed->looked_ns = now;
+		is_crowded |= followed->count > greatest(held, MOST_RUNS_HELD / 2);
+	}
+	return is_crowded;
 }
 
 static void read_run(struct pusher *pusher, const char *path, struct run *run)
@@ -185,12 +245,13 @@ static void read_run(struct pusher *pusher, const char *path, struct run *run)
 static void read_all(struct pusher *pusher, struct followed *files, size_t count)
 {
 	for (struct followed *followed = files; followed < files + count; followed++) {
-		look_for_new_run(followed);
 		for (size_t at = 0; at < followed->count;) {
 			struct run *run = &followed->runs[at];
 
 			read_run(pusher, followed->path, run);
-			if (at + 1 < followed->count && (run->is_settled || run->is_unreadable))
+			if (!is_same_file(&run->status, &followed->named) &&
+			    (run->is_settled ||
+			     (run->is_unreadable && !luge_trace_has_writer(fileno(run->stream)))))
 				release_run(followed, at);
 			else
 				at++;
@@ -207,16 +268,19 @@ bool push_every(struct pusher *pusher, const struct words *paths, uint64_t perio
 	uint64_t next_round_ns = luge_monotonic_ns();
 	bool has_read_all = true;
 
-	for (size_t at = 0; at < paths->count; at++)
+	for (size_t at = 0; at < paths->count; at++) {
 		files[at].path = paths->items[at];
+		files[at].looked_ns = date_now();
+	}
 	catch_stop_signals();
 	pusher_flush(pusher);
 	for (uint64_t round = 1; !must_stop;) {
 		const uint64_t now = luge_monotonic_ns();
 		const bool is_back =
 			pusher->is_down && now >= pusher->next_try_ns && pusher_flush(pusher);
+		const bool is_crowded = look_for_new_runs(files, paths->count);
 
-		if (is_back || now >= next_round_ns) {
+		if (is_back || is_crowded || now >= next_round_ns) {
 			/* Someone may have emptied the store, with no failure to show for it. */
 			if (!(round++ % ROUNDS_BETWEEN_DOUBTS) && !pusher->is_down)
 				pusher_doubt(pusher);
@@ -225,15 +289,17 @@ bool push_every(struct pusher *pusher, const struct words *paths, uint64_t perio
 		if (now >= next_round_ns)
 			next_round_ns +=
 				((luge_monotonic_ns() - next_round_ns) / period_ns + 1) * period_ns;
-		sleep_until(pusher->is_down ? least(next_round_ns, pusher->next_try_ns)
-					    : next_round_ns);
+		sleep_until(least(least(next_round_ns, now + BETWEEN_LOOKS_NS),
+				  pusher->is_down ? pusher->next_try_ns : UINT64_MAX));
 	}
 	if (pusher->is_down)
 		pusher_flush(pusher);
+	look_for_new_runs(files, paths->count);
 	read_all(pusher, files, paths->count);
 	for (struct followed *followed = files; followed < files + paths->count; followed++) {
-		has_read_all &=
-			followed->count && !followed->runs[followed->count - 1].is_unreadable;
+		const struct run *named = run_of(followed, &followed->named);
+
+		has_read_all &= named && !named->is_unreadable && !followed->has_dropped;
 		while (followed->count)
 			release_run(followed, followed->count - 1);
 	}

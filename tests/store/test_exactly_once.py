@@ -194,6 +194,40 @@ def test_following_goes_through_restarts_of_all_three(own_store, options):
                                      else ["slow 30", "slow 31", "slow 32"])
 
 
+@pytest.mark.parametrize("options", ["profile", RING])
+def test_following_goes_through_an_overlapping_restart(store, options):
+    with running(options) as old, following(store.url, "run.luge") as pusher:
+        old("work 1")
+        wait_until(lambda: store.calls("request"))
+        with running(options) as new:
+            new("work 10")
+            finish(old.child)
+            stop(pusher)
+            assert store.calls("request") == 11
+            with following(store.url, "run.luge") as second:
+                new("work 100")
+                wait_until(lambda: store.calls("request") > 11)
+                stop(second)
+    assert store.calls("request") == 111
+
+
+def test_runs_that_come_and_go_within_a_period_are_read_and_earlier_ones_are_not(store):
+    recorded("profile", "work 10000")
+    recorded("profile", "work 1")
+    with following(store.url, "--every=1h", "run.luge") as pusher:
+        wait_until(lambda: store.calls("request"))
+        pusher.send_signal(signal.SIGSTOP)
+        with running("profile") as tell:
+            tell("work 10")
+            tell.child.kill()
+            tell.child.wait()
+        recorded("profile", "work 100")
+        recorded("profile", "work 1000")
+        pusher.send_signal(signal.SIGCONT)
+        stop(pusher)
+    assert store.calls("request") == 1111
+
+
 def test_store_that_lost_its_tables_is_filled_again(store):
     with running("profile") as tell, following(store.url, "run.luge") as pusher:
         tell("work 1")
