@@ -85,7 +85,8 @@ static void renew_marks(const struct window *window, const struct summed_thread 
 	ledger->mark_count = kept;
 }
 
-/* As when files are merged, a function is the same in every build of its module. */
+/* As when files are merged, a function is the same in every build of its module. An address is not,
+ * and whoever reads may have the symbols of each build. */
 static uint64_t function_id(const struct window *window, uint32_t function)
 {
 	const struct trace_function *own = &window->trace->functions[function];
@@ -93,11 +94,18 @@ static uint64_t function_id(const struct window *window, uint32_t function)
 
 	if (function < FIRST_REAL_FUNCTION)
 		return function;
-	if (!*id)
-		*id = id_of_number(
-			id_of_text(id_of_text(0, trace_module_name(window->trace, function)),
-				   own->symbol),
-			own->duplicates);
+	if (*id)
+		return *id;
+
+	const struct trace_module *module = &window->trace->modules[own->module];
+
+	*id = id_of_number(id_of_text(id_of_text(0, module->name), own->symbol), own->duplicates);
+	if (symbol_is_address(own->symbol, module->path, own->address)) {
+		char *build = module_build_text(module);
+
+		*id = id_of_text(*id, build);
+		free(build);
+	}
 	return *id;
 }
 

@@ -74,7 +74,11 @@ static void write_module(struct making *making, size_t first, size_t count)
 
 	texts[0] = functions->module;
 	for (uint32_t at = 0; at < count; at++) {
-		texts[at + 1] = functions[at].symbol;
+		/* Without a name, the reader looks for the module's debug file. */
+		texts[at + 1] = symbol_is_address(functions[at].symbol, functions[at].module,
+						  functions[at].address)
+					? ""
+					: functions[at].symbol;
 		addresses[at] = functions[at].address;
 		hash_map_set(&making->pool, &making->ids, functions[at].id, module.first_id + at);
 	}

@@ -1,6 +1,9 @@
 #include "cli/store/tables.h"
 
+#include "common/path.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define LABEL_COLUMNS \
@@ -146,4 +149,12 @@ uint64_t id_of_text(uint64_t seed, const char *text)
 	for (; *text; text++)
 		seed = id_of_number(seed, (unsigned char)*text);
 	return id_of_number(seed, 0);
+}
+
+bool symbol_is_address(const char *symbol, const char *module_path, uint64_t address)
+{
+	char text[300];
+
+	snprintf(text, sizeof text, "%.255s+0x%" PRIx64, base_name(module_path), address);
+	return !strcmp(symbol, text);
 }

@@ -76,4 +76,7 @@ enum outcome tables_create(struct clickhouse *store);
 uint64_t id_of_number(uint64_t seed, uint64_t number);
 uint64_t id_of_text(uint64_t seed, const char *text);
 
+/* Whether the symbol is the reader's stand-in for a function that has none: "module+0x1234". */
+bool symbol_is_address(const char *symbol, const char *module_path, uint64_t address);
+
 #endif

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from fleet import RING, calls_in, comparable, manual_sql, recorded, report, running, worker
-from harness import ROOT, luge
+from harness import ROOT, luge, run
 
 HOSTILE = "x'); DROP TABLE windows; -- \\' \" `{a:b}` %41 é\t?"
 OF_EVENTS = ["min_ns", "p50_ns", "p99_ns", "paused_ns", "warnings"]
@@ -161,6 +161,18 @@ def test_diff_compares_two_values_of_a_label(any_store):
         assert comparable(json.loads(done.stdout)) == expected
     assert "most of all leaf" in luge("diff", "--store", any_store.url, "--by", "calls",
                                       "--threshold", "0%", first, second, status=1).stderr
+
+
+def test_stripped_builds_are_named_by_whoever_reads(store):
+    programs = [worker(), worker("-DLEAVES=1", '-DLEAF_SYMBOL="twig"')]
+    for number, program in enumerate(programs):
+        run("strip", program, "-o", "server")
+        store.push(f"--label=v={number}", recorded("profile", "work 3", program="./server"))
+    Path("server").unlink()
+    assert all(name.startswith("server+0x") for name in calls_in(store.report()))
+    for program, name, count in (programs[0], "leaf", 6), (programs[1], "twig", 3):
+        calls = calls_in(store.report("--binary", program))
+        assert (calls[name], calls["request"]) == (count, 3)
 
 
 def test_exports_and_the_page(store):
