@@ -38,6 +38,7 @@ static void end_answer(struct fetch *fetch)
 	insist(fetch, clickhouse_check_rows(&fetch->store));
 }
 
+/* Only a hash can be abridged: build=9e9e017 is not "9e9e017-dirty", nor 20270104 "202701041". */
 static void add_label_test(struct buffer *sql, const struct label *label)
 {
 	const size_t size = strlen(label->value);
@@ -47,7 +48,10 @@ static void add_label_test(struct buffer *sql, const struct label *label)
 		buffer_print(sql, "has(labels, ");
 	else if (label->own == LABEL_BUILD && size >= SHORTEST_BUILD_PREFIX &&
 		 strspn(label->value, "0123456789abcdef") == size)
-		buffer_print(sql, "(substring(build, 1, %zu) = ", size);
+		buffer_print(
+			sql,
+			"(if(match(build, '^[0-9a-f]{16,}$'), substring(build, 1, %zu), build) = ",
+			size);
 	else
 		buffer_print(sql, "(%s = ", own_label_names[label->own]);
 	sql_add_text(sql, label->own == OWN_LABELS ? pair : label->value);

@@ -99,6 +99,14 @@ def test_labels_select_runs(any_store):
                              *(f"--label={label}" for label in labels), status=1).stderr
 
 
+def test_only_a_hash_can_be_abridged(any_store):
+    counts = {"9e9e017": 1, "9e9e017-dirty": 10, "9e9e0178": 100, "5c01d7aa" * 5: 1000}
+    for build, count in counts.items():
+        any_store.push(f"--label=build={build}", recorded("profile", f"work {count}"))
+    for build, count in {**counts, "5c01d7a": 1000, "5c01d7": 0}.items():
+        assert any_store.calls("request", f"--label=build={build}") == count
+
+
 def test_names_and_labels_are_data(any_store):
     symbol = "it's); DROP TABLE paths; --"
     program = worker(f'-DLEAF_SYMBOL="{symbol}"', name="a'b\\c\udcff")
