@@ -209,6 +209,16 @@ static bool take_windows(struct pusher *pusher, struct walker *walker,
 	return is_whole;
 }
 
+/* One file can have more slow calls than the outbox holds. */
+static void post_slow_calls(void *context, struct parcel *parcel)
+{
+	struct pusher *pusher = context;
+
+	outbox_add(&pusher->target->outbox, parcel);
+	if (!pusher->is_down)
+		send_all(pusher);
+}
+
 bool pusher_take(struct pusher *pusher, const struct trace *trace, struct file_memory *memory)
 {
 	struct read_error error;
@@ -228,7 +238,7 @@ bool pusher_take(struct pusher *pusher, const struct trace *trace, struct file_m
 	const bool is_whole = take_windows(pusher, walker, &sources, memory);
 
 	if (sources.count && pusher->target->takes_slow_calls) {
-		slow_rows_pack(&pusher->target->outbox, walker, &sources, &memory->slow);
+		slow_rows_pack(walker, &sources, &memory->slow, post_slow_calls, pusher);
 		tell_of_unlisted(trace, memory);
 	}
 	memory->has_been_read = pusher->has_taken = true;

@@ -123,8 +123,9 @@ static bool choose(const struct trace *trace, const struct sources *sources,
 	return wants_any;
 }
 
-void slow_rows_pack(struct outbox *outbox, struct walker *walker, const struct sources *sources,
-		    struct slow_memory *memory)
+void slow_rows_pack(struct walker *walker, const struct sources *sources,
+		    struct slow_memory *memory, void (*post)(void *context, struct parcel *parcel),
+		    void *context)
 {
 	const struct trace *trace = walker->trace;
 	bool *is_wanted = allocate(trace->listed_count, sizeof *is_wanted);
@@ -145,11 +146,11 @@ void slow_rows_pack(struct outbox *outbox, struct walker *walker, const struct s
 		put_call(parcel, trace, source_of_call(sources, trace, slow->calls[at].listed),
 			 &slow->calls[at]);
 		if (parcel->body.size >= PARCEL_BYTES) {
-			outbox_add(outbox, parcel);
+			post(context, parcel);
 			parcel = parcel_create(TABLE_SLOW_CALLS);
 		}
 	}
-	outbox_add(outbox, parcel);
+	post(context, parcel);
 	slow_calls_free(slow);
 	free(is_wanted);
 }

@@ -19,9 +19,10 @@ struct slow_memory {
 	bool is_doubted; /* so all are packed again, and the store is asked which it lacks */
 };
 
-/* Packs the listed calls that are new, and those that have gone on since. There must be a source.
- */
-void slow_rows_pack(struct outbox *outbox, struct walker *walker, const struct sources *sources,
-		    struct slow_memory *memory);
+/* Packs the listed calls that are new, and those that have gone on since, and hands each parcel
+ * over to `post`. There must be a source. */
+void slow_rows_pack(struct walker *walker, const struct sources *sources,
+		    struct slow_memory *memory, void (*post)(void *context, struct parcel *parcel),
+		    void *context);
 
 #endif

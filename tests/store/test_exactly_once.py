@@ -287,6 +287,12 @@ def test_slow_calls_that_left_the_list_are_told_of(store):
     assert told and sum(told) + int(store.ask("SELECT uniqExact(number) FROM slow_calls")) == 3000
 
 
+def test_more_slow_calls_than_can_wait_all_reach_a_store_that_is_up(store):
+    labels = [f"--label=a{number}={'x' * 1000}" for number in range(20)]
+    store.push(*labels, recorded("ring=1M when='request>1ns'", "work 4000"))
+    assert store.ask("SELECT uniqExact(number) FROM slow_calls") == "4000\n"
+
+
 def test_stopping_while_the_store_is_down_fails():
     with listening(lambda request: None) as port, running("profile"):
         with following(f"clickhouse://127.0.0.1:{port}", "run.luge") as pusher:
