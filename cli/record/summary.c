@@ -90,7 +90,8 @@ static void print_line(const struct trace *trace, const struct event_count *coun
 	char *clock = count->kept ? describe_clock(file) : NULL;
 	char slow[64] = "";
 
-	if (file->slow_calls)
+	/* A snapshot's header counts the whole run's slow calls, which it does not list. */
+	if (file->slow_calls && !(file->flags & LUGE_FILE_SNAPSHOT))
 		snprintf(slow, sizeof slow, ", %s slow call%s", show_count(file->slow_calls).text,
 			 plural(file->slow_calls));
 	remark("%s%s event%s from %s thread%s%s in %s (%s)%s%s", count->is_estimate ? "about " : "",

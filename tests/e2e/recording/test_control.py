@@ -223,6 +223,13 @@ def test_a_snapshot_may_ask_for_the_name_of_the_live_file():
             assert Trace(f"luge.trace.run-{number}").calls("handle")
 
 
+def test_a_snapshot_claims_none_of_the_slow_calls_of_the_run():
+    with serving("output=own when=handle>1ns control") as server:
+        server.ask()
+        assert header_field("slow_calls", "own")
+        assert "slow call" not in luge("snap", server.pid).stderr.splitlines()[-1]
+
+
 def test_what_is_missing_is_named():
     with serving("") as server:
         assert "LUGE_OPTIONS=control" in luge("snap", server.pid, status=1).stderr
