@@ -98,7 +98,8 @@ def test_debian_package():
     assert_traces("root/usr/bin/luge")
     for pattern in ["share/man/man1/luge.1.gz", "share/bash-completion/completions/luge",
                     "share/zsh/vendor-completions/_luge", "lib/*/pkgconfig/luge.pc",
-                    "lib/*/cmake/luge/luge-config.cmake", "lib/*/libluge.so.0"]:
+                    "lib/*/cmake/luge/luge-config.cmake", "lib/*/libluge.so.0",
+                    "share/doc/luge/docs/install.md", "share/doc/luge/examples/kv.c"]:
         assert list(Path("root/usr").glob(pattern)), pattern
 
 
