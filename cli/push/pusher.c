@@ -8,6 +8,7 @@
 #include "common/typography.h"
 #include "reader/base/order.h"
 #include "reader/index/open.h"
+#include "reader/index/stream.h"
 
 #include <stdlib.h>
 
@@ -182,6 +183,19 @@ static void tell_of_unlisted(const struct trace *trace, struct file_memory *memo
 	memory->unlisted = unlisted;
 }
 
+/* Only a walk finds that out. */
+static void tell_of_damage(struct pusher *pusher, const struct trace *trace,
+			   struct file_memory *memory)
+{
+	const size_t count = file_damaged_blocks(trace, trace->files);
+
+	if (!count || memory->has_told_of_damage)
+		return;
+	memory->has_told_of_damage = pusher->target->has_dropped = true;
+	remark("%s is damaged: the calls in %s block%s could not be read", trace->files->path,
+	       show_count(count).text, plural(count));
+}
+
 static bool take_windows(struct pusher *pusher, struct walker *walker,
 			 const struct sources *sources, struct file_memory *memory)
 {
@@ -241,6 +255,7 @@ bool pusher_take(struct pusher *pusher, const struct trace *trace, struct file_m
 		slow_rows_pack(walker, &sources, &memory->slow, post_slow_calls, pusher);
 		tell_of_unlisted(trace, memory);
 	}
+	tell_of_damage(pusher, trace, memory);
 	memory->has_been_read = pusher->has_taken = true;
 	sources_free(&sources);
 	walker_destroy(walker);

@@ -33,6 +33,7 @@ struct file_memory {
 	uint64_t unlisted; /* slow calls that were never seen, as far as that has been said */
 	bool has_been_read;
 	bool has_told_of_ring;
+	bool has_told_of_damage;
 	uint64_t warnings[WARNINGS_REMEMBERED]; /* those that have been shown */
 };
 

@@ -247,12 +247,14 @@ static bool has_news(const struct window *window, uint64_t events)
 {
 	const uint64_t *totals = window->ledger->totals;
 	const uint64_t traced_ns = window->sums->tree.nodes->total_ns;
+	const bool has_lost_more = window->trace->files->lost > totals[TOTAL_LOST];
 
 	if (!window->trace->is_profile)
-		return renew_labels(window->ledger, window->source) || events || traced_ns;
+		return renew_labels(window->ledger, window->source) || events || traced_ns ||
+		       has_lost_more;
 	return events >= totals[TOTAL_EVENTS] &&
 	       (renew_labels(window->ledger, window->source) || events > totals[TOTAL_EVENTS] ||
-		traced_ns != totals[TOTAL_TRACED_NS]);
+		traced_ns != totals[TOTAL_TRACED_NS] || has_lost_more);
 }
 
 struct window window_read(struct walker *walker, const struct source *source, struct ledger *ledger)

@@ -3,6 +3,8 @@ import contextlib
 import shutil
 import signal
 import socket
+import struct
+from pathlib import Path
 
 import pytest
 
@@ -158,6 +160,23 @@ def test_ring_that_turns_too_fast_is_told_of(store):
         tell("work 100000")
         assert "were overwritten before they could be pushed" in store.push("run.luge")
     assert "rings overwrote about 9" in store.report()["warnings"][0]
+
+
+def test_what_a_full_file_goes_on_losing_reaches_the_store(store):
+    with running("max_size=1M") as tell:
+        tell("work 1000000")
+        store.push("run.luge")
+        tell("work 1000000")
+        store.push("run.luge")
+        assert store.report()["lost"] == report("run.luge")["lost"] > 10**7
+
+
+def test_damaged_block_is_told_of(store):
+    data = bytearray(Path(recorded("", "work 100000")).read_bytes())
+    packed = data.rindex(b"Chnk" + struct.pack("<I", 13))
+    data[packed + struct.unpack_from("<I", data, packed + 8)[0] - 1] ^= 1
+    Path("run.luge").write_bytes(data)
+    assert "the calls in 1 block could not be read" in store.push("run.luge", status=1)
 
 
 @pytest.mark.parametrize("options", ["profile", RING])
