@@ -22,8 +22,9 @@ static struct clickhouse *store_of(struct target *target)
 static enum outcome prepare(struct target *target)
 {
 	struct clickhouse *store = store_of(target);
-	const enum outcome outcome = tables_check(store);
+	enum outcome outcome = tables_check(store);
 
+	outcome = outcome ? outcome : tables_check_all(store);
 	return store->lacks_table ? tables_create(store) : outcome;
 }
 

@@ -111,6 +111,20 @@ enum outcome tables_check(struct clickhouse *store)
 			       version, LAYOUT_VERSION);
 }
 
+enum outcome tables_check_all(struct clickhouse *store)
+{
+	sql_add(store, "SELECT count() FROM system.tables WHERE database = currentDatabase() "
+		       "AND name IN ");
+	for (int table = 0; table < TABLES; table++)
+		sql_add(store, "%c'%s'", table ? ',' : '(', tables[table].name);
+	sql_add(store, ")");
+
+	const enum outcome outcome = clickhouse_select(store);
+
+	store->lacks_table |= !outcome && row_take_number(&store->rows) < TABLES;
+	return outcome;
+}
+
 /* The version comes last, so that a store which has one has all the tables. */
 enum outcome tables_create(struct clickhouse *store)
 {

@@ -69,6 +69,9 @@ enum outcome table_insert(struct clickhouse *store, enum table_id table, const s
 /* Whether this luge can use the tables. `store->lacks_table` says if there are none. */
 enum outcome tables_check(struct clickhouse *store);
 
+/* Sets `store->lacks_table` if one of them has been dropped. */
+enum outcome tables_check_all(struct clickhouse *store);
+
 /* Makes the database and those of the tables that are missing. */
 enum outcome tables_create(struct clickhouse *store);
 

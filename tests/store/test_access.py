@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from engines import PASSWORD, USER
-from fleet import forward, listening, recorded
+from fleet import RING, forward, listening, recorded
 from harness import luge, run
 
 NOWHERE = "clickhouse://127.0.0.1:1/luge"
@@ -90,6 +90,14 @@ def test_empty_store_says_what_to_do(store):
     assert "has no tables" in luge("report", "--store", store.url, status=1).stderr
     assert "has its tables" in store.push("--init")
     assert "holds no run yet" in luge("report", "--store", store.url, status=1).stderr
+
+
+@pytest.mark.parametrize("table", ["windows", "slow_calls", "paths", "functions"])
+def test_table_that_was_dropped_is_made_again(store, table):
+    store.push("--init")
+    store.ask(f"DROP TABLE {table}")
+    store.push(recorded(RING, "slow 30"))
+    assert store.ask(f"SELECT count() > 0 FROM {table}") == "1\n"
 
 
 def test_server_that_is_not_clickhouse_is_named_as_such():
