@@ -58,8 +58,10 @@ static void back_off(struct pusher *pusher, enum outcome outcome)
 
 	if (outcome == OUTCOME_REFUSED && !(pusher->is_patient && pusher->has_worked))
 		fail("%s", problem);
-	if (pusher->failures == 1)
+	if (pusher->failures == 1 || (outcome == OUTCOME_REFUSED && !pusher->was_refused)) {
 		remark("%s; trying again", problem);
+		pusher->was_refused = outcome == OUTCOME_REFUSED;
+	}
 	pusher->is_down = true;
 	pusher->is_prepared = false;
 	pusher->next_try_ns = luge_monotonic_ns() + (ms - luge_random_id() % (ms / 4)) * 1000000;

@@ -19,6 +19,7 @@ struct pusher {
 	bool has_taken;
 	bool is_down;         /* only pusher_flush() then tries the store */
 	unsigned failures;    /* in a row */
+	bool was_refused;     /* in one of those, as has been said */
 	uint64_t next_try_ns; /* on the monotonic clock */
 	uint64_t doubts;      /* how often the store may have lost what it had */
 };

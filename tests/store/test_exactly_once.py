@@ -280,6 +280,21 @@ def test_long_outage_backs_off_stays_bounded_and_says_so(store):
     assert comparable(store.report()) == comparable(report("run.luge"))
 
 
+def test_store_that_comes_back_and_refuses_is_told_of(store):
+    answers = []
+
+    def respond(request):
+        return answers.pop() if answers else forward(store.engine, request)
+
+    with (listening(respond) as port, running("profile") as tell,
+          following(f"clickhouse://127.0.0.1:{port}/{store.database}", "run.luge") as pusher):
+        wait_until(lambda: tell("work 1") or store.calls("request") > 3)
+        answers.extend([(401, b"who?"), (401, b"who?"), (503, b"down")])
+        wait_until(lambda: tell("work 1") or "works again" in remarks())
+        stop(pusher)
+    assert (remarks().count("answered 503"), remarks().count("answered 401")) == (1, 1)
+
+
 def test_hanging_call_is_sent_while_it_hangs_and_listed_once(store):
     def lengths():
         return store.ask("SELECT duration_ns FROM slow_calls WHERE state = 'running'").split()
