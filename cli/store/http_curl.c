@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { CONNECT_PATIENCE_S = 10 };
 
@@ -61,6 +62,9 @@ static struct http_result post(const struct http_request *request)
 	result.was_sent = sent;
 	result.is_untrusted =
 		code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+	/* libcurl quotes the URL of a proxy that it cannot use, password and all. */
+	if (strstr(problem, "Unsupported proxy"))
+		snprintf(problem, sizeof problem, "the URL of its proxy is not valid");
 	if (code)
 		snprintf(result.problem, sizeof result.problem, "%s",
 			 *problem ? problem : curl_easy_strerror(code));

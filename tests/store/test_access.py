@@ -52,6 +52,13 @@ def test_password_is_only_in_its_header_and_never_in_a_message():
     assert base64.b64decode(request.headers["Authorization"].split()[1]) == b"me:hunter2"
 
 
+@pytest.mark.parametrize("proxy", ["http://me:hunter2@127.0.0.1:x", "htp://me:hunter2@127.0.0.1"])
+def test_password_of_a_mistyped_proxy_is_not_repeated(proxy):
+    said = luge("report", "--store", NOWHERE, status=1,
+                env={"http_proxy": proxy, "no_proxy": None, "NO_PROXY": None}).stderr
+    assert "proxy" in said and "hunter2" not in said
+
+
 @pytest.mark.parametrize("name, is_trusted, works", [
     ("IP:127.0.0.1", True, True), ("IP:127.0.0.1", False, False),
     ("DNS:other.invalid", True, False)])
