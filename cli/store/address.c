@@ -158,6 +158,9 @@ struct address address_read(const char *flag, const char *url)
 			   scheme->kind == STORE_CLICKHOUSE ? "database" : "tenant", flag);
 	address.name = name_size ? format_text("%.*s", (int)name_size, name)
 				 : format_text("%s", scheme->default_name);
+	/* What was pushed to Pyroscope is remembered under this name. */
+	for (char *c = text + (host - text); c < host + host_length; c++)
+		*c = (char)luge_lower(*c);
 	address.origin = format_text("%s://%.*s:%lu", scheme->protocol, host_length, host, port);
 	address.shown = format_text("%s%.*s:%lu%s%s", scheme->name, host_length, host, port,
 				    *address.name ? "/" : "", address.name);

@@ -122,6 +122,13 @@ def test_window_that_may_have_arrived_or_is_refused_is_dropped(pyroscope, answer
     assert len(pyroscope.requests) == 1
 
 
+def test_host_in_capitals_is_the_same_store(pyroscope):
+    recorded("profile", "work 1")
+    for host in "localhost", "LocalHost":
+        luge("push", "--to", pyroscope.url.replace("127.0.0.1", host), "run.luge")
+    assert len(pyroscope.requests) == 1
+
+
 def test_wrong_password_loses_nothing(pyroscope):
     pyroscope.answers = [(401, b"")]
     pyroscope.push(recorded("profile", "work 1"), status=1)
