@@ -5,6 +5,7 @@
 #include "cli/store/dates.h"
 #include "common/format.h"
 #include "reader/base/order.h"
+#include "reader/index/ids.h"
 #include "reader/index/stream.h"
 
 #include <stdlib.h>
@@ -50,6 +51,40 @@ static size_t choose_threads(const struct window *window, struct summed_thread *
 		};
 	}
 	return count;
+}
+
+/* Threads can come and go between two readings. Their numbers are then missing, among those of
+ * processes. But so is that of a child that stored nothing, so they count only if the newest thread
+ * of the last reading has been overwritten too. */
+static uint64_t threads_missed(const struct window *window)
+{
+	const struct trace *trace = window->trace;
+	const struct ledger *ledger = window->ledger;
+
+	if (!ledger->mark_count || trace->files->flags & LUGE_FILE_SNAPSHOT)
+		return 0;
+
+	const uint64_t known = ledger->marks[ledger->mark_count - 1].fields[MARK_STREAM];
+	uint64_t newest = known;
+	uint64_t threads = 0;
+	uint64_t processes = 0;
+
+	for (size_t at = 0; at < window->source->thread_count; at++)
+		newest = greatest(newest,
+				  trace->threads[window->source->threads[at]].stream->number);
+	for (size_t at = 0; at < trace->thread_count; at++) {
+		const uint64_t number = trace->threads[at].stream->number;
+
+		if (number == known)
+			return 0;
+		threads += number > known && number <= newest;
+	}
+	for (size_t at = 0; at < trace->process_count; at++)
+		processes += trace->processes[at].ids->number > known &&
+			     trace->processes[at].ids->number <= newest;
+	return threads ? (newest - known) * threads / least(threads + processes, newest - known) -
+				 threads
+		       : 0;
 }
 
 static void renew_marks(const struct window *window, const struct summed_thread *threads,
@@ -270,6 +305,7 @@ struct window window_read(struct walker *walker, const struct source *source, st
 	window.sums = path_sums_build(walker, threads, count, &error);
 	if (!window.sums)
 		fail_with_error(&error);
+	window.sums->blocks_missed += threads_missed(&window);
 
 	const uint64_t events = events_in(window.sums);
 

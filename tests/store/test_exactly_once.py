@@ -162,6 +162,15 @@ def test_ring_that_turns_too_fast_is_told_of(store):
     assert "rings overwrote about 9" in store.report()["warnings"][0]
 
 
+def test_threads_that_came_and_went_between_pushes_count_as_missed(store):
+    with running("ring=64K") as tell:
+        tell("thread 1")
+        store.push("run.luge")
+        tell(*["thread 1"] * 500)
+        assert "were overwritten before they could be pushed" in store.push("run.luge")
+    assert int(store.ask("SELECT max(blocks_missed) FROM windows")) + store.calls("request") == 501
+
+
 def test_what_a_full_file_goes_on_losing_reaches_the_store(store):
     with running("max_size=1M") as tell:
         tell("work 1000000")
