@@ -11,13 +11,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A thread that a file lacks may be in the next: a snapshot has only one process. */
+/* A thread that a file lacks may be in the next: a snapshot has only one process, and a busy ring
+ * can turn while it is copied. Those that have been silent longest are forgotten first. */
 enum { MARKS_OF_ABSENT_THREADS = 1024 };
 
 static int compare_marks(const void *left, const void *right)
 {
 	return order_of(((const struct ledger_mark *)left)->fields[MARK_STREAM],
 			((const struct ledger_mark *)right)->fields[MARK_STREAM]);
+}
+
+static int compare_latest_first(const void *left, const void *right)
+{
+	return order_of(((const struct ledger_mark *)right)->fields[MARK_NS],
+			((const struct ledger_mark *)left)->fields[MARK_NS]);
 }
 
 static struct ledger_mark *mark_of(const struct window *window, size_t thread)
@@ -91,7 +98,7 @@ static void renew_marks(const struct window *window, const struct summed_thread 
 			size_t count)
 {
 	struct ledger *ledger = window->ledger;
-	struct ledger_mark *marks = allocate(count + MARKS_OF_ABSENT_THREADS, sizeof *marks);
+	struct ledger_mark *marks = allocate(count + ledger->mark_count, sizeof *marks);
 	bool *is_renewed = allocate(ledger->mark_count, sizeof *is_renewed);
 	uint64_t *forgotten = &ledger->totals[TOTAL_FORGOTTEN_STREAM];
 	size_t kept = count;
@@ -107,11 +114,13 @@ static void renew_marks(const struct window *window, const struct summed_thread 
 			  now.events, now.ns }
 		};
 	}
-	for (size_t at = ledger->mark_count; at--;) {
-		if (!is_renewed[at] && kept < count + MARKS_OF_ABSENT_THREADS)
+	for (size_t at = 0; at < ledger->mark_count; at++)
+		if (!is_renewed[at])
 			marks[kept++] = ledger->marks[at];
-		else if (!is_renewed[at])
-			*forgotten = greatest(*forgotten, ledger->marks[at].fields[MARK_STREAM]);
+	qsort(marks + count, kept - count, sizeof *marks, compare_latest_first);
+	while (kept > count + MARKS_OF_ABSENT_THREADS) {
+		kept--;
+		*forgotten = greatest(*forgotten, marks[kept].fields[MARK_STREAM]);
 	}
 	qsort(marks, kept, sizeof *marks, compare_marks);
 	free(ledger->marks);

@@ -1,5 +1,6 @@
 """Nothing counts twice, whatever is repeated and whoever is killed."""
 import contextlib
+import re
 import shutil
 import signal
 import socket
@@ -169,6 +170,25 @@ def test_threads_that_came_and_went_between_pushes_count_as_missed(store):
         tell(*["thread 1"] * 500)
         assert "were overwritten before they could be pushed" in store.push("run.luge")
     assert int(store.ask("SELECT max(blocks_missed) FROM windows")) + store.calls("request") == 501
+
+
+def test_old_thread_that_one_reading_misses_is_not_forgotten(store):
+    with running("ring=64M") as tell:
+        for _ in range(5):
+            tell(*["thread 1"] * 400, "work 1")
+            store.push("run.luge")
+        tell("thread 1")
+        # As when a ring turns while it is copied: no block of the first thread has a sequence.
+        data = bytearray(Path("run.luge").read_bytes())
+        for block in re.finditer(b"Chnk" + struct.pack("<I", 3), bytes(data)):
+            if struct.unpack_from("<I", data, block.start() + 40)[0] == tell.child.pid:
+                struct.pack_into("<Q", data, block.start() + 88, 0)
+        Path("copy.luge").write_bytes(data)
+        store.push("copy.luge")
+        tell("work 10000")
+    store.push("run.luge")
+    assert store.ask("SELECT max(forgotten_stream) > 0 FROM windows") == "1\n"
+    assert store.calls("request") == 12_006
 
 
 def test_what_a_full_file_goes_on_losing_reaches_the_store(store):
