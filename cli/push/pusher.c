@@ -163,7 +163,8 @@ static void tell_of_ring(const struct window *window, struct file_memory *memory
 	if (!sums->blocks_missed || memory->has_told_of_ring)
 		return;
 	memory->has_told_of_ring = true;
-	remark("%s: about %s of the events were overwritten before they could be pushed. The store "
+	remark("%s: about %s of the blocks of events were overwritten before they could be pushed. "
+	       "The store "
 	       "keeps count of such; 'profile' misses no call",
 	       window->trace->files->path,
 	       show_share(sums->blocks_missed, sums->blocks_missed + sums->blocks_read).text);

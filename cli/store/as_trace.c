@@ -241,7 +241,7 @@ static void write_warnings(struct making *making)
 		write_warning(
 			making,
 			pool_format(pool,
-				    "rings overwrote about %s of their events before those were "
+				    "rings overwrote about %s of their blocks before those were "
 				    "pushed, so counts and times are partial",
 				    show_share(missed, missed + fetched->totals[TOTAL_BLOCKS_READ])
 					    .text));
