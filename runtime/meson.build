@@ -228,7 +228,12 @@ if host_os == 'linux'
   foreach name : ['luge_*', '__xray_*', '_ZN6__xray*', '__gmon_start__']
     static_user_link_arguments += '-Wl,--export-dynamic-symbol=' + name
   endforeach
-  pkgconfig_libraries = ['-L${libdir}', '-Wl,--push-state,--no-as-needed,-lluge,--pop-state']
+  # meson drops a plain -L, and gives an rpath only for a plain -l.
+  pkgconfig_libraries = [
+    '-L${libdir}',
+    '-Wl,--push-state,--no-as-needed,-L${libdir},-lluge,--pop-state',
+    '-lluge',
+  ]
 else
   port_sources += files('port/darwin/peek.c', 'port/darwin/thread_state.c', 'port/darwin/usage.c')
 

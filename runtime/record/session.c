@@ -206,7 +206,8 @@ int luge_session_start(struct luge_recording *recording, int fd)
 	luge_threads_start();
 	recording->slot = (enum luge_slot)(recording - luge_recordings.slots);
 	recording->serial = ++luge_recordings.last_serial;
-	recording->is_inherited = recording->is_abandoned = false;
+	recording->is_abandoned = false;
+	recording->is_inherited = false;
 	recording->suspended_ticks = recording->suspended_since = 0;
 	memset(recording->matched, 0, sizeof recording->matched);
 	if (recording->capture_sets[1])

@@ -134,8 +134,19 @@ def test_cmake_find_package(prefix, target, api):
     assert calls() == 10
 
 
+def test_meson_finds_an_installed_luge(prefix):
+    Path("meson.build").write_text(
+        f"project('app', 'c')\n"
+        f"executable('app', 'app.c', c_args: {SLEDS}, dependencies: dependency('luge'))\n")
+    run("meson", "setup", "build", env={"CC": "clang-22"})
+    run("ninja", "-C", "build")
+    run("build/app", env=TRACING)
+    assert calls() == 10
+
+
 def test_meson_subproject_from_a_git_url_needs_no_dependency(prefix):
-    """Even where CMake, which meson also asks, would find an installed luge."""
+    """Even where CMake, which meson also asks, would find an installed luge. Built by the oldest
+    clang, since a project's compiler also builds its subprojects."""
     Path("subprojects").mkdir()
     Path("subprojects/luge.wrap").write_text(
         f"[wrap-git]\nurl = {ROOT.as_uri()}\nrevision = HEAD\n[provide]\ndependency_names = luge\n")
@@ -143,7 +154,7 @@ def test_meson_subproject_from_a_git_url_needs_no_dependency(prefix):
         f"project('app', 'c')\n"
         f"executable('app', 'app.c', c_args: {SLEDS}, dependencies: dependency('luge'))\n")
     setup = run("meson", "setup", "build", "--force-fallback-for=luge",
-                env={"CC": "clang-22", "PKG_CONFIG_PATH": None, "PKG_CONFIG_LIBDIR": "/nonexistent",
+                env={"CC": "clang-14", "PKG_CONFIG_PATH": None, "PKG_CONFIG_LIBDIR": "/nonexistent",
                      "CMAKE_PREFIX_PATH": prefix})
     assert Path("subprojects/luge/meson.build").exists()
     assert not re.search("capstone|curl|libdw|iberty|zlib|check",

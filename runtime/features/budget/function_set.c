@@ -21,8 +21,9 @@ void luge_function_set_remove(const struct luge_function_set *set, uint32_t inde
 {
 	_Atomic uint64_t *word = &set->words[index / 64];
 	const uint64_t summary_bit = 1ULL << index / 64 % 64;
+	const uint64_t others = ~(1ULL << index % 64);
 
-	if (*word &= ~(1ULL << index % 64))
+	if (atomic_fetch_and(word, others) & others)
 		return;
 	set->summary[index / 4096] &= ~summary_bit;
 	if (*word)
