@@ -224,8 +224,9 @@ enum luge_record_type {
 	/* A tick has come since the record before, so the time since the latest reading goes to the
 	 * innermost call. Optionally u32: by how many microseconds it was late, if it was. */
 	LUGE_RECORD_TICK = 13,
-	/* One or two u64, each an enum luge_wait_state << 56 | nanoseconds: how long the thread has
-	 * been off the CPU. What fits was since the record before; the rest was in short pieces. */
+	/* One to three u64, each an enum luge_wait_state << 56 | nanoseconds: how long the thread
+	 * has been off the CPU. What fits was since the record before; the rest was in short
+	 * pieces. */
 	LUGE_RECORD_WAIT = 14,
 	/* u32 position and u32 id of an open call; u32 kind | label size << 8 | size << 16; the
 	 * label's bytes, then the value's. */
@@ -235,6 +236,9 @@ enum luge_record_type {
 	 * the latest tick, or 0; plus LUGE_OMITTED_COARSE if a coarse event follows that reading.
 	 */
 	LUGE_RECORD_OMITTED = 16,
+	/* As a tick, but the thread or the ticker has just woken. So unlike one it is no sample of
+	 * what the thread does while it runs. */
+	LUGE_RECORD_WAKE = 17,
 };
 
 enum { LUGE_OMITTED_COARSE = 1 };
@@ -243,9 +247,11 @@ enum luge_wait_state {
 	LUGE_WAIT_BLOCKED = 1,
 	LUGE_WAIT_PREEMPTED = 2,
 	LUGE_WAIT_ESTIMATED = 4, /* with either: only the sum of the two was measured */
+	/* No wait: running time since the latest reading that the latest tick's function is due. */
+	LUGE_WAIT_SAMPLED = 8,
 };
 
-enum { LUGE_WAIT_STATE_SHIFT = 56, LUGE_MOST_WAIT_WORDS = 6 };
+enum { LUGE_WAIT_STATE_SHIFT = 56, LUGE_MOST_WAIT_WORDS = 8 };
 
 /* The first six are integers of up to 8 bytes. */
 enum luge_value_kind {
@@ -314,14 +320,20 @@ static inline uint32_t luge_record_type(uint32_t head)
 	return head >> 2 & 0x3f;
 }
 
+static inline bool luge_record_is_tick_or_wake(uint32_t type)
+{
+	return type == LUGE_RECORD_TICK || type == LUGE_RECORD_WAKE;
+}
+
 /* Whether coarse events count as coming after the time of such a record, as they do after that of
  * an exact event. The other types come by the count of events and not by the clock, so charging
  * time at them would favour code that makes many calls. */
 static inline bool luge_record_is_reading(uint32_t type)
 {
-	return type == LUGE_RECORD_TICK || type == LUGE_RECORD_MARK || type == LUGE_RECORD_CUSTOM ||
-	       type == LUGE_RECORD_TYPED || type == LUGE_RECORD_THREAD_END ||
-	       type == LUGE_RECORD_UNWIND || type == LUGE_RECORD_WAIT;
+	return luge_record_is_tick_or_wake(type) || type == LUGE_RECORD_MARK ||
+	       type == LUGE_RECORD_CUSTOM || type == LUGE_RECORD_TYPED ||
+	       type == LUGE_RECORD_THREAD_END || type == LUGE_RECORD_UNWIND ||
+	       type == LUGE_RECORD_WAIT;
 }
 
 /* Never 0, so that a walk over damaged records ends. */

@@ -35,7 +35,8 @@ struct builder {
 	uint64_t coarse_time; /* LUGE_TIME_COARSE, or no time at all in a file that has none */
 	bool is_adrift;       /* there has been one since that reading */
 	uint32_t sampled_id;  /* the function that the latest tick found running */
-	/* See coarse.h. */
+	/* See coarse.h. A look ahead ends with its block, and the next begins with a pause. */
+	bool has_paused;
 	const uint32_t *charge_at;
 	uint64_t charge_until_ns;
 
@@ -166,6 +167,7 @@ static bool read_point(struct stack *stack, const uint32_t *record, struct trace
 
 	switch (luge_record_type(*record)) {
 	case LUGE_RECORD_TICK:
+	case LUGE_RECORD_WAKE:
 		point->kind = POINT_LATE;
 		point->value = record[2] * UINT64_C(1000);
 		return words >= 3;
@@ -207,6 +209,7 @@ static void read_pause(struct builder *builder, const uint32_t *record, uint64_t
 	    OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
 		builder->is_adrift = false;
 	stack->now = builder->is_adrift ? stack->before + length : clock_ns;
+	builder->has_paused = true;
 	if (length)
 		calls_point(&stack->calls, &(struct trace_point){ .kind = POINT_PAUSE,
 								  .ns = stack->now - length,
@@ -277,8 +280,8 @@ static void read_event(struct builder *builder, const uint32_t *record)
 	builder->slow_id = 0;
 }
 
-/* Ahead of the first coarse event after a reading. A longer stretch is a stall, which has come
- * after the last of them, or there would be a tick among them. */
+/* Ahead of the first coarse event after a reading or a pause. A longer stretch is a stall, which
+ * has come after the last of them, or there would be a tick among them. */
 static void plan_stretch(struct builder *builder)
 {
 	const struct stack *stack = &builder->stack;
@@ -287,10 +290,17 @@ static void plan_stretch(struct builder *builder)
 				   stack->frames[stack->depth].id, builder->sampled_id);
 
 	builder->is_adrift = true;
+	builder->has_paused = false;
 	if (!end.charge_at)
 		return;
-	builder->charge_until_ns = record_ns(stack, end.time);
-	if (builder->charge_until_ns - stack->now <= stack->cursor.file->resolution_ns)
+
+	const uint64_t length = record_ns(stack, end.record[1]) - stack->now;
+	const bool is_wait =
+		!(*end.record & 3) && luge_record_type(*end.record) == LUGE_RECORD_WAIT;
+	const uint64_t due = is_wait ? waiting_sampled_ns(end.record, length) : length;
+
+	builder->charge_until_ns = stack->now + due;
+	if (due <= stack->cursor.file->resolution_ns)
 		builder->charge_at = end.charge_at;
 }
 
@@ -413,7 +423,8 @@ static bool read_run(struct builder *builder)
 			return false;
 		if (builder->checkpoint_ratio)
 			consider_checkpoint(builder);
-		if (is_coarse(builder, record) && !builder->is_adrift && builder->sampled_id)
+		if (is_coarse(builder, record) && (!builder->is_adrift || builder->has_paused) &&
+		    builder->sampled_id)
 			plan_stretch(builder);
 		charge_if_due(builder);
 		if (*record & 3 && read_plain_events(builder, is_coarse(builder, record)))

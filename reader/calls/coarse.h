@@ -2,7 +2,8 @@
  *
  * If a tick has come in that stretch, its record says where the time goes. If none has, the stretch
  * is charged to the function that the latest tick found running, should that run in it. Over many
- * such stretches each function then gets its share, just as it does from the ticks themselves. */
+ * such stretches each function then gets its share, just as it does from the ticks themselves. A
+ * stretch that ends in a wait is placed likewise, for as much as the wait says is due. */
 #ifndef LUGE_READER_CALLS_COARSE_H
 #define LUGE_READER_CALLS_COARSE_H
 
@@ -13,7 +14,7 @@ enum { OVERDUE_PERIODS = 4 };
 
 struct stretch_end {
 	const uint32_t *charge_at; /* the record ahead of which time is to advance; NULL for none */
-	uint32_t time;             /* the low half of the time at the end of the stretch */
+	const uint32_t *record;    /* the reading that ends the stretch */
 };
 
 /* Looks through the records from `at`, a coarse event, to the next reading of the clock. `top_id`

@@ -25,23 +25,43 @@ static void place(struct stack *stack, struct waits found, bool is_estimate)
 	}
 }
 
-void waiting_read(struct stack *stack, const uint32_t *record)
+struct wait_record {
+	struct waits waits;
+	bool is_estimate;
+	uint64_t sampled_ns;
+};
+
+static struct wait_record decode(const uint32_t *record)
 {
 	const uint32_t words = (uint32_t)least(luge_record_words(*record), LUGE_MOST_WAIT_WORDS);
-	struct waits found = { 0 };
-	bool is_estimate = false;
+	struct wait_record found = { 0 };
 
 	for (uint32_t at = 2; at + 1 < words; at += 2) {
 		const uint64_t word = record_u64(record + at);
 		const uint64_t state = word >> LUGE_WAIT_STATE_SHIFT;
 		const uint64_t ns = word - (state << LUGE_WAIT_STATE_SHIFT);
 
-		found.blocked_ns += state & LUGE_WAIT_BLOCKED ? ns : 0;
-		found.preempted_ns += state & LUGE_WAIT_PREEMPTED ? ns : 0;
-		is_estimate |= (state & LUGE_WAIT_ESTIMATED) != 0;
+		found.waits.blocked_ns += state & LUGE_WAIT_BLOCKED ? ns : 0;
+		found.waits.preempted_ns += state & LUGE_WAIT_PREEMPTED ? ns : 0;
+		found.sampled_ns += state & LUGE_WAIT_SAMPLED ? ns : 0;
+		found.is_estimate |= (state & LUGE_WAIT_ESTIMATED) != 0;
 	}
+	return found;
+}
+
+void waiting_read(struct stack *stack, const uint32_t *record)
+{
+	const struct wait_record found = decode(record);
+
 	stack_drop_switched(stack);
-	place(stack, found, is_estimate);
+	place(stack, found.waits, found.is_estimate);
+}
+
+uint64_t waiting_sampled_ns(const uint32_t *record, uint64_t stretch_ns)
+{
+	const struct wait_record found = decode(record);
+
+	return least(found.sampled_ns, stretch_ns - least(waits_ns(found.waits), stretch_ns));
 }
 
 static uint64_t part_of(uint64_t ns, uint16_t share)

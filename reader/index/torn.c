@@ -44,8 +44,8 @@ static uint64_t opening_size(const struct trace_file *file, const struct block *
 	read_at(block_descriptor(file, block), block->offset + OPENING_BYTES, words, sizeof words);
 
 	const uint32_t first = luge_record_words(words[0]);
-	const bool is_tick =
-		first <= LONGEST_TICK && words[0] == luge_other_head(LUGE_RECORD_TICK, first);
+	const bool is_tick = first <= LONGEST_TICK && (words[0] & 3) == LUGE_KIND_OTHER &&
+			     luge_record_is_tick_or_wake(luge_record_type(words[0]));
 
 	return (first + (is_tick ? luge_record_words(words[first]) : 0)) * sizeof *words;
 }

@@ -20,6 +20,8 @@ struct luge_wait {
 	uint64_t blocked_ns;
 	uint64_t preempted_ns;
 	bool is_estimate; /* only the sum of those two is measured */
+	/* Of the time that it ran, what is due to the latest sample: see record/waits.h. */
+	uint64_t sampled_ns;
 };
 
 /* For the calling thread, since `*usage`, which it brings up to date. `*wait` starts zeroed. It is

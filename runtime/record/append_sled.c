@@ -81,13 +81,13 @@ static struct luge_reservation reserve_after(struct luge_local *local, const str
 /* A tick that comes during a refill is passed over, since that time is no function's. A late one is
  * not: it stands for time before the refill too. */
 static struct luge_reservation reserve_words(struct luge_recording *recording, uint32_t words,
-					     uint32_t *refused, bool is_coarse, uint32_t *tick)
+					     uint32_t *refused, bool is_coarse, uint32_t *tick,
+					     struct luge_wait *wait)
 {
 	struct luge_local *local = luge_os_local();
 	struct luge_writer *writer = luge_writer_of(local->thread, recording);
 	const bool may_have_room = !refused && !local->vforking;
 	struct luge_reservation got = { 0 };
-	struct luge_wait wait = { 0 };
 
 	if (writer && writer->is_losing && luge_clock_ticks() < writer->retry_ticks)
 		return got;
@@ -95,14 +95,14 @@ static struct luge_reservation reserve_words(struct luge_recording *recording, u
 		got = try_reserve(local, words,
 				  atomic_load_explicit(&local->deadline, memory_order_relaxed));
 	if (!got.record && writer)
-		wait = luge_waits_take(recording, &writer->waits, luge_clock_ticks(), is_coarse);
+		*wait = luge_waits_take(recording, &writer->waits, luge_clock_ticks(), is_coarse);
 	if (!got.record && may_have_room)
-		got = reserve_after(local, &wait, words);
+		got = reserve_after(local, wait, words);
 	for (int i = 0; !got.record && i < REFILLS_BEFORE_GIVING_UP; i++) {
 		struct luge_refill refill = { .words = words,
 					      .refused = i ? NULL : refused,
 					      .since = luge_clock_ticks(),
-					      .wait = i ? NULL : &wait };
+					      .wait = i ? NULL : wait };
 
 		luge_on_side_stack(luge_refill, &refill);
 		if (!refill.done)
@@ -112,6 +112,17 @@ static struct luge_reservation reserve_words(struct luge_recording *recording, u
 		got = try_reserve(local, words, LUGE_NO_DEADLINE);
 	}
 	return got;
+}
+
+static enum luge_record_type weigh_tick(struct luge_recording *recording,
+					const struct luge_wait *wait, uint32_t former)
+{
+	struct luge_writer *writer = luge_writer_of(luge_os_local()->thread, recording);
+
+	return writer && luge_waits_weigh_tick(recording, &writer->waits, wait, former,
+					       luge_clock_ticks())
+		       ? LUGE_RECORD_TICK
+		       : LUGE_RECORD_WAKE;
 }
 
 /* Stores a record for the tick first, if one has come. The thread takes that up only once
@@ -126,13 +137,14 @@ static struct luge_reservation reserve(struct luge_recording *recording, uint32_
 	const uint32_t late_us = has_ticked ? luge_ticker_lateness_after(former) : 0;
 	/* A word of zero would make each refill look through the block for unfinished records. */
 	const uint32_t tick_words = has_ticked ? LUGE_TICK_WORDS + (late_us != 0) : 0;
+	struct luge_wait wait = { 0 };
 	struct luge_reservation got =
-		reserve_words(recording, words + tick_words, refused, is_coarse, &tick);
+		reserve_words(recording, words + tick_words, refused, is_coarse, &tick, &wait);
 
 	luge_take_up_tick(local, got.record ? tick : LUGE_NO_TICK);
 	got.is_ticking = tick != LUGE_NO_TICK;
 	if (got.record && has_ticked) {
-		got.record[0] = luge_other_head(LUGE_RECORD_TICK, tick_words);
+		got.record[0] = luge_other_head(weigh_tick(recording, &wait, former), tick_words);
 		if (late_us)
 			got.record[2] = late_us;
 		got.record[1] = got.time;

@@ -8,9 +8,6 @@
 enum {
 	/* It parks when no thread has taken up so many ticks in a row. */
 	IDLE_TICKS = 8,
-	/* Each period is shorter by a random amount up to this part, so that the ticks do not keep
-	 * step with the program. */
-	JITTER_PART = 4,
 	TICKS_BETWEEN_ACCOUNTS = 64,
 	MS = 1000000,
 	/* Of the periods that a budget chooses. */
@@ -66,15 +63,27 @@ static uint32_t resolution_of(const struct luge_recording *recording)
 	return recording ? ticks.resolution_ns[recording->slot] : FINEST_MS * MS;
 }
 
+static uint32_t random_below(uint32_t limit)
+{
+	ticks.random = ticks.random * 1664525 + 1013904223;
+	return (uint32_t)((uint64_t)ticks.random * limit >> 32);
+}
+
+/* As if the ticks had been going on, or the work that woke the ticker would never be sampled. */
+static void plan_first(uint64_t now)
+{
+	ticks.last_ns = now;
+	ticks.due_ns = now + random_below(luge_mean_period(resolution_of(luge_recordings.active)));
+}
+
 static void plan_next(uint64_t now)
 {
 	const uint32_t period = resolution_of(luge_recordings.active);
 
-	ticks.random = ticks.random * 1664525 + 1013904223;
 	ticks.last_ns = now;
 	/* From the last deadline, or each delay in waking would lengthen the period. */
 	ticks.due_ns = (now - ticks.due_ns < period / 2 ? ticks.due_ns : now) + period -
-		       ((uint64_t)ticks.random * (period / JITTER_PART) >> 32);
+		       random_below(period / LUGE_JITTER_PART);
 }
 
 static void fall_silent(enum luge_ticker_state state)
@@ -134,7 +143,7 @@ static void ticker_step(void)
 		if (state == LUGE_TICKER_STOPPED)
 			begin();
 		ticks.idle_ticks = 0;
-		plan_next(now);
+		plan_first(now);
 		luge_ticker.state = LUGE_TICKER_TICKING;
 	} else if (now < ticks.due_ns) {
 		luge_service_sleep(&service, ticks.due_ns - now);

@@ -43,6 +43,15 @@ void luge_ticker_start_if_overdue(void);
 
 /* The rest is sled code. */
 
+/* Each period is shorter by a random amount up to this part, so that the ticks do not keep step
+ * with the program. */
+enum { LUGE_JITTER_PART = 4 };
+
+static inline uint32_t luge_mean_period(uint32_t resolution)
+{
+	return resolution - resolution / LUGE_JITTER_PART / 2;
+}
+
 /* The tick that the calling thread may take up, or LUGE_NO_TICK. It must first read the clock, and
  * check the generation. Only a coarse event is worth waking the ticker for. */
 static inline uint32_t luge_ticker_offer(const struct luge_local *local, bool is_coarse)

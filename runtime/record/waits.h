@@ -20,6 +20,9 @@ struct luge_waits {
 	uint64_t span;      /* the ticks between the last two measurements */
 	uint32_t doublings; /* of the period */
 	uint64_t owed_ns;   /* blocking that no tick has found yet */
+	uint64_t ticked_at; /* when the thread last took up a tick */
+	bool has_woken;     /* that tick was no sample */
+	uint64_t unpaid_ns; /* of the weight of samples */
 };
 
 /* The periods are from the shortest to 16 times that. */
@@ -31,6 +34,15 @@ enum { LUGE_SHORTEST_PERIOD_NS = 12500, LUGE_MOST_DOUBLINGS = 4 };
  * gives struct luge_local its deadline. `is_coarse` is of the event that has asked. */
 struct luge_wait luge_waits_take(const struct luge_recording *recording, struct luge_waits *waits,
 				 uint64_t now, bool is_coarse);
+
+/* For a coarse event that takes up a tick at `now`, with the wait that it has just taken. Returns
+ * whether the tick is a sample: one that came while the thread ran.
+ *
+ * A sample stands for a whole period, but gets only the time since the clock was last read. Just
+ * after a wake that is far less, and the rest of the work between waits would go to the call that
+ * waits. So later waits make up the difference from that work, in their `sampled_ns`. */
+bool luge_waits_weigh_tick(const struct luge_recording *recording, struct luge_waits *waits,
+			   const struct luge_wait *wait, uint32_t former_tick, uint64_t now);
 
 /* Makes the thread overdue, if more than the shortest period has passed since `since`. */
 void luge_waits_suspect(const struct luge_recording *recording, struct luge_waits *waits,
@@ -50,7 +62,8 @@ static inline uint64_t luge_wait_ticks(const struct luge_waits *waits, const str
 /* The size of the record for it, which is 0 if it needs none. */
 static inline uint32_t luge_wait_words(const struct luge_wait *wait)
 {
-	const uint32_t states = (wait->blocked_ns != 0) + (wait->preempted_ns != 0);
+	const uint32_t states =
+		(wait->blocked_ns != 0) + (wait->preempted_ns != 0) + (wait->sampled_ns != 0);
 
 	return states ? 2 + 2 * states : 0;
 }

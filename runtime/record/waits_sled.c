@@ -21,26 +21,61 @@ static void plan_next(const struct luge_recording *recording, struct luge_waits 
 	set_deadline(waits, deadline < end_of_epoch ? deadline : end_of_epoch);
 }
 
+static uint64_t ran_ns(const struct luge_wait *wait)
+{
+	return wait->wall_ns - wait->blocked_ns - wait->preempted_ns;
+}
+
+/* Takes at most `most` from a debt. */
+static uint64_t pay(uint64_t *debt, uint64_t most)
+{
+	const uint64_t paid = *debt < most ? *debt : most;
+
+	*debt -= paid;
+	return paid;
+}
+
+static void owe(const struct luge_recording *recording, uint64_t *debt, uint64_t ns)
+{
+	const uint64_t most = MOST_OWED_TICKS * (uint64_t)recording->file.header->resolution_ns;
+
+	*debt = *debt + ns < most ? *debt + ns : most;
+}
+
 /* All the time between two ticks goes to the call that the second finds. If the thread was running
  * then, its short waits were another call's. They are saved up for a tick that finds it blocked,
  * which on average gives each call its share. */
 static void settle_with_tick(const struct luge_recording *recording, struct luge_waits *waits,
 			     uint64_t now, struct luge_wait *wait)
 {
-	const uint64_t most = MOST_OWED_TICKS * (uint64_t)recording->file.header->resolution_ns;
-
 	if (luge_ticker_has_just_ticked(luge_os_local(), now - recording->shortest_period)) {
-		waits->owed_ns += wait->blocked_ns;
-		waits->owed_ns = waits->owed_ns < most ? waits->owed_ns : most;
+		owe(recording, &waits->owed_ns, wait->blocked_ns);
 		wait->blocked_ns = 0;
 		return;
 	}
 
-	const uint64_t ran = wait->wall_ns - wait->blocked_ns - wait->preempted_ns;
-	const uint64_t paid = waits->owed_ns < ran ? waits->owed_ns : ran;
+	wait->blocked_ns += pay(&waits->owed_ns, ran_ns(wait));
 
-	wait->blocked_ns += paid;
-	waits->owed_ns -= paid;
+	/* What has run for longer than a period is a stall of the call's own. */
+	if (ran_ns(wait) < recording->file.header->resolution_ns)
+		wait->sampled_ns = pay(&waits->unpaid_ns, ran_ns(wait));
+}
+
+bool luge_waits_weigh_tick(const struct luge_recording *recording, struct luge_waits *waits,
+			   const struct luge_wait *wait, uint32_t former_tick, uint64_t now)
+{
+	const bool is_sample = former_tick != LUGE_NO_TICK && !wait->blocked_ns;
+
+	if (is_sample && waits->has_woken && recording->shortest_period) {
+		const uint64_t weight_ns = luge_mean_period(recording->file.header->resolution_ns);
+		const uint64_t had_ns = (now - waits->ticked_at) * LUGE_SHORTEST_PERIOD_NS /
+					recording->shortest_period;
+
+		owe(recording, &waits->unpaid_ns, had_ns < weight_ns ? weight_ns - had_ns : 0);
+	}
+	waits->ticked_at = now;
+	waits->has_woken = !is_sample;
+	return is_sample;
 }
 
 struct luge_wait luge_waits_take(const struct luge_recording *recording, struct luge_waits *waits,
@@ -92,9 +127,11 @@ static volatile uint32_t *put_state(volatile uint32_t *at, uint64_t ns, uint64_t
 void luge_wait_put(volatile uint32_t *record, const struct luge_wait *wait, uint32_t time)
 {
 	const unsigned estimated = wait->is_estimate ? LUGE_WAIT_ESTIMATED : 0;
+	volatile uint32_t *at = record + 2;
 
 	record[0] = luge_other_head(LUGE_RECORD_WAIT, luge_wait_words(wait));
-	put_state(put_state(record + 2, wait->blocked_ns, LUGE_WAIT_BLOCKED | estimated),
-		  wait->preempted_ns, LUGE_WAIT_PREEMPTED | estimated);
+	at = put_state(at, wait->blocked_ns, LUGE_WAIT_BLOCKED | estimated);
+	at = put_state(at, wait->preempted_ns, LUGE_WAIT_PREEMPTED | estimated);
+	put_state(at, wait->sampled_ns, LUGE_WAIT_SAMPLED);
 	record[1] = time;
 }

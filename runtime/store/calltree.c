@@ -116,6 +116,7 @@ bool luge_calltree_clear(struct luge_calltree *tree)
 	LUGE_ASSERT(luge_is_guarded());
 	tree->count = tree->depth = 0;
 	tree->last_ticks = tree->paused = 0;
+	tree->sampled = NULL;
 	tree->fibers = (struct luge_fiber_state){ 0 };
 	luge_waiting_forget(&tree->waiting);
 	tree->part = tree->part_end = NULL;

@@ -43,6 +43,9 @@ unsigned luge_calltree_add(struct luge_calltree *tree, enum luge_kind kind, uint
 uint64_t luge_calltree_add_wait(struct luge_calltree *tree, uint32_t id, uint64_t most,
 				uint64_t ticks);
 
+/* Charges up to `most` of the time until `ticks` to the path that `sampled` names. */
+void luge_calltree_add_sampled(struct luge_calltree *tree, uint64_t most, uint64_t ticks);
+
 /* Forgets the open calls, for another thread to go on with the tree. */
 static inline void luge_calltree_unwind(struct luge_calltree *tree)
 {

@@ -137,12 +137,29 @@ __attribute__((flatten)) unsigned luge_calltree_add(struct luge_calltree *tree, 
 	return move_anywhere(tree, kind, id, position);
 }
 
-uint64_t luge_calltree_add_wait(struct luge_calltree *tree, uint32_t id, uint64_t most,
-				uint64_t ticks)
+static uint64_t uncharged(const struct luge_calltree *tree, uint64_t most, uint64_t ticks)
 {
 	const uint64_t now = ticks - tree->paused;
 	const uint64_t gap = now > tree->last_ticks ? now - tree->last_ticks : 0;
-	const uint64_t waited = most < gap ? most : gap;
+
+	return most < gap ? most : gap;
+}
+
+void luge_calltree_add_sampled(struct luge_calltree *tree, uint64_t most, uint64_t ticks)
+{
+	struct luge_profile_node *node = tree->sampled;
+	const uint64_t due = uncharged(tree, most, ticks);
+
+	if (!node)
+		return;
+	node->self_ticks += due;
+	tree->last_ticks += due;
+}
+
+uint64_t luge_calltree_add_wait(struct luge_calltree *tree, uint32_t id, uint64_t most,
+				uint64_t ticks)
+{
+	const uint64_t waited = uncharged(tree, most, ticks);
 
 	if (!tree->depth)
 		return 0;

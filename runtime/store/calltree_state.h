@@ -60,6 +60,7 @@ struct luge_calltree {
 	uintptr_t stack_top;
 
 	struct luge_profile_node *root;
+	struct luge_profile_node *sampled; /* or NULL */
 	/* The nodes that were given last, and the first of them that is free. */
 	struct luge_profile_node *part, *part_end, *next;
 	uint32_t own_current; /* where `current` points if the owner has not set it */

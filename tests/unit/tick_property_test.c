@@ -174,6 +174,50 @@ START_TEST(stall_goes_to_the_very_call_that_had_it)
 }
 END_TEST
 
+static void store_reading(enum luge_record_type type, uint64_t blocked_ns, uint64_t sampled_ns)
+{
+	const uint64_t wait[] = { (uint64_t)LUGE_WAIT_BLOCKED << LUGE_WAIT_STATE_SHIFT | blocked_ns,
+				  (uint64_t)LUGE_WAIT_SAMPLED << LUGE_WAIT_STATE_SHIFT |
+					  sampled_ns };
+
+	if (blocked_ns)
+		writer_record(&made, luge_other_head(LUGE_RECORD_WAIT, 6), model.now, wait,
+			      sizeof wait);
+	writer_record(&made, luge_other_head(type, 2), model.now, NULL, 0);
+}
+
+/* The second wait asks for more than has run. */
+START_TEST(wait_gives_the_sampled_function_its_due)
+{
+	const uint64_t asked[] = { 300, 5000 };
+
+	start(0);
+	model.next_tick = UINT64_MAX;
+	store_reading(LUGE_RECORD_WAKE, 0, 0);
+	enter(TINY);
+	work(100);
+	store_reading(LUGE_RECORD_TICK, 0, 0);
+	leave();
+	for (size_t at = 0; at < 2; at++) {
+		call_tiny();
+		enter(ORDINARY);
+		work(995 + 5 * PERIOD);
+		store_reading(LUGE_RECORD_WAKE, 5 * PERIOD, asked[at]);
+		leave();
+	}
+	writer_finish(&made, (struct luge_file_header){ .resolution_ns = PERIOD });
+
+	struct walker *walker = made_open((struct selection){ .from_ns = 0 });
+	struct stats *stats = made_stats(walker);
+
+	ck_assert_uint_eq(stats->functions[0].waits.blocked_ns, 10 * PERIOD);
+	ck_assert_uint_eq(stats->functions[0].self_ns, 10 * PERIOD + 700);
+	ck_assert_uint_eq(stats->functions[1].self_ns, 100 + 300 + 1000);
+	stats_free(stats);
+	made_close(walker);
+}
+END_TEST
+
 static struct stats *stats_on(struct walker *walker, size_t cpus)
 {
 	walker->cpus = cpus;
@@ -223,5 +267,6 @@ int main(void)
 			    SEEDS / 3);
 	tcase_add_loop_test(tests, stall_goes_to_the_very_call_that_had_it, 0, SEEDS);
 	tcase_add_loop_test(tests, sums_are_the_same_wherever_the_reading_begins, 0, SEEDS / 3);
+	tcase_add_test(tests, wait_gives_the_sampled_function_its_due);
 	return run_suite("tick properties", tests);
 }

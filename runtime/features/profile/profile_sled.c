@@ -71,6 +71,8 @@ static void add_wait(struct luge_profile *profile, const struct luge_wait *wait,
 	part->unplaced_ticks +=
 		luge_calltree_add_wait(&profile->tree, LUGE_ID_PREEMPTED, preempted, ticks);
 	part->estimated_ticks += wait->is_estimate ? preempted : 0;
+	luge_calltree_add_sampled(&profile->tree, luge_wait_ticks(waits, wait, wait->sampled_ns),
+				  ticks);
 }
 
 /* The marks are relaxed: no other thread reads them. */
@@ -180,8 +182,18 @@ static uint64_t read_clock(const struct luge_recording *recording, struct luge_p
 		now = luge_clock_ticks();
 		*wait = luge_waits_take(recording, waits, now, is_coarse);
 	}
+
+	const uint32_t former = luge_tick_of(luge_os_local());
+
 	if (!open_short_way(recording, profile, is_coarse))
 		return 0;
+
+	const uint32_t tick = luge_tick_of(luge_os_local());
+
+	if (now && tick != former && tick != LUGE_NO_TICK &&
+	    luge_waits_weigh_tick(recording, waits, wait, former, now))
+		profile->tree.sampled =
+			profile->tree.depth ? luge_calltree_top(&profile->tree) : NULL;
 	return (now && !wait->wall_ns ? now : luge_clock_ticks()) - recording->suspended_ticks;
 }
 

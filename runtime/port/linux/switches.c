@@ -44,6 +44,8 @@ struct luge_wait luge_os_measure_thread(uint32_t tid, struct luge_usage usage)
 	if (next)
 		luge_split_wait(&usage, blocks, strtoull(next + 1, NULL, 10), off_ns, &wait);
 	else
-		wait = (struct luge_wait){ wait.wall_ns, off_ns, 0, true };
+		wait = (struct luge_wait){ .wall_ns = wait.wall_ns,
+					   .blocked_ns = off_ns,
+					   .is_estimate = true };
 	return wait;
 }

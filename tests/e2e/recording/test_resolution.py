@@ -55,6 +55,16 @@ def test_stacks_and_order_are_those_of_an_exact_trace(ticks):
 
 
 @every_mode
+def test_work_between_waits_is_not_charged_to_the_call_that_waits(ticks, mode):
+    """A sample that weighed only the time since the wake would give it a twentieth."""
+    trace = record(ticks, "short_bursts", options=["--resolution", "2ms", *mode])
+    worked_ns = int(re.search(r"worked (\d+)", trace.stdout)[1])
+    assert trace.row("heavy")["cpu_ns"] > worked_ns / 4
+    assert sum(row["self_ns"] for row in trace.report["functions"]) == pytest.approx(
+        trace.report["threads"][0]["traced_ns"], rel=1e-6)
+
+
+@every_mode
 def test_self_times_of_short_calls_add_up_and_follow_the_work(ticks, mode):
     trace = record(ticks, "unequal_work", options=[*COARSE, *mode])
     assert_counts(trace)

@@ -103,6 +103,27 @@ SCENARIO(unequal_work)
 	EXPECT(heavy, count);
 }
 
+TRACED void rest(long us)
+{
+	CHECK(!usleep((useconds_t)us));
+}
+
+/* A tenth of a tick of 2 ms, between sleeps that keep no step with the ticks. */
+SCENARIO(short_bursts)
+{
+	clock_t worked = 0;
+
+	for (int i = 0; i < 600; i++) {
+		const clock_t since = clock();
+
+		while (clock() - since < CLOCKS_PER_SEC / 5000)
+			heavy(i);
+		worked += clock() - since;
+		rest(1000 + i * 613 % 2000);
+	}
+	printf("worked %ld\n", (long)worked * (1000000000 / CLOCKS_PER_SEC));
+}
+
 TRACED void *allocate(void)
 {
 	void *volatile block = malloc(1000);
