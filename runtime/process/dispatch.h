@@ -11,8 +11,9 @@
 void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t argument,
 		     uint32_t *refused);
 
-/* The same from the routes that lead straight to a call tree. */
-typedef void luge_tree_event(uint32_t tag, const struct luge_sled_frame *frame);
+/* For the routes that lead straight to a call tree. Returns false if the event is not the usual
+ * one, and must go to luge_sled_event(). */
+typedef bool luge_tree_event(uint32_t tag, const struct luge_sled_frame *frame);
 luge_tree_event luge_tree_entry, luge_tree_exit, luge_coarse_tree_entry, luge_coarse_tree_exit;
 
 /* `caller` is the return address into the sled. A custom event has no third operand. */

@@ -58,11 +58,10 @@ void luge_sled_event(uint32_t tag, const struct luge_sled_frame *frame, uint64_t
 		luge_xray_deliver_call(module, index, tag, (uint32_t)(uintptr_t)frame, 0);
 }
 
-#define TREE_EVENT(name, kind, is_coarse)                                                      \
-	__attribute__((flatten)) void name(uint32_t tag, const struct luge_sled_frame *frame)  \
-	{                                                                                      \
-		if (!luge_profile_step(kind, tag >> 2, (uint32_t)(uintptr_t)frame, is_coarse)) \
-			dispatch(tag, frame, 0, NULL);                                         \
+#define TREE_EVENT(name, kind, is_coarse)                                                        \
+	__attribute__((flatten)) bool name(uint32_t tag, const struct luge_sled_frame *frame)    \
+	{                                                                                        \
+		return luge_profile_step(kind, tag >> 2, (uint32_t)(uintptr_t)frame, is_coarse); \
 	}
 
 TREE_EVENT(luge_tree_entry, LUGE_KIND_ENTRY, false)

@@ -9,6 +9,8 @@ enum {
 	ROUNDS = 3,
 	/* Of an exact event's time, the part that a program's own work fills where it can. */
 	OVERLAPPING_PART = 5,
+	/* Of a sink's work there, the part that does not fit beside the reading of the counter. */
+	UNHIDDEN_PART = 4,
 	WORDS = CALLS * (LUGE_ENTRY_WORDS + LUGE_EXIT_WORDS),
 };
 
@@ -71,7 +73,8 @@ struct luge_event_costs luge_event_costs(const struct luge_sink *sink)
 
 	/* The sink's work either overlaps with the reading, or has to wait for it. */
 	return (struct luge_event_costs){ luge_cpu_counter_overlaps()
-						  ? exact - exact / OVERLAPPING_PART + extra
+						  ? exact - exact / OVERLAPPING_PART +
+							    extra / UNHIDDEN_PART
 						  : exact + extra * 3 / 2,
 					  coarse + extra };
 }

@@ -221,4 +221,4 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 const struct luge_sink luge_profile_sink = { .take = take_event,
 					     .exact_route = LUGE_ROUTE_TREE,
 					     .coarse_route = LUGE_ROUTE_COARSE_TREE,
-					     .extra_cost = 1.7 };
+					     .extra_cost = 1.2 };

@@ -175,7 +175,9 @@ BEGIN(\name)
 	save_scratch 16
 	bl \handler
 	restore_scratch 16
-	close_frame
+	tbnz w0, #0, 1f
+	b LABEL(unreserved)
+1:	close_frame
 END(\name)
 .endm
 

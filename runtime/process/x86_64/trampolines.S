@@ -141,10 +141,20 @@ END(\name)
 	.org SYMBOL(luge_trampolines) + \fast + LUGE_X86_64_COARSE_AT, 0xcc
 .endm
 
-.macro save_scratch
+.macro save_volatile
 .irp register, rsi, rdi, r8, r9, r10, r11
 	save %\register
 .endr
+.endm
+
+.macro restore_volatile
+.irp register, r11, r10, r9, r8, rdi, rsi
+	restore %\register
+.endr
+.endm
+
+.macro save_scratch
+	save_volatile
 	save %rbp
 	.cfi_rel_offset %rbp, 0
 	mov %rsp, %rbp
@@ -156,9 +166,7 @@ END(\name)
 	leave
 	.cfi_def_cfa %rsp, 8 + FRAME + 48
 	.cfi_restore %rbp
-.irp register, r11, r10, r9, r8, rdi, rsi
-	restore %\register
-.endr
+	restore_volatile
 .endm
 
 	.text
@@ -252,17 +260,20 @@ LABEL(refused):				/* rcx is the record that was reserved and refused, or 0 */
 	close_frame
 END(SYMBOL(luge_general_trampoline))
 
+/* The stack stays unaligned: the handler runs only sled code, which has no vectors to align. */
 .macro tree_trampoline name, label, handler
 	.p2align 5
 BEGIN(\name)
 \label:
 	open_frame
-	save_scratch
-	lea 56(%rbp), %rsi
+	save_volatile
+	lea 48(%rsp), %rsi
 	mov FRAME(%rsi), %rdi
 	mov TAG(%rdi), %edi
 	call \handler
-	restore_scratch
+	restore_volatile
+	test %al, %al
+	jz LABEL(overdue)
 	close_frame
 END(\name)
 .endm
