@@ -37,6 +37,20 @@ def distortion() -> None:
         show_value(name, f"{moved:.0%}", "aim 10%" if flags else "")
 
 
+def bursts() -> None:
+    """how much of the work between sleeps coarse times find"""
+    def found(options: str) -> float:
+        worked = run(program("bursts", "luge"), LUGE_OPTIONS=f"output=luge.trace {options}")
+        [row] = [row for row in report()["functions"] if row["name"] == "work"]
+        return int(row["self_ns"]) / int(worked)
+
+    figures = interleave({options: partial(found, options) for options in (
+        "resolution=100us", "resolution=1ms", "profile resolution=1ms", "resolution=1ms waits=0")})
+    print("\nTime found of bursts of 100 us between sleeps of 2 ms, median")
+    for options, figure in figures.items():
+        show_value(options, f"{figure.median:.0%}")
+
+
 def said_slowdown(words: list[Word]) -> float:
     said = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=True)
     found = re.search(r"([\d.]+) times slower", said.stderr)

@@ -23,7 +23,7 @@ WHOLE_RUN = [recording.events, recording.pauses, recording.xray, recording.dukta
              recording.budget, recording.json, production.servers, production.sqlite,
              causes.waits, causes.values, recording.patch, recording.startup, recording.libraries,
              any_program.any_program, reading.reader, reading.linearity, serving.served,
-             accuracy.summary, accuracy.distortion, fleet.fleet]
+             accuracy.summary, accuracy.distortion, accuracy.bursts, fleet.fleet]
 SECTIONS = {section.__name__: section for section in [*WHOLE_RUN, recording.quick]}
 
 

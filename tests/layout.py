@@ -9,7 +9,7 @@ HEADER_FIELDS = {"version": (8, "<I"), "start_ticks": (32, "<Q"), "start_ns": (4
 HEADER_SIZE = 128
 CHUNK_ALIGN = 64
 EVENTS_CHUNK, NOTE_CHUNK, SEGMENT_CHUNK, PACKED_CHUNK = 3, 6, 11, 13
-PAUSE_RECORD = 3
+PAUSE_RECORD, TICK_RECORD = 3, 13
 
 Chunk = collections.namedtuple("Chunk", "type begun_ns body process begun_ticks")
 
@@ -58,3 +58,14 @@ def opening_pause_ns(path="luge.trace"):
     assert head == 4 << 8 | PAUSE_RECORD << 2
     return ticks * (blocks[-1].begun_ns - header_field("start_ns", path)) / (
         blocks[-1].begun_ticks - header_field("start_ticks", path))
+
+
+def count_ticks(path="luge.trace"):
+    """In the blocks that are not packed, which are all of a ring's."""
+    count = 0
+    for block in (chunk.body for chunk in chunks(path) if chunk.type == EVENTS_CHUNK):
+        at = 72
+        while at < len(block) and (head := struct.unpack_from("<I", block, at)[0]):
+            count += head & 0xff == TICK_RECORD << 2
+            at += 4 * (head >> 8, 3, 2, 2)[head & 3]
+    return count

@@ -288,6 +288,24 @@ START_TEST(recursion_with_frames_as_large_as_stacks_nests)
 }
 END_TEST
 
+START_TEST(sampled_path_gets_no_more_than_has_passed)
+{
+	add(LUGE_KIND_ENTRY, 1, 0, 1000);
+	tree.sampled = luge_calltree_top(&tree);
+	add(LUGE_KIND_EXIT, 1, 0, 1010);
+	add(LUGE_KIND_ENTRY, 2, 0, 0);
+	luge_calltree_add_sampled(&tree, 300, 2010);
+	add(LUGE_KIND_EXIT, 2, 0, 2010);
+	add(LUGE_KIND_ENTRY, 2, 0, 0);
+	luge_calltree_add_sampled(&tree, 300, 2060);
+	add(LUGE_KIND_EXIT, 2, 0, 2060);
+	ck_assert_uint_eq(nodes[1].self_ticks, 10 + 300 + 50);
+	ck_assert_uint_eq(nodes[2].self_ticks, 700);
+	ck_assert(luge_calltree_clear(&tree));
+	ck_assert_ptr_null(tree.sampled);
+}
+END_TEST
+
 int main(void)
 {
 	TCase *tests = tcase_create("calltree");
@@ -297,6 +315,7 @@ int main(void)
 			    SEEDS);
 	tcase_add_test(tests, exit_of_a_call_from_before_the_tree_closes_nothing);
 	tcase_add_test(tests, paused_time_is_charged_to_nobody);
+	tcase_add_test(tests, sampled_path_gets_no_more_than_has_passed);
 	tcase_add_test(tests, call_that_finds_no_slot_loses_its_two_events);
 	tcase_add_test(tests, nodes_are_numbered_in_order_whichever_slots_they_get);
 	tcase_add_test(tests, full_tree_counts_new_paths_by_function);
