@@ -92,14 +92,12 @@ static void include_time(struct timeline *timeline, uint64_t start_ns, uint64_t 
 	timeline->extent.to_ns = greatest(timeline->extent.to_ns, end_ns);
 }
 
-static inline void add_slice(struct builder *builder, enum lane lane, size_t depth,
-			     struct slice given)
+/* For the one that was added last. It is filled in where it lies, since a copy of fields that have
+ * just been stored one by one stalls the CPU. */
+static inline void finish_slice(struct builder *builder, enum lane lane, struct slice *slice)
 {
-	struct slice *slice = rows_add(&builder->track->lanes[lane], depth);
-
-	given.calls = 1;
-	given.order = ++builder->order;
-	*slice = given;
+	slice->calls = 1;
+	slice->order = ++builder->order;
 	if (builder->spotlight)
 		spotlight_judge(builder->spotlight, slice, lane == LANE_CALLS);
 	include_time(&builder->timeline, slice->start_ns, slice->end_ns);
@@ -134,22 +132,29 @@ static void end_call(void *context, const struct trace_call *call, size_t depth,
 				 &(struct call_place){ call->start_ns, call->end_ns,
 						       (uint32_t)track->thread, (uint32_t)depth },
 				 values);
-	add_slice(builder, LANE_CALLS, depth,
-		  (struct slice){ .start_ns = call->start_ns,
-				  .end_ns = call->end_ns,
-				  .duration_ns = is_pause ? call->end_ns - call->start_ns
-							  : call->duration_ns,
-				  .earlier_ns = call->earlier_ns,
-				  .label = call->function,
-				  .flags = (uint16_t)(call->flags & DRAWN_FLAGS) });
+
+	struct slice *slice = rows_add(&track->lanes[LANE_CALLS], depth);
+
+	*slice = (struct slice){ .start_ns = call->start_ns,
+				 .end_ns = call->end_ns,
+				 .duration_ns = is_pause ? call->end_ns - call->start_ns
+							 : call->duration_ns,
+				 .earlier_ns = call->earlier_ns,
+				 .label = call->function,
+				 .flags = (uint16_t)(call->flags & DRAWN_FLAGS) };
+	finish_slice(builder, LANE_CALLS, slice);
 }
 
-static void add_wait(void *builder, const struct trace_point *point)
+static void add_wait(void *context, const struct trace_point *point)
 {
-	add_slice(builder, point->kind == POINT_BLOCKED ? LANE_BLOCKED : LANE_PREEMPTED, 0,
-		  (struct slice){ .start_ns = point->ns,
-				  .end_ns = point->ns + point->value,
-				  .duration_ns = point->value });
+	struct builder *builder = context;
+	const enum lane lane = point->kind == POINT_BLOCKED ? LANE_BLOCKED : LANE_PREEMPTED;
+	struct slice *slice = rows_add(&builder->track->lanes[lane], 0);
+
+	*slice = (struct slice){ .start_ns = point->ns,
+				 .end_ns = point->ns + point->value,
+				 .duration_ns = point->value };
+	finish_slice(builder, lane, slice);
 }
 
 static void add_instant(void *context, const struct trace_point *point)
