@@ -62,7 +62,9 @@ static void outline_record(struct pass *pass, const uint32_t *record, uint32_t r
 {
 	const uint32_t words = luge_record_words(*record);
 
-	if (reading == record[1])
+	/* A pause can have the time of a tick that was stored with it. */
+	if (reading == record[1] &&
+	    (*record & 3 || luge_record_is_reading(luge_record_type(*record))))
 		pass->outline.reading = reading;
 	outline_omitted(&pass->outline, reading,
 			pass->is_adrift && !(*record & 3) ? LUGE_OMITTED_COARSE : 0);

@@ -35,8 +35,8 @@ struct builder {
 	uint64_t coarse_time; /* LUGE_TIME_COARSE, or no time at all in a file that has none */
 	bool is_adrift;       /* there has been one since that reading */
 	uint32_t sampled_id;  /* the function that the latest tick found running */
-	/* See coarse.h. A look ahead ends with its block, and the next begins with a pause. */
-	bool has_paused;
+	/* See coarse.h. A look ahead ends with its block. */
+	const struct block *planned_block;
 	const uint32_t *charge_at;
 	uint64_t charge_until_ns;
 
@@ -209,7 +209,6 @@ static void read_pause(struct builder *builder, const uint32_t *record, uint64_t
 	    OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
 		builder->is_adrift = false;
 	stack->now = builder->is_adrift ? stack->before + length : clock_ns;
-	builder->has_paused = true;
 	if (length)
 		calls_point(&stack->calls, &(struct trace_point){ .kind = POINT_PAUSE,
 								  .ns = stack->now - length,
@@ -280,8 +279,8 @@ static void read_event(struct builder *builder, const uint32_t *record)
 	builder->slow_id = 0;
 }
 
-/* Ahead of the first coarse event after a reading or a pause. A longer stretch is a stall, which
- * has come after the last of them, or there would be a tick among them. */
+/* Ahead of the first coarse event after a reading, or in a block. A longer stretch is a stall,
+ * which has come after the last of them, or there would be a tick among them. */
 static void plan_stretch(struct builder *builder)
 {
 	const struct stack *stack = &builder->stack;
@@ -290,7 +289,7 @@ static void plan_stretch(struct builder *builder)
 				   stack->frames[stack->depth].id, builder->sampled_id);
 
 	builder->is_adrift = true;
-	builder->has_paused = false;
+	builder->planned_block = stack->cursor.block;
 	if (!end.charge_at)
 		return;
 
@@ -423,8 +422,8 @@ static bool read_run(struct builder *builder)
 			return false;
 		if (builder->checkpoint_ratio)
 			consider_checkpoint(builder);
-		if (is_coarse(builder, record) && (!builder->is_adrift || builder->has_paused) &&
-		    builder->sampled_id)
+		if (is_coarse(builder, record) && builder->sampled_id &&
+		    (!builder->is_adrift || builder->planned_block != stack->cursor.block))
 			plan_stretch(builder);
 		charge_if_due(builder);
 		if (*record & 3 && read_plain_events(builder, is_coarse(builder, record)))

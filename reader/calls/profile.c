@@ -1,6 +1,7 @@
 #include "reader/calls/profile.h"
 
 #include "reader/base/files.h"
+#include "reader/base/order.h"
 
 /* Reads the parts of the tree for as long as they follow one another. */
 static size_t read_nodes(struct walker *walker, size_t thread, struct luge_profile_node *nodes)
@@ -19,6 +20,15 @@ static size_t read_nodes(struct walker *walker, size_t thread, struct luge_profi
 	return count;
 }
 
+/* A coarse path can be given time after its calls have ended, or have to give up some of theirs. */
+static void fit_range_to_mean(struct profile_path *path)
+{
+	if (!path->is_coarse || !path->calls || path->exits != path->calls)
+		return;
+	path->min_ns = least(path->min_ns, path->total_ns / path->calls);
+	path->max_ns = greatest(path->max_ns, path->total_ns / path->calls);
+}
+
 /* Sums the totals, and goes depth first to see which paths are recursive. */
 static void finish_paths(struct walker *walker, const struct profile *profile)
 {
@@ -29,6 +39,7 @@ static void finish_paths(struct walker *walker, const struct profile *profile)
 
 	for (size_t at = profile->count - 1; at; at--) {
 		paths[at].total_ns += paths[at].self_ns;
+		fit_range_to_mean(&paths[at]);
 		paths[paths[at].parent].total_ns += paths[at].total_ns;
 		sibling[at] = next_child[paths[at].parent];
 		next_child[paths[at].parent] = (uint32_t)at;

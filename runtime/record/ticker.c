@@ -130,6 +130,8 @@ static void begin(void)
 	luge_os_wait_precisely();
 	luge_unlock(&hold);
 	ticks.cpu_ns = 0;
+	/* Or the ticks of every short process would come at the same points of its work. */
+	ticks.random = (uint32_t)luge_monotonic_ns();
 }
 
 static void ticker_step(void)

@@ -36,6 +36,12 @@ static void work(uint64_t ns)
 	model.now += ns;
 }
 
+static void store_pause(uint64_t ns)
+{
+	model.now += ns;
+	writer_record(&made, luge_other_head(LUGE_RECORD_PAUSE, 4), model.now, &ns, sizeof ns);
+}
+
 static void store_event(enum luge_kind kind)
 {
 	const uint32_t id = model.ids[model.depth];
@@ -44,14 +50,13 @@ static void store_event(enum luge_kind kind)
 	if (model.now >= model.next_tick) {
 		writer_record(&made, luge_other_head(LUGE_RECORD_TICK, 2), model.now, NULL, 0);
 		model.last_reading = model.now;
+		if (model.pauses && pick(2))
+			store_pause(0);
 	}
 	while (model.next_tick <= model.now)
 		model.next_tick += model.period - pick(model.period / 4);
-	if (model.pauses && !pick(1000)) {
-		model.now += PAUSE;
-		writer_record(&made, luge_other_head(LUGE_RECORD_PAUSE, 4), model.now,
-			      &(uint64_t){ PAUSE }, sizeof(uint64_t));
-	}
+	if (model.pauses && !pick(1000))
+		store_pause(PAUSE);
 	(kind == LUGE_KIND_ENTRY ? made_entry : made_exit)(model.now, id, position);
 	if (id == REQUEST && model.times_requests)
 		model.last_reading = model.now;
@@ -113,7 +118,7 @@ static struct walker *play(int seed, uint32_t stall_in)
 {
 	start(seed);
 	model.stall_in = stall_in;
-	for (int i = 0; i < (stall_in ? REQUESTS / 10 : REQUESTS); i++)
+	for (int i = 0; i < (stall_in ? REQUESTS / 10 : 2 * REQUESTS); i++)
 		serve_request();
 	writer_finish(&made, (struct luge_file_header){ .resolution_ns = PERIOD });
 	if (seed % 4 < 2)
@@ -137,7 +142,8 @@ START_TEST(counts_are_exact_and_self_times_are_fair_and_add_up)
 		ck_assert_uint_eq(row->unfinished, 0);
 		ck_assert_int_eq(!(row->coarseness & CALL_COARSE),
 				 id == REQUEST && model.times_requests);
-		/* About 5,000 samples give a share to 0.7% of the whole. */
+		/* About 10,000 samples give a share to 0.5% of the whole. With exact requests, the
+		 * last function in each gets 1.5% too much. */
 		ck_assert_double_eq_tol((double)row->self_ns / whole,
 					(double)model.self_ns[id] / whole, 0.03);
 	}

@@ -31,7 +31,8 @@ static inline bool luge_profile_step(enum luge_kind kind, uint32_t id, uint32_t 
 		luge_calltree_advance(&profile->tree, ticks - profile->suspended_ticks);
 
 	uint64_t call_ticks = 0;
-	const bool has_stepped = luge_calltree_step(&profile->tree, kind, id, position, &call_ticks);
+	const bool has_stepped =
+		luge_calltree_step(&profile->tree, kind, id, position, &call_ticks);
 
 	/* With only tail calls, the usual event has no registers to keep. */
 	if (__builtin_expect(has_stepped && kind != LUGE_KIND_ENTRY && profile->tree.ended, 0)) {

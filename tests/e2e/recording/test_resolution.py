@@ -62,6 +62,12 @@ def test_a_sample_of_work_between_waits_weighs_a_whole_period(ticks):
     assert trace.row("heavy")["self_ns"] >= min((count_ticks() - 8) * 2e6, worked_ns) / 4
 
 
+def test_a_coarse_profile_has_each_mean_between_its_extremes(ticks):
+    trace = record(ticks, "short_bursts", options=["--resolution", "2ms", "--profile"])
+    for row in trace.row("heavy"), trace.row("rest"):
+        assert row["min_ns"] <= row["total_ns"] // row["calls"] <= row["max_ns"]
+
+
 @every_mode
 def test_self_times_of_short_calls_add_up_and_follow_the_work(ticks, mode):
     trace = record(ticks, "unequal_work", options=[*COARSE, *mode])
