@@ -9,7 +9,7 @@ from harness import ROOT, SHARED_RUNTIME, Trace, luge, run
 
 FIXTURES = ROOT / "tests/fixtures"
 MODES = ["events", "coarse", "profile", "coarse-profile", "ring", "coarse-ring", "snapshot",
-         "crash", "budget", "alloc", "causes", "live", "sledless", "arm64"]
+         "crash", "budget", "alloc", "causes", "live", "sledless", "arm64", "coarse-naps"]
 
 
 def unpack(name, version=1):
