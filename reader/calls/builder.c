@@ -30,15 +30,7 @@ struct builder {
 	size_t next_unmatched;
 	uint32_t slow_id; /* what the last LUGE_RECORD_SLOW said of the next exit */
 	uint64_t slow_start_ns;
-
-	/* Coarse events have the time of the latest reading of the clock. */
-	uint64_t coarse_time; /* LUGE_TIME_COARSE, or no time at all in a file that has none */
-	bool is_adrift;       /* there has been one since that reading */
-	uint32_t sampled_id;  /* the function that the latest tick found running */
-	/* See coarse.h. A look ahead ends with its block. */
-	const struct block *planned_block;
-	const uint32_t *charge_at;
-	uint64_t charge_until_ns;
+	struct coarse_time coarse;
 
 	/* How many bytes of records pay for one of a checkpoint; 0 if this walk leaves none. */
 	uint64_t checkpoint_ratio;
@@ -52,29 +44,12 @@ struct checkpoint {
 	struct builder builder;
 };
 
-/* A record that was cut short has a time of 0, and so gets that of the one before it. */
-static uint64_t record_ns(const struct stack *stack, const uint32_t low)
-{
-	return low ? time_of(time_line_at(&stack->cursor, low), low, stack->now) : stack->now;
-}
-
-static void advance_time(struct stack *stack, uint64_t ns)
-{
-	stack->before = stack->now;
-	stack->now = ns;
-}
-
-static bool is_coarse(const struct builder *builder, const uint32_t *record)
-{
-	return *record & 3 && record[1] == builder->coarse_time;
-}
-
 static void read_entry(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
 	const uint32_t *next = record + LUGE_ENTRY_WORDS;
 	struct trace_call call = { .function = id_function(stack->ids, *record >> 2),
-				   .flags = builder->is_adrift ? CALL_COARSE : 0,
+				   .flags = builder->coarse.is_adrift ? CALL_COARSE : 0,
 				   .serial = ++stack->last_serial };
 
 	if (is_argument(next) && next[1]) {
@@ -197,50 +172,14 @@ static bool read_point(struct stack *stack, const uint32_t *record, struct trace
 	}
 }
 
-/* Among coarse events it only takes its length, and the next tick has the rest. But if that tick is
- * overdue, waiting for it would make a stall of whichever call it found. */
-static void read_pause(struct builder *builder, const uint32_t *record, uint64_t clock_ns)
-{
-	struct stack *stack = &builder->stack;
-	const uint64_t length = least(clock_duration(stack->cursor.clock, record_u64(record + 2)),
-				      clock_ns - stack->before);
-
-	if (clock_ns - length - stack->before >
-	    OVERDUE_PERIODS * (uint64_t)stack->cursor.file->resolution_ns)
-		builder->is_adrift = false;
-	stack->now = builder->is_adrift ? stack->before + length : clock_ns;
-	if (length)
-		calls_point(&stack->calls, &(struct trace_point){ .kind = POINT_PAUSE,
-								  .ns = stack->now - length,
-								  .value = length });
-}
-
-static void read_omitted(struct builder *builder, const uint32_t *record)
-{
-	const uint32_t payload = luge_record_words(*record) > 2 ? record[2] : 0;
-
-	if (record[1] != LUGE_TIME_COARSE)
-		advance_time(&builder->stack, record_ns(&builder->stack, record[1]));
-	builder->is_adrift = payload & LUGE_OMITTED_COARSE ||
-			     (builder->is_adrift && record[1] == LUGE_TIME_COARSE);
-	if (payload >> 2)
-		builder->sampled_id = payload >> 2;
-}
-
 static void read_other(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
-	const uint64_t clock_ns = record_ns(stack, record[1]);
-
-	builder->is_adrift &= !luge_record_is_reading(luge_record_type(*record));
-	advance_time(stack, builder->is_adrift ? stack->now : clock_ns);
-
+	const uint64_t clock_ns = coarse_reach_other(&builder->coarse, stack, record);
 	struct trace_point point = { .ns = stack->now, .clock_ns = clock_ns };
 
-	if (luge_record_type(*record) == LUGE_RECORD_TICK)
-		builder->sampled_id = stack->frames[stack->depth].id;
 	if (luge_record_type(*record) == LUGE_RECORD_PAUSE && luge_record_words(*record) >= 4) {
-		read_pause(builder, record, clock_ns);
+		coarse_read_pause(&builder->coarse, stack, record, clock_ns);
 	} else if (luge_record_type(*record) == LUGE_RECORD_SLOW &&
 		   luge_record_words(*record) >= 5) {
 		builder->slow_start_ns = clock_instant(stack->cursor.clock, record_u64(record + 2));
@@ -265,52 +204,18 @@ static void read_event(struct builder *builder, const uint32_t *record)
 {
 	struct stack *stack = &builder->stack;
 
-	builder->is_adrift = is_coarse(builder, record);
-	advance_time(stack, builder->is_adrift ? stack->now : record_ns(stack, record[1]));
+	builder->coarse.is_adrift = is_coarse(&builder->coarse, record);
+	advance_time(stack, builder->coarse.is_adrift ? stack->now : record_ns(stack, record[1]));
 	if ((*record & 3) == LUGE_KIND_ENTRY) {
 		read_entry(builder, record);
 		return;
 	}
 
-	const uint32_t how = exit_flags(*record) | (builder->is_adrift ? CALL_COARSE : 0);
+	const uint32_t how = exit_flags(*record) | (builder->coarse.is_adrift ? CALL_COARSE : 0);
 
 	if (!stack_exit(stack, *record, how))
 		read_unmatched_exit(builder, *record, how);
 	builder->slow_id = 0;
-}
-
-/* Ahead of the first coarse event after a reading, or in a block. A longer stretch is a stall,
- * which has come after the last of them, or there would be a tick among them. */
-static void plan_stretch(struct builder *builder)
-{
-	const struct stack *stack = &builder->stack;
-	const struct stretch_end end =
-		coarse_stretch_end(stack->cursor.at, stack->cursor.limit,
-				   stack->frames[stack->depth].id, builder->sampled_id);
-
-	builder->is_adrift = true;
-	builder->planned_block = stack->cursor.block;
-	if (!end.charge_at)
-		return;
-
-	const uint64_t length = record_ns(stack, end.record[1]) - stack->now;
-	const bool is_wait =
-		!(*end.record & 3) && luge_record_type(*end.record) == LUGE_RECORD_WAIT;
-	const uint64_t due = is_wait ? waiting_sampled_ns(end.record, length) : length;
-
-	builder->charge_until_ns = stack->now + due;
-	if (due <= stack->cursor.file->resolution_ns)
-		builder->charge_at = end.charge_at;
-}
-
-static void charge_if_due(struct builder *builder)
-{
-	struct stack *stack = &builder->stack;
-
-	if (builder->charge_at && stack->cursor.at >= builder->charge_at) {
-		stack->now = greatest(stack->now, builder->charge_until_ns);
-		builder->charge_at = NULL;
-	}
 }
 
 /* Returns false if the cursor has left the blocks that the visitor is to be told of. */
@@ -331,9 +236,10 @@ static bool read_plain_events(struct builder *builder, bool are_coarse)
 {
 	struct stack *stack = &builder->stack;
 	const uint32_t *first = stack->cursor.at;
-	const uint32_t *limit = builder->charge_at && builder->charge_at < stack->cursor.limit
-					? builder->charge_at
-					: stack->cursor.limit;
+	const uint32_t *limit =
+		builder->coarse.charge_at && builder->coarse.charge_at < stack->cursor.limit
+			? builder->coarse.charge_at
+			: stack->cursor.limit;
 	const struct bypass *bypass = builder->bypass;
 	const bool is_bypassed =
 		bypass && bypass->calls &&
@@ -349,7 +255,7 @@ static bool read_plain_events(struct builder *builder, bool are_coarse)
 		return false;
 	if (is_bypassed)
 		calls_catch_up(&stack->calls, calls);
-	builder->is_adrift = are_coarse;
+	builder->coarse.is_adrift = are_coarse;
 	return true;
 }
 
@@ -363,7 +269,7 @@ static void consider_checkpoint(struct builder *builder)
 		return;
 	builder->counted_block = block;
 	builder->unspent_bytes += builder->stack.cursor.block->size;
-	if (builder->charge_at ||
+	if (builder->coarse.charge_at ||
 	    builder->unspent_bytes / builder->checkpoint_ratio < stack_copy_size(&builder->stack))
 		return;
 	builder->unspent_bytes = 0;
@@ -422,18 +328,15 @@ static bool read_run(struct builder *builder)
 			return false;
 		if (builder->checkpoint_ratio)
 			consider_checkpoint(builder);
-		if (is_coarse(builder, record) && builder->sampled_id &&
-		    (!builder->is_adrift || builder->planned_block != stack->cursor.block))
-			plan_stretch(builder);
-		charge_if_due(builder);
-		if (*record & 3 && read_plain_events(builder, is_coarse(builder, record)))
+		coarse_place_time(&builder->coarse, stack);
+		if (*record & 3 && read_plain_events(builder, is_coarse(&builder->coarse, record)))
 			continue;
 		cursor_pass(&stack->cursor);
 		stack->search_budget += BUDGET_PER_WORD;
 		if (*record & 3)
 			read_event(builder, record);
 		else if (luge_record_type(*record) == LUGE_RECORD_OMITTED)
-			read_omitted(builder, record);
+			coarse_read_omitted(&builder->coarse, stack, record);
 		else
 			read_other(builder, record);
 	}
@@ -461,8 +364,8 @@ static void start_run(struct builder *builder, const uint32_t *first_record)
 		end++;
 	builder->next_unmatched = end;
 	builder->slow_id = 0;
-	builder->is_adrift = false;
-	builder->charge_at = NULL;
+	builder->coarse.is_adrift = false;
+	builder->coarse.charge_at = NULL;
 	advance_time(stack, record_ns(stack, first_record[1]));
 	builder->run_start_ns = stack->now;
 
@@ -559,7 +462,7 @@ struct walk_totals builder_walk(struct walker *walker, const struct walk_plan *p
 		.bypass = plan->bypass,
 		.told = plan->told,
 		.next_edge = plan->told.first,
-		.coarse_time =
+		.coarse.stamp =
 			thread_file(trace, thread)->resolution_ns ? LUGE_TIME_COARSE : UINT64_MAX,
 		.stack = { .cursor = cursor_start(&walker->buffers, trace, thread,
 						  checkpoint ? checkpoint->block : 0, plan->whole),

@@ -1,9 +1,9 @@
-/* What the builder and its fast path both read from a record. */
+/* What the builder and its helpers all read from a record. */
 #ifndef LUGE_READER_CALLS_RECORDS_H
 #define LUGE_READER_CALLS_RECORDS_H
 
 #include "reader/base/order.h"
-#include "reader/blocks/cursor.h"
+#include "reader/calls/frames.h"
 
 /* The times of records whose low halves lie from `first` to `first + span`. */
 struct time_line {
@@ -33,6 +33,18 @@ static inline uint64_t time_of(struct time_line line, uint32_t low, uint64_t ear
 	const int64_t ns = line.epoch + (int64_t)few_ticks_to_ns(low, line.tick_length);
 
 	return ns > (int64_t)earliest ? (uint64_t)ns : earliest;
+}
+
+/* A record that was cut short has a time of 0, and so gets that of the one before it. */
+static inline uint64_t record_ns(const struct stack *stack, const uint32_t low)
+{
+	return low ? time_of(time_line_at(&stack->cursor, low), low, stack->now) : stack->now;
+}
+
+static inline void advance_time(struct stack *stack, uint64_t ns)
+{
+	stack->before = stack->now;
+	stack->now = ns;
 }
 
 static inline bool is_argument(const uint32_t *record)
