@@ -51,7 +51,8 @@ void luge_profile_catch_up(struct luge_profile *profile)
 		luge_recording_count_lost(recording, &recording->file.header->lost, lost);
 }
 
-void luge_profile_finish_exit(struct luge_profile *profile, uint32_t id, uint64_t ticks)
+__attribute__((flatten)) void luge_profile_finish_exit(struct luge_profile *profile, uint32_t id,
+						       uint64_t ticks)
 {
 	luge_profile_count_call(&profile->tree, id, ticks);
 	/* Relaxed: no other thread reads the mark. */
@@ -221,4 +222,4 @@ static void take_event(struct luge_recording *recording, uint32_t tag, uint32_t 
 const struct luge_sink luge_profile_sink = { .take = take_event,
 					     .exact_route = LUGE_ROUTE_TREE,
 					     .coarse_route = LUGE_ROUTE_COARSE_TREE,
-					     .extra_cost = 1.2 };
+					     .extra_cost = LUGE_TREE_EXTRA_COST };

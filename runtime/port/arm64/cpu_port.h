@@ -9,6 +9,10 @@
 /* The two words that the sled pushes and the four that a fast trampoline does. */
 #define LUGE_POSITION_BIAS 48
 
+/* What an event of a call tree costs beyond a coarse append, in such appends. It is not measured,
+ * and is above x86_64's since the trampoline has twice the registers to keep. */
+#define LUGE_TREE_EXTRA_COST 1.7
+
 struct luge_sled_frame;
 
 /* For preserve.S: see vector_features.h. */

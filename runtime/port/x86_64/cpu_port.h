@@ -7,6 +7,9 @@
 /* The sled's return address and the four words that a fast trampoline pushes. */
 #define LUGE_POSITION_BIAS 40
 
+/* What an event of a call tree costs beyond a coarse append, in such appends. */
+#define LUGE_TREE_EXTRA_COST 1.2
+
 /* What a trampoline has on the stack, from the stack pointer up. */
 struct luge_sled_frame {
 	uint64_t flags; /* bits 8 to 15 as lahf gives them; bit 0 is the overflow flag */

@@ -175,9 +175,8 @@ BEGIN(\name)
 	save_scratch 16
 	bl \handler
 	restore_scratch 16
-	tbnz w0, #0, 1f
-	b LABEL(unreserved)
-1:	close_frame
+	tbz w0, #0, LABEL(unreserved)
+	close_frame
 END(\name)
 .endm
 

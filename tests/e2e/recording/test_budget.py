@@ -34,7 +34,8 @@ def throttled(trace):
 
 @pytest.mark.parametrize("mode", [[], ["--profile"]])
 def test_the_budget_follows_the_program_from_phase_to_phase(phases, mode):
-    trace = record(phases, "adapts", options=["--budget", "5%", *mode])
+    """Under qemu the estimate for a profile's coarse events is little over 5% of their time."""
+    trace = record(phases, "adapts", options=["--budget", "2%", *mode])
     assert_expected_counts(trace)
     assert throttled(trace) == {"parse", "lookup"}
 
