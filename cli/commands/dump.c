@@ -93,7 +93,6 @@ static void start_line(struct dump *dump, uint64_t ns, uint64_t resolution_ns, s
 		putchar('\n');
 	}
 	dump->unannounced = NULL;
-	dump->is_empty = false;
 	/* So that the points stay in line. */
 	const struct shown instant = show_coarse_instant(ns, resolution_ns);
 	const int missing = DECIMALS - (int)strlen(strchr(instant.text, '.') + 1);
@@ -115,6 +114,7 @@ static void on_enter(void *context, const struct trace_call *call, size_t depth)
 {
 	struct dump *dump = context;
 
+	dump->is_empty = false;
 	dump->resolution_ns = total_resolution(dump->trace, call->flags);
 	start_line(dump, call->start_ns, dump->resolution_ns, depth);
 	printf("> %s", name_of(context, call->function));
@@ -148,6 +148,9 @@ static void on_point(void *context, const struct trace_point *point, size_t dept
 {
 	struct dump *dump = context;
 
+	/* Waits and pauses are shown even where no call is selected. */
+	dump->is_empty &= point_is_wait(point) || point->kind == POINT_PAUSE ||
+			  point->kind == POINT_LATE || point->kind == POINT_UNPLACED;
 	start_line(dump, point->ns, point->ns == point->clock_ns ? 0 : dump->resolution_ns, depth);
 	fputs("* ", stdout);
 	point_print(dump->trace, point);

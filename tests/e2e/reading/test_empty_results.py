@@ -81,6 +81,11 @@ def test_the_selector_that_leaves_nothing_is_named(command, status):
         assert (INLINED in text) == (flag == "--function")
 
 
+def test_a_dump_of_nothing_but_waits_names_the_selector():
+    record(build("recording/ticks.c"), "stalls")
+    assert "no call matches --min-duration" in said("dump", "--min-duration", "600min")
+
+
 def test_selectors_are_not_blamed_for_an_empty_trace():
     uncalled(options=["--only", "app::idle"])
     assert "check the 'only' and 'skip'" in said("report", "--thread", "*")
